@@ -18,8 +18,10 @@ struct jitter_file {
 	enum jitter_tool tool;
 	/* One bit for each enum jitter_metric; set before the first window. */
 	unsigned int measured;
-	struct jitter_facts settings; /* must be alike in runs that are compared */
-	struct jitter_facts host; /* may differ: kernel, cmdline, cpu_model, ... */
+	struct jitter_facts
+		settings; /* must be alike in runs that are compared */
+	struct jitter_facts
+		host; /* may differ: kernel, cmdline, cpu_model, ... */
 	uint64_t start_unix_ns;
 	uint64_t duration_ns;
 	uint64_t windows;
@@ -33,19 +35,21 @@ struct jitter_file {
 
 /* Called in time order. A negative errno stops the reading and is returned. */
 typedef int (*jitter_window_fn)(const struct jitter_file *file,
-				const struct jitter_file_window *window, void *ctx);
+				const struct jitter_file_window *window,
+				void *ctx);
 
 /* Whether the file starts like JSON Lines, as opposed to a CSV capture. */
 bool jitter_file_detect(const char *path);
 
 /* @fn may be NULL. Call jitter_file_free() whatever these return. */
-int jitter_file_read(const char *path, struct jitter_file *file, jitter_window_fn fn, void *ctx);
-int jitter_file_parse(const char *text, size_t size, struct jitter_file *file, jitter_window_fn fn,
-		      void *ctx);
+int jitter_file_read(const char *path, struct jitter_file *file,
+		     jitter_window_fn fn, void *ctx);
+int jitter_file_parse(const char *text, size_t size, struct jitter_file *file,
+		      jitter_window_fn fn, void *ctx);
 void jitter_file_free(struct jitter_file *file);
 
 /* True if the runs must not be compared; @why then names the setting and both values. */
-bool jitter_file_unlike(const struct jitter_file *a, const struct jitter_file *b, char *why,
-			size_t size);
+bool jitter_file_unlike(const struct jitter_file *a,
+			const struct jitter_file *b, char *why, size_t size);
 
 #endif

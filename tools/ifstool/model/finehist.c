@@ -53,7 +53,8 @@ void finehist_clear(struct finehist *hist)
 {
 	for (unsigned int i = 0; i < FINEHIST_BLOCKS; i++)
 		if (hist->block[i])
-			memset(hist->block[i], 0, FINEHIST_BLOCK * sizeof(uint64_t));
+			memset(hist->block[i], 0,
+			       FINEHIST_BLOCK * sizeof(uint64_t));
 }
 
 void finehist_free(struct finehist *hist)

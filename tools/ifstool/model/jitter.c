@@ -7,43 +7,52 @@
 
 #include "model/jitter.h"
 
-const char *const jitter_tool_names[JITTER_NR_TOOLS] = { "cpujitter", "memjitter", "irqjitter" };
+const char *const jitter_tool_names[JITTER_NR_TOOLS] = { "cpujitter",
+							 "memjitter",
+							 "irqjitter" };
 
 const struct jitter_metric_info jitter_metrics[JITTER_NR_METRICS] = {
 	[JITTER_LOOP] = { "cpu_iteration_elapsed_ns", "loop", "ns",
 			  "time between two reads of the counter", JITTER_CPU },
-	[JITTER_GAP] = { "cpu_gap_ns", "gap", "ns", "iterations as long as the gap floor or longer",
+	[JITTER_GAP] = { "cpu_gap_ns", "gap", "ns",
+			 "iterations as long as the gap floor or longer",
 			 JITTER_CPU },
-	[JITTER_READ] = { "mem_read_ns", "read", "ns", "one byte load", JITTER_MEM },
-	[JITTER_RMW] = { "mem_rmw_ns", "rmw", "ns", "one byte load, increment and store",
-			 JITTER_MEM },
-	[JITTER_CHASE] = { "mem_chase_ns", "chase", "ns", "one dependent pointer load",
-			   JITTER_MEM },
+	[JITTER_READ] = { "mem_read_ns", "read", "ns", "one byte load",
+			  JITTER_MEM },
+	[JITTER_RMW] = { "mem_rmw_ns", "rmw", "ns",
+			 "one byte load, increment and store", JITTER_MEM },
+	[JITTER_CHASE] = { "mem_chase_ns", "chase", "ns",
+			   "one dependent pointer load", JITTER_MEM },
 	[JITTER_FIRST_TOUCH] = { "mem_first_touch_ns", "first_touch", "ns",
 				 "the first write to a position", JITTER_MEM },
-	[JITTER_MMAP] = { "mem_mmap_ns", "mmap", "ns", "one successful mmap() call", JITTER_MEM },
-	[JITTER_HARDIRQ] = { "irq_handler_ns", "hardirq", "ns", "one interrupt handler",
-			     JITTER_IRQ },
+	[JITTER_MMAP] = { "mem_mmap_ns", "mmap", "ns",
+			  "one successful mmap() call", JITTER_MEM },
+	[JITTER_HARDIRQ] = { "irq_handler_ns", "hardirq", "ns",
+			     "one interrupt handler", JITTER_IRQ },
 	[JITTER_SOFTIRQ] = { "softirq_handler_ns", "softirq", "ns",
-			     "one softirq handler, less interrupts within it", JITTER_IRQ },
+			     "one softirq handler, less interrupts within it",
+			     JITTER_IRQ },
 	[JITTER_WAIT] = { "softirq_wait_ns", "wait", "ns",
-			  "from a softirq's first raise to its entry", JITTER_IRQ },
-	[JITTER_UNHANDLED] = { "irq_unhandled_ns", "unhandled", "ns",
-			       "a handler that found nothing to do", JITTER_IRQ },
-	[JITTER_NAPI] = { "napi_poll_work", "napi", "work", "work done by one NAPI poll",
+			  "from a softirq's first raise to its entry",
 			  JITTER_IRQ },
+	[JITTER_UNHANDLED] = { "irq_unhandled_ns", "unhandled", "ns",
+			       "a handler that found nothing to do",
+			       JITTER_IRQ },
+	[JITTER_NAPI] = { "napi_poll_work", "napi", "work",
+			  "work done by one NAPI poll", JITTER_IRQ },
 };
 
 int jitter_metric_find(const char *name)
 {
 	for (int i = 0; i < JITTER_NR_METRICS; i++)
-		if (!strcmp(name, jitter_metrics[i].name) || !strcmp(name, jitter_metrics[i].brief))
+		if (!strcmp(name, jitter_metrics[i].name) ||
+		    !strcmp(name, jitter_metrics[i].brief))
 			return i;
 	return -ENOENT;
 }
 
-static int merge_totals(struct jitter_stats *stats, uint64_t count, uint64_t sum, uint64_t min,
-			uint64_t max)
+static int merge_totals(struct jitter_stats *stats, uint64_t count,
+			uint64_t sum, uint64_t min, uint64_t max)
 {
 	if (count > UINT64_MAX - stats->count || sum > UINT64_MAX - stats->sum)
 		return -ERANGE;
@@ -66,7 +75,8 @@ int jitter_stats_add(struct jitter_stats *stats, uint64_t value, uint64_t count)
 		       finehist_add(&stats->hist, value, count);
 }
 
-int jitter_stats_merge(struct jitter_stats *into, const struct jitter_stats *from)
+int jitter_stats_merge(struct jitter_stats *into,
+		       const struct jitter_stats *from)
 {
 	if (!from->count)
 		return 0;
@@ -95,8 +105,8 @@ uint64_t jitter_stats_quantile(const struct jitter_stats *stats, double q)
 	return edge < stats->max ? edge : stats->max;
 }
 
-static void fact_add(struct jitter_facts *facts, const char *key, const char *text,
-		     enum jitter_fact_type type)
+static void fact_add(struct jitter_facts *facts, const char *key,
+		     const char *text, enum jitter_fact_type type)
 {
 	struct jitter_fact fact = { .type = text ? type : JITTER_FACT_NULL };
 
@@ -115,12 +125,14 @@ static void fact_add(struct jitter_facts *facts, const char *key, const char *te
 	facts->fact[facts->nr++] = fact;
 }
 
-void jitter_fact_text(struct jitter_facts *facts, const char *key, const char *text)
+void jitter_fact_text(struct jitter_facts *facts, const char *key,
+		      const char *text)
 {
 	fact_add(facts, key, text, JITTER_FACT_TEXT);
 }
 
-void jitter_fact_u64(struct jitter_facts *facts, const char *key, uint64_t value)
+void jitter_fact_u64(struct jitter_facts *facts, const char *key,
+		     uint64_t value)
 {
 	char text[24];
 

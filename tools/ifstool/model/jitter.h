@@ -10,7 +10,12 @@
 /* The version of the JSON Lines records. */
 #define JITTER_FORMAT 1
 
-enum jitter_tool { JITTER_CPU, JITTER_MEM, JITTER_IRQ, JITTER_NR_TOOLS };
+enum jitter_tool {
+	JITTER_CPU,
+	JITTER_MEM,
+	JITTER_IRQ,
+	JITTER_NR_TOOLS
+};
 
 enum jitter_metric {
 	JITTER_LOOP,
@@ -53,8 +58,10 @@ struct jitter_stats {
 };
 
 /* These return -ERANGE if the count or the sum would overflow. */
-int jitter_stats_add(struct jitter_stats *stats, uint64_t value, uint64_t count);
-int jitter_stats_merge(struct jitter_stats *into, const struct jitter_stats *from);
+int jitter_stats_add(struct jitter_stats *stats, uint64_t value,
+		     uint64_t count);
+int jitter_stats_merge(struct jitter_stats *into,
+		       const struct jitter_stats *from);
 void jitter_stats_clear(struct jitter_stats *stats);
 void jitter_stats_free(struct jitter_stats *stats);
 
@@ -62,7 +69,12 @@ void jitter_stats_free(struct jitter_stats *stats);
 uint64_t jitter_stats_quantile(const struct jitter_stats *stats, double q);
 
 /* Named values that describe a run: its settings, its host, its mapping. */
-enum jitter_fact_type { JITTER_FACT_NULL, JITTER_FACT_TEXT, JITTER_FACT_INT, JITTER_FACT_BOOL };
+enum jitter_fact_type {
+	JITTER_FACT_NULL,
+	JITTER_FACT_TEXT,
+	JITTER_FACT_INT,
+	JITTER_FACT_BOOL
+};
 
 struct jitter_fact {
 	char *key;
@@ -79,9 +91,11 @@ struct jitter_facts {
 };
 
 /* A NULL text records the fact as unknown. */
-void jitter_fact_text(struct jitter_facts *facts, const char *key, const char *text);
+void jitter_fact_text(struct jitter_facts *facts, const char *key,
+		      const char *text);
 /* A wide integer, which JSON carries as a string. */
-void jitter_fact_u64(struct jitter_facts *facts, const char *key, uint64_t value);
+void jitter_fact_u64(struct jitter_facts *facts, const char *key,
+		     uint64_t value);
 /* A small integer; negative is unknown. */
 void jitter_fact_int(struct jitter_facts *facts, const char *key, int value);
 void jitter_fact_bool(struct jitter_facts *facts, const char *key, bool value);

@@ -73,7 +73,8 @@ void recording_free(struct recording *rec)
 	free(rec);
 }
 
-static struct setting *find_setting(const struct recording *rec, const char *key)
+static struct setting *find_setting(const struct recording *rec,
+				    const char *key)
 {
 	for (size_t i = 0; i < rec->nr_settings; i++)
 		if (!strcmp(rec->settings[i].key, key))
@@ -81,14 +82,16 @@ static struct setting *find_setting(const struct recording *rec, const char *key
 	return NULL;
 }
 
-const struct setting *recording_get(const struct recording *rec, const char *key)
+const struct setting *recording_get(const struct recording *rec,
+				    const char *key)
 {
 	return find_setting(rec, key);
 }
 
 static struct setting *add_setting(struct recording *rec, const char *key)
 {
-	struct setting *all = reallocarray(rec->settings, rec->nr_settings + 1, sizeof(*all));
+	struct setting *all =
+		reallocarray(rec->settings, rec->nr_settings + 1, sizeof(*all));
 
 	if (!all)
 		return NULL;
@@ -97,7 +100,8 @@ static struct setting *add_setting(struct recording *rec, const char *key)
 	return all[rec->nr_settings].key ? &all[rec->nr_settings++] : NULL;
 }
 
-int recording_set(struct recording *rec, const char *key, const char *value, bool must_match)
+int recording_set(struct recording *rec, const char *key, const char *value,
+		  bool must_match)
 {
 	struct setting *setting = find_setting(rec, key);
 	char *copy;
@@ -161,7 +165,8 @@ void recording_halve(struct recording *rec)
 	rec->steps_per_column *= 2;
 }
 
-static void timeline_step(struct recording *rec, uint64_t from_ns, uint64_t to_ns)
+static void timeline_step(struct recording *rec, uint64_t from_ns,
+			  uint64_t to_ns)
 {
 	if (!rec->nr_columns || rec->steps_in_column == rec->steps_per_column) {
 		if (rec->nr_columns == rec->max_columns)
@@ -200,14 +205,16 @@ static struct series *series_new(struct recording *rec, const char *name)
 }
 
 /* Readers ask in the same order every step, so the search resumes where it ended. */
-static struct series *lookup(struct recording *rec, const struct series *parent, const char *name)
+static struct series *lookup(struct recording *rec, const struct series *parent,
+			     const char *name)
 {
 	size_t at = rec->next_series;
 
 	for (size_t i = 0; i < rec->nr_series; i++, at++) {
 		if (at >= rec->nr_series)
 			at = 0;
-		if (rec->series[at]->parent == parent && !strcmp(rec->series[at]->name, name)) {
+		if (rec->series[at]->parent == parent &&
+		    !strcmp(rec->series[at]->name, name)) {
 			rec->next_series = at + 1;
 			return rec->series[at];
 		}
@@ -215,8 +222,9 @@ static struct series *lookup(struct recording *rec, const struct series *parent,
 	return NULL;
 }
 
-static struct series *find_or_add(struct recording *rec, const struct series *parent,
-				  const char *name, enum series_kind kind)
+static struct series *find_or_add(struct recording *rec,
+				  const struct series *parent, const char *name,
+				  enum series_kind kind)
 {
 	struct series *s = lookup(rec, parent, name);
 	struct series **all;
@@ -227,7 +235,8 @@ static struct series *find_or_add(struct recording *rec, const struct series *pa
 		errno = E2BIG;
 		return NULL;
 	}
-	all = reallocarray(rec->series, rec->nr_series + 1, sizeof(struct series *));
+	all = reallocarray(rec->series, rec->nr_series + 1,
+			   sizeof(struct series *));
 	if (!all)
 		return NULL;
 	rec->series = all;
@@ -240,15 +249,18 @@ static struct series *find_or_add(struct recording *rec, const struct series *pa
 	return s;
 }
 
-struct series *recording_series(struct recording *rec, const char *name, enum series_kind kind)
+struct series *recording_series(struct recording *rec, const char *name,
+				enum series_kind kind)
 {
 	return find_or_add(rec, NULL, name, kind);
 }
 
-const struct series *recording_find(const struct recording *rec, const char *name)
+const struct series *recording_find(const struct recording *rec,
+				    const char *name)
 {
 	for (size_t i = 0; i < rec->nr_series; i++)
-		if (!rec->series[i]->parent && !strcmp(rec->series[i]->name, name))
+		if (!rec->series[i]->parent &&
+		    !strcmp(rec->series[i]->name, name))
 			return rec->series[i];
 	return NULL;
 }
@@ -327,9 +339,11 @@ void series_add_level(struct series *s, double level)
 	add_point(s, level * s->recording->step_s);
 }
 
-static bool edges_before(uint64_t lo_ns, uint64_t hi_ns, uint64_t next_lo_ns, uint64_t next_hi_ns)
+static bool edges_before(uint64_t lo_ns, uint64_t hi_ns, uint64_t next_lo_ns,
+			 uint64_t next_hi_ns)
 {
-	return lo_ns < next_lo_ns || (lo_ns == next_lo_ns && hi_ns < next_hi_ns);
+	return lo_ns < next_lo_ns ||
+	       (lo_ns == next_lo_ns && hi_ns < next_hi_ns);
 }
 
 /* Widen a fine bin to the quarter doubling that holds its middle. */
@@ -351,9 +365,11 @@ static uint64_t *row_cells(struct series *s, uint64_t lo_ns, uint64_t hi_ns)
 	uint64_t *cells;
 	size_t at = 0;
 
-	while (at < s->nr_rows && edges_before(rows[at].lo_ns, rows[at].hi_ns, lo_ns, hi_ns))
+	while (at < s->nr_rows &&
+	       edges_before(rows[at].lo_ns, rows[at].hi_ns, lo_ns, hi_ns))
 		at++;
-	if (at < s->nr_rows && rows[at].lo_ns == lo_ns && rows[at].hi_ns == hi_ns)
+	if (at < s->nr_rows && rows[at].lo_ns == lo_ns &&
+	    rows[at].hi_ns == hi_ns)
 		return rows[at].cells;
 	if (s->nr_rows == RECORDING_MAX_ROWS) {
 		errno = E2BIG;
@@ -371,7 +387,8 @@ static uint64_t *row_cells(struct series *s, uint64_t lo_ns, uint64_t hi_ns)
 	return cells;
 }
 
-static struct bin *insert_bin(struct series *s, size_t at, uint64_t lo_ns, uint64_t hi_ns)
+static struct bin *insert_bin(struct series *s, size_t at, uint64_t lo_ns,
+			      uint64_t hi_ns)
 {
 	struct bin bin = { .lo_ns = lo_ns, .hi_ns = hi_ns }, *bins;
 
@@ -394,7 +411,8 @@ static struct bin *insert_bin(struct series *s, size_t at, uint64_t lo_ns, uint6
 	return &bins[at];
 }
 
-static struct bin *count_events(struct series *s, uint64_t lo_ns, uint64_t hi_ns, uint64_t count)
+static struct bin *count_events(struct series *s, uint64_t lo_ns,
+				uint64_t hi_ns, uint64_t count)
 {
 	size_t at = 0, end = s->nr_bins;
 	struct bin *bin;
@@ -402,12 +420,14 @@ static struct bin *count_events(struct series *s, uint64_t lo_ns, uint64_t hi_ns
 	while (at < end) {
 		size_t middle = (at + end) / 2;
 
-		if (edges_before(s->bins[middle].lo_ns, s->bins[middle].hi_ns, lo_ns, hi_ns))
+		if (edges_before(s->bins[middle].lo_ns, s->bins[middle].hi_ns,
+				 lo_ns, hi_ns))
 			at = middle + 1;
 		else
 			end = middle;
 	}
-	if (at < s->nr_bins && s->bins[at].lo_ns == lo_ns && s->bins[at].hi_ns == hi_ns)
+	if (at < s->nr_bins && s->bins[at].lo_ns == lo_ns &&
+	    s->bins[at].hi_ns == hi_ns)
 		bin = &s->bins[at];
 	else
 		bin = insert_bin(s, at, lo_ns, hi_ns);
@@ -416,7 +436,8 @@ static struct bin *count_events(struct series *s, uint64_t lo_ns, uint64_t hi_ns
 	return bin;
 }
 
-int series_add_events(struct series *s, uint64_t lo_ns, uint64_t hi_ns, uint64_t count)
+int series_add_events(struct series *s, uint64_t lo_ns, uint64_t hi_ns,
+		      uint64_t count)
 {
 	size_t nr_columns = s->recording->nr_columns;
 	struct bin *bin;
@@ -457,20 +478,23 @@ static int append_totals(struct series *into, const struct series *s)
 	into->events += s->events;
 	point_merge(&into->whole, &s->whole);
 	for (size_t i = 0; i < s->nr_bins; i++)
-		if (!count_events(into, s->bins[i].lo_ns, s->bins[i].hi_ns, s->bins[i].count))
+		if (!count_events(into, s->bins[i].lo_ns, s->bins[i].hi_ns,
+				  s->bins[i].count))
 			return -errno;
 	return 0;
 }
 
 /* Column i of @s goes to column @map[i] of @into. */
-static int append_timeline(struct series *into, const struct series *s, const size_t *map)
+static int append_timeline(struct series *into, const struct series *s,
+			   const size_t *map)
 {
 	size_t nr_columns = s->recording->nr_columns;
 
 	for (size_t i = 0; i < nr_columns; i++)
 		point_merge(&into->points[map[i]], &s->points[i]);
 	for (size_t r = 0; r < s->nr_rows; r++) {
-		uint64_t *cells = row_cells(into, s->rows[r].lo_ns, s->rows[r].hi_ns);
+		uint64_t *cells =
+			row_cells(into, s->rows[r].lo_ns, s->rows[r].hi_ns);
 
 		if (!cells)
 			return -errno;
@@ -481,9 +505,11 @@ static int append_timeline(struct series *into, const struct series *s, const si
 }
 
 /* Extend the timeline by the columns of @run, and say where each one landed. */
-static void append_columns(struct recording *rec, const struct recording *run, size_t *map)
+static void append_columns(struct recording *rec, const struct recording *run,
+			   size_t *map)
 {
-	uint64_t offset_ns = rec->nr_columns ? rec->columns[rec->nr_columns - 1].to_ns : 0;
+	uint64_t offset_ns =
+		rec->nr_columns ? rec->columns[rec->nr_columns - 1].to_ns : 0;
 
 	for (size_t i = 0; i < run->nr_columns; i++) {
 		uint64_t width = rec->steps_per_column;

@@ -22,7 +22,8 @@
 #define RECORDING_MAX_SERIES 4096
 #define RECORDING_MAX_BINS 16384 /* in one series */
 #define RECORDING_MAX_ROWS 512 /* in one heatmap */
-#define RECORDING_MAX_CULPRITS 32 /* of one series; the smallest become "other" */
+#define RECORDING_MAX_CULPRITS \
+	32 /* of one series; the smallest become "other" */
 #define RECORDING_MAX_SETTINGS 256
 #define RECORDING_OPEN_END UINT64_MAX /* upper edge of a bin that has none */
 
@@ -106,7 +107,8 @@ struct recording {
 	bool has_date;
 	uint64_t cpu_ns; /* CPU time that the subject used; 0 is unknown */
 	unsigned int resets;
-	const char *flaw; /* why it cannot pass a gate, as "was cut short"; a constant */
+	const char *
+		flaw; /* why it cannot pass a gate, as "was cut short"; a constant */
 
 	uint64_t duration_ns; /* all steps together */
 	uint64_t nr_steps;
@@ -124,25 +126,30 @@ struct recording *recording_new(const char *subject, size_t max_columns);
 void recording_free(struct recording *rec);
 
 /* Note a fact about the set-up, replacing an earlier value. */
-int recording_set(struct recording *rec, const char *key, const char *value, bool must_match);
-const struct setting *recording_get(const struct recording *rec, const char *key);
+int recording_set(struct recording *rec, const char *key, const char *value,
+		  bool must_match);
+const struct setting *recording_get(const struct recording *rec,
+				    const char *key);
 
 /* Begin the next interval. Times count from the start and never go back. */
 void recording_step(struct recording *rec, uint64_t from_ns, uint64_t to_ns);
 
 /* Find or add a series. NULL with errno set: ENOMEM, or E2BIG past the limit. */
-struct series *recording_series(struct recording *rec, const char *name, enum series_kind kind);
+struct series *recording_series(struct recording *rec, const char *name,
+				enum series_kind kind);
 /* Likewise. The pointer lasts only until the next call, which may evict it. */
 struct series *recording_culprit(struct series *parent, const char *name);
 /* Any series but a culprit; NULL if there is none. */
-const struct series *recording_find(const struct recording *rec, const char *name);
+const struct series *recording_find(const struct recording *rec,
+				    const char *name);
 
 /* Call one of these once a step, with 0 too; a step without a call is unknown. */
 void series_add_time(struct series *s, uint64_t ns);
 void series_add_count(struct series *s, uint64_t count);
 void series_add_level(struct series *s, double level);
 /* Returns 0, -ENOMEM or -E2BIG. */
-int series_add_events(struct series *s, uint64_t lo_ns, uint64_t hi_ns, uint64_t count);
+int series_add_events(struct series *s, uint64_t lo_ns, uint64_t hi_ns,
+		      uint64_t count);
 
 /* Pool @run into @rec, after what is there. Returns 0, -ENOMEM or -E2BIG. */
 int recording_append(struct recording *rec, const struct recording *run);

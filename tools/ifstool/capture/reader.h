@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Reads a capture in one pass, in memory that does not grow with its length. */
+#ifndef CAPTURE_READER_H
+#define CAPTURE_READER_H
+
+#include "model/meta.h"
+#include "model/snapshot.h"
+#include "util/msg.h"
+
+struct capture_cgroup {
+	char *name;
+	size_t index; /* in order of appearance */
+	uint64_t samples;
+	int64_t first_wall_ns;
+	uint64_t first_mono_ns;
+	struct snapshot sum; /* of its deltas so far: span_ns is the duration */
+	void *user; /* the caller's */
+};
+
+/* Start it zeroed, and end with capture_free() even after an error. */
+struct capture {
+	struct meta meta; /* empty for openEuler's captures */
+	struct capture_cgroup **cgroup;
+	size_t nr_cgroups, cgroup_cap;
+	bool undated; /* times of day only: wall_ns counts from the first midnight */
+	bool cut; /* an unfinished last sample was dropped */
+};
+
+/*
+ * Called for each sample, in file order, after @delta was added to cg->sum.
+ * @delta is NULL for a cgroup's first sample, and its span_ns is 0 where
+ * stamps repeat. Both snapshots last only for the call. Nonzero stops the
+ * reading and is returned.
+ */
+typedef int capture_sample_fn(void *ctx, struct capture_cgroup *cg,
+			      const struct snapshot *now,
+			      const struct snapshot *delta);
+
+/*
+ * Reads @path (plain or gzip; "-" is stdin). @fn may be NULL. Prints warnings
+ * and progress itself. On an error of its own, returns -errno and puts the
+ * file, the line and the cause in @why. A file with no sample is an error.
+ */
+int capture_read(struct capture *capture, const char *path,
+		 capture_sample_fn *fn, void *ctx, struct reason *why);
+
+/* Ignores a leading slash. NULL if there is none. */
+struct capture_cgroup *capture_find(const struct capture *capture,
+				    const char *name);
+
+void capture_free(struct capture *capture);
+
+#endif

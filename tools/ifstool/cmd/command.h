@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What a command gives to main.c. */
+#ifndef CMD_COMMAND_H
+#define CMD_COMMAND_H
+
+#include "util/msg.h"
+#include "util/options.h"
+
+enum status {
+	STATUS_DONE = 0,
+	STATUS_GATE_FAILED = 1,
+	STATUS_ERROR = 2,
+	STATUS_PARTIAL = 3,
+};
+
+struct command {
+	const char *name;
+	const char *summary; /* one line, for the list of commands */
+	const char *usage; /* what follows the name: "[OPTION]... CSV" */
+	const char *details; /* printed as is after the options: examples */
+	const struct opt *options;
+	const void *defaults; /* copied, then changed by the options; or NULL */
+	size_t config_size;
+	bool operands; /* else main.c refuses any */
+	bool in_order; /* options end at the first operand */
+	bool standalone; /* also runs through a link with its name */
+	/* @argv holds only the operands. Returns an enum status. */
+	int (*run)(void *config, int argc, char **argv);
+	struct command *next;
+};
+
+void command_register(struct command *command);
+
+#define COMMAND(command)                                   \
+	static void __constructor register_##command(void) \
+	{                                                  \
+		command_register(&(command));              \
+	}
+
+#endif

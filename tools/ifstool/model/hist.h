@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Latency histograms, with our edges or another kernel's. */
+#ifndef MODEL_HIST_H
+#define MODEL_HIST_H
+
+#include "util/base.h"
+
+/*
+ * Our buckets, in ns: [0,64) [64,128) [128,256), four to a doubling from 256
+ * to 2^30, whole doublings to 2^36, and one open bucket.
+ */
+#define HIST_BUCKETS 98
+#define HIST_OPEN UINT64_MAX /* the upper edge of an open bucket */
+
+int hist_index(uint64_t ns);
+uint64_t hist_low_ns(int index);
+uint64_t hist_high_ns(int index);
+
+struct bucket {
+	uint64_t low_ns, high_ns; /* [low, high) */
+	uint64_t count;
+};
+
+/*
+ * Only non-empty buckets, sorted by their edges. openEuler's edges depend on
+ * the machine's clock, so buckets summed from unlike captures may overlap.
+ * Start it zeroed. Calls that can grow it return 0 or -ENOMEM.
+ */
+struct hist {
+	struct bucket *bucket;
+	size_t len, cap;
+};
+
+#define for_each_bucket(b, hist) \
+	for (const struct bucket *b = (hist)->bucket; b != hist_end(hist); b++)
+
+static inline const struct bucket *hist_end(const struct hist *hist)
+{
+	return hist->len ? hist->bucket + hist->len : hist->bucket;
+}
+
+/* Fastest in rising order. */
+int hist_add(struct hist *hist, uint64_t low_ns, uint64_t high_ns,
+	     uint64_t count);
+int hist_add_index(struct hist *hist, int index, uint64_t count);
+
+int hist_merge(struct hist *sum, const struct hist *more);
+int hist_copy(struct hist *to, const struct hist *from);
+
+/*
+ * @delta = @now - @before. With @wrap32 the counts are taken modulo 2^32;
+ * otherwise a count that fell gives 0.
+ */
+int hist_delta(struct hist *delta, const struct hist *now,
+	       const struct hist *before, bool wrap32);
+
+uint64_t hist_events(const struct hist *hist);
+
+/*
+ * The bucket that holds the @q quantile, 0 < q <= 1, or NULL if there are no
+ * events. Show its upper edge, as "<=". q = 1 gives the maximum.
+ */
+const struct bucket *hist_quantile(const struct hist *hist, double q);
+
+void hist_free(struct hist *hist);
+
+/* Reads "[768 ns, 1.53 us)" or "[4398.04 s .... )". Returns 0 or -EINVAL. */
+int hist_parse_label(const char *label, uint64_t *low_ns, uint64_t *high_ns);
+
+#endif

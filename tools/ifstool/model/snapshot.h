@@ -1,0 +1,139 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What every source yields and every command works on. */
+#ifndef MODEL_SNAPSHOT_H
+#define MODEL_SNAPSHOT_H
+
+#include "model/category.h"
+#include "model/hist.h"
+
+struct cat_stat {
+	bool present; /* false: not measured, which is not zero */
+	bool has_events; /* false: a total only, with no events or histogram */
+	bool has_self;
+	uint64_t total_ns;
+	uint64_t self_ns; /* without descendants */
+	uint64_t events;
+	struct hist hist;
+};
+
+enum culprit_kind {
+	CULPRIT_CGROUP,
+	CULPRIT_SELF, /* tasks of the victim or its descendants */
+	CULPRIT_KTHREAD,
+	CULPRIT_IDLE, /* the CPU was idle: wake-up latency */
+	CULPRIT_HIDDEN, /* outside the reader's cgroup namespace */
+	CULPRIT_IRQ,
+	CULPRIT_VECTOR,
+	CULPRIT_SOFTIRQ,
+	CULPRIT_KINDS,
+};
+
+/*
+ * Between two readings a culprit is matched by (cat, kind, entry); in a sum,
+ * by (cat, kind, name), and by id too for an IRQ.
+ */
+struct culprit {
+	int cat;
+	enum culprit_kind kind;
+	uint64_t entry; /* names one run of a counter; never reused */
+	uint64_t id; /* cgroup id, IRQ number or vector */
+	uint64_t ns;
+	uint64_t samples; /* relative error is about 1/sqrt(samples); 0: exact */
+	char *name; /* raw bytes; a cgroup's path starts with a slash */
+};
+
+/* A category's culprits + other_ns + unknown_ns = total_ns. */
+struct blame {
+	bool present;
+	uint64_t total_ns;
+	uint64_t other_ns; /* culprits that did not fit the table */
+	int64_t unknown_ns; /* can be negative in a delta: see snapshot_settle */
+	uint64_t samples, dropped;
+	uint64_t quantum_ns; /* the sampling period; 0: exact */
+};
+
+/* The group of counters of events that a source missed. */
+#define EXTRA_LOST "lost"
+
+/* Any other series: an intp metric, an interrupt count, lost events. */
+struct extra {
+	char *group; /* the capture's category column */
+	char *name;
+	bool gauge;
+	uint64_t count; /* a counter's value; for a gauge, readings in @value */
+	double value; /* a gauge's readings, summed: see extra_mean() */
+};
+
+/*
+ * Either a reading, with cumulative counters, or what happened in a span of
+ * time: a delta or a sum of deltas. Start it zeroed, reuse it, and end with
+ * snapshot_free(). Calls that can grow it return 0 or -ENOMEM.
+ */
+struct snapshot {
+	int64_t wall_ns; /* since the epoch; the end of a span */
+	uint64_t mono_ns; /* never falls; only differences have meaning */
+	uint64_t span_ns; /* 0 in a reading */
+	uint64_t resets; /* times that the counters restarted within the span */
+	bool wrap32; /* bucket counts are modulo 2^32, as openEuler prints them */
+	bool has_cpu;
+	uint64_t cpu_ns; /* CPU time that the cgroup used */
+	struct cat_stat cat[CAT_MAX];
+	struct blame blame[CAT_KNOWN];
+	struct culprit *culprit;
+	size_t nr_culprits, culprit_cap;
+	struct extra *extra;
+	size_t nr_extras, extra_cap;
+};
+
+/* Empties it but keeps its memory. */
+void snapshot_clear(struct snapshot *s);
+void snapshot_free(struct snapshot *s);
+int snapshot_copy(struct snapshot *to, const struct snapshot *from);
+
+/*
+ * What happened between two readings. If any total fell, all counters were
+ * reset: the delta counts from 0 and has resets = 1. A category or counter
+ * that either reading lacks is absent from the delta.
+ */
+int snapshot_delta(struct snapshot *delta, const struct snapshot *now,
+		   const struct snapshot *before);
+
+/* Adds a delta, or another sum, to @sum. */
+int snapshot_add(struct snapshot *sum, const struct snapshot *delta);
+
+/*
+ * Readies a delta or sum for display: sorts culprits, largest first, and makes
+ * each category's culprits, other and unknown add up to its total_ns with no
+ * negative part. Do not add to it afterwards.
+ */
+void snapshot_settle(struct snapshot *s);
+
+/* Sums the parts of "stolen" that are present; false if none is. */
+bool snapshot_stolen(const struct snapshot *s, uint64_t *ns);
+
+/* Appends a copy of @culprit and of its name. */
+int snapshot_add_culprit(struct snapshot *s, const struct culprit *culprit);
+
+/* Each appends a series. Leave out one that has no value. */
+int snapshot_add_counter(struct snapshot *s, const char *group,
+			 const char *name, uint64_t count);
+int snapshot_add_gauge(struct snapshot *s, const char *group, const char *name,
+		       double value);
+
+const struct extra *snapshot_find_extra(const struct snapshot *s,
+					const char *group, const char *name);
+
+/* The sum of the EXTRA_LOST counters. */
+uint64_t snapshot_lost(const struct snapshot *s);
+
+static inline double extra_mean(const struct extra *gauge)
+{
+	return gauge->value / (double)gauge->count;
+}
+
+const char *culprit_kind_name(enum culprit_kind kind);
+
+/* Returns the kind or -ENOENT. */
+int culprit_kind_find(const char *name);
+
+#endif

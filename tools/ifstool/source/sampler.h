@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Reads a changing set of cgroups from one source, round by round. */
+#ifndef SOURCE_SAMPLER_H
+#define SOURCE_SAMPLER_H
+
+#include "model/meta.h"
+#include "source/source.h"
+#include "util/options.h"
+
+/* Which cgroups, and from which source: what the user asked for. */
+struct selection {
+	struct strings cgroups; /* -G */
+	struct strings pids; /* -p */
+	struct strings pods; /* --pod */
+	bool recursive; /* each descendant too, as they come and go */
+	unsigned int max_depth; /* of that descent; 0: no limit */
+	const char *source; /* NULL: auto */
+};
+
+/* -G, -p, --pod and --source, for OPT_GROUP. */
+extern const struct opt selection_options[];
+
+struct watched {
+	const char *name; /* as in a capture: "docker/3f2a", or "/" */
+	struct target *target;
+	void *handle; /* the source's */
+	bool selected; /* asked for, not found by descent */
+	uint64_t samples;
+	struct snapshot now; /* the latest reading */
+	void *user; /* the caller's */
+};
+
+struct sampler;
+
+struct sampler_hooks {
+	/*
+	 * A new reading is in cg->now. @before and @delta are NULL for a
+	 * cgroup's first, and last only for the call. Nonzero ends the round.
+	 */
+	int (*sample)(void *ctx, struct watched *cg,
+		      const struct snapshot *before,
+		      const struct snapshot *delta);
+	/* Optional: adds extras to a reading before it is used. */
+	int (*extend)(void *ctx, struct watched *cg, struct snapshot *reading);
+	/* Optional: @cg is about to be freed, as it is gone or at close. */
+	void (*drop)(void *ctx, struct watched *cg, bool gone);
+	void *ctx;
+};
+
+/* Resolves the selection and opens the source. @flags are SOURCE_*. */
+int sampler_open(struct sampler **sampler, const struct selection *selection,
+		 unsigned int flags, const struct sampler_hooks *hooks,
+		 struct reason *why);
+
+/*
+ * Follows cgroups that came or went, then reads each one. A reading that
+ * cannot be parsed is skipped with a warning. Returns -ENODEV once no cgroup
+ * is left.
+ */
+int sampler_round(struct sampler *sampler, struct reason *why);
+
+/* The cgroups, in a stable order; valid until the next round. */
+size_t sampler_count(const struct sampler *sampler);
+struct watched *sampler_get(const struct sampler *sampler, size_t index);
+
+struct source *sampler_source(struct sampler *sampler);
+
+/* Readings skipped so far. */
+uint64_t sampler_skipped(const struct sampler *sampler);
+
+/* Sets tool, source, kernel, cmdline, cpus, host and interval_ns. */
+int sampler_describe(const struct sampler *sampler, uint64_t interval_ns,
+		     struct meta *meta);
+
+/* Accepts NULL. */
+void sampler_close(struct sampler *sampler);
+
+#endif

@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A way of measuring cgroups: the kernel's files, BPF or procfs. */
+#ifndef SOURCE_SOURCE_H
+#define SOURCE_SOURCE_H
+
+#include <poll.h>
+
+#include "model/snapshot.h"
+#include "util/msg.h"
+
+struct target;
+struct source;
+
+struct trigger_spec {
+	int cat;
+	uint64_t min_ns;
+	uint64_t window_ns; /* 0: one event of min_ns; else a total within it */
+};
+
+/* Calls return 0 or -errno, and on failure fill @why where they take one. */
+struct source_ops {
+	const char *name;
+	int priority; /* "auto" tries the highest first */
+	const char *note; /* a caveat for users, such as "coarser: ..." */
+
+	/* Sets priv, absent[] and no_culprits. Cleans up if it fails. */
+	int (*open)(struct source *src, struct reason *why);
+	void (*close)(struct source *src);
+
+	/* Covers the cgroup's descendants too. @target outlives the handle. */
+	int (*add)(struct source *src, const struct target *target,
+		   void **handle, struct reason *why);
+	void (*remove)(struct source *src, void *handle);
+
+	/* Optional: called once before each round of reads. */
+	int (*refresh)(struct source *src);
+
+	/*
+	 * Fills the cleared @out with cumulative counters; the caller sets the
+	 * times. -ENODEV means that the cgroup is gone.
+	 */
+	int (*read)(struct source *src, void *handle, struct snapshot *out,
+		    struct reason *why);
+
+	/*
+	 * Optional: sets the fd and events to poll. The descriptor belongs to
+	 * the handle, and remove() closes it.
+	 */
+	int (*trigger)(struct source *src, void *handle,
+		       const struct trigger_spec *spec, struct pollfd *poll,
+		       struct reason *why);
+
+	/*
+	 * Optional: called when that descriptor is ready, to drain it. Returns
+	 * 1 if the trigger fired, 0 if not, or -ENODEV.
+	 */
+	int (*trigger_ack)(struct source *src, void *handle,
+			   const struct pollfd *poll);
+
+	struct source_ops *next;
+};
+
+#define SOURCE_CULPRITS 1U /* arm blame where that is possible */
+#define SOURCE_TRIGGERS 2U /* trigger() will be called */
+
+struct source {
+	const struct source_ops *ops;
+	unsigned int flags;
+	/* NULL if it is measured, else why not and the remedy. */
+	const char *absent[CAT_KNOWN];
+	/* Likewise for blame, if SOURCE_CULPRITS asked for it. */
+	const char *no_culprits;
+	void *priv;
+};
+
+void source_register(struct source_ops *ops);
+
+#define SOURCE(ops)                                    \
+	static void __constructor register_##ops(void) \
+	{                                              \
+		source_register(&(ops));               \
+	}
+
+/* All sources, best first, linked by @next. */
+const struct source_ops *source_list(void);
+
+/*
+ * @name NULL or "auto" takes the best source that opens and, if @probe is not
+ * NULL, can read that cgroup.
+ */
+int source_open(struct source *src, const char *name, unsigned int flags,
+		const struct target *probe, struct reason *why);
+
+/* Remove every handle first. Accepts a zeroed source. */
+void source_close(struct source *src);
+
+#endif

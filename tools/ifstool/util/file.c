@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "util/file.h"
+#include "util/parse.h"
+
+#define FILE_MAX_BYTES (64 << 20)
+
+static struct path root;
+
+void buffer_free(struct buffer *buf)
+{
+	free(buf->data);
+	*buf = (struct buffer){};
+}
+
+int buffer_append(struct buffer *buf, const void *data, size_t len)
+{
+	if (array_reserve(&buf->data, &buf->cap, buf->len + len + 1, 1))
+		return -ENOMEM;
+	memcpy(buf->data + buf->len, data, len);
+	buf->len += len;
+	buf->data[buf->len] = '\0';
+	return 0;
+}
+
+int file_read_fd(int fd, struct buffer *buf)
+{
+	ssize_t got;
+
+	buf->len = 0;
+	do {
+		if (buf->len > FILE_MAX_BYTES)
+			return -EFBIG;
+		if (array_reserve(&buf->data, &buf->cap, buf->len + 4097, 1))
+			return -ENOMEM;
+		got = pread(fd, buf->data + buf->len, buf->cap - buf->len - 1,
+			    (off_t)buf->len);
+		if (got > 0)
+			buf->len += got;
+		buf->data[buf->len] = '\0';
+	} while (got > 0);
+	return got ? -errno : 0;
+}
+
+int file_read_at(int dirfd, const char *path, struct buffer *buf)
+{
+	int fd = openat(dirfd, path, O_RDONLY | O_CLOEXEC);
+	int err;
+
+	if (fd < 0)
+		return -errno;
+	err = file_read_fd(fd, buf);
+	close(fd);
+	return err;
+}
+
+int file_read(const char *path, struct buffer *buf)
+{
+	return file_read_at(AT_FDCWD, path, buf);
+}
+
+int file_read_u64(const char *path, uint64_t *value)
+{
+	struct buffer buf = {};
+	int err = file_read(path, &buf);
+
+	if (!err && buf.data) {
+		buf.data[strcspn(buf.data, "\n")] = '\0';
+		err = parse_u64(buf.data, value);
+	}
+	buffer_free(&buf);
+	return err;
+}
+
+int file_write(const char *path, const char *text)
+{
+	int fd = open(path, O_WRONLY | O_CLOEXEC);
+	int err;
+
+	if (fd < 0)
+		return -errno;
+	err = write(fd, text, strlen(text)) < 0 ? -errno : 0;
+	close(fd);
+	return err;
+}
+
+bool file_same(const char *a, const char *b)
+{
+	struct stat sa, sb;
+
+	return !stat(a, &sa) && !stat(b, &sb) && sa.st_dev == sb.st_dev &&
+	       sa.st_ino == sb.st_ino;
+}
+
+void file_raise_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit))
+		return;
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+void sysroot_set(const char *dir)
+{
+	size_t len;
+
+	snprintf(root.s, sizeof(root.s), "%s", dir);
+	len = strlen(root.s);
+	while (len && root.s[len - 1] == '/')
+		root.s[--len] = '\0';
+}
+
+const char *sysroot(void)
+{
+	return root.s;
+}
+
+struct path sysroot_path(const char *fmt, ...)
+{
+	size_t len = strlen(root.s);
+	struct path path;
+	va_list args;
+
+	memcpy(path.s, root.s, len);
+	va_start(args, fmt);
+	len += vsnprintf(path.s + len, sizeof(path.s) - len, fmt, args);
+	va_end(args);
+	if (len >= sizeof(path.s))
+		path.s[0] = '\0';
+	return path;
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Messages on stderr, and reasons that lower layers hand up. */
+#ifndef UTIL_MSG_H
+#define UTIL_MSG_H
+
+#include "util/base.h"
+
+/* Why a call failed: the object, the cause and the remedy, in one line. */
+struct reason {
+	char text[1024];
+};
+
+/* Fills @why, which may be NULL, and returns @err. */
+__printf(3, 4) int reason_set(struct reason *why, int err, const char *fmt,
+			      ...);
+
+/*
+ * Each prints "ifstool: TEXT\n". Control bytes other than newline, and invalid
+ * UTF-8, are escaped, so users' names can be passed as they are.
+ */
+__printf(1, 2) void msg_error(const char *fmt, ...);
+__printf(1, 2) void msg_warn(const char *fmt, ...);
+__printf(1, 2) void msg_info(const char *fmt, ...);
+
+/* A line that the next message replaces. Shown only on a terminal. */
+__printf(1, 2) void msg_progress(const char *fmt, ...);
+void msg_progress_end(void);
+
+void msg_set_program(const char *name);
+
+#endif

@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <locale.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <wchar.h>
+
+#include "util/text.h"
+
+/* Bytes in the printable character at @s, or 0 if there is none. */
+static size_t printable_len(const char *s)
+{
+	static locale_t utf8;
+	mbstate_t state = {};
+	locale_t saved;
+	wchar_t wc;
+	size_t len;
+
+	if (!(*s & 0x80))
+		return *s >= ' ' && *s != 0x7f;
+	if (!utf8)
+		utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+	saved = uselocale(utf8);
+	len = mbrtowc(&wc, s, strnlen(s, 4), &state);
+	uselocale(saved);
+	if (len > 4 || wc < 0xa0 || wc > 0x10ffff)
+		return 0;
+	/* XML forbids the first two; the others reorder the text around them. */
+	if (wc == 0xfffe || wc == 0xffff || (wc >= 0x2028 && wc <= 0x202e) ||
+	    (wc >= 0x2066 && wc <= 0x2069))
+		return 0;
+	return len;
+}
+
+char *text_safe(char *buf, size_t size, const char *text)
+{
+	size_t used = 0;
+
+	while (*text) {
+		size_t len = printable_len(text);
+
+		if (used + (len ?: 4) >= size)
+			break;
+		if (len)
+			memcpy(buf + used, text, len);
+		else
+			snprintf(buf + used, 5, "\\x%02x", *text & 0xff);
+		used += len ?: 4;
+		text += len ?: 1;
+	}
+	buf[used] = '\0';
+	return buf;
+}
+
+char *text_safe_dup(const char *text)
+{
+	size_t size = 4 * strlen(text) + 1;
+	char *buf = malloc(size);
+
+	return buf ? text_safe(buf, size, text) : NULL;
+}
+
+char *text_unescape(char *text)
+{
+	const char *in = text;
+	char *out = text;
+
+	while (*in) {
+		if (in[0] == '\\' && strspn(in + 1, "01234567") >= 3 &&
+		    in[1] <= '3' && strncmp(in + 1, "000", 3) != 0) {
+			*out++ = (char)((in[1] & 7) << 6 | (in[2] & 7) << 3 |
+					(in[3] & 7));
+			in += 4;
+		} else {
+			*out++ = *in++;
+		}
+	}
+	*out = '\0';
+	return text;
+}
+
+const char *text_after(const char *text, const char *prefix)
+{
+	size_t len = strlen(prefix);
+
+	return strncmp(text, prefix, len) ? NULL : text + len;
+}
+
+static struct short_text scaled(const char *prefix, double ns, bool up)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	struct short_text text;
+	size_t unit = 0;
+	double scale = 1;
+	int decimals;
+
+	while (fabs(ns) / scale >= 999.5 && unit < ARRAY_SIZE(units) - 1) {
+		scale *= 1000;
+		unit++;
+	}
+	decimals = (fabs(ns) / scale < 99.95) + (fabs(ns) / scale < 9.995);
+	if (!unit)
+		decimals = 0;
+	if (up) {
+		double step = scale / pow(10, decimals);
+
+		ns = ceil(ns / step) * step;
+	}
+	snprintf(text.s, sizeof(text.s), "%s%.*f %s", prefix, decimals,
+		 ns / scale, units[unit]);
+	return text;
+}
+
+struct short_text text_ns(double ns)
+{
+	return scaled("", ns, false);
+}
+
+struct short_text text_bound(uint64_t ns)
+{
+	if (ns == UINT64_MAX)
+		return (struct short_text){ ">68.7 s" };
+	return scaled("<=", (double)ns, true);
+}
+
+struct short_text text_utc(int64_t wall_ns)
+{
+	uint64_t ns = wall_ns < 0 ? 0 : wall_ns;
+	time_t seconds = (time_t)(ns / NSEC_PER_SEC);
+	struct short_text text;
+	struct tm tm;
+	size_t len;
+
+	len = strftime(text.s, sizeof(text.s), "%FT%T",
+		       gmtime_r(&seconds, &tm));
+	snprintf(text.s + len, sizeof(text.s) - len, ".%06" PRIu64 "Z",
+		 ns % NSEC_PER_SEC / NSEC_PER_USEC);
+	return text;
+}

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One wait for deadlines, stop signals and the caller's descriptors. */
+#ifndef UTIL_TICKER_H
+#define UTIL_TICKER_H
+
+#include <poll.h>
+#include <signal.h>
+
+#include "util/base.h"
+
+enum ticker_event {
+	TICKER_TICK, /* a deadline passed */
+	TICKER_END, /* the duration is over: take the closing sample */
+	TICKER_SIGNAL, /* see @signal */
+	TICKER_FD, /* see the revents of the caller's descriptors */
+};
+
+struct ticker {
+	uint64_t start_ns; /* CLOCK_MONOTONIC */
+	uint64_t interval_ns; /* 0: no ticks */
+	uint64_t end_ns; /* 0: no end */
+	uint64_t next_ns;
+	uint64_t missed; /* deadlines skipped because the caller was late */
+	int signal;
+	int timer_fd, signal_fd;
+	sigset_t caught;
+	sigset_t saved_mask; /* for a child to restore before exec */
+};
+
+/*
+ * Deadlines are now + n * @interval_ns, n >= 1, so they do not drift. Blocks
+ * SIGINT, SIGTERM and SIGHUP (unless ignored, as by nohup) until
+ * ticker_close(), and reports them as events. A duration of 0 is endless.
+ */
+int ticker_open(struct ticker *t, uint64_t interval_ns, uint64_t duration_ns);
+
+/* Reports one more signal, such as SIGWINCH or SIGCHLD. */
+int ticker_catch(struct ticker *t, int signal);
+
+/* Returns an enum ticker_event or -errno. @fds may be NULL. */
+int ticker_wait(struct ticker *t, struct pollfd *fds, size_t nr_fds);
+
+void ticker_close(struct ticker *t);
+
+#endif
