@@ -5,8 +5,8 @@
  *
  * Functions return 0 or a negative errno. Nothing here is thread-safe.
  */
-#ifndef IFS_SOURCE_TARGET_H
-#define IFS_SOURCE_TARGET_H
+#ifndef SOURCE_TARGET_H
+#define SOURCE_TARGET_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -35,6 +35,7 @@ struct target_error {
 struct host_mount {
 	char *dir; /* mount point, under the sysroot; NULL if not mounted */
 	char *root; /* the cgroup mounted there: "/", or "/docker/ID" */
+	unsigned int up; /* levels above our cgroup namespace's root */
 };
 
 struct host {
@@ -65,6 +66,7 @@ struct target {
 	struct target *parent; /* in a target_set, for descendants; else NULL */
 	unsigned int depth; /* levels below the target that the user named */
 	void *priv; /* the caller's */
+	unsigned int seen; /* private to target_set */
 };
 
 /*
@@ -133,9 +135,13 @@ int target_walk(const struct target *target, enum hier hier,
 /* What the command line asked for. Start from zeroes. */
 struct target_request {
 	struct target_spec {
-		enum { TARGET_CGROUP, TARGET_PID, TARGET_POD } kind;
+		enum {
+			TARGET_CGROUP,
+			TARGET_PID,
+			TARGET_POD
+		} kind;
 		const char *text; /* not copied */
-	} *specs;
+	} * specs;
 	size_t nr;
 	unsigned int max_depth; /* 0: named only; --recursive: TARGET_ANY_DEPTH */
 };
@@ -168,8 +174,8 @@ int target_set_open(struct host *host, const struct target_request *request,
 /*
  * Reports the changes since the last call or the open, removals first. A
  * cgroup made again at the same path is a removal and an addition. Descendants
- * are those on the named target's own hierarchy (target.hier). Allocates only
- * for new cgroups. @ops may be NULL.
+ * are those on target.hier and, on a hybrid host, on the cpu hierarchy too.
+ * @ops may be NULL.
  */
 int target_set_refresh(struct target_set *set, const struct target_set_ops *ops,
 		       void *arg);
