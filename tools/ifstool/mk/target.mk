@@ -1,3 +1,3 @@
 # SPDX-License-Identifier: GPL-2.0-only
 PKGS += libcgroup
-FUZZ_SRCS += source/cgroup_path.c
+FUZZ_SRCS += source/cgroup_path.c source/cpu_stat.c
