@@ -2,10 +2,9 @@
 #include "model/recording.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define OTHER_CULPRITS "other"
 
 struct recording *recording_new(const char *subject, size_t max_columns)
 {
@@ -168,7 +167,16 @@ void recording_halve(struct recording *rec)
 static void timeline_step(struct recording *rec, uint64_t from_ns,
 			  uint64_t to_ns)
 {
-	if (!rec->nr_columns || rec->steps_in_column == rec->steps_per_column) {
+	const struct column *last =
+		rec->nr_columns ? &rec->columns[rec->nr_columns - 1] : NULL;
+	bool full = rec->steps_in_column == rec->steps_per_column;
+
+	/* Where stamps repeat, a step has no length and joins its neighbour. */
+	if (last && (from_ns == to_ns || last->from_ns == last->to_ns)) {
+		rec->columns[rec->nr_columns - 1].to_ns = to_ns;
+		return;
+	}
+	if (!last || full) {
 		if (rec->nr_columns == rec->max_columns)
 			recording_halve(rec);
 		rec->columns[rec->nr_columns++].from_ns = from_ns;
@@ -275,7 +283,7 @@ static int evict_culprit(struct series *parent)
 	for (size_t i = 0; i < rec->nr_series; i++) {
 		struct series *s = rec->series[i];
 
-		if (s->parent != parent || !strcmp(s->name, OTHER_CULPRITS))
+		if (s->parent != parent || !strcmp(s->name, RECORDING_OTHER))
 			continue;
 		if (!nr++ || s->total < victim->total) {
 			victim = s;
@@ -284,7 +292,7 @@ static int evict_culprit(struct series *parent)
 	}
 	if (nr < RECORDING_MAX_CULPRITS)
 		return 0;
-	other = find_or_add(rec, parent, OTHER_CULPRITS, SERIES_CULPRIT);
+	other = find_or_add(rec, parent, RECORDING_OTHER, SERIES_CULPRIT);
 	if (!other)
 		return -errno;
 	other->total += victim->total;
@@ -304,7 +312,7 @@ struct series *recording_culprit(struct series *parent, const char *name)
 
 	if (s)
 		return s;
-	if (strcmp(name, OTHER_CULPRITS) != 0 && evict_culprit(parent))
+	if (strcmp(name, RECORDING_OTHER) != 0 && evict_culprit(parent))
 		return NULL;
 	return find_or_add(parent->recording, parent, name, SERIES_CULPRIT);
 }
@@ -396,7 +404,7 @@ static struct bin *insert_bin(struct series *s, size_t at, uint64_t lo_ns,
 		errno = E2BIG;
 		return NULL;
 	}
-	if (s->points) {
+	if (s->points && !s->is_stolen) {
 		row_edges(&lo_ns, &hi_ns);
 		bin.cells = row_cells(s, lo_ns, hi_ns);
 		if (!bin.cells)
@@ -449,9 +457,43 @@ int series_add_events(struct series *s, uint64_t lo_ns, uint64_t hi_ns,
 	if (!bin)
 		return -errno;
 	s->events += count;
-	if (nr_columns)
+	if (nr_columns && bin->cells)
 		bin->cells[nr_columns - 1] += count;
 	return 0;
+}
+
+double series_rate(const struct series *s)
+{
+	return s && s->whole.seconds > 0 ? s->whole.sum / s->whole.seconds :
+					   NAN;
+}
+
+static int pool_events(struct series *into, const struct series *s)
+{
+	into->events += s->events;
+	for (size_t i = 0; i < s->nr_bins; i++)
+		if (!count_events(into, s->bins[i].lo_ns, s->bins[i].hi_ns,
+				  s->bins[i].count))
+			return -errno;
+	return 0;
+}
+
+int recording_pool_stolen(struct recording *rec)
+{
+	struct series *stolen = lookup(rec, NULL, RECORDING_STOLEN);
+	int err = 0;
+
+	if (!stolen)
+		return 0;
+	/* The events of only some parts would pass for those of the whole. */
+	for (size_t i = 0; i < rec->nr_series; i++)
+		if (rec->series[i]->in_stolen && !rec->series[i]->has_events)
+			return 0;
+	stolen->has_events = true;
+	for (size_t i = 0; !err && i < rec->nr_series; i++)
+		if (rec->series[i]->in_stolen)
+			err = pool_events(stolen, rec->series[i]);
+	return err;
 }
 
 static struct series *twin_of(struct recording *rec, const struct series *s)
@@ -475,13 +517,8 @@ static int append_totals(struct series *into, const struct series *s)
 	if (s->max_ns > into->max_ns)
 		into->max_ns = s->max_ns;
 	into->total += s->total;
-	into->events += s->events;
 	point_merge(&into->whole, &s->whole);
-	for (size_t i = 0; i < s->nr_bins; i++)
-		if (!count_events(into, s->bins[i].lo_ns, s->bins[i].hi_ns,
-				  s->bins[i].count))
-			return -errno;
-	return 0;
+	return pool_events(into, s);
 }
 
 /* Column i of @s goes to column @map[i] of @into. */

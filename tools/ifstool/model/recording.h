@@ -12,8 +12,8 @@
  * When the timeline is full, neighbouring columns merge. A column remembers its
  * highest step, so a short spike survives any number of merges.
  */
-#ifndef IFS_MODEL_RECORDING_H
-#define IFS_MODEL_RECORDING_H
+#ifndef MODEL_RECORDING_H
+#define MODEL_RECORDING_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -25,6 +25,8 @@
 #define RECORDING_MAX_CULPRITS \
 	32 /* of one series; the smallest become "other" */
 #define RECORDING_MAX_SETTINGS 256
+#define RECORDING_STOLEN "stolen" /* name of the series that is_stolen */
+#define RECORDING_OTHER "other" /* the culprits that are not named */
 #define RECORDING_OPEN_END UINT64_MAX /* upper edge of a bin that has none */
 
 enum series_kind {
@@ -151,6 +153,11 @@ void series_add_level(struct series *s, double level);
 int series_add_events(struct series *s, uint64_t lo_ns, uint64_t hi_ns,
 		      uint64_t count);
 
+/* The sum per second measured: for a gauge, its mean. NaN if unknown or @s is NULL. */
+double series_rate(const struct series *s);
+
+/* Once the last step is in, give the stolen series the events of its parts. */
+int recording_pool_stolen(struct recording *rec);
 /* Pool @run into @rec, after what is there. Returns 0, -ENOMEM or -E2BIG. */
 int recording_append(struct recording *rec, const struct recording *run);
 /* Merge neighbouring columns. */
