@@ -22,7 +22,7 @@ struct bucket {
 };
 
 /*
- * Only non-empty buckets, sorted by their edges. openEuler's edges depend on
+ * Only non-empty buckets, sorted by upper edge. openEuler's edges depend on
  * the machine's clock, so buckets summed from unlike captures may overlap.
  * Start it zeroed. Calls that can grow it return 0 or -ENOMEM.
  */
@@ -43,6 +43,13 @@ static inline const struct bucket *hist_end(const struct hist *hist)
 int hist_add(struct hist *hist, uint64_t low_ns, uint64_t high_ns,
 	     uint64_t count);
 int hist_add_index(struct hist *hist, int index, uint64_t count);
+
+/* Finds the bucket, or inserts it empty for the caller to fill; or NULL. */
+struct bucket *hist_slot(struct hist *hist, uint64_t low_ns, uint64_t high_ns);
+
+/* NULL if that bucket is empty. */
+const struct bucket *hist_find(const struct hist *hist, uint64_t low_ns,
+			       uint64_t high_ns);
 
 int hist_merge(struct hist *sum, const struct hist *more);
 int hist_copy(struct hist *to, const struct hist *from);

@@ -23,6 +23,7 @@ __printf(3, 4) int meta_set(struct meta *meta, const char *key, const char *fmt,
 /* NULL if it was not recorded. */
 const char *meta_get(const struct meta *meta, const char *key);
 
+/* Sets each key of @from in @to, which keeps its others. */
 int meta_copy(struct meta *to, const struct meta *from);
 void meta_free(struct meta *meta);
 

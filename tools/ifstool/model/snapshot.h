@@ -13,6 +13,7 @@ struct cat_stat {
 	uint64_t total_ns;
 	uint64_t self_ns; /* without descendants */
 	uint64_t events;
+	uint64_t span_ns; /* the part of the span in which it was measured */
 	struct hist hist;
 };
 
@@ -122,6 +123,17 @@ int snapshot_add_gauge(struct snapshot *s, const char *group, const char *name,
 
 const struct extra *snapshot_find_extra(const struct snapshot *s,
 					const char *group, const char *name);
+
+/* Finds the series of @like, starting at *@hint, which it moves past the match. */
+struct extra *snapshot_match_extra(const struct snapshot *s,
+				   const struct extra *like, size_t *hint);
+
+/* Finds the same run of the same counter in another reading. */
+struct culprit *snapshot_match_culprit(const struct snapshot *s,
+				       const struct culprit *like);
+
+/* Appends a copy of @extra and of its names. */
+int snapshot_add_extra(struct snapshot *s, const struct extra *extra);
 
 /* The sum of the EXTRA_LOST counters. */
 uint64_t snapshot_lost(const struct snapshot *s);

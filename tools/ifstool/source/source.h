@@ -66,6 +66,7 @@ struct source_ops {
 struct source {
 	const struct source_ops *ops;
 	unsigned int flags;
+	const struct target *probe; /* during open(): a cgroup to try, or NULL */
 	/* NULL if it is measured, else why not and the remedy. */
 	const char *absent[CAT_KNOWN];
 	/* Likewise for blame, if SOURCE_CULPRITS asked for it. */

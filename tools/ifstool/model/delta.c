@@ -1,0 +1,303 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Differences between readings, and sums of those differences. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/snapshot.h"
+
+/* A sum keeps this many culprits; the smallest beyond it join other_ns. */
+#define SUM_MAX_CULPRITS 1024
+
+static const struct snapshot zero;
+
+static bool total_fell(const struct snapshot *now,
+		       const struct snapshot *before)
+{
+	for_each_category(cat)
+		if (now->cat[cat].present && before->cat[cat].present &&
+		    now->cat[cat].total_ns < before->cat[cat].total_ns)
+			return true;
+	return false;
+}
+
+/* Modulo 2^32, a count that fell looks like one that rose by 2^31 or more. */
+static bool count_fell(const struct snapshot *delta)
+{
+	for_each_category(cat)
+		for_each_bucket(b, &delta->cat[cat].hist)
+			if (b->count > INT32_MAX)
+				return true;
+	return false;
+}
+
+static int diff_categories(struct snapshot *delta, const struct snapshot *now,
+			   const struct snapshot *before)
+{
+	for_each_category(cat) {
+		const struct cat_stat *n = &now->cat[cat];
+		const struct cat_stat *b = &before->cat[cat];
+		struct cat_stat *d = &delta->cat[cat];
+
+		if (!n->present || !b->present)
+			continue;
+		if (delta->resets)
+			b = &zero.cat[cat];
+		if (hist_delta(&d->hist, &n->hist, &b->hist, now->wrap32))
+			return -ENOMEM;
+		d->present = true;
+		d->has_events = n->has_events;
+		d->has_self = n->has_self;
+		d->span_ns = delta->span_ns;
+		d->total_ns = n->total_ns - b->total_ns;
+		d->self_ns = sub_or_zero(n->self_ns, b->self_ns);
+		d->events = now->wrap32 ? hist_events(&d->hist) :
+					  sub_or_zero(n->events, b->events);
+	}
+	return 0;
+}
+
+/* Unknown time falls as samples catch up. Unsigned sums cannot overflow. */
+static void add_unknown(struct blame *blame, uint64_t ns)
+{
+	blame->unknown_ns = (int64_t)((uint64_t)blame->unknown_ns + ns);
+}
+
+/* Returns in @named_ns the time of the culprits that it appended. */
+static int diff_culprits(struct snapshot *delta, const struct snapshot *now,
+			 const struct snapshot *before, int cat,
+			 uint64_t *named_ns)
+{
+	for (size_t i = 0; i < now->nr_culprits; i++) {
+		struct culprit c = now->culprit[i];
+		const struct culprit *old;
+
+		if (c.cat != cat)
+			continue;
+		old = snapshot_match_culprit(before, &c);
+		if (old) {
+			c.ns = sub_or_zero(c.ns, old->ns);
+			c.samples = sub_or_zero(c.samples, old->samples);
+		}
+		if (c.ns && snapshot_add_culprit(delta, &c))
+			return -ENOMEM;
+		*named_ns += c.ns;
+	}
+	return 0;
+}
+
+static int diff_blame(struct snapshot *delta, const struct snapshot *now,
+		      const struct snapshot *before, int cat)
+{
+	const struct blame *n = &now->blame[cat], *b = &before->blame[cat];
+	struct blame *d = &delta->blame[cat];
+	uint64_t named_ns = 0, known_ns;
+
+	if (!n->present || !b->present)
+		return 0;
+	if (n->total_ns < b->total_ns) {
+		before = &zero;
+		b = &zero.blame[cat];
+	}
+	if (diff_culprits(delta, now, before, cat, &named_ns))
+		return -ENOMEM;
+	*d = *n;
+	d->total_ns -= b->total_ns;
+	d->samples = sub_or_zero(n->samples, b->samples);
+	d->dropped = sub_or_zero(n->dropped, b->dropped);
+	/*
+	 * An evicted entry takes its whole past into other_ns, so that counter
+	 * cannot be differenced: "other" is the known time that has no name.
+	 */
+	known_ns = sub_or_zero(sub_or_zero(n->total_ns, n->unknown_ns),
+			       sub_or_zero(b->total_ns, b->unknown_ns));
+	d->other_ns = sub_or_zero(known_ns, named_ns);
+	d->unknown_ns = (int64_t)(d->total_ns - named_ns - d->other_ns);
+	return 0;
+}
+
+static int diff_extras(struct snapshot *delta, const struct snapshot *now,
+		       const struct snapshot *before)
+{
+	size_t hint = 0;
+
+	for (size_t i = 0; i < now->nr_extras; i++) {
+		struct extra e = now->extra[i];
+		const struct extra *old = snapshot_match_extra(before, &e, &hint);
+
+		if (!e.gauge && (!old || old->count > e.count))
+			continue;
+		if (!e.gauge)
+			e.count -= old->count;
+		if (snapshot_add_extra(delta, &e))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+int snapshot_delta(struct snapshot *delta, const struct snapshot *now,
+		   const struct snapshot *before)
+{
+	int err;
+
+	snapshot_clear(delta);
+	delta->wall_ns = now->wall_ns;
+	delta->mono_ns = now->mono_ns;
+	delta->span_ns = sub_or_zero(now->mono_ns, before->mono_ns);
+	delta->resets = total_fell(now, before);
+	delta->has_cpu = now->has_cpu && before->has_cpu &&
+			 now->cpu_ns >= before->cpu_ns;
+	delta->cpu_ns = delta->has_cpu ? now->cpu_ns - before->cpu_ns : 0;
+	err = diff_categories(delta, now, before);
+	if (!err && now->wrap32 && !delta->resets && count_fell(delta)) {
+		delta->resets = 1;
+		err = diff_categories(delta, now, before);
+	}
+	for (int cat = 0; !err && cat < CAT_KNOWN; cat++)
+		err = diff_blame(delta, now, before, cat);
+	return err ?: diff_extras(delta, now, before);
+}
+
+static int add_category(struct cat_stat *sum, const struct cat_stat *more)
+{
+	if (!more->present)
+		return 0;
+	sum->present = true;
+	sum->has_events |= more->has_events;
+	sum->has_self |= more->has_self;
+	sum->total_ns += more->total_ns;
+	sum->self_ns += more->self_ns;
+	sum->events += more->events;
+	sum->span_ns += more->span_ns;
+	return hist_merge(&sum->hist, &more->hist);
+}
+
+static void add_blame(struct blame *sum, const struct blame *more)
+{
+	if (!more->present)
+		return;
+	sum->present = true;
+	sum->total_ns += more->total_ns;
+	sum->other_ns += more->other_ns;
+	add_unknown(sum, more->unknown_ns);
+	sum->samples += more->samples;
+	sum->dropped += more->dropped;
+	sum->quantum_ns = max_u64(sum->quantum_ns, more->quantum_ns);
+}
+
+static void evict_smallest(struct snapshot *sum)
+{
+	struct culprit *least = sum->culprit;
+
+	for (size_t i = 1; i < sum->nr_culprits; i++)
+		if (sum->culprit[i].ns < least->ns)
+			least = &sum->culprit[i];
+	sum->blame[least->cat].other_ns += least->ns;
+	free(least->name);
+	*least = sum->culprit[--sum->nr_culprits];
+}
+
+static int add_culprit(struct snapshot *sum, const struct culprit *more)
+{
+	for (size_t i = 0; i < sum->nr_culprits; i++) {
+		struct culprit *c = &sum->culprit[i];
+
+		if (c->cat != more->cat || c->kind != more->kind ||
+		    (c->kind == CULPRIT_IRQ && c->id != more->id) ||
+		    strcmp(c->name, more->name) != 0)
+			continue;
+		c->ns += more->ns;
+		c->samples += more->samples;
+		return 0;
+	}
+	if (snapshot_add_culprit(sum, more))
+		return -ENOMEM;
+	if (sum->nr_culprits > SUM_MAX_CULPRITS)
+		evict_smallest(sum);
+	return 0;
+}
+
+static int add_extras(struct snapshot *sum, const struct snapshot *delta)
+{
+	size_t hint = 0;
+
+	for (size_t i = 0; i < delta->nr_extras; i++) {
+		const struct extra *more = &delta->extra[i];
+		struct extra *e = snapshot_match_extra(sum, more, &hint);
+
+		if (e) {
+			e->count += more->count;
+			e->value += more->value;
+		} else if (snapshot_add_extra(sum, more)) {
+			return -ENOMEM;
+		}
+	}
+	return 0;
+}
+
+int snapshot_add(struct snapshot *sum, const struct snapshot *delta)
+{
+	int err = 0;
+
+	sum->wall_ns = delta->wall_ns;
+	sum->mono_ns = delta->mono_ns;
+	sum->span_ns += delta->span_ns;
+	sum->resets += delta->resets;
+	sum->has_cpu |= delta->has_cpu;
+	sum->cpu_ns += delta->cpu_ns;
+	for_each_category(cat)
+		err = err ?: add_category(&sum->cat[cat], &delta->cat[cat]);
+	for (int cat = 0; cat < CAT_KNOWN; cat++)
+		add_blame(&sum->blame[cat], &delta->blame[cat]);
+	for (size_t i = 0; !err && i < delta->nr_culprits; i++)
+		err = add_culprit(sum, &delta->culprit[i]);
+	return err ?: add_extras(sum, delta);
+}
+
+/*
+ * Samples taken in a span can stand for a little time from before it. Then the
+ * known parts exceed the total, and all shrink in proportion.
+ */
+static void settle_blame(struct snapshot *s, int cat)
+{
+	struct blame *blame = &s->blame[cat];
+	long double known_ns = blame->other_ns, scale = 1;
+	uint64_t left_ns;
+
+	if (s->cat[cat].present)
+		blame->total_ns = s->cat[cat].total_ns;
+	for (size_t i = 0; i < s->nr_culprits; i++)
+		if (s->culprit[i].cat == cat)
+			known_ns += s->culprit[i].ns;
+	if (known_ns > blame->total_ns)
+		scale = blame->total_ns / known_ns;
+	left_ns = blame->total_ns;
+	for (size_t i = 0; i < s->nr_culprits; i++) {
+		struct culprit *c = &s->culprit[i];
+
+		if (c->cat != cat)
+			continue;
+		c->ns = min_u64((uint64_t)(c->ns * scale), left_ns);
+		left_ns -= c->ns;
+	}
+	blame->other_ns = min_u64((uint64_t)(blame->other_ns * scale), left_ns);
+	blame->unknown_ns = (int64_t)(left_ns - blame->other_ns);
+}
+
+static int largest_first(const void *left, const void *right)
+{
+	const struct culprit *a = left, *b = right;
+
+	if (a->ns != b->ns)
+		return a->ns < b->ns ? 1 : -1;
+	return strcmp(a->name, b->name);
+}
+
+void snapshot_settle(struct snapshot *s)
+{
+	for (int cat = 0; cat < CAT_KNOWN; cat++)
+		if (s->blame[cat].present)
+			settle_blame(s, cat);
+	if (s->nr_culprits)
+		qsort(s->culprit, s->nr_culprits, sizeof(*s->culprit),
+		      largest_first);
+}
