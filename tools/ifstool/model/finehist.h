@@ -3,8 +3,8 @@
  * The probes' histogram: exact below 256, then 128 equal bins per doubling, so
  * a bin's upper edge is within 0.8% of every value in it.
  */
-#ifndef IFS_MODEL_FINEHIST_H
-#define IFS_MODEL_FINEHIST_H
+#ifndef MODEL_FINEHIST_H
+#define MODEL_FINEHIST_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* What the three jitter probes measure, and the statistics of one population. */
-#ifndef IFS_MODEL_JITTER_H
-#define IFS_MODEL_JITTER_H
+#ifndef MODEL_JITTER_H
+#define MODEL_JITTER_H
 
 #include <stddef.h>
 
@@ -33,15 +33,25 @@ enum jitter_metric {
 	JITTER_NR_METRICS
 };
 
+/* The parts of cpujitter's gap time. They never overlap. */
+enum jitter_part {
+	JITTER_PART_HARDIRQ,
+	JITTER_PART_SOFTIRQ,
+	JITTER_PART_TASKS,
+	JITTER_PART_THROTTLE,
+	JITTER_PART_STOPPED,
+	JITTER_NR_PARTS
+};
+
 struct jitter_metric_info {
 	const char *name; /* in the probes' output and in --threshold */
 	const char *brief; /* in reports and gates */
 	const char *unit;
-	const char *help;
 	enum jitter_tool tool;
 };
 
 extern const char *const jitter_tool_names[JITTER_NR_TOOLS];
+extern const char *const jitter_part_names[JITTER_NR_PARTS];
 extern const struct jitter_metric_info jitter_metrics[JITTER_NR_METRICS];
 
 /* Takes either name; returns the metric or -ENOENT. */
