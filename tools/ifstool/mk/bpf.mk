@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# The BPF programs are compiled here and embedded, so a target needs no compiler.
+BPFTOOL ?= $(or $(shell command -v bpftool),/usr/sbin/bpftool)
+# -idirafter finds <asm/types.h>, which Debian keeps by architecture.
+BPF_CFLAGS := -target bpf -mcpu=v3 -O2 -g -Wall -Wextra -Wno-unused-parameter \
+	-I. -idirafter /usr/include/$(shell $(CLANG) -print-multiarch)
+
+PKGS += libbpf
+DEFINES += -isystem $(B)/skeletons
+GENERATED += $(B)/skeletons/ifs.skel.h $(B)/skeletons/softirq.skel.h
+
+$(B)/skeletons/%.skel.h: source/bpf/%.bpf.c $(wildcard source/bpf/*.h)
+	@mkdir -p $(@D)
+	@echo "  BPF     $<" >&2
+	$(Q)$(CLANG) $(BPF_CFLAGS) $(WERROR) -c -o $(@D)/$*.debug.o $<
+	$(Q)$(BPFTOOL) gen object $(@D)/$*.o $(@D)/$*.debug.o
+	$(Q)$(BPFTOOL) gen skeleton $(@D)/$*.o name $*_bpf >$@
+
+$(B)/source/bpf_tracer.o: $(B)/skeletons/ifs.skel.h
+$(B)/source/bpf_softirq.o: $(B)/skeletons/softirq.skel.h

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The watched cgroups of one hierarchy. The programs count an event once, for
+ * the nearest of them; draining adds it to that one and to those above it.
+ */
+#ifndef SOURCE_BPF_TREE_H
+#define SOURCE_BPF_TREE_H
+
+#include "source/bpf_blame.h"
+#include "source/bpf_names.h"
+#include "source/bpf_trigger.h"
+
+/* Leaves rows for the wide ones, and for those that were just removed. */
+#define MAX_GROUPS 10000
+
+struct row_span {
+	unsigned int first, nr;
+};
+
+struct bpf_group {
+	struct bpf_tree *tree;
+	const struct target *target; /* NULL once it is removed */
+	char *path; /* "/a/b" */
+	uint64_t id;
+	struct bpf_group *parent; /* the nearest watched ancestor */
+	struct row_span narrow, wide; /* wide: a row a CPU, if it is busy */
+	uint64_t fresh_events; /* its rows', since the last round */
+	struct cat_stat cat[TRACER_CATS];
+	struct blame_table blame[TRACER_CATS];
+	struct bpf_trigger *triggers;
+};
+
+struct bpf_tree {
+	struct tracer *tracer;
+	enum hier hier;
+	bool blame;
+	struct bpf_group **group;
+	size_t nr_groups, group_cap;
+	size_t nr_removed, nr_wide;
+	void *by_path; /* tsearch() tree of those that are not removed */
+	bool relink; /* groups came or went since the parents were set */
+	uint64_t drained_ns; /* when, on CLOCK_MONOTONIC */
+	struct tracer_losses losses;
+	struct hist scratch;
+	struct culprit_names names;
+	struct bpf_group *owner[MAX_ROWS]; /* by row */
+};
+
+/* @hier is HIER_V2 or HIER_CPU. Sets @absent as tracer_open() does. */
+int bpf_tree_open(struct bpf_tree **out, enum hier hier, bool blame,
+		  const char **absent, struct reason *why);
+/* Accepts NULL. */
+void bpf_tree_close(struct bpf_tree *tree);
+
+/* -EEXIST: it is watched already. -ENOSPC: there are too many. */
+int bpf_tree_add(struct bpf_tree *tree, const struct target *target,
+		 struct bpf_group **out);
+/* What it gathered last still reaches its ancestors, in the next round. */
+void bpf_tree_remove(struct bpf_group *group);
+
+/* Brings the totals and histograms up to date. */
+int bpf_tree_drain(struct bpf_tree *tree);
+/* The same with blame and losses, and upkeep: once before each round. */
+int bpf_tree_refresh(struct bpf_tree *tree);
+
+#endif
