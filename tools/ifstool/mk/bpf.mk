@@ -18,3 +18,8 @@ $(B)/skeletons/%.skel.h: source/bpf/%.bpf.c $(wildcard source/bpf/*.h)
 
 $(B)/source/bpf_tracer.o: $(B)/skeletons/ifs.skel.h
 $(B)/source/bpf_softirq.o: $(B)/skeletons/softirq.skel.h
+
+# The load under the tests and benchmarks of the sources.
+all: $(B)/tests/workload
+$(B)/tests/workload: $(B)/tests/helpers/workload.o
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^

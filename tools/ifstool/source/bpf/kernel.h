@@ -102,6 +102,7 @@ struct task_struct {
 	int on_rq;
 	int prio;
 	struct sched_entity se;
+	bool throttled;
 	struct sched_info sched_info;
 	int pid;
 	unsigned long nvcsw;

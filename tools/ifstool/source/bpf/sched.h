@@ -43,7 +43,7 @@ static __always_inline void task_wake(struct task_struct *task)
 		return;
 	if (HAS_SCHED_INFO(task))
 		state->run_delay_ns = task->sched_info.run_delay;
-	throttle_start(state, task->se.cfs_rq);
+	throttle_start(state, task);
 	state->moves = 0;
 	state->woken_ns = bpf_ktime_get_ns();
 }
@@ -99,7 +99,7 @@ static __always_inline void task_leave(struct task_struct *task, __u64 now_ns)
 	}
 	state->phase = TASK_PREEMPTED;
 	state->moves = 0;
-	throttle_start(state, task->se.cfs_rq);
+	throttle_start(state, task);
 }
 
 /*

@@ -71,7 +71,7 @@ struct task_state {
 	__u64 woken_ns; /* CLOCK_MONOTONIC */
 	__u64 run_delay_ns; /* sched_info.run_delay when it was woken */
 	__u64 throttle_base_ns;
-	__u64 throttle_queue; /* which cfs_rq that was read from */
+	__u64 throttle_queue; /* the cfs_rq that was read; 0: no quota applies */
 	__u8 throttle_open;
 	__u8 phase;
 	__u8 moves; /* migrations during this wait, counted up to 2 */

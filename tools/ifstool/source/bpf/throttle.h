@@ -61,11 +61,27 @@ static __always_inline __u64 address_of(struct cfs_rq **pointer)
 	return address;
 }
 
-static __always_inline void throttle_start(struct task_state *state,
-					   struct cfs_rq *cfs_rq)
+/*
+ * Newer kernels let a task run on until it returns to user space, and stop it
+ * there. One that was not stopped waits for the CPU alone.
+ */
+static __always_inline bool escapes_quota(struct task_struct *task)
 {
-	struct throttle_reading now = THROTTLE_READ(cfs_rq, READ_DIRECT);
+	return bpf_core_field_exists(task->throttled) && !task->throttled;
+}
 
+static __always_inline void throttle_start(struct task_state *state,
+					   struct task_struct *task)
+{
+	struct throttle_reading now;
+	struct cfs_rq *cfs_rq;
+
+	if (escapes_quota(task)) {
+		state->throttle_queue = 0;
+		return;
+	}
+	cfs_rq = task->se.cfs_rq;
+	now = THROTTLE_READ(cfs_rq, READ_DIRECT);
 	state->throttle_base_ns = now.ns;
 	state->throttle_open = now.open;
 	state->throttle_queue = (__u64)cfs_rq;
@@ -77,9 +93,12 @@ static __always_inline __u64 throttle_end(struct task_state *state,
 					  struct cfs_rq *cfs_rq, __u64 now_ns,
 					  __u64 ns)
 {
-	struct throttle_reading now = THROTTLE_READ(cfs_rq, READ_DIRECT);
 	__u64 base_ns = state->throttle_base_ns;
+	struct throttle_reading now;
 
+	if (!state->throttle_queue)
+		return 0;
+	now = THROTTLE_READ(cfs_rq, READ_DIRECT);
 	if (now.open)
 		now.ns += now_ns;
 	if (state->throttle_open)
@@ -120,7 +139,7 @@ static __always_inline void throttle_move(struct task_state *state,
 	struct cfs_rq *from = task->se.cfs_rq, *to;
 	struct throttle_reading old, new;
 
-	if (!HAS_THROTTLE(from))
+	if (!HAS_THROTTLE(from) || !state->throttle_queue)
 		return;
 	/* Before 6.6 this field missed the quotas of ancestors. */
 	if (HAS_SELF_CLOCK(from) &&
