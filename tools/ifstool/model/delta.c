@@ -10,7 +10,7 @@
 
 static const struct snapshot zero;
 
-static bool total_fell(const struct snapshot *now,
+bool snapshot_total_fell(const struct snapshot *now,
 		       const struct snapshot *before)
 {
 	for_each_category(cat)
@@ -143,7 +143,7 @@ int snapshot_delta(struct snapshot *delta, const struct snapshot *now,
 	delta->wall_ns = now->wall_ns;
 	delta->mono_ns = now->mono_ns;
 	delta->span_ns = sub_or_zero(now->mono_ns, before->mono_ns);
-	delta->resets = total_fell(now, before);
+	delta->resets = snapshot_total_fell(now, before);
 	delta->has_cpu = now->has_cpu && before->has_cpu &&
 			 now->cpu_ns >= before->cpu_ns;
 	delta->cpu_ns = delta->has_cpu ? now->cpu_ns - before->cpu_ns : 0;

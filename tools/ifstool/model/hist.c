@@ -128,6 +128,15 @@ int hist_add_index(struct hist *hist, int index, uint64_t count)
 	return hist_add(hist, hist_low_ns(index), hist_high_ns(index), count);
 }
 
+bool hist_covers(const struct hist *now, const struct hist *before)
+{
+	size_t found = 0;
+
+	for_each_bucket(b, now)
+		found += is_at(before, found, b->low_ns, b->high_ns);
+	return found == before->len;
+}
+
 int hist_merge(struct hist *sum, const struct hist *more)
 {
 	size_t i = 0;

@@ -51,6 +51,9 @@ struct bucket *hist_slot(struct hist *hist, uint64_t low_ns, uint64_t high_ns);
 const struct bucket *hist_find(const struct hist *hist, uint64_t low_ns,
 			       uint64_t high_ns);
 
+/* Whether @now has every bucket that @before has. */
+bool hist_covers(const struct hist *now, const struct hist *before);
+
 int hist_merge(struct hist *sum, const struct hist *more);
 int hist_copy(struct hist *to, const struct hist *from);
 

@@ -175,6 +175,23 @@ struct extra *snapshot_match_extra(const struct snapshot *s,
 	return e;
 }
 
+bool snapshot_covers(const struct snapshot *now, const struct snapshot *before)
+{
+	bool covers = now->has_cpu >= before->has_cpu;
+	size_t hint = 0;
+
+	for_each_category(cat)
+		covers &= now->cat[cat].present >= before->cat[cat].present &&
+			  hist_covers(&now->cat[cat].hist, &before->cat[cat].hist);
+	for (int cat = 0; cat < CAT_KNOWN; cat++)
+		covers &= now->blame[cat].present >= before->blame[cat].present;
+	for (size_t i = 0; covers && i < before->nr_culprits; i++)
+		covers = snapshot_match_culprit(now, &before->culprit[i]);
+	for (size_t i = 0; covers && i < before->nr_extras; i++)
+		covers = snapshot_match_extra(now, &before->extra[i], &hint);
+	return covers;
+}
+
 uint64_t snapshot_lost(const struct snapshot *s)
 {
 	uint64_t lost = 0;

@@ -99,6 +99,12 @@ int snapshot_copy(struct snapshot *to, const struct snapshot *from);
 int snapshot_delta(struct snapshot *delta, const struct snapshot *now,
 		   const struct snapshot *before);
 
+bool snapshot_total_fell(const struct snapshot *now,
+			 const struct snapshot *before);
+
+/* Whether @now has every series that @before has. */
+bool snapshot_covers(const struct snapshot *now, const struct snapshot *before);
+
 /* Adds a delta, or another sum, to @sum. */
 int snapshot_add(struct snapshot *sum, const struct snapshot *delta);
 

@@ -42,14 +42,19 @@ json_object *json_set(json_object *object, const char *key, json_object *value)
 	return NULL;
 }
 
-int json_print(json_object *object, FILE *out)
+int json_write(json_object *object, FILE *out)
 {
 	int flags = JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE;
 	const char *text = json_object_to_json_string_ext(object, flags);
 	int err = object && text ? 0 : -ENOMEM;
 
-	if (!err && fprintf(out, "%s\n", text) < 0)
+	if (!err && fputs(text, out) < 0)
 		err = -errno;
 	json_object_put(object);
 	return err;
+}
+
+int json_print(json_object *object, FILE *out)
+{
+	return json_write(object, out) ?: (fputc('\n', out) < 0 ? -errno : 0);
 }

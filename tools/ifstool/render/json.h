@@ -23,4 +23,7 @@ json_object *json_set(json_object *object, const char *key, json_object *value);
 /* Prints one line and frees @object. Returns 0 or -errno. */
 int json_print(json_object *object, FILE *out);
 
+/* The same with no newline, for a part of a document that is streamed. */
+int json_write(json_object *object, FILE *out);
+
 #endif

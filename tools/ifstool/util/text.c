@@ -9,8 +9,7 @@
 
 #include "util/text.h"
 
-/* Bytes in the printable character at @s, or 0 if there is none. */
-static size_t printable_len(const char *s)
+size_t text_printable_len(const char *s)
 {
 	static locale_t utf8;
 	mbstate_t state = {};
@@ -39,7 +38,7 @@ char *text_safe(char *buf, size_t size, const char *text)
 	size_t used = 0;
 
 	while (*text) {
-		size_t len = printable_len(text);
+		size_t len = text_printable_len(text);
 
 		if (used + (len ?: 4) >= size)
 			break;

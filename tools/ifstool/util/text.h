@@ -14,6 +14,9 @@ char *text_safe(char *buf, size_t size, const char *text);
 /* The same, uncut, in memory that the caller frees; NULL if there is none. */
 char *text_safe_dup(const char *text);
 
+/* Bytes in the printable character at @s, or 0 if there is none. */
+size_t text_printable_len(const char *s);
+
 /* Decodes the kernel's \ooo escapes in place. Returns @text. */
 char *text_unescape(char *text);
 

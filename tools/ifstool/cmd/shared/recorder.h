@@ -4,13 +4,14 @@
 #define CMD_SHARED_RECORDER_H
 
 #include "capture/writer.h"
+#include "source/metrics.h"
 #include "source/sampler.h"
 
 struct recorder_config {
 	struct selection selection;
 	const char *output;
 	uint64_t interval_ns; /* for the capture's description */
-	const char *metrics; /* as --metrics; NULL: none */
+	const struct metrics_config *metrics; /* NULL: none */
 	const struct meta *meta; /* more to describe the run, or NULL */
 	bool no_culprits;
 	bool quiet; /* do not say which source was chosen */
@@ -18,7 +19,10 @@ struct recorder_config {
 
 struct recorder;
 
-/* Opens the source and the output; NULL on failure. Takes no sample. */
+/*
+ * Opens the source and the output; NULL on failure. Takes no sample. What
+ * @config points to must outlive the recorder.
+ */
 struct recorder *recorder_open(const struct recorder_config *config);
 
 /* Takes and writes one sample. -ENODEV, unprinted, once all cgroups are gone. */

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "capture/sample.h"
+
+int sample_begin(struct sample *sample, const struct snapshot *carry)
+{
+	sample->carried = carry;
+	sample->totals = 0;
+	sample->hint = 0;
+	if (carry)
+		return snapshot_copy(&sample->now, carry);
+	snapshot_clear(&sample->now);
+	return 0;
+}
+
+static int too_many(const char *what, int limit, struct reason *why)
+{
+	return reason_set(why, -E2BIG, "too many series: the limit is %d %s",
+			  limit, what);
+}
+
+static int add_bucket(struct sample *sample, const struct row *row,
+		      struct reason *why)
+{
+	const struct series *series = row->series;
+	struct hist *hist = &sample->now.cat[series->cat].hist;
+	struct bucket *b;
+
+	if (!row->count)
+		return 0;
+	b = hist_slot(hist, series->low_ns, series->high_ns);
+	if (!b)
+		return -ENOMEM;
+	if (hist->len > SAMPLE_MAX_BUCKETS)
+		return too_many("buckets in a category", SAMPLE_MAX_BUCKETS, why);
+	/* Only openEuler's shortest waits, under 1 ns, can share a label. */
+	if (b->count && !sample->carried && b->high_ns)
+		return reason_set(why, -EINVAL,
+				  "this bucket is in the sample twice; rows were copied, sorted or deleted, so use the original capture");
+	b->count = row->count + (sample->carried ? 0 : b->count);
+	return 0;
+}
+
+static int add_culprit(struct snapshot *now, const struct row *row,
+		       struct reason *why)
+{
+	const struct culprit *like = &row->series->culprit;
+	struct culprit *c = snapshot_match_culprit(now, like);
+
+	if (!c && now->nr_culprits == SAMPLE_MAX_CULPRITS)
+		return too_many("culprits in a sample", SAMPLE_MAX_CULPRITS, why);
+	if (!c && snapshot_add_culprit(now, like))
+		return -ENOMEM;
+	c = c ?: &now->culprit[now->nr_culprits - 1];
+	if (row->series->kind == SERIES_CULPRIT_NS)
+		c->ns = row->count;
+	else
+		c->samples = row->count;
+	return 0;
+}
+
+static int add_extra(struct sample *sample, const struct row *row,
+		     struct reason *why)
+{
+	const struct series *series = row->series;
+	bool gauge = series->kind == SERIES_GAUGE;
+	struct extra *old = NULL, extra = {
+		.group = series->group,
+		.name = series->name,
+		.gauge = gauge,
+		.count = gauge ? 1 : row->count,
+		.value = gauge ? row->real : 0,
+	};
+
+	if (sample->carried)
+		old = snapshot_match_extra(&sample->now, &extra, &sample->hint);
+	if (old) {
+		old->count = extra.count;
+		old->value = extra.value;
+		return 0;
+	}
+	if (sample->now.nr_extras == SAMPLE_MAX_EXTRAS)
+		return too_many("counters and gauges in a sample",
+				SAMPLE_MAX_EXTRAS, why);
+	return snapshot_add_extra(&sample->now, &extra);
+}
+
+static void add_number(struct sample *sample, const struct row *row)
+{
+	const struct series *series = row->series;
+	struct snapshot *now = &sample->now;
+	struct cat_stat *stat = &now->cat[series->cat];
+
+	switch (series->kind) {
+	case SERIES_TOTAL:
+		sample->totals |= 1U << series->cat;
+		stat->present = true;
+		stat->total_ns = row->count;
+		break;
+	case SERIES_SELF:
+		stat->has_self = true;
+		stat->self_ns = row->count;
+		break;
+	case SERIES_EVENTS:
+		stat->has_events = true;
+		stat->events = row->count;
+		break;
+	case SERIES_CPU:
+		now->has_cpu = true;
+		now->cpu_ns = row->count;
+		break;
+	case SERIES_WRAP32:
+		now->wrap32 = row->count;
+		break;
+	case SERIES_BLAME_TOTAL ... SERIES_BLAME_QUANTUM:
+		now->blame[series->cat].present = true;
+		*series_blame_field(&now->blame[series->cat], series->kind) =
+			row->count;
+		break;
+	default:
+		break;
+	}
+}
+
+int sample_add(struct sample *sample, const struct row *row, struct reason *why)
+{
+	switch (row->series->kind) {
+	case SERIES_BUCKET:
+		return add_bucket(sample, row, why);
+	case SERIES_CULPRIT_NS:
+	case SERIES_CULPRIT_SAMPLES:
+		return add_culprit(&sample->now, row, why);
+	case SERIES_COUNTER:
+	case SERIES_GAUGE:
+		return add_extra(sample, row, why);
+	default:
+		add_number(sample, row);
+		return 0;
+	}
+}
+
+int sample_finish(struct sample *sample, bool native, struct reason *why)
+{
+	sample->now.wrap32 |= !native;
+	for_each_category(cat) {
+		struct cat_stat *stat = &sample->now.cat[cat];
+
+		if (!stat->present && stat->hist.len)
+			return reason_set(why, -EINVAL,
+					  "a sample has buckets of %s but no total_time_ns; rows were sorted or deleted, so use the original capture",
+					  category_name(cat));
+		if (!stat->present || stat->has_events)
+			continue;
+		stat->has_events = stat->hist.len || (!native && cat != CAT_STEAL);
+		stat->events = hist_events(&stat->hist);
+	}
+	return 0;
+}

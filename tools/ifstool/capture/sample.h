@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Gathers the rows of one sample into a snapshot. */
+#ifndef CAPTURE_SAMPLE_H
+#define CAPTURE_SAMPLE_H
+
+#include "capture/scan.h"
+
+#define SAMPLE_MAX_BUCKETS 512 /* in a category */
+#define SAMPLE_MAX_CULPRITS 1024
+#define SAMPLE_MAX_EXTRAS 16384
+
+/* Start it zeroed, and end with snapshot_free() of @now. */
+struct sample {
+	struct snapshot now;
+	bool carried; /* it began as a copy, and rows replace its values */
+	uint32_t totals; /* the categories whose total was read */
+	size_t hint;
+};
+
+/* @carry is the reading that a sparse sample builds on, or NULL. */
+int sample_begin(struct sample *sample, const struct snapshot *carry);
+
+/* Whether @series is a total that the sample already has. */
+static inline bool sample_repeats(const struct sample *sample,
+				  const struct series *series)
+{
+	return series->kind == SERIES_TOTAL && sample->totals >> series->cat & 1;
+}
+
+int sample_add(struct sample *sample, const struct row *row, struct reason *why);
+
+/* Fills in what the rows imply. @native: not written by openEuler's tool. */
+int sample_finish(struct sample *sample, bool native, struct reason *why);
+
+#endif

@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdlib.h>
+#include <string.h>
+
+#include "cmd/shared/recorder.h"
+#include "source/cgroup_path.h"
+
+struct recorder {
+	struct recorder_config config;
+	struct sampler *sampler;
+	struct capture_writer *writer;
+	struct snapshot sum;
+	uint64_t round_span_ns;
+	int write_err;
+};
+
+/* What we keep for a cgroup that the user named. */
+struct named {
+	bool nested; /* within another named one, which already counts it */
+};
+
+static int on_sample(void *ctx, struct watched *cg,
+		     const struct snapshot *before, const struct snapshot *delta)
+{
+	const struct named *named = cg->user;
+	struct recorder *rec = ctx;
+
+	rec->write_err = capture_write(rec->writer, cg->name, &cg->now, before);
+	if (rec->write_err || !delta || !named || named->nested)
+		return rec->write_err;
+	rec->round_span_ns = max_u64(rec->round_span_ns, delta->span_ns);
+	return snapshot_add(&rec->sum, delta);
+}
+
+static void on_drop(void *ctx, struct watched *cg, bool gone)
+{
+	struct recorder *rec = ctx;
+
+	if (gone && cg->samples)
+		capture_write_gone(rec->writer, cg->name);
+	free(cg->user);
+}
+
+static bool is_nested(const struct sampler *sampler, size_t index)
+{
+	const char *name = sampler_get(sampler, index)->name;
+
+	for (size_t i = 0; i < index; i++)
+		if (cgroup_path_below(name, sampler_get(sampler, i)->name))
+			return true;
+	return false;
+}
+
+static int open_named(struct recorder *rec, struct reason *why)
+{
+	for (size_t i = 0; i < sampler_count(rec->sampler); i++) {
+		struct watched *cg = sampler_get(rec->sampler, i);
+		struct named *named;
+
+		if (!cg->selected)
+			continue;
+		named = calloc(1, sizeof(*named));
+		if (!named)
+			return reason_set(why, -ENOMEM, "out of memory");
+		named->nested = is_nested(rec->sampler, i);
+		cg->user = named;
+	}
+	return 0;
+}
+
+static int open_output(struct recorder *rec, struct reason *why)
+{
+	const struct recorder_config *config = &rec->config;
+	const struct source *src = sampler_source(rec->sampler);
+	struct meta meta = {};
+	int err = sampler_describe(rec->sampler, config->interval_ns, &meta);
+
+	if (!err && src->no_culprits)
+		err = meta_set(&meta, "no_culprits", "%s", src->no_culprits);
+	if (!err && config->meta)
+		err = meta_copy(&meta, config->meta);
+	if (err)
+		reason_set(why, err, "out of memory");
+	else
+		err = capture_create(&rec->writer, config->output, &meta,
+				     config->selection.recursive, why);
+	meta_free(&meta);
+	return err;
+}
+
+static void announce(const struct source *src)
+{
+	msg_info("source: %s%s%s", src->ops->name, src->ops->note ? "; " : "",
+		 src->ops->note ?: "");
+	if (src->no_culprits)
+		msg_info("no culprits: %s", src->no_culprits);
+}
+
+struct recorder *recorder_open(const struct recorder_config *config)
+{
+	struct recorder *rec = calloc(1, sizeof(*rec));
+	struct sampler_hooks hooks = { on_sample, NULL, on_drop, rec };
+	struct reason why = { "out of memory" };
+	int err = -ENOMEM;
+
+	if (rec) {
+		rec->config = *config;
+		err = sampler_open(&rec->sampler, &config->selection,
+				   config->no_culprits ? 0 : SOURCE_CULPRITS,
+				   &hooks, &why);
+		err = err ?: open_named(rec, &why);
+		err = err ?: open_output(rec, &why);
+	}
+	if (err) {
+		msg_error("%s", why.text);
+		recorder_close(rec, NULL);
+		return NULL;
+	}
+	if (!config->quiet)
+		announce(sampler_source(rec->sampler));
+	return rec;
+}
+
+static int write_failed(const struct recorder *rec, int err)
+{
+	msg_error("cannot write %s: %s; the samples written so far are kept",
+		  rec->config.output, strerror(-err));
+	return err == -ENODEV ? -EIO : err;
+}
+
+/* Cgroups are measured side by side, so their spans do not add up. */
+static void set_span(struct snapshot *sum, uint64_t span_ns)
+{
+	sum->span_ns = span_ns;
+	for_each_category(cat)
+		sum->cat[cat].span_ns = min_u64(sum->cat[cat].span_ns, span_ns);
+}
+
+int recorder_sample(struct recorder *rec)
+{
+	uint64_t span_ns = rec->sum.span_ns;
+	struct reason why;
+	int err;
+
+	rec->round_span_ns = 0;
+	err = sampler_round(rec->sampler, &why);
+	set_span(&rec->sum, span_ns + rec->round_span_ns);
+	rec->write_err = capture_flush(rec->writer);
+	if (rec->write_err)
+		return write_failed(rec, rec->write_err);
+	if (err && err != -ENODEV)
+		msg_error("%s", why.text);
+	return err;
+}
+
+const struct snapshot *recorder_sum(const struct recorder *rec)
+{
+	return &rec->sum;
+}
+
+struct sampler *recorder_sampler(struct recorder *rec)
+{
+	return rec->sampler;
+}
+
+int recorder_close(struct recorder *rec, const struct meta *closing)
+{
+	int err;
+
+	if (!rec)
+		return 0;
+	sampler_close(rec->sampler);
+	if (rec->writer && closing)
+		capture_write_meta(rec->writer, closing);
+	err = capture_close(rec->writer);
+	if (err && !rec->write_err)
+		write_failed(rec, err);
+	snapshot_free(&rec->sum);
+	free(rec);
+	return err;
+}
