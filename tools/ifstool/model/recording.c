@@ -509,6 +509,7 @@ static struct series *twin_of(struct recording *rec, const struct series *s)
 static int append_totals(struct series *into, const struct series *s)
 {
 	into->unit = s->unit;
+	into->about = s->about;
 	into->has_events |= s->has_events;
 	into->in_stolen = s->in_stolen;
 	into->is_stolen = s->is_stolen;

@@ -22,8 +22,7 @@
 #define RECORDING_MAX_SERIES 4096
 #define RECORDING_MAX_BINS 16384 /* in one series */
 #define RECORDING_MAX_ROWS 512 /* in one heatmap */
-#define RECORDING_MAX_CULPRITS \
-	32 /* of one series; the smallest become "other" */
+#define RECORDING_MAX_CULPRITS 32 /* a series; the least become "other" */
 #define RECORDING_MAX_SETTINGS 256
 #define RECORDING_STOLEN "stolen" /* name of the series that is_stolen */
 #define RECORDING_OTHER "other" /* the culprits that are not named */
@@ -66,6 +65,7 @@ struct series {
 
 	/* The reader sets these where they apply. */
 	const char *unit; /* of a gauge; a string constant */
+	const char *about; /* what one event is; a string constant */
 	bool has_events; /* has a histogram, even an empty one */
 	bool in_stolen;
 	bool is_stolen; /* the sum of the series that are in_stolen */
@@ -109,8 +109,8 @@ struct recording {
 	bool has_date;
 	uint64_t cpu_ns; /* CPU time that the subject used; 0 is unknown */
 	unsigned int resets;
-	const char *
-		flaw; /* why it cannot pass a gate, as "was cut short"; a constant */
+	/* Why it must not pass a gate, as "was cut short"; a constant. */
+	const char *flaw;
 
 	uint64_t duration_ns; /* all steps together */
 	uint64_t nr_steps;

@@ -6,6 +6,7 @@
 #include "model/recording.h"
 
 #define STUDY_MAX_NOTES 20
+#define STUDY_MAX_DETAILED 8 /* of many cgroups; the rest are only listed */
 
 enum side {
 	SIDE_BASE,
@@ -15,9 +16,9 @@ enum side {
 
 /* One subject's runs on one side. */
 struct run_set {
-	struct recording *pooled; /* all runs end to end; NULL if there is none */
-	struct recording **
-		runs; /* without timelines; none for a subject that is only listed */
+	struct recording *pooled; /* all runs end to end, or NULL */
+	/* Without timelines. None for a subject that is only listed. */
+	struct recording **runs;
 	size_t nr_runs;
 	char *flaw; /* a sentence on the first run that must not pass a gate */
 };

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "analysis/setup.h"
+
+#include <string.h>
+
+static const char *value_in(const struct recording *run, const char *key)
+{
+	const struct setting *setting = recording_get(run, key);
+
+	return setting ? setting->value : NULL;
+}
+
+static bool same(const char *a, const char *b)
+{
+	return a && b ? !strcmp(a, b) : a == b;
+}
+
+static void fill_side(struct setup_row *row, const struct run_set *set,
+		      int side)
+{
+	for (size_t i = 0; i < set->nr_runs && !row->also[side]; i++) {
+		const char *value = value_in(set->runs[i], row->key);
+
+		if (!i)
+			row->value[side] = value;
+		else if (!same(value, row->value[side]))
+			row->also[side] = value ? value : SETUP_UNKNOWN;
+	}
+	if (row->also[side])
+		row->differs = true;
+}
+
+static size_t add_row(const struct subject *subject,
+		      const struct setting *setting, struct setup_row *rows,
+		      size_t nr)
+{
+	struct setup_row *row = &rows[nr];
+
+	for (size_t i = 0; i < nr; i++) {
+		if (!strcmp(rows[i].key, setting->key)) {
+			rows[i].must_match |= setting->must_match;
+			return nr;
+		}
+	}
+	if (nr == RECORDING_MAX_SETTINGS)
+		return nr;
+	*row = (struct setup_row){ .key = setting->key,
+				   .must_match = setting->must_match };
+	for (int side = 0; side < NR_SIDES; side++)
+		fill_side(row, &subject->side[side], side);
+	if (subject->side[SIDE_BASE].nr_runs &&
+	    subject->side[SIDE_CURR].nr_runs)
+		row->differs |=
+			!same(row->value[SIDE_BASE], row->value[SIDE_CURR]);
+	return nr + 1;
+}
+
+size_t setup_list(const struct subject *subject, struct setup_row *rows)
+{
+	size_t nr = 0;
+
+	for (int side = 0; side < NR_SIDES; side++) {
+		const struct run_set *set = &subject->side[side];
+
+		for (size_t i = 0; i < set->nr_runs; i++)
+			for (size_t j = 0; j < set->runs[i]->nr_settings; j++)
+				nr = add_row(subject,
+					     &set->runs[i]->settings[j], rows,
+					     nr);
+	}
+	return nr;
+}

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* How the runs were set up, and where they differ. */
+#ifndef ANALYSIS_SETUP_H
+#define ANALYSIS_SETUP_H
+
+#include "model/study.h"
+
+#define SETUP_UNKNOWN "not recorded"
+
+struct setup_row {
+	const char *key;
+	const char *value
+		[NR_SIDES]; /* in the side's first run; NULL if not recorded */
+	const char *
+		also[NR_SIDES]; /* another value among the side's runs, or NULL */
+	bool differs; /* between the sides, or within one */
+	bool must_match;
+};
+
+/* Fills @rows, which has room for RECORDING_MAX_SETTINGS, and returns their number. */
+size_t setup_list(const struct subject *subject, struct setup_row *rows);
+
+#endif

@@ -1,0 +1,368 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * While each file holds one cgroup, all are taken for the same subject, whatever
+ * their names: a container gets a new id at each start. Once a file shows a
+ * second cgroup, loading starts again and goes by name: one pass ranks them all,
+ * and another reads the worst in full, which bounds the memory.
+ */
+#include "capture/study_load.h"
+
+#include <math.h>
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "capture/jitter_read.h"
+#include "capture/run_files.h"
+#include "capture/run_read.h"
+#include "util/file.h"
+
+#define MAX_SUBJECTS 65536
+#define SECOND_CGROUP (-EMLINK)
+
+enum pass {
+	PASS_SINGLE,
+	PASS_RANK,
+	PASS_DETAIL
+};
+
+struct name_index {
+	const char *name;
+	size_t at;
+};
+
+struct loader {
+	struct study *study;
+	const struct study_request *request;
+	struct reason *why;
+	struct run_files files[NR_SIDES];
+	enum pass pass;
+	void *names; /* a tsearch() tree of struct name_index, while ranking */
+	size_t subject_cap;
+	int nr_captures, nr_probes;
+
+	/* Of the file being read. */
+	const char *path;
+	int side;
+	size_t nr_seen, nr_taken;
+	char seen[400]; /* the first of its cgroups, for a message */
+};
+
+static const char *bare(const char *cgroup)
+{
+	return cgroup + (cgroup[0] == '/' && cgroup[1]);
+}
+
+static int by_name(const void *a, const void *b)
+{
+	return strcmp(((const struct name_index *)a)->name,
+		      ((const struct name_index *)b)->name);
+}
+
+static struct subject *add_subject(struct loader *loader, const char *name)
+{
+	struct study *study = loader->study;
+
+	if (study->nr_subjects == MAX_SUBJECTS) {
+		reason_set(loader->why, -E2BIG,
+			   "%s: more than %d cgroups; choose one with -G",
+			   loader->path, MAX_SUBJECTS);
+		return NULL;
+	}
+	if (array_reserve(&study->subjects, &loader->subject_cap,
+			  study->nr_subjects + 1, sizeof(*study->subjects)))
+		return NULL;
+	study->subjects[study->nr_subjects].name = strdup(name);
+	if (!study->subjects[study->nr_subjects].name)
+		return NULL;
+	return &study->subjects[study->nr_subjects++];
+}
+
+static struct subject *ranked_subject(struct loader *loader, const char *name)
+{
+	struct name_index key = { .name = name }, *entry;
+	struct name_index **found = tfind(&key, &loader->names, by_name);
+	struct subject *subject;
+
+	if (found)
+		return &loader->study->subjects[(*found)->at];
+	subject = add_subject(loader, name);
+	entry = subject ? malloc(sizeof(*entry)) : NULL;
+	if (!entry)
+		return NULL;
+	*entry = (struct name_index){ subject->name,
+				      loader->study->nr_subjects - 1 };
+	if (!tsearch(entry, &loader->names, by_name)) {
+		free(entry);
+		return NULL;
+	}
+	return subject;
+}
+
+static struct subject *detailed_subject(const struct study *study,
+					const char *name)
+{
+	for (size_t i = 0; i < study->nr_detailed; i++)
+		if (!strcmp(study->subjects[i].name, name))
+			return &study->subjects[i];
+	return NULL;
+}
+
+static struct subject *subject_for(struct loader *loader, const char *name)
+{
+	if (loader->pass == PASS_RANK)
+		return ranked_subject(loader, name);
+	if (loader->pass == PASS_DETAIL)
+		return detailed_subject(loader->study, name);
+	return loader->study->nr_subjects ? loader->study->subjects :
+					    add_subject(loader, name);
+}
+
+static int want(void *ctx, const char *cgroup)
+{
+	struct loader *loader = ctx;
+	const struct study_request *request = loader->request;
+	size_t len = strlen(loader->seen);
+
+	if (loader->nr_seen++ <= 3)
+		snprintf(loader->seen + len, sizeof(loader->seen) - len, "%s%s",
+			 len ? ", " : "",
+			 loader->nr_seen <= 3 ? cgroup : "...");
+	if (loader->pass == PASS_RANK)
+		return RUN_TIMES_ONLY;
+	if (loader->pass == PASS_DETAIL &&
+	    !detailed_subject(loader->study, bare(cgroup)))
+		return RUN_SKIP;
+	/* The subjects share the room that one would have. */
+	if (loader->pass == PASS_DETAIL)
+		return (int)(request->columns / loader->study->nr_detailed / 2 *
+			     2);
+	if (request->cgroup && strcmp(bare(cgroup), bare(request->cgroup)) != 0)
+		return RUN_SKIP;
+	return request->cgroup || loader->nr_seen == 1 ? (int)request->columns :
+							 SECOND_CGROUP;
+}
+
+static int note_run(struct loader *loader, struct run_set *set,
+		    const struct recording *run, uint64_t lost_events)
+{
+	struct study *study = loader->study;
+
+	if (run->resets)
+		study_note(
+			study,
+			"%s: the counters of %s were reset %u time%s; what came between the sample before and the reset is missing",
+			loader->path, run->subject, run->resets,
+			run->resets == 1 ? "" : "s");
+	if (lost_events)
+		study_note(study,
+			   "%s: the source lost %" PRIu64
+			   " events of %s, so its figures are low",
+			   loader->path, lost_events, run->subject);
+	if (!run->flaw)
+		return 0;
+	study->partial = true;
+	if (!loader->nr_taken)
+		study_note(study, "%s %s", loader->path, run->flaw);
+	if (!set->flaw &&
+	    asprintf(&set->flaw, "%s %s", loader->path, run->flaw) < 0) {
+		set->flaw = NULL;
+		return -ENOMEM;
+	}
+	return 0;
+}
+
+static int take(void *ctx, struct recording *run, uint64_t lost_events)
+{
+	struct loader *loader = ctx;
+	struct subject *subject;
+	int err = 0;
+
+	if (!run->duration_ns || !run->nr_series) {
+		recording_free(run);
+		return 0;
+	}
+	subject = subject_for(loader, bare(run->subject));
+	if (!subject)
+		err = -ENOMEM;
+	else if (loader->pass != PASS_RANK)
+		err = note_run(loader, &subject->side[loader->side], run,
+			       lost_events);
+	if (err) {
+		recording_free(run);
+		return err;
+	}
+	loader->nr_taken++;
+	return run_set_add(&subject->side[loader->side], run,
+			   loader->pass != PASS_RANK);
+}
+
+static int take_probe(struct loader *loader)
+{
+	const struct study_request *request = loader->request;
+	struct recording *run;
+	int err;
+
+	if (request->cgroup || request->from_ns || request->to_ns)
+		return reason_set(
+			loader->why, -EINVAL,
+			"%s: -G, --from and --to apply to captures, not to a probe's output",
+			loader->path);
+	err = jitter_read(loader->path, request->columns, &run, loader->why);
+	return err ?: take(loader, run, 0);
+}
+
+static int explain_nothing_taken(const struct loader *loader)
+{
+	const struct study_request *request = loader->request;
+
+	if (request->from_ns || request->to_ns)
+		return reason_set(
+			loader->why, -ENODATA,
+			"%s: no samples%s between --from and --to, which count from the first sample",
+			loader->path, request->cgroup ? " of that cgroup" : "");
+	if (request->cgroup)
+		return reason_set(
+			loader->why, -ENODATA,
+			"%s: fewer than two samples of cgroup %s; it holds %s",
+			loader->path, request->cgroup, loader->seen);
+	return reason_set(
+		loader->why, -ENODATA,
+		"%s: covers no time; it takes two samples with different stamps, so record for longer",
+		loader->path);
+}
+
+static int read_file(struct loader *loader)
+{
+	const struct run_reader reader = { loader->request->from_ns,
+					   loader->request->to_ns, want, take,
+					   loader };
+	bool probe = strcmp(loader->path, "-") != 0 &&
+		     jitter_read_detect(loader->path);
+	int err;
+
+	loader->nr_seen = 0;
+	loader->nr_taken = 0;
+	loader->seen[0] = '\0';
+	loader->nr_probes += probe;
+	loader->nr_captures += !probe;
+	if (loader->nr_probes && loader->nr_captures)
+		return reason_set(
+			loader->why, -EINVAL,
+			"%s: a capture and a probe's output cannot be compared or pooled",
+			loader->path);
+	err = probe ? take_probe(loader) :
+		      run_read(&reader, loader->path, loader->why);
+	if (!err && !loader->nr_taken && loader->pass != PASS_DETAIL)
+		return explain_nothing_taken(loader);
+	return err;
+}
+
+static int read_all(struct loader *loader, enum pass pass)
+{
+	int err = 0;
+
+	loader->pass = pass;
+	for (int side = 0; side < loader->study->nr_sides; side++) {
+		for (size_t i = 0; !err && i < loader->files[side].len; i++) {
+			loader->side = side;
+			loader->path = loader->files[side].path[i];
+			err = read_file(loader);
+		}
+	}
+	return err;
+}
+
+static double worst_rate(const struct subject *subject)
+{
+	return fmax(fmax(subject_stolen_rate(subject, SIDE_BASE),
+			 subject_stolen_rate(subject, SIDE_CURR)),
+		    -1);
+}
+
+static int worst_first(const void *left, const void *right)
+{
+	const struct subject *a = left, *b = right;
+	double gap = worst_rate(b) - worst_rate(a);
+
+	return gap ? (gap > 0) - (gap < 0) : strcmp(a->name, b->name);
+}
+
+static void start_study(struct loader *loader)
+{
+	const struct study_request *request = loader->request;
+
+	study_free(loader->study);
+	loader->subject_cap = 0;
+	memcpy(loader->study->path, request->path, sizeof(request->path));
+	loader->study->nr_sides = request->path[SIDE_CURR] ? 2 : 1;
+}
+
+static int read_many(struct loader *loader)
+{
+	struct study *study = loader->study;
+	int err;
+
+	if (!loader->request->many || !strcmp(loader->path, "-"))
+		return reason_set(
+			loader->why, -EINVAL,
+			"%s: holds several cgroups (%s, ...); choose one with -G",
+			loader->path, loader->seen);
+	start_study(loader);
+	err = read_all(loader, PASS_RANK);
+	tdestroy(loader->names, free);
+	if (err)
+		return err;
+	qsort(study->subjects, study->nr_subjects, sizeof(*study->subjects),
+	      worst_first);
+	study->nr_detailed = min_u64(study->nr_subjects, STUDY_MAX_DETAILED);
+	for (size_t i = 0; i < study->nr_detailed; i++)
+		for (int side = 0; side < NR_SIDES; side++)
+			run_set_clear(&study->subjects[i].side[side]);
+	return read_all(loader, PASS_DETAIL);
+}
+
+static int list_side(struct loader *loader, int side)
+{
+	const char *output = loader->request->output;
+	struct run_files *files = &loader->files[side];
+	int err =
+		run_files_list(files, loader->request->path[side], loader->why);
+
+	for (size_t i = 0; !err && output && i < files->len; i++)
+		if (file_same(files->path[i], output))
+			return reason_set(
+				loader->why, -EEXIST,
+				"%s: the output would overwrite this input; choose another name with -o",
+				files->path[i]);
+	return err;
+}
+
+int study_load(struct study *study, const struct study_request *request,
+	       struct reason *why)
+{
+	struct loader loader = { .study = study,
+				 .request = request,
+				 .why = why };
+	int err = 0;
+
+	*study = (struct study){ 0 };
+	why->text[0] = '\0';
+	start_study(&loader);
+	study->nr_detailed = 1;
+	for (int side = 0; !err && side < study->nr_sides; side++)
+		err = list_side(&loader, side);
+	if (!err)
+		err = read_all(&loader, PASS_SINGLE);
+	if (err == SECOND_CGROUP)
+		err = read_many(&loader);
+	if (err && !why->text[0])
+		reason_set(why, err, "%s: %s", loader.path,
+			   err == -E2BIG ?
+				   "too many series, buckets or settings" :
+				   strerror(-err));
+	for (int side = 0; side < NR_SIDES; side++)
+		run_files_free(&loader.files[side]);
+	return err;
+}

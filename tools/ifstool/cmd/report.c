@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "capture/run_files.h"
+#include "cmd/command.h"
+#include "cmd/shared/inquiry.h"
+#include "render/gnuplot.h"
+#include "render/html.h"
+#include "render/story.h"
+
+struct report_config {
+	struct inquiry inquiry;
+	const char *output;
+};
+
+static const struct opt options[] = {
+	OPT_GROUP(inquiry_options, offsetof(struct report_config, inquiry)),
+	{ 'o', "output", "FILE", opt_string,
+	  offsetof(struct report_config, output),
+	  "HTML (default: report.html; - is stdout), or .svg, .png, .pdf or .gp for gnuplot" },
+	{}
+};
+
+/* Finds out before a long read, and leaves the file as it was. */
+static bool can_write(const char *path)
+{
+	int fd;
+
+	if (!strcmp(path, "-"))
+		return true;
+	if (run_files_is_run(path)) {
+		msg_error(
+			"%s: the output would overwrite a capture, or pass for one; end its name in .html",
+			path);
+		return false;
+	}
+	fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	if (fd >= 0)
+		unlink(path);
+	else if (errno == EEXIST)
+		fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+	if (fd < 0) {
+		msg_error("cannot write %s: %s; choose another place with -o",
+			  path, strerror(errno));
+		return false;
+	}
+	close(fd);
+	return true;
+}
+
+static int save(const char *path, const struct buffer *content,
+		struct reason *why)
+{
+	FILE *out = strcmp(path, "-") ? fopen(path, "we") : stdout;
+	bool failed = !out || fwrite(content->data, 1, content->len, out) !=
+				      content->len;
+
+	if (out && out != stdout && fclose(out))
+		failed = true;
+	return failed ? reason_set(why, -EIO, "cannot write %s: %s", path,
+				   strerror(errno)) :
+			0;
+}
+
+/* All in memory, so that a failure leaves an earlier report alone. */
+static int render(struct findings *findings, enum gnuplot_format format,
+		  struct buffer *content, struct reason *why)
+{
+	FILE *out = open_memstream(&content->data, &content->len);
+	int err = -ENOMEM;
+
+	if (out) {
+		err = format ? gnuplot_write(findings, format, out) :
+			       html_write(findings, out);
+		err = fclose(out) ? -ENOMEM : err;
+	}
+	if (err)
+		return reason_set(why, err, "cannot draw the report: %s",
+				  strerror(-err));
+	return format && format != GNUPLOT_SCRIPT ? gnuplot_run(content, why) :
+						    0;
+}
+
+static void announce(const struct findings *findings, const char *output)
+{
+	const struct study *study = &findings->study;
+	const struct gate *gate = &findings->gate;
+	struct story story;
+
+	for (size_t i = 0; i < min_u64(study->nr_notes, STUDY_MAX_NOTES); i++)
+		msg_warn("%s", study->notes[i]);
+	for (size_t i = 0; i < gate->nr_checks; i++)
+		msg_info("%s: %s", verdict_name(gate->checks[i].verdict),
+			 story_check(gate, &gate->checks[i]).s);
+	story_tell(&story, findings->cmp);
+	if (study->nr_subjects > 1)
+		msg_info("wrote %s. Of %zu cgroups, %s lost most. %s.", output,
+			 study->nr_subjects, study->subjects->name,
+			 story.headline.s);
+	else
+		msg_info("wrote %s. %s.", output, story.headline.s);
+}
+
+static int run_report(void *arg, int argc, char **argv)
+{
+	struct report_config *config = arg;
+	struct study_request *request = &config->inquiry.request;
+	enum gnuplot_format format = gnuplot_format_of(config->output);
+	struct findings findings = { 0 };
+	struct buffer content = { 0 };
+	int status = STATUS_ERROR;
+	struct reason why;
+
+	request->many = true;
+	request->output = config->output;
+	request->columns = format ? GNUPLOT_COLUMNS : HTML_COLUMNS;
+	if (!inquiry_take_paths(&config->inquiry, argc, argv, false) ||
+	    !can_write(config->output) ||
+	    !inquiry_run(&config->inquiry, &findings))
+		goto out;
+	if (render(&findings, format, &content, &why) ||
+	    save(config->output, &content, &why)) {
+		msg_error("%s", why.text);
+		goto out;
+	}
+	announce(&findings, config->output);
+	status = inquiry_status(&findings);
+out:
+	buffer_free(&content);
+	findings_free(&findings);
+	return status;
+}
+
+static struct command report_command = {
+	.name = "report",
+	.summary =
+		"Draw a capture, or a comparison, as an offline page or a picture",
+	.usage = "-b PATH [-c PATH] [-o FILE] [OPTION]...",
+	.details =
+		"Examples:\n"
+		"  ifstool report -b capture.csv\n"
+		"  ifstool report -b before/ -c after/ -o change.html\n"
+		"  ifstool report -b capture.csv --from 5m --to 6m -o spike.png\n",
+	.options = options,
+	.defaults = &(const struct report_config){ .output = "report.html" },
+	.config_size = sizeof(struct report_config),
+	.operands = true,
+	.run = run_report,
+};
+COMMAND(report_command)

@@ -1,0 +1,281 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Lays the charts out under the tables that html.c wrote, and keeps their zoom in step.
+"use strict";
+
+const report = JSON.parse(document.getElementById("data").textContent);
+const comparing = report.sides.length > 1;
+const tip = document.body.appendChild(Object.assign(element("div"), {id: "tip", hidden: true}));
+const views = [];
+
+function showTip(event, lines) {
+	tip.hidden = !lines.length;
+	tip.replaceChildren(...lines.map(line => element("div", "", ...line)));
+	tip.style.left = Math.max(0, Math.min(event.clientX + 14,
+		document.documentElement.clientWidth - tip.offsetWidth - 8)) + "px";
+	tip.style.top = (event.clientY + tip.offsetHeight + 24 > innerHeight
+		? event.clientY - tip.offsetHeight - 10 : event.clientY + 16) + "px";
+}
+
+const timeline = to => ({from: [0, ...to.slice(0, -1)], to, runs: [], start: null});
+const readTimeline = raw => raw &&
+	{...timeline(unpack(raw.to)), runs: unpack(raw.runs), start: raw.start, dated: raw.dated};
+const pairs = flat => flat.flatMap((v, i) => i % 2 ? [] : [[v, flat[i + 1]]]);
+
+const readRows = rows => rows.map(row => ({...row, cells: unpack(row.cells)}));
+
+// One series on one side, ready for any of the charts.
+function readSides(series, timelines) {
+	return series.sides.flatMap((side, i) => !side ? [] : {
+		side: i,
+		label: comparing ? report.sides[i] : series.name,
+		colour: i ? "curr" : "base",
+		time: timelines[i],
+		mean: unpack(side.mean),
+		peak: side.peak && unpack(side.peak),
+		rows: readRows(side.rows),
+		rate: side.rate,
+		points: pairs(unpack(side.tail)),
+		culprits: side.culprits.map(c => ({...c, mean: unpack(c.mean)})),
+	});
+}
+
+const key = items => element("div", "key", ...items.map(item =>
+	element("span", "", swatch(item.colour), item.label)));
+
+function rampKey(label, name, {least, most}) {
+	const bar = element("i", "ramp");
+
+	bar.dataset.ramp = name;
+	return element("span", "", `${label} ${countText(least)}`, bar, countText(most));
+}
+
+function caption(text, side) {
+	const clock = side.time.start === null ? "" : side.time.dated
+		? `, ${new Date(side.time.start * 1000).toISOString().slice(0, 10)} UTC` : ", time of day";
+
+	return comparing ? [element("b", report.sides[side.side], side.label), ": " + text + clock]
+		: [text[0].toUpperCase() + text.slice(1) + clock];
+}
+
+// The charts of one cgroup or probe.
+class View {
+	constructor(root, subject) {
+		const timelines = subject.timelines.map(readTimeline);
+		const weight = s => s.colour ? 1 + largest(s.sides.map(side => side.rate)) : 0;
+
+		// The parts of stolen time come first, the largest on top.
+		this.series = subject.series.map(s => ({
+			...s, sides: readSides(s, timelines), shown: true, colour: s.part === null ? null : "c" + s.part,
+		})).sort((a, b) => weight(b) - weight(a));
+		this.root = root;
+		this.span = [0, largest(timelines.map(time => time ? time.to.at(-1) : 0)) || 1];
+		this.window = this.span;
+		this.plots = [];
+		this.reset = Object.assign(element("button", "reset", "Reset zoom"),
+			{onclick: () => this.zoom(this.span)});
+		root.append(this.tools(), ...this.overview(),
+			...this.series.filter(s => s.kind === "latency" && !s.total).map(s => this.latencyCard(s)),
+			...this.besideCard());
+	}
+
+	tools() {
+		const buttons = this.series.filter(s => s.kind === "latency" && !s.total).map(series => {
+			const button = element("button", "", series.colour ? swatch(series.colour) : "", series.name);
+
+			button.setAttribute("aria-pressed", true);
+			button.onclick = () => {
+				series.shown = !series.shown;
+				series.card.hidden = !series.shown;
+				button.setAttribute("aria-pressed", series.shown);
+				this.draw();
+			};
+			return button;
+		});
+
+		return element("nav", "tools", ...buttons,
+			element("span", "muted", "Drag to zoom, shift-drag to pan"), this.reset);
+	}
+
+	figure(words, chart, kind, size = "") {
+		const node = element("div", `plot ${kind} ${size === "tall" ? size : ""}`);
+
+		this.plots.push({node, chart});
+		return element("figure", size === "wide" ? size : "", element("figcaption", "", ...words), node);
+	}
+
+	stackRow(stacks, text, kind, size) {
+		return element("div", "row", ...stacks.map(stack =>
+			this.figure(caption(text, stack), stackChart(stack, stacks), kind, size)));
+	}
+
+	overview() {
+		const total = this.series.find(s => s.total), parts = this.series.filter(s => s.colour);
+
+		if (!total)
+			return [];
+		const stacks = total.sides.map(side => ({
+			...side,
+			peak: () => parts.every(part => part.shown) && side.peak,
+			layers: () => parts.filter(part => part.shown).flatMap(part => part.sides
+				.filter(own => own.side === side.side)
+				.map(own => ({label: part.name, colour: part.colour, mean: own.mean}))),
+		}));
+		const peaks = stacks.some(s => s.peak()) ? [{label: "highest sample", colour: "muted"}] : [];
+
+		return [element("section", "card", element("h2", "", "Stolen time"),
+			this.stackRow(stacks, "time lost per second", "overview", "tall"),
+			key([...parts.map(part => ({label: part.name, colour: part.colour})), ...peaks]))];
+	}
+
+	trend(series, words, size) {
+		const text = series.kind === "gauge" ? digits
+			: series.kind === "count" || series.sampling ? countText : timeText;
+		const suffix = series.kind === "gauge" ? " " + series.unit : "/s";
+		const faint = series.sides.some(side => side.peak) ? "; faint line: highest sample" : "";
+		const legend = !comparing ? [] : series.sides.flatMap(side =>
+			[" ", element("b", report.sides[side.side], "— " + side.label)]);
+
+		return this.figure([words + faint, ...legend], trendChart(series.sides, text, suffix), "trend", size);
+	}
+
+	heatmaps(series) {
+		const maps = series.sides.filter(side => side.rows.length);
+
+		if (!maps.length)
+			return [];
+		const scale = heatScale(maps);
+		const figures = maps.map(map =>
+			this.figure(caption("events by length", map), heatChart(map, scale), "heat"));
+		const keys = [rampKey("Events per second", "heat", scale)];
+
+		if (series.difference) {
+			const {columns, step, rows, approximate} = series.difference;
+			const time = timeline(Array.from({length: columns}, (_, i) => (i + 1) * step));
+
+			figures.push(this.figure([element("b", "", "difference"), approximate
+				? ": approximate, as the buckets differ" : ": current less base"],
+			differenceChart({time, rows: readRows(rows)}, scale), "difference"));
+			keys.push(rampKey("Fewer", "fewer", scale), rampKey("More", "more", scale));
+		}
+		return [element("div", "row", ...figures), element("div", "key muted", ...keys)];
+	}
+
+	culprits(series) {
+		const blamed = series.sides.filter(side => side.culprits.length), colours = new Map();
+
+		if (!blamed.length)
+			return [];
+		// A culprit has one colour on both sides.
+		for (const {name, rest} of blamed.flatMap(side => side.culprits))
+			if (!colours.has(name))
+				colours.set(name, rest || `c${[...colours.values()].filter(c => /\d/.test(c)).length % 8}`);
+		const stacks = blamed.map(side => ({
+			...side,
+			peak: () => null,
+			layers: () => side.culprits.map(c => ({label: c.name, colour: colours.get(c.name), mean: c.mean})),
+		}));
+
+		return [this.stackRow(stacks, "who took it, per second (sampled)", "culprits"),
+			key([...colours].map(([label, colour]) => ({label, colour})))];
+	}
+
+	latencyCard(series) {
+		const tails = series.sides.filter(side => side.points.length);
+		const idle = series.sides.every(side => !side.rows.length && !largest(side.mean));
+		const title = element("h2", "", series.name, element("small", "", series.about));
+
+		if (idle)
+			return series.card = element("section", "card", title, element("p", "muted", "Nothing counted."));
+		const top = element("div", "row",
+			this.trend(series, series.sampling ? "Events per second" : "Time per second", "wide"));
+
+		if (tails.length)
+			top.append(this.figure(["Tail: share of events at least this long"], tailChart(tails), "tail"));
+		return series.card = element("section", "card", title, top,
+			...this.heatmaps(series), ...this.culprits(series));
+	}
+
+	besideCard() {
+		const others = this.series.filter(s => s.kind !== "latency");
+
+		return !others.length ? [] : [element("section", "card",
+			element("h2", "", "On the same timeline"),
+			element("div", "row beside", ...others.map(s =>
+				this.trend(s, `${s.name}, ${s.kind === "gauge" ? s.unit : "per second"}`))))];
+	}
+
+	zoom(window) {
+		this.window = window;
+		this.draw();
+	}
+
+	// Dygraphs supplies the axes, the zoom and the pan; the chart paints its own data.
+	create(plot) {
+		const {node, chart} = plot, {mousedown, willDestroyContextMyself} = Dygraph.defaultInteractionModel;
+		const follow = () => {
+			const [from, to] = plot.graph.xAxisRange();
+
+			if (!chart.x && (from !== this.window[0] || to !== this.window[1]))
+				this.zoom([from, to]);
+		};
+
+		plot.graph = new Dygraph(node, (chart.x || this.span).map(x => [x, 0]), {
+			...this.options(chart),
+			labels: ["x", "y"], legend: "never", highlightCircleSize: 0, panEdgeFraction: 1e-9,
+			axes: {
+				x: {ticker: chart.xTicker || timeTicker(chart.start), axisLabelWidth: 80, drawGrid: !!chart.x},
+				y: {ticker: chart.ticker, axisLabelWidth: 52},
+			},
+			plotter: ({drawingContext: ctx, dygraph}) => {
+				ctx.save();
+				chart.paint(ctx, dygraph);
+				ctx.restore();
+			},
+			// No touch handlers: they would keep the page from scrolling.
+			interactionModel: {mousedown, willDestroyContextMyself,
+				dblclick: () => this.zoom(chart.x ? this.window : this.span)},
+			zoomCallback: follow,
+		});
+		node.addEventListener("mouseup", follow);
+		node.onmouseleave = () => tip.hidden = true;
+		node.onmousemove = event =>
+			showTip(event, chart.tip(...plot.graph.toDataCoords(...plot.graph.eventToDomCoords(event))));
+	}
+
+	options(chart) {
+		return {
+			dateWindow: chart.x || this.window, valueRange: chart.y(this.window),
+			axisLineColor: theme("line"), gridLineColor: theme("grid"), gridLineWidth: 1,
+		};
+	}
+
+	draw() {
+		this.reset.disabled = this.window === this.span;
+		for (const bar of this.root.querySelectorAll(".ramp"))
+			bar.style.background = `linear-gradient(to right, ${ramp(bar.dataset.ramp)})`;
+		for (const plot of this.plots.filter(p => p.node.offsetWidth)) {
+			if (!plot.graph) {
+				this.create(plot);
+				continue;
+			}
+			plot.graph.resize();
+			plot.graph.updateOptions(this.options(plot.chart));
+		}
+	}
+}
+
+// One cgroup shows at a time: the one that the address names, or the first.
+function showSubject() {
+	const sections = [...document.querySelectorAll(".subject")];
+	const at = Math.max(0, sections.findIndex(section => "#" + section.id === location.hash));
+
+	sections.forEach((section, i) => section.hidden = i !== at);
+	views[at] ??= new View(sections[at].querySelector(".charts"), report.subjects[at]);
+	views[at].draw();
+	if (location.hash)
+		sections[at].scrollIntoView();
+}
+
+addEventListener("hashchange", showSubject);
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => views.forEach(v => v.draw()));
+showSubject();
