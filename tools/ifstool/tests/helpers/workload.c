@@ -2,15 +2,22 @@
 /*
  * Loads that measure themselves, as the truth for tests of the sources.
  *
+ *   workload [-c CPU] [-g CGROUP_DIR]... [-f FIFO_PRIORITY] [-r READY_FILE] LOAD
+ *
  *   spin MS                      stay runnable for that long
  *   nap COUNT SLEEP_US BUSY_US   sleep, then use that much CPU time
  *   pingpong COUNT               pipe round trips with a child
+ *   inject FILE COMMAND          a command of the injection module
  *
- * Each prints KEY=VALUE pairs. wait_ns is the scheduler's own count.
+ * It enters the cgroups last, so that they see little but the load. It prints
+ * KEY=VALUE pairs; wait_ns is the scheduler's own count.
  */
+#include <fcntl.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -84,21 +91,93 @@ static void pingpong(uint64_t count)
 	wait(NULL);
 }
 
+static void inject(const char *path, const char *command)
+{
+	int fd = open(path, O_RDWR);
+	char report[256] = "";
+
+	if (fd < 0 || write(fd, command, strlen(command)) < 0 ||
+	    read(fd, report, sizeof(report) - 1) < 0)
+		die(command);
+	close(fd);
+	report[strcspn(report, "\n")] = '\0';
+	for (char *pair = strtok(report, " "); pair; pair = strtok(NULL, " "))
+		printf("injected_%s ", pair);
+}
+
+static void pin(const char *cpu)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(number(cpu), &set);
+	if (sched_setaffinity(0, sizeof(set), &set))
+		die("sched_setaffinity");
+}
+
+static void enter(const char *cgroup)
+{
+	int dir = open(cgroup, O_RDONLY);
+	int fd = openat(dir, "cgroup.procs", O_WRONLY);
+
+	if (fd < 0 || write(fd, "0", 1) != 1)
+		die(cgroup);
+	close(fd);
+	close(dir);
+}
+
+static void set_fifo(const char *priority)
+{
+	struct sched_param param = { (int)number(priority) };
+
+	if (sched_setscheduler(0, SCHED_FIFO, &param))
+		die("sched_setscheduler");
+}
+
+/* Options act in the order given. */
+static void prepare(int argc, char **argv)
+{
+	int option;
+
+	while ((option = getopt(argc, argv, "+c:f:g:r:")) > 0) {
+		if (option == 'c')
+			pin(optarg);
+		else if (option == 'f')
+			set_fifo(optarg);
+		else if (option == 'g')
+			enter(optarg);
+		else if (option != 'r' || close(creat(optarg, 0600)))
+			exit(2);
+	}
+}
+
+static bool run_load(int argc, char **argv)
+{
+	if (argc == 2 && !strcmp(argv[0], "spin"))
+		run_for(CLOCK_MONOTONIC, number(argv[1]) * NSEC_PER_MSEC);
+	else if (argc == 4 && !strcmp(argv[0], "nap"))
+		nap(number(argv[1]), number(argv[2]), number(argv[3]));
+	else if (argc == 2 && !strcmp(argv[0], "pingpong"))
+		pingpong(number(argv[1]));
+	else if (argc == 3 && !strcmp(argv[0], "inject"))
+		inject(argv[1], argv[2]);
+	else
+		return false;
+	return true;
+}
+
 int main(int argc, char **argv)
 {
-	uint64_t wait_ns = waited_ns();
-	uint64_t wall_ns = clock_mono_ns();
-	uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	uint64_t wait_ns, wall_ns, cpu_ns;
 
-	if (argc == 3 && !strcmp(argv[1], "spin")) {
-		run_for(CLOCK_MONOTONIC, number(argv[2]) * NSEC_PER_MSEC);
-	} else if (argc == 5 && !strcmp(argv[1], "nap")) {
-		nap(number(argv[2]), number(argv[3]), number(argv[4]));
-	} else if (argc == 3 && !strcmp(argv[1], "pingpong")) {
-		pingpong(number(argv[2]));
-	} else {
-		fputs("usage: workload spin MS | nap COUNT SLEEP_US BUSY_US | pingpong COUNT\n",
-		      stderr);
+	/* Page this code in now: from a network file system, that sleeps. */
+	mlockall(MCL_CURRENT);
+	prepare(argc, argv);
+	wait_ns = waited_ns();
+	wall_ns = clock_mono_ns();
+	cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	if (!run_load(argc - optind, argv + optind)) {
+		fputs("workload: unknown load; see " __FILE__ "\n", stderr);
 		return 2;
 	}
 	cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;

@@ -1,0 +1,269 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# Planted causes that every source with blame must get right. A scene is the
+# cgroups that it records, play_SCENE, and judge_SCENE for one source.
+
+# shellcheck source=tools/ifstool/tests/helpers/stage.sh
+. "$TESTS_DIR/helpers/stage.sh"
+
+FOREVER_MS=600000
+INJECT=/sys/kernel/debug/ifs_inject
+
+declare -A victims=(
+	[neighbour]="crowded"
+	[weights]="outweighed"
+	[blip]="preempted"
+	[quota]="limited limited/task"
+	[sleep]="sleeper bystander"
+	[family]="family family/elder empty"
+	[migration]="moved"
+	[interrupts]="irq-victim softirq-victim ksoftirqd-victim"
+	[locks]="mutex-waiter rwsem-waiter read-waiter"
+	[mixed]="mixed"
+)
+
+# perform SCENE...: all in one recording, since loading BPF is slow in a guest.
+perform() {
+	local scene name names=() options=() source
+
+	for scene; do
+		read -ra names <<<"${victims[$scene]}"
+		groups "${names[@]}"
+		for name in "${names[@]}"; do
+			options+=(-G "$STAGE/$name")
+		done
+	done
+	record -i 1h "${options[@]}"
+	for scene; do
+		"play_$scene"
+	done
+	cut_recording
+	for source in "${SOURCES[@]}"; do
+		for scene; do
+			"judge_$scene" "$source"
+		done
+		is "$source: culprits, other and unknown add up to each total" \
+			"$(unbalanced "$TMP/$source.csv")" ""
+	done
+}
+
+# Prints what does not add up in the capture's own numbers at its end.
+unbalanced() {
+	awk -F, '
+	$4 == "monotonic_ns" { samples[$2]++ }
+	samples[$2] != 1 { next }
+	{ key = $2 " " $3 }
+	$4 == "blame_total_ns" { total[key] = $5; checked++ }
+	$4 ~ /^(culprit_ns |blame_other_ns|blame_unknown_ns)/ {
+		parts[key] += $5
+	}
+	END {
+		for (key in total)
+			if (total[key] != parts[key])
+				print key, total[key], parts[key]
+		if (!checked)
+			print "no blame was recorded"
+	}' "$1"
+}
+
+# The hog's cgroup is gone before any source is read: its name must outlive it.
+play_neighbour() {
+	groups hog decoy
+	start hog 0 spin $FOREVER_MS
+	start decoy:1 1 spin $FOREVER_MS
+	start decoy:2 1 spin $FOREVER_MS
+	play crowded 0 spin 800
+	stop hog decoy:1 decoy:2
+	rmdir "${MOUNTS[@]/%//$STAGE/hog}"
+}
+
+judge_neighbour() {
+	measures "$1" crowded rundelay "${truth[crowded wait_ns]}" 10
+	blames "$1" crowded rundelay hog 900 1000
+	blames "$1" crowded rundelay decoy 0 9
+	is "$1: no quota, no throttle" "${result[$1 crowded throttle total_ns]}" 0
+}
+
+# ran_ns NAME: the CPU time of a load in the background.
+ran_ns() {
+	local ns
+
+	read -r ns _ <"/proc/${background[$1]}/schedstat"
+	echo "$ns"
+}
+
+play_weights() {
+	local heavy light
+
+	groups heavy light
+	weight heavy 300
+	start heavy 0 spin $FOREVER_MS
+	start light 0 spin $FOREVER_MS
+	heavy=$(ran_ns heavy) light=$(ran_ns light)
+	play outweighed 0 spin 1500
+	truth[weights]=$(permille $(($(ran_ns heavy) - heavy)) \
+		$(($(ran_ns light) - light)))
+	stop heavy light
+}
+
+judge_weights() {
+	local key="$1 outweighed rundelay by" blamed
+
+	blamed=$(permille "${result[$key heavy]}" "${result[$key light]}")
+	within "$1: hogs at 3:1, blame per mille of their ratio of CPU time" \
+		"$(permille "$blamed" "${truth[weights]}")" 850 1150
+}
+
+# The blip wakes while the burst runs, so it always runs just before the victim.
+play_blip() {
+	groups burst blip
+	start burst 0 -f 2 nap 1000 8000 24000
+	start blip 0 -f 1 nap 1000 16000 5
+	play preempted 0 spin 600
+	stop burst blip
+}
+
+judge_blip() {
+	blames "$1" preempted rundelay burst 900 1000
+	blames "$1" preempted rundelay blip 0 50
+}
+
+# The quota is an ancestor's.
+play_quota() {
+	quota limited 10000 50000
+	play limited/task 0 spin 600
+	truth[throttled]=$(throttled_ns limited)
+}
+
+judge_quota() {
+	measures "$1" limited/task throttle "${truth[throttled]}" 10
+	within "$1: throttling is not rundelay, per mille" \
+		"$(permille "${result[$1 limited/task rundelay total_ns]}" \
+			"${truth[throttled]}")" 0 200
+}
+
+# Each wake-up comes from a timer interrupt on top of the bystander.
+play_sleep() {
+	start bystander 0 spin $FOREVER_MS
+	play sleeper 0 nap 50 10000 100
+	stop bystander
+}
+
+judge_sleep() {
+	measures "$1" sleeper sleep $((truth[sleeper wall_ns] - \
+		truth[sleeper cpu_ns] - truth[sleeper wait_ns])) 10
+	within "$1: 50 naps, wake-ups" "${result[$1 sleeper wakelat events]}" 48 60
+	within "$1: the waker is not charged, wake-ups" \
+		"${result[$1 bystander wakelat events]}" 0 10
+	within "$1: the timer's interrupts are, at least one a nap" \
+		"${result[$1 bystander hardirq events]}" 40 100000
+}
+
+# One child is watched; a grandchild is made and removed during the recording.
+play_family() {
+	play family/elder 0 nap 30 1000 0
+	groups family/late/born
+	play family/late/born 1 nap 50 1000 0
+	rmdir "${MOUNTS[@]/%//$STAGE/family/late/born}"
+}
+
+judge_family() {
+	local key busy=
+
+	within "$1: a child's 30 naps" "${result[$1 family/elder sleep events]}" 28 38
+	within "$1: and 50 of a removed grandchild, in the parent" \
+		"${result[$1 family sleep events]}" 76 96
+	for key in "${!result[@]}"; do
+		[[ $key != "$1 empty "*" total_ns" ]] || busy+=${result[$key]}
+	done
+	like "$1: an empty cgroup loses nothing" "$busy" '^0+$'
+}
+
+# The victim is moved from behind one real-time task to behind another.
+play_migration() {
+	groups first second
+	start moved 0 spin $FOREVER_MS
+	start first 0 -f 1 nap 1 50000 400000
+	start second 1 -f 1 nap 1 $((FOREVER_MS * 1000)) 0
+	stop second first moved
+}
+
+# inject NAME CPU COMMAND
+inject() {
+	play "$1" "$2" inject $INJECT/run "$3"
+}
+
+load_module() {
+	[ -d $INJECT ] && return
+	mountpoint -q /sys/kernel/debug || mount -t debugfs none /sys/kernel/debug
+	insmod "$IFS_MODULE"
+}
+
+play_interrupts() {
+	load_module
+	inject irq-victim 0 "irq us=10000 count=30 gap_us=1000"
+	inject softirq-victim 0 "softirq us=10000 nest_us=3000 count=30 gap_us=1000"
+	start ksoftirqd-victim 0 spin $FOREVER_MS
+	echo "ksoftirqd us=10000 count=10 gap_us=1000 cpu=${CPUS[0]}" >$INJECT/run
+	stop ksoftirqd-victim
+}
+
+judge_interrupts() {
+	measures "$1" irq-victim hardirq "${truth[irq-victim injected_ns]}" 10
+	blames "$1" irq-victim hardirq ifs_inject 900 1000
+	measures "$1" softirq-victim softirq \
+		"${truth[softirq-victim injected_ns]}" 10
+	blames "$1" softirq-victim softirq TASKLET 900 1000
+	within "$1: 100 ms of ksoftirqd's work is not softirq, ms" \
+		$((result[$1 ksoftirqd-victim softirq total_ns] / 1000000)) 0 50
+	blames "$1" ksoftirqd-victim rundelay kthread 500 1000
+}
+
+# contend WAITER HELD WANTED [OPTION]: ten waits of 20 ms.
+contend() {
+	start holder 1 inject $INJECT/run "hold $2 us=20000 waiters=1 count=10 $4"
+	inject "$1" 0 "wait $3 count=10"
+	stop holder
+}
+
+play_locks() {
+	load_module
+	groups holder
+	contend mutex-waiter mutex mutex
+	contend rwsem-waiter rwsem_write rwsem_read sleep=1
+	contend read-waiter rwsem_read rwsem_write sleep=1
+}
+
+judge_locks() {
+	local lock
+
+	for lock in mutex rwsem; do
+		measures "$1" $lock-waiter $lock \
+			"${truth[$lock-waiter injected_wait_ns]}" 10
+		blames "$1" $lock-waiter $lock holder 900 1000
+	done
+	blames "$1" read-waiter rwsem unknown 900 1000
+}
+
+# Every scheduler category at once, under softirq work, free to migrate.
+play_mixed() {
+	load_module
+	groups rival
+	quota mixed 15000 50000
+	start rival:0 0 spin $FOREVER_MS
+	start rival:1 1 spin $FOREVER_MS
+	start mixed:softirq 0 inject $INJECT/run "softirq us=3000 count=60 gap_us=20000"
+	play mixed any nap 100 3000 3000
+	stop mixed:softirq rival:0 rival:1
+}
+
+judge_mixed() {
+	local cat
+
+	[ "$1" = bpf ] || return 0
+	for cat in softirq rundelay wakelat throttle sleep; do
+		within "bpf per mille of kernel on one workload: $cat" \
+			"$(permille "${result[bpf mixed $cat total_ns]}" \
+				"${result[kernel mixed $cat total_ns]}")" 950 1050
+	done
+}
