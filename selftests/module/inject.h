@@ -98,6 +98,9 @@ int inject_wait(struct inject_job *job);
 int inject_locks_init(void);
 void inject_locks_exit(void);
 
+/* sched.c */
+int inject_drowse(struct inject_job *job);
+
 /* steal.c */
 void inject_steal_symbol(const char *line);
 int inject_steal(struct inject_job *job);

@@ -26,6 +26,7 @@ static const struct command {
 	{ "calm", inject_calm },
 	{ "hold", inject_hold },
 	{ "wait", inject_wait },
+	{ "drowse", inject_drowse },
 	{ "steal", inject_steal },
 	{ "steal_rate", inject_steal_rate },
 };

@@ -1,0 +1,314 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Cgroups, kept alike in cgroup v2 and in the v1 cpu hierarchy. */
+#include <ftw.h>
+#include <glob.h>
+#include <mntent.h>
+#include <sys/stat.h>
+
+#include "selftest.h"
+
+struct cgroup root_cgroup, top_cgroup;
+
+/* A move reaches the two hierarchies at different times. */
+int cgroup_moves;
+
+static char mounts[HIERARCHIES][256];
+static bool root_had_cpu;
+
+static bool delegates_cpu(const struct cgroup *cg)
+{
+	char text[256];
+
+	try_read(cg_file(cg, V2, "cgroup.subtree_control"), text, sizeof(text));
+	return strstr(text, "cpu ") || strstr(text, "cpu\n");
+}
+
+void cgroups_init(void)
+{
+	FILE *file = setmntent("/proc/self/mounts", "r");
+	struct mntent *mnt;
+	char name[32];
+
+	require(file, "/proc/self/mounts: %m");
+	while ((mnt = getmntent(file))) {
+		bool v2 = !strcmp(mnt->mnt_type, "cgroup2");
+		bool v1 = !strcmp(mnt->mnt_type, "cgroup") &&
+			  hasmntopt(mnt, "cpu");
+
+		if ((v1 || v2) && !mounted(v2 ? V2 : V1))
+			snprintf(mounts[v2 ? V2 : V1], sizeof(mounts[0]), "%s",
+				 mnt->mnt_dir);
+	}
+	endmntent(file);
+	snprintf(name, sizeof(name), "ifs_test.%d", getpid());
+	cg_name(&top_cgroup, &root_cgroup, name);
+	root_had_cpu = mounted(V2) && delegates_cpu(&root_cgroup);
+}
+
+void cgroups_restore(void)
+{
+	if (mounted(V2) && !root_had_cpu && delegates_cpu(&root_cgroup))
+		try_write(cg_file(&root_cgroup, V2, "cgroup.subtree_control"),
+			  "-cpu");
+}
+
+bool mounted(enum hierarchy hier)
+{
+	return mounts[hier][0];
+}
+
+enum hierarchy main_hierarchy(void)
+{
+	return mounted(V2) ? V2 : V1;
+}
+
+void need_v2(void)
+{
+	if (!mounted(V2))
+		skip("needs cgroup v2");
+}
+
+/* The result lasts until the next call. */
+const char *cg_file(const struct cgroup *cg, enum hierarchy hier,
+		    const char *name)
+{
+	static char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s%s/%s", mounts[hier], cg->path, name);
+	return path;
+}
+
+/* Counts the interference.* files in @dir. */
+int count_files(const char *dir)
+{
+	char pattern[PATH_MAX];
+	glob_t found;
+	int count;
+
+	require(!access(dir, R_OK), "%s: %m", dir);
+	snprintf(pattern, sizeof(pattern), "%s/*interference*", dir);
+	count = glob(pattern, 0, NULL, &found) ? 0 : (int)found.gl_pathc;
+	globfree(&found);
+	return count;
+}
+
+int cg_open(const struct cgroup *cg, const char *name, int flags)
+{
+	const char *path = cg_file(cg, main_hierarchy(), name);
+	int fd = open(path, flags);
+
+	require(fd >= 0, "%s: %m", path);
+	return fd;
+}
+
+/* @text holds TEXT_MAX bytes. */
+void cg_read(const struct cgroup *cg, const char *name, char *text)
+{
+	const char *path = cg_file(cg, main_hierarchy(), name);
+	int err = try_read(path, text, TEXT_MAX);
+
+	require(!err, "%s: %s", path, strerror(-err));
+}
+
+static void cg_set(const struct cgroup *cg, enum hierarchy hier,
+		   const char *name, const char *text)
+{
+	int err = try_write(cg_file(cg, hier, name), text);
+
+	require(!err, "writing '%s' to %s: %s", text, cg_file(cg, hier, name),
+		strerror(-err));
+}
+
+static void cg_set_number(const struct cgroup *cg, enum hierarchy hier,
+			  const char *name, s64 value)
+{
+	char text[32];
+
+	snprintf(text, sizeof(text), "%lld", value);
+	cg_set(cg, hier, name, text);
+}
+
+/* This and the next two try each hierarchy, and return 0 or the last -errno. */
+int cg_mkdir(const struct cgroup *cg)
+{
+	int hier, err = 0;
+
+	for (hier = 0; hier < HIERARCHIES; hier++)
+		if (mounted(hier) && mkdir(cg_file(cg, hier, ""), 0755))
+			err = -errno;
+	return err;
+}
+
+int cg_rmdir(const struct cgroup *cg)
+{
+	int hier, err = 0;
+
+	for (hier = 0; hier < HIERARCHIES; hier++)
+		if (mounted(hier) && rmdir(cg_file(cg, hier, "")))
+			err = -errno;
+	return err;
+}
+
+int cg_try_move(const struct cgroup *cg, pid_t pid)
+{
+	int hier, err = 0;
+	char text[16];
+
+	cgroup_moves++;
+	snprintf(text, sizeof(text), "%d", pid);
+	for (hier = 0; hier < HIERARCHIES; hier++) {
+		const char *path = cg_file(cg, hier, "cgroup.procs");
+
+		if (mounted(hier))
+			err = try_write(path, text) ?: err;
+	}
+	return err;
+}
+
+void cg_move(const struct cgroup *cg, pid_t pid)
+{
+	int err = cg_try_move(cg, pid);
+
+	require(!err, "moving a task to %s: %s", cg->path, strerror(-err));
+}
+
+void cg_name(struct cgroup *cg, struct cgroup *parent, const char *name)
+{
+	int len = snprintf(cg->path, sizeof(cg->path), "%s/%s", parent->path,
+			   name);
+
+	require(len < (int)sizeof(cg->path), "path too long: %s", cg->path);
+	cg->parent = parent;
+}
+
+struct cgroup *cg_child(struct cgroup *parent, const char *name)
+{
+	struct cgroup *cg = shared_alloc(sizeof(*cg));
+	int err;
+
+	cg_name(cg, parent, name);
+	err = cg_mkdir(cg);
+	require(!err, "creating %s: %s", cg->path, strerror(-err));
+	return cg;
+}
+
+struct cgroup *cg_new(const char *name)
+{
+	return cg_child(&top_cgroup, name);
+}
+
+/* Makes the test itself the only task of a new cgroup, pinned to @cpu. */
+struct cgroup *cg_enter(const char *name, int cpu)
+{
+	struct cgroup *cg = cg_new(name);
+
+	pin(0, cpu);
+	cg_move(cg, 0);
+	return cg;
+}
+
+/* A task that was just reaped can keep its cgroup busy a moment longer. */
+static int remove_dir(const char *path, const struct stat *st, int type,
+		      struct FTW *ftw)
+{
+	int tries = 0;
+
+	while (type == FTW_DP && rmdir(path)) {
+		require(errno == EBUSY && ++tries < 1000, "rmdir %s: %m", path);
+		nap(10 * MS);
+	}
+	return 0;
+}
+
+/* Removes @cg with all below it. */
+void cg_remove(const struct cgroup *cg)
+{
+	int hier;
+
+	for (hier = 0; hier < HIERARCHIES; hier++)
+		if (mounted(hier))
+			nftw(cg_file(cg, hier, ""), remove_dir, 16,
+			     FTW_DEPTH | FTW_PHYS);
+}
+
+/* Waits until the kernel has let go of the removed cgroups below @cg. */
+void cg_wait_freed(const struct cgroup *cg)
+{
+	s64 dying, deadline = now() + 30 * SEC;
+
+	while (mounted(V2) && (dying = file_value(cg_file(cg, V2, "cgroup.stat"),
+						  "nr_dying_descendants "))) {
+		require(now() < deadline, "%lld removed cgroups linger", dying);
+		nap(10 * MS);
+	}
+	/* The memory goes an RCU grace period later, and v1 shows nothing. */
+	nap(200 * MS);
+}
+
+s64 cg_id(const struct cgroup *cg)
+{
+	struct stat st;
+
+	require(!stat(cg_file(cg, V2, ""), &st), "%s: %m", cg->path);
+	return (s64)st.st_ino;
+}
+
+/* Gives @cg and its siblings the v2 cpu controller, from the root down. */
+static void enable_cpu(const struct cgroup *cg)
+{
+	while (!delegates_cpu(cg->parent)) {
+		const struct cgroup *up = cg->parent;
+
+		while (up->parent && !delegates_cpu(up->parent))
+			up = up->parent;
+		if (try_write(cg_file(up, V2, "cgroup.subtree_control"),
+			      "+cpu"))
+			skip("needs the cpu controller");
+	}
+}
+
+void cg_set_quota(struct cgroup *cg, s64 quota_ns, s64 period_ns)
+{
+	char text[64];
+
+	if (mounted(V1)) {
+		cg_set_number(cg, V1, "cpu.cfs_period_us", period_ns / US);
+		cg_set_number(cg, V1, "cpu.cfs_quota_us", quota_ns / US);
+		return;
+	}
+	enable_cpu(cg);
+	snprintf(text, sizeof(text), "%lld %lld", quota_ns / US,
+		 period_ns / US);
+	cg_set(cg, V2, "cpu.max", text);
+}
+
+/* On v2's scale, where 100 is the default. */
+void cg_set_weight(struct cgroup *cg, int weight)
+{
+	if (mounted(V1)) {
+		cg_set_number(cg, V1, "cpu.shares", weight * 1024 / 100);
+		return;
+	}
+	enable_cpu(cg);
+	cg_set_number(cg, V2, "cpu.weight", weight);
+}
+
+static s64 cpu_stat(const struct cgroup *cg, const char *key)
+{
+	char text[1024];
+
+	try_read(cg_file(cg, mounted(V1) ? V1 : V2, "cpu.stat"), text,
+		 sizeof(text));
+	return keyed_value(text, key);
+}
+
+s64 cg_throttled_ns(const struct cgroup *cg)
+{
+	return mounted(V1) ? cpu_stat(cg, "throttled_time ") :
+			     cpu_stat(cg, "throttled_usec ") * US;
+}
+
+s64 cg_throttled_count(const struct cgroup *cg)
+{
+	return cpu_stat(cg, "nr_throttled ");
+}

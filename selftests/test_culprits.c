@@ -1,0 +1,369 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * interference.culprits: whether the right one is blamed. Every reading also
+ * checks that the culprits, other and unknown add up to the total.
+ */
+#include "lib/selftest.h"
+
+static struct cgroup *victim;
+static struct snapshot *before;
+static int fd;
+
+static void arm(struct cgroup *cg)
+{
+	fd = culprits_hold(cg);
+	before = snapshot(cg);
+}
+
+static void new_victim(void)
+{
+	need_v2();
+	victim = cg_new("victim");
+}
+
+/* The class must also agree with interference.raw. */
+static const struct blame *read_blame(int cat)
+{
+	s64 low = since(before)->of[cat].total;
+	const struct blame *blame = culprits_read(fd, cat);
+
+	expect_range("total_ns, against interference.raw", blame->total, low,
+		     since(before)->of[cat].total + low / 100);
+	expect(blame->total, "the test planted nothing");
+	return blame;
+}
+
+static void expect_share(const struct blame *blame, const char *kind,
+			 const char *name, int low, int high)
+{
+	char label[300];
+
+	snprintf(label, sizeof(label), "percent blamed on %s %s", kind,
+		 name ?: "");
+	expect_range(label, blame_find(blame, kind, name)->ns * 100 / blame->total,
+		     low, high);
+}
+
+static void expect_culprit(int cat, const struct cgroup *cg)
+{
+	const struct blame *blame = read_blame(cat);
+
+	expect_share(blame, "cgroup", cg->path, 90, 100);
+	require_equal("its id", blame_find(blame, "cgroup", cg->path)->id,
+		      cg_id(cg));
+}
+
+static void run_victim(s64 ns)
+{
+	struct worker *w = worker_new(victim, cpu_at(0));
+
+	arm(victim);
+	worker_start(w, job_spin, ns);
+	worker_wait(w);
+}
+
+static void test_hog(void)
+{
+	struct cgroup *hog = cg_new("hog");
+
+	new_victim();
+	spinner(hog, cpu_at(0));
+	run_victim(300 * MS);
+	expect_culprit(RUNDELAY, hog);
+}
+
+/* The decoy has a CPU to itself, so it runs twice as much as the hog. */
+static void test_hog_and_decoy(void)
+{
+	struct cgroup *hog = cg_new("hog"), *decoy = cg_new("decoy");
+
+	need_cpus(2);
+	new_victim();
+	spinner(hog, cpu_at(0));
+	spinner(decoy, cpu_at(1));
+	run_victim(400 * MS);
+	expect_culprit(RUNDELAY, hog);
+	expect_share(read_blame(RUNDELAY), "cgroup", decoy->path, 0, 0);
+}
+
+static void test_weights(void)
+{
+	struct cgroup *big = cg_new("big"), *small = cg_new("small");
+	struct worker *a, *b, *w;
+	const struct blame *blame;
+	s64 a_ns, b_ns;
+
+	new_victim();
+	cg_set_weight(big, 300);
+	a = spinner(big, cpu_at(0));
+	b = spinner(small, cpu_at(0));
+	w = spinner(victim, cpu_at(0));
+	take_cpu(cpu_at(0));
+	arm(victim);
+	a_ns = cpu_time(a->pid);
+	b_ns = cpu_time(b->pid);
+	nap(SEC);
+	worker_stop(w);
+	a_ns = cpu_time(a->pid) - a_ns;
+	b_ns = cpu_time(b->pid) - b_ns;
+	expect_near("CPU time, big to small, in percent", a_ns * 100 / b_ns, 300,
+		    20, 0);
+	blame = read_blame(RUNDELAY);
+	expect_share(blame, "cgroup", small->path, 10, 40);
+	expect_near("blame, big to small, in percent",
+		    blame_find(blame, "cgroup", big->path)->ns * 100 /
+			    blame_find(blame, "cgroup", small->path)->ns,
+		    a_ns * 100 / b_ns, 15, 0);
+}
+
+/* Has the test hog the CPU, and a brief task run last before the victim. */
+static void check_bystander(int rounds, s64 ns)
+{
+	struct cgroup *hog, *bystander = cg_new("bystander");
+	struct worker *brief = fifo_hog(bystander, cpu_at(0)), *w;
+	int i;
+
+	new_victim();
+	w = spinner(victim, cpu_at(0));
+	hog = cg_enter("hog", cpu_at(0));
+	take_cpu(cpu_at(0));
+	arm(victim);
+	for (i = 0; i < rounds; i++) {
+		spin(ns);
+		worker_start(brief, job_spin, 0);
+		nap(2 * MS);
+	}
+	worker_stop(w);
+	expect_culprit(RUNDELAY, hog);
+	expect_share(read_blame(RUNDELAY), "cgroup", bystander->path, 0, 9);
+}
+
+static void test_last_to_run(void)
+{
+	check_bystander(10, 20 * MS);
+}
+
+/* Waits below the quantum are sampled. */
+static void test_short_waits(void)
+{
+	if (!time_is_counted())
+		skip("needs counted time: a switch must take microseconds");
+	check_bystander(400, 700 * US);
+}
+
+static void test_own_threads(void)
+{
+	new_victim();
+	spinner(victim, cpu_at(0));
+	run_victim(200 * MS);
+	expect_share(read_blame(RUNDELAY), "self", NULL, 90, 100);
+}
+
+static void test_kernel_thread(void)
+{
+	struct worker *w;
+
+	new_victim();
+	need_module();
+	w = spinner(victim, cpu_at(0));
+	take_cpu(cpu_at(0));
+	arm(victim);
+	inject("ksoftirqd us=200000");
+	worker_stop(w);
+	expect_share(read_blame(RUNDELAY), "kthread", NULL, 90, 100);
+}
+
+/* The neighbour runs while the victim is throttled, and is not the cause. */
+static void test_quota_is_nobodys_fault(void)
+{
+	struct cgroup *neighbour = cg_new("neighbour");
+	s64 throttle;
+
+	new_victim();
+	cg_set_quota(victim, 5 * MS, 100 * MS);
+	spinner(neighbour, cpu_at(0));
+	run_victim(400 * MS);
+	throttle = since(before)->of[THROTTLE].total;
+	expect_range("throttle", throttle, 250 * MS, NO_LIMIT);
+	expect_range("blamed on the neighbour",
+		     blame_find(read_blame(RUNDELAY), "cgroup", neighbour->path)->ns,
+		     0, throttle / 5);
+}
+
+/* The hog of the first CPU is blamed for its part, or else nobody is. */
+static void test_migration(void)
+{
+	struct cgroup *near = cg_new("near"), *far = cg_new("far");
+	struct worker *far_hog, *w;
+
+	need_cpus(2);
+	new_victim();
+	far_hog = fifo_hog(far, cpu_at(1));
+	w = spinner(victim, cpu_at(0));
+	cg_move(near, 0);
+	take_cpu(cpu_at(0));
+	nap(MS);
+	arm(victim);
+	worker_start(far_hog, job_spin, 200 * MS);
+	spin(150 * MS);
+	pin(w->pid, cpu_at(1));
+	worker_stop(w);
+	expect_share(read_blame(RUNDELAY), "cgroup", far->path, 15, 35);
+}
+
+static void test_parent_sees_child(void)
+{
+	struct cgroup *hog = cg_new("hog");
+	struct worker *w;
+
+	new_victim();
+	arm(victim);
+	w = worker_new(cg_child(cg_child(victim, "born"), "later"), cpu_at(0));
+	spinner(hog, cpu_at(0));
+	worker_start(w, job_spin, 300 * MS);
+	worker_wait(w);
+	expect_culprit(RUNDELAY, hog);
+}
+
+static void inject_on_victim(const char *command)
+{
+	struct worker *w;
+
+	new_victim();
+	need_module();
+	w = worker_new(victim, cpu_at(0));
+	arm(victim);
+	worker_inject(w, "%s", command);
+	worker_wait(w);
+}
+
+static void expect_irq(void)
+{
+	const struct blame *blame = read_blame(HARDIRQ);
+
+	expect_share(blame, "irq", "ifs_inject", 90, 100);
+	require_equal("its number", blame_find(blame, "irq", "ifs_inject")->id,
+		      module_value("irq"));
+}
+
+static void test_hardirq(void)
+{
+	inject_on_victim("irq us=10000 count=10");
+	expect_irq();
+}
+
+static void test_short_hardirqs(void)
+{
+	inject_on_victim("irq us=700 count=300");
+	expect_irq();
+}
+
+static void test_softirq(void)
+{
+	const struct blame *blame;
+
+	inject_on_victim("softirq us=10000 count=10 nest_us=1000");
+	blame = read_blame(SOFTIRQ);
+	expect_share(blame, "softirq", "TASKLET", 90, 100);
+	require_equal("its vector", blame_find(blame, "softirq", "TASKLET")->id, 6);
+}
+
+static struct cgroup *contend_with_owner(const char *hold, const char *wanted)
+{
+	struct cgroup *owner = cg_new("owner");
+	struct worker *w;
+
+	new_victim();
+	need_module();
+	w = worker_new(victim, cpu_at(0));
+	arm(victim);
+	contend(worker_new(owner, cpu_at(1)), hold, w, wanted);
+	return owner;
+}
+
+static void test_mutex(void)
+{
+	expect_culprit(MUTEX, contend_with_owner("mutex us=30000", "mutex"));
+}
+
+static void test_rt_mutex(void)
+{
+	expect_culprit(MUTEX, contend_with_owner("rt_mutex us=30000 sleep=1",
+						 "rt_mutex"));
+}
+
+static void test_rwsem_read(void)
+{
+	expect_culprit(RWSEM, contend_with_owner("rwsem_write us=30000 sleep=1",
+						 "rwsem_read"));
+}
+
+static void test_rwsem_write(void)
+{
+	expect_culprit(RWSEM, contend_with_owner("rwsem_write us=30000 sleep=1",
+						 "rwsem_write"));
+}
+
+static void test_readers_are_unknown(void)
+{
+	const struct blame *blame;
+
+	contend_with_owner("rwsem_read us=30000 sleep=1", "rwsem_write");
+	blame = read_blame(RWSEM);
+	expect_range("percent unknown", blame->unknown * 100 / blame->total, 90,
+		     100);
+}
+
+/* The worst of more culprits than the table holds comes first, and stays. */
+static void test_eviction(void)
+{
+	struct cgroup *worst = cg_new("worst");
+	struct worker *hog = fifo_hog(worst, cpu_at(0));
+	const struct blame *blame;
+	char name[16];
+	s64 ns;
+	int i;
+
+	need_v2();
+	victim = cg_enter("victim", cpu_at(0));
+	arm(victim);
+	ns = stalled_by(hog, 100 * MS);
+	for (i = 0; i < 2 * CULPRITS_MAX; i++) {
+		snprintf(name, sizeof(name), "minor%d", i);
+		worker_wait_asleep(hog);
+		cg_move(cg_new(name), hog->pid);
+		stalled_by(hog, 3 * MS);
+	}
+	blame = read_blame(RUNDELAY);
+	require_equal("entries", blame->count, CULPRITS_MAX);
+	expect_near("the worst", blame_find(blame, "cgroup", worst->path)->ns, ns,
+		    5, 0);
+	expect_range("other_ns", blame->other, CULPRITS_MAX * 3 * MS, NO_LIMIT);
+}
+
+static const struct test tests[] = {
+	{ "hog", test_hog },
+	{ "hog_and_decoy", test_hog_and_decoy },
+	{ "weights", test_weights },
+	{ "last_to_run", test_last_to_run },
+	{ "short_waits", test_short_waits },
+	{ "own_threads", test_own_threads },
+	{ "kernel_thread", test_kernel_thread },
+	{ "quota_is_nobodys_fault", test_quota_is_nobodys_fault },
+	{ "migration", test_migration },
+	{ "parent_sees_child", test_parent_sees_child },
+	{ "hardirq", test_hardirq },
+	{ "short_hardirqs", test_short_hardirqs },
+	{ "softirq", test_softirq },
+	{ "mutex", test_mutex },
+	{ "rt_mutex", test_rt_mutex },
+	{ "rwsem_read", test_rwsem_read },
+	{ "rwsem_write", test_rwsem_write },
+	{ "readers_are_unknown", test_readers_are_unknown },
+	{ "eviction", test_eviction },
+};
+
+int main(int argc, char **argv)
+{
+	return run_tests(tests, ARRAY_SIZE(tests), argc, argv);
+}

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* smt. The test is the victim, and lets nothing else run on its CPU. */
+#include "lib/selftest.h"
+
+#define RUN (300 * MS)
+
+static struct cgroup *victim;
+static struct worker *sibling;
+static int sibling_cpu;
+
+static void set_up(void)
+{
+	sibling_cpu = cpu_sibling(cpu_at(0));
+	if (sibling_cpu < 0)
+		skip("needs a core with two threads");
+	sibling = worker_new(cg_new("sibling"), sibling_cpu);
+	victim = cg_enter("victim", cpu_at(0));
+	take_cpu(cpu_at(0));
+}
+
+static void busy_sibling(void)
+{
+	worker_start(sibling, job_spin, NO_LIMIT);
+	worker_wait_running(sibling);
+}
+
+/* A context switch brings the count up to date. */
+static struct snapshot *settled_snapshot(void)
+{
+	nap(MS);
+	return snapshot(victim);
+}
+
+static struct counters *settled_since(struct snapshot *before)
+{
+	nap(MS);
+	return since(before);
+}
+
+/* A tickless CPU is visited once a second, so its count lags that much. */
+static void test_no_context_switch(void)
+{
+	bool tickless = cpu_is_tickless(cpu_at(0));
+	s64 start, count, wall, lag = tickless ? 1200 * MS : 10 * MS;
+	struct snapshot *before;
+	struct counters *got;
+
+	set_up();
+	/* A real-time task would be interrupted for the others' sake. */
+	if (tickless)
+		set_normal(0);
+	busy_sibling();
+	before = settled_snapshot();
+	count = switches();
+	start = now();
+	spin(tickless ? 2500 * MS : RUN);
+	wall = now() - start;
+	got = since(before);
+	expect_equal("context switches", switches() - count, 0);
+	expect_range("smt", got->of[SMT].total, wall * 95 / 100 - lag,
+		     wall * 105 / 100);
+}
+
+static void test_idle_sibling(void)
+{
+	struct snapshot *before;
+
+	set_up();
+	before = settled_snapshot();
+	spin(RUN);
+	expect_quiet("the victim", settled_since(before), SMT, RUN);
+}
+
+static void test_sibling_busy_in_part(void)
+{
+	struct snapshot *before;
+
+	set_up();
+	before = settled_snapshot();
+	worker_start(sibling, job_spin, RUN / 2);
+	spin(RUN);
+	expect(sibling->ended > sibling->began, "the sibling is late");
+	expect_near("smt", settled_since(before)->of[SMT].total,
+		    sibling->ended - sibling->began, 5, 0);
+}
+
+/* Only the time on the CPU counts, though the sibling is busy all along. */
+static void test_victim_busy_in_part(void)
+{
+	struct snapshot *before;
+	struct counters *got;
+	s64 used;
+	int i;
+
+	set_up();
+	busy_sibling();
+	before = settled_snapshot();
+	used = cpu_time(0);
+	for (i = 0; i < 40; i++) {
+		spin(2 * MS);
+		nap(4 * MS);
+	}
+	used = cpu_time(0) - used;
+	got = since(before);
+	expect_near("smt", got->of[SMT].total, used, 10, irq_time(got));
+}
+
+static void test_sibling_unplugged(void)
+{
+	struct snapshot *before;
+	s64 start;
+
+	set_up();
+	need_hotplug(cpu_at(0));
+	/* Swap the roles: the other thread may be the boot CPU. */
+	pin(0, sibling_cpu);
+	pin(sibling->pid, cpu_at(0));
+	busy_sibling();
+	require(!cpu_set_online(cpu_at(0), false), "cannot unplug a CPU");
+	worker_stop(sibling);
+	before = settled_snapshot();
+	spin(RUN);
+	expect_quiet("a lone thread", settled_since(before), SMT, RUN);
+
+	require(!cpu_set_online(cpu_at(0), true), "cannot plug a CPU in");
+	pin(sibling->pid, cpu_at(0));
+	busy_sibling();
+	before = settled_snapshot();
+	start = now();
+	spin(RUN);
+	start = now() - start;
+	expect_near("smt", settled_since(before)->of[SMT].total, start, 5, 0);
+}
+
+static const struct test tests[] = {
+	{ "no_context_switch", test_no_context_switch },
+	{ "idle_sibling", test_idle_sibling },
+	{ "sibling_busy_in_part", test_sibling_busy_in_part },
+	{ "victim_busy_in_part", test_victim_busy_in_part },
+	{ "sibling_unplugged", test_sibling_unplugged },
+};
+
+int main(int argc, char **argv)
+{
+	return run_tests(tests, ARRAY_SIZE(tests), argc, argv);
+}
