@@ -39,7 +39,8 @@ static int append_escaped(struct buffer *out, const char *text)
 			err = buffer_append(out, at, len);
 		else
 			err = buffer_append(out, octal,
-					    sprintf(octal, "\\%03o", *at & 0xff));
+					    sprintf(octal, "\\%03o",
+						    *at & 0xff));
 		at += len ?: 1;
 	}
 	return err ?: buffer_append(out, "\"", quoted);
@@ -134,7 +135,8 @@ static int drop_marks(char *text, char *grouping)
 	bool groups = lead && lead <= 3 && *text != '0' && mark &&
 		      strchr(",.' ", mark) && (!*grouping || *grouping == mark);
 
-	if (groups && !*grouping && strchr(",.", mark) && !strcmp(in + 1, "000"))
+	if (groups && !*grouping && strchr(",.", mark) &&
+	    !strcmp(in + 1, "000"))
 		return -ENOTUNIQ;
 	for (; groups && *in == mark && strspn(in + 1, DIGITS) == 3; in += 4) {
 		memmove(out, in + 1, 3);
@@ -158,19 +160,25 @@ int cell_count(const char *text, char *grouping, uint64_t *count,
 	*negative = *digits == '-';
 	digits += *negative || *digits == '+';
 	e = strpbrk(digits, "eE");
-	err = err ?: (e ? expand_exponent(digits, e) : drop_marks(digits, grouping));
+	err = err   ?:
+		      (e ? expand_exponent(digits, e) :
+			   drop_marks(digits, grouping));
 	err = err ?: parse_u64(digits, count);
 	if (err == -ENODATA)
-		return reason_set(why, -EINVAL,
-				  "the value %s has lost digits to a spreadsheet; use the original capture, or import the column as text",
-				  text);
+		return reason_set(
+			why, -EINVAL,
+			"the value %s has lost digits to a spreadsheet; use the original capture, or import the column as text",
+			text);
 	if (err == -ENOTUNIQ)
-		return reason_set(why, -EINVAL,
-				  "the value %s may have a thousands mark or a decimal one; save the column as plain digits",
-				  text);
+		return reason_set(
+			why, -EINVAL,
+			"the value %s may have a thousands mark or a decimal one; save the column as plain digits",
+			text);
 	if (err)
-		return reason_set(why, -EINVAL,
-				  "the value '%.40s' is not a whole number below 2^64", text);
+		return reason_set(
+			why, -EINVAL,
+			"the value '%.40s' is not a whole number below 2^64",
+			text);
 	return 0;
 }
 
@@ -185,5 +193,6 @@ int cell_real(const char *text, double *value, struct reason *why)
 		if (!parse_double(copy, value))
 			return 0;
 	}
-	return reason_set(why, -EINVAL, "the value '%.40s' is not a number", text);
+	return reason_set(why, -EINVAL, "the value '%.40s' is not a number",
+			  text);
 }

@@ -113,11 +113,13 @@ static int no_header(struct input *in, unsigned int best, uint64_t best_line,
 	if (empty)
 		return reason_set(why, -EINVAL, "the file is empty");
 	if (__builtin_popcount(best) >= 2)
-		return reason_set(why, -EINVAL,
-				  "the header has no column '%s'; a capture has timestamp, cgroup_id, category, metric_type and value",
-				  titles[__builtin_ctz(~best)]);
-	return reason_set(why, -EINVAL,
-			  "not a capture: expected the header timestamp,cgroup_id,category,metric_type,value");
+		return reason_set(
+			why, -EINVAL,
+			"the header has no column '%s'; a capture has timestamp, cgroup_id, category, metric_type and value",
+			titles[__builtin_ctz(~best)]);
+	return reason_set(
+		why, -EINVAL,
+		"not a capture: expected the header timestamp,cgroup_id,category,metric_type,value");
 }
 
 int columns_find_header(struct columns *cols, struct input *in,
@@ -138,11 +140,13 @@ int columns_find_header(struct columns *cols, struct input *in,
 			return len;
 		input_take(in, line + len);
 		for (const char *separator = ",;\t|"; *separator; separator++) {
-			unsigned int found = try_header(cols, line, len, *separator);
+			unsigned int found =
+				try_header(cols, line, len, *separator);
 
 			if (found == (1U << COLUMNS) - 1)
 				return 0;
-			if (__builtin_popcount(found) > __builtin_popcount(best)) {
+			if (__builtin_popcount(found) >
+			    __builtin_popcount(best)) {
 				best = found;
 				best_line = in->line;
 			}

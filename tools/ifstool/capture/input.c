@@ -44,7 +44,8 @@ static void show_progress(struct input *in)
 	in->progress_ns = now_ns + PROGRESS_NS;
 	if (in->size)
 		msg_progress("%3.0f%% of %s",
-			     100 * (double)gzoffset(in->file) / (double)in->size,
+			     100 * (double)gzoffset(in->file) /
+				     (double)in->size,
 			     in->path);
 	else
 		msg_progress("%" PRIu64 " lines of %s", in->line, in->path);
@@ -61,7 +62,8 @@ static int refill(struct input *in, struct reason *why)
 	if (got < 0 && code == Z_ERRNO)
 		return reason_set(why, -errno, "%s", strerror(errno));
 	if (got < 0)
-		return reason_set(why, -EINVAL, "the compressed data is damaged");
+		return reason_set(why, -EINVAL,
+				  "the compressed data is damaged");
 	in->end = in->at + kept + got;
 	*in->end = '\0';
 	in->eof = !got;
@@ -86,8 +88,9 @@ static int skip_zeroed_tail(struct input *in, size_t len, struct reason *why)
 	if (err || in->at + len == in->end)
 		return err;
 	in->line++;
-	return reason_set(why, -EINVAL,
-			  "it has NUL bytes, as a binary or UTF-16 file does; save it as CSV in UTF-8");
+	return reason_set(
+		why, -EINVAL,
+		"it has NUL bytes, as a binary or UTF-16 file does; save it as CSV in UTF-8");
 }
 
 int input_peek(struct input *in, struct reason *why)
@@ -95,21 +98,20 @@ int input_peek(struct input *in, struct reason *why)
 	for (;;) {
 		size_t len = strcspn(in->at, "\r\n");
 		const char *eol = in->at + len;
+		bool nul = !*eol && eol < in->end;
 		int err;
 
 		if (len > INPUT_LINE_MAX) {
 			in->line++;
-			return reason_set(why, -E2BIG,
-					  "the line is longer than the limit of %d KiB",
-					  INPUT_LINE_MAX >> 10);
+			return reason_set(
+				why, -E2BIG,
+				"the line is longer than the limit of %d KiB",
+				INPUT_LINE_MAX >> 10);
 		}
 		/* One byte more is needed to tell CR from CR LF. */
-		if (!*eol && eol < in->end)
-			err = skip_zeroed_tail(in, len, why);
-		else if (eol + 1 < in->end || in->eof)
+		if (!nul && (eol + 1 < in->end || in->eof))
 			return in->at < in->end ? (int)len : -ENODATA;
-		else
-			err = refill(in, why);
+		err = nul ? skip_zeroed_tail(in, len, why) : refill(in, why);
 		if (err)
 			return err;
 	}

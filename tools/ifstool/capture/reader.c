@@ -16,7 +16,8 @@
 #define MAX_CGROUPS 20000
 #define MAX_SERIES 8000000 /* of 24 bytes each, in all cgroups together */
 #define MAX_FACTS 1024
-#define ALTERED "rows were sorted, copied or deleted, so use the original capture"
+#define ALTERED \
+	"rows were sorted, copied or deleted, so use the original capture"
 
 enum warning {
 	WARN_STAMP,
@@ -60,8 +61,9 @@ struct reader {
 static void warn_once(struct reader *r, enum warning which, const char *text)
 {
 	if (!(r->warned >> which & 1))
-		msg_warn("%s: line %" PRIu64 ": at '%.40s': %s", r->scan.input.path,
-			 r->first_line, r->stamp.data, text);
+		msg_warn("%s: line %" PRIu64 ": at '%.40s': %s",
+			 r->scan.input.path, r->first_line, r->stamp.data,
+			 text);
 	r->warned |= 1U << which;
 }
 
@@ -89,9 +91,10 @@ static int add_track(struct reader *r, const char *name)
 	struct track *track;
 
 	if (capture->nr_cgroups == MAX_CGROUPS)
-		return reason_set(&r->why, -E2BIG,
-				  "too many series: the limit is %d cgroups; record fewer at a time",
-				  MAX_CGROUPS);
+		return reason_set(
+			&r->why, -E2BIG,
+			"too many series: the limit is %d cgroups; record fewer at a time",
+			MAX_CGROUPS);
 	if (array_reserve(&capture->cgroup, &capture->cgroup_cap,
 			  capture->nr_cgroups + 1, sizeof(void *)))
 		return -ENOMEM;
@@ -143,13 +146,16 @@ static int open_sample(struct reader *r, bool full)
 	if (err || !r->track)
 		return err;
 	if (r->track->part != r->part)
-		return reason_set(&r->why, -EINVAL,
-				  "a second capture of %s was joined to the first; keep each in a file of its own",
-				  r->track->cg.name);
+		return reason_set(
+			&r->why, -EINVAL,
+			"a second capture of %s was joined to the first; keep each in a file of its own",
+			r->track->cg.name);
 	if (r->sparse && !full && !r->track->last)
-		return reason_set(&r->why, -EINVAL,
-				  "this sample has only changed rows, and the full one before it is missing; " ALTERED);
-	return sample_begin(&r->sample, r->sparse && !full ? r->track->last : NULL);
+		return reason_set(
+			&r->why, -EINVAL,
+			"this sample has only changed rows, and the full one before it is missing; " ALTERED);
+	return sample_begin(&r->sample,
+			    r->sparse && !full ? r->track->last : NULL);
 }
 
 /* Our stamps only label the samples, so a spoilt one costs no number. */
@@ -159,17 +165,22 @@ static int time_native(struct reader *r, const struct stamp *stamp, bool bad)
 	struct stamp_clock *clock = &r->track->clock;
 
 	if (clock->started && now->mono_ns < clock->mono_ns)
-		return reason_set(&r->why, -EINVAL, "monotonic_ns falls; " ALTERED);
+		return reason_set(&r->why, -EINVAL,
+				  "monotonic_ns falls; " ALTERED);
 	if (now->mono_ns >> 62)
-		return reason_set(&r->why, -EINVAL, "monotonic_ns is over a century");
+		return reason_set(&r->why, -EINVAL,
+				  "monotonic_ns is over a century");
 	if (bad || stamp->coarse)
-		warn_once(r, WARN_STAMP,
-			  "the stamp is not a full time; durations are exact, but times of day are not");
+		warn_once(
+			r, WARN_STAMP,
+			"the stamp is not a full time; durations are exact, but times of day are not");
 	if (clock->started && (!stamp->dated || stamp->coarse))
-		now->wall_ns = (int64_t)(clock->wall_ns + now->mono_ns - clock->mono_ns);
+		now->wall_ns = (int64_t)(clock->wall_ns + now->mono_ns -
+					 clock->mono_ns);
 	else
 		now->wall_ns = stamp->ns;
-	*clock = (struct stamp_clock){ .started = true, .wall_ns = now->wall_ns,
+	*clock = (struct stamp_clock){ .started = true,
+				       .wall_ns = now->wall_ns,
 				       .mono_ns = now->mono_ns };
 	return 0;
 }
@@ -184,19 +195,22 @@ static int time_sample(struct reader *r)
 	if (bad)
 		stamp = (struct stamp){};
 	if (stamp.unclear)
-		warn_once(r, WARN_DATE,
-			  "day and month could be either way round, so only the time of day is used; write dates as YYYY-MM-DD");
+		warn_once(
+			r, WARN_DATE,
+			"day and month could be either way round, so only the time of day is used; write dates as YYYY-MM-DD");
 	r->capture->undated |= !stamp.dated;
 	if (r->native)
 		return time_native(r, &stamp, bad);
 	if (bad || stamp.coarse)
-		return reason_set(&r->why, -EINVAL, "the timestamp '%.40s' %s",
-				  r->stamp.data,
-				  bad ? "is not a time such as 14:02:10" :
-					"has lost its seconds or hours; use the original capture, or import the column as text");
+		return reason_set(
+			&r->why, -EINVAL, "the timestamp '%.40s' %s",
+			r->stamp.data,
+			bad ? "is not a time such as 14:02:10" :
+			      "has lost its seconds or hours; use the original capture, or import the column as text");
 	if (stamp_clock_advance(&track->clock, &stamp))
-		warn_once(r, WARN_SET_BACK,
-			  "the clock was set back; that interval's counts are kept, but its length is unknown and adds nothing to the duration");
+		warn_once(
+			r, WARN_SET_BACK,
+			"the clock was set back; that interval's counts are kept, but its length is unknown and adds nothing to the duration");
 	track->rises += track->cg.samples && track->clock.wall_ns > was_ns;
 	track->falls += track->cg.samples && track->clock.wall_ns < was_ns;
 	r->sample.now.wall_ns = track->clock.wall_ns;
@@ -225,9 +239,10 @@ static int check_size(struct reader *r, struct track *track)
 	for_each_category(cat)
 		over |= sum->cat[cat].hist.len > SAMPLE_MAX_BUCKETS;
 	if (over || r->series > MAX_SERIES)
-		return reason_set(&r->why, -E2BIG,
-				  "too many series: the limits are %d buckets a category, %d counters a cgroup and %d series in all",
-				  SAMPLE_MAX_BUCKETS, SAMPLE_MAX_EXTRAS, MAX_SERIES);
+		return reason_set(
+			&r->why, -E2BIG,
+			"too many series: the limits are %d buckets a category, %d counters a cgroup and %d series in all",
+			SAMPLE_MAX_BUCKETS, SAMPLE_MAX_EXTRAS, MAX_SERIES);
 	return 0;
 }
 
@@ -257,11 +272,13 @@ static int accumulate(struct reader *r, struct track *track, bool reborn)
 	int err = snapshot_delta(&r->delta, now, track->last);
 
 	if (!r->native && !share_a_category(now, track->last))
-		return reason_set(&r->why, -EINVAL,
-				  "this sample has no category in common with the last; " ALTERED);
+		return reason_set(
+			&r->why, -EINVAL,
+			"this sample has no category in common with the last; " ALTERED);
 	if (r->delta.resets && !snapshot_total_fell(now, track->last))
-		warn_once(r, WARN_VANISHED,
-			  "a bucket shrank though no total did, which is taken as a reset; if rows were deleted or edited, the results are wrong");
+		warn_once(
+			r, WARN_VANISHED,
+			"a bucket shrank though no total did, which is taken as a reset; if rows were deleted or edited, the results are wrong");
 	r->delta.resets |= reborn;
 	return err ?: snapshot_add(&track->cg.sum, &r->delta);
 }
@@ -273,7 +290,8 @@ static int close_sample(struct reader *r)
 	struct capture_cgroup *cg = &track->cg;
 	uint64_t was_mono_ns = track->clock.mono_ns;
 	bool fresh = !track->last;
-	int err = sample_finish(&r->sample, r->native, &r->why) ?: time_sample(r);
+	int err = sample_finish(&r->sample, r->native, &r->why) ?:
+								  time_sample(r);
 
 	r->track = NULL;
 	if (!err && fresh)
@@ -288,7 +306,8 @@ static int close_sample(struct reader *r)
 		cg->first_mono_ns = now->mono_ns;
 	}
 	if (r->fn)
-		err = r->fn(r->ctx, cg, now, cg->samples > 1 ? &r->delta : NULL);
+		err = r->fn(r->ctx, cg, now,
+			    cg->samples > 1 ? &r->delta : NULL);
 	r->stopped = err;
 	return err ?: snapshot_copy(track->last, now);
 }
@@ -300,7 +319,8 @@ static int end_unmarked(struct reader *r)
 	if (!r->native)
 		return close_sample(r);
 	return reason_set(&r->why, -EINVAL,
-			  "the sample that starts at line %" PRIu64 " has no closing monotonic_ns row; " ALTERED,
+			  "the sample that starts at line %" PRIu64
+			  " has no closing monotonic_ns row; " ALTERED,
 			  r->first_line);
 }
 
@@ -309,7 +329,8 @@ static int move_to(struct reader *r, const struct row *row)
 	bool same = r->cgroup.len && !strcmp(row->cgroup, r->cgroup.data);
 	int err;
 
-	if (same && (r->native ? !!r->track : !strcmp(row->stamp, r->stamp.data)))
+	if (same &&
+	    (r->native ? !!r->track : !strcmp(row->stamp, r->stamp.data)))
 		return 0;
 	err = end_unmarked(r);
 	if (err)
@@ -317,7 +338,9 @@ static int move_to(struct reader *r, const struct row *row)
 	r->stamp.len = 0;
 	r->cgroup.len = 0;
 	err = buffer_append(&r->stamp, row->stamp, strlen(row->stamp));
-	return err ?: buffer_append(&r->cgroup, row->cgroup, strlen(row->cgroup));
+	return err   ?:
+		       buffer_append(&r->cgroup, row->cgroup,
+				     strlen(row->cgroup));
 }
 
 static int note_format(struct reader *r, uint64_t format)
@@ -325,9 +348,11 @@ static int note_format(struct reader *r, uint64_t format)
 	int err = r->native ? 0 : end_unmarked(r);
 
 	if (!err && format != CAPTURE_FORMAT)
-		return reason_set(&r->why, -EPROTO,
-				  "the capture has format %" PRIu64 ", and this ifstool reads format 1; upgrade ifstool",
-				  format);
+		return reason_set(
+			&r->why, -EPROTO,
+			"the capture has format %" PRIu64
+			", and this ifstool reads format 1; upgrade ifstool",
+			format);
 	r->sparse &= r->part == r->scan.headers;
 	r->part = r->scan.headers;
 	r->native = true;
@@ -355,9 +380,10 @@ static int note_fact(struct reader *r, const struct row *row)
 		return err;
 	default:
 		if (meta->len == MAX_FACTS && !meta_get(meta, series->group))
-			return reason_set(&r->why, -E2BIG,
-					  "too many series: the limit is %d meta keys",
-					  MAX_FACTS);
+			return reason_set(
+				&r->why, -E2BIG,
+				"too many series: the limit is %d meta keys",
+				MAX_FACTS);
 		return meta_set(meta, series->group, "%s", series->name);
 	}
 }
@@ -424,11 +450,14 @@ static bool looks_whole(const struct reader *r)
 static int check_order(struct reader *r)
 {
 	for (size_t i = 0; i < r->capture->nr_cgroups; i++) {
-		const struct track *track = (struct track *)r->capture->cgroup[i];
+		const struct track *track =
+			(struct track *)r->capture->cgroup[i];
 
-		if (track->falls > track->rises && track->cg.sum.resets > track->rises)
-			return reason_set(&r->why, -EINVAL,
-					  "the samples run from newest to oldest; sort them oldest first");
+		if (track->falls > track->rises &&
+		    track->cg.sum.resets > track->rises)
+			return reason_set(
+				&r->why, -EINVAL,
+				"the samples run from newest to oldest; sort them oldest first");
 	}
 	return 0;
 }
@@ -450,11 +479,16 @@ static int finish(struct reader *r)
 	}
 	r->scan.input.line = 0;
 	if (!capture->nr_cgroups)
-		return reason_set(&r->why, -EINVAL, "the capture has no samples%s",
-				  capture->cut ? ": it is cut short within the first" : "");
+		return reason_set(&r->why, -EINVAL,
+				  "the capture has no samples%s",
+				  capture->cut ?
+					  ": it is cut short within the first" :
+					  "");
 	if (capture->cut)
-		msg_warn("%s: line %" PRIu64 ": the file is cut short; the unfinished sample was dropped",
-			 r->scan.input.path, line);
+		msg_warn(
+			"%s: line %" PRIu64
+			": the file is cut short; the unfinished sample was dropped",
+			r->scan.input.path, line);
 	return check_order(r);
 }
 

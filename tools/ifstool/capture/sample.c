@@ -31,11 +31,13 @@ static int add_bucket(struct sample *sample, const struct row *row,
 	if (!b)
 		return -ENOMEM;
 	if (hist->len > SAMPLE_MAX_BUCKETS)
-		return too_many("buckets in a category", SAMPLE_MAX_BUCKETS, why);
+		return too_many("buckets in a category", SAMPLE_MAX_BUCKETS,
+				why);
 	/* Only openEuler's shortest waits, under 1 ns, can share a label. */
 	if (b->count && !sample->carried && b->high_ns)
-		return reason_set(why, -EINVAL,
-				  "this bucket is in the sample twice; rows were copied, sorted or deleted, so use the original capture");
+		return reason_set(
+			why, -EINVAL,
+			"this bucket is in the sample twice; rows were copied, sorted or deleted, so use the original capture");
 	b->count = row->count + (sample->carried ? 0 : b->count);
 	return 0;
 }
@@ -47,7 +49,8 @@ static int add_culprit(struct snapshot *now, const struct row *row,
 	struct culprit *c = snapshot_match_culprit(now, like);
 
 	if (!c && now->nr_culprits == SAMPLE_MAX_CULPRITS)
-		return too_many("culprits in a sample", SAMPLE_MAX_CULPRITS, why);
+		return too_many("culprits in a sample", SAMPLE_MAX_CULPRITS,
+				why);
 	if (!c && snapshot_add_culprit(now, like))
 		return -ENOMEM;
 	c = c ?: &now->culprit[now->nr_culprits - 1];
@@ -145,12 +148,14 @@ int sample_finish(struct sample *sample, bool native, struct reason *why)
 		struct cat_stat *stat = &sample->now.cat[cat];
 
 		if (!stat->present && stat->hist.len)
-			return reason_set(why, -EINVAL,
-					  "a sample has buckets of %s but no total_time_ns; rows were sorted or deleted, so use the original capture",
-					  category_name(cat));
+			return reason_set(
+				why, -EINVAL,
+				"a sample has buckets of %s but no total_time_ns; rows were sorted or deleted, so use the original capture",
+				category_name(cat));
 		if (!stat->present || stat->has_events)
 			continue;
-		stat->has_events = stat->hist.len || (!native && cat != CAT_STEAL);
+		stat->has_events = stat->hist.len ||
+				   (!native && cat != CAT_STEAL);
 		stat->events = hist_events(&stat->hist);
 	}
 	return 0;

@@ -24,10 +24,12 @@ int sample_begin(struct sample *sample, const struct snapshot *carry);
 static inline bool sample_repeats(const struct sample *sample,
 				  const struct series *series)
 {
-	return series->kind == SERIES_TOTAL && sample->totals >> series->cat & 1;
+	return series->kind == SERIES_TOTAL &&
+	       sample->totals >> series->cat & 1;
 }
 
-int sample_add(struct sample *sample, const struct row *row, struct reason *why);
+int sample_add(struct sample *sample, const struct row *row,
+	       struct reason *why);
 
 /* Fills in what the rows imply. @native: not written by openEuler's tool. */
 int sample_finish(struct sample *sample, bool native, struct reason *why);

@@ -44,7 +44,8 @@ static struct known_key **find_slot(struct scan *scan, const char *raw,
 	for (size_t i = crc32(0, (const Bytef *)raw, len);; i++) {
 		struct known_key **slot = &scan->slot[i % SCAN_SLOTS];
 
-		if (!*slot || ((*slot)->len == len && !memcmp((*slot)->text, raw, len)))
+		if (!*slot ||
+		    ((*slot)->len == len && !memcmp((*slot)->text, raw, len)))
 			return slot;
 	}
 }
@@ -179,7 +180,8 @@ static int read_value(struct scan *scan, struct row *row, struct reason *why)
 		return err;
 	/* openEuler prints a bucket's count through an int. */
 	if (kind != SERIES_BUCKET || row->count > 1ULL << 31)
-		return reason_set(why, -EINVAL, "the counter %s is negative", text);
+		return reason_set(why, -EINVAL, "the counter %s is negative",
+				  text);
 	row->count = (uint32_t)-row->count;
 	return 0;
 }
@@ -198,14 +200,18 @@ static bool is_filler(struct scan *scan)
 		return true;
 	if (*cell[COLUMN_CATEGORY] || *cell[COLUMN_METRIC])
 		return false;
-	if (!*cell[COLUMN_STAMP] && !*cell[COLUMN_CGROUP] && !*cell[COLUMN_VALUE])
+	if (!*cell[COLUMN_STAMP] && !*cell[COLUMN_CGROUP] &&
+	    !*cell[COLUMN_VALUE])
 		return true;
 	/* Every stamp that a tool writes starts with a digit. */
-	if (cols->unended && *cell[COLUMN_STAMP] >= '0' && *cell[COLUMN_STAMP] <= '9')
+	if (cols->unended && *cell[COLUMN_STAMP] >= '0' &&
+	    *cell[COLUMN_STAMP] <= '9')
 		return false;
 	if (!scan->warned)
-		msg_warn("%s: line %" PRIu64 ": skipping rows that have no category and no metric_type",
-			 scan->input.path, scan->input.line);
+		msg_warn(
+			"%s: line %" PRIu64
+			": skipping rows that have no category and no metric_type",
+			scan->input.path, scan->input.line);
 	scan->warned = true;
 	return true;
 }
@@ -213,11 +219,13 @@ static bool is_filler(struct scan *scan)
 static int check_cells(const struct columns *cols, struct reason *why)
 {
 	if (cols->overfull)
-		return reason_set(why, -EINVAL,
-				  "the row has more cells than the header; put quotes around a cell that holds '%c'",
-				  cols->separator);
+		return reason_set(
+			why, -EINVAL,
+			"the row has more cells than the header; put quotes around a cell that holds '%c'",
+			cols->separator);
 	if (cols->torn || !*cols->cell[COLUMN_METRIC])
-		return reason_set(why, -EINVAL, "the row stops short of its metric_type");
+		return reason_set(why, -EINVAL,
+				  "the row stops short of its metric_type");
 	if (!*cols->cell[COLUMN_CGROUP])
 		return reason_set(why, -EINVAL, "the cgroup_id is empty");
 	return 0;
@@ -237,8 +245,8 @@ static int scan_general(struct scan *scan, struct row *row, struct reason *why)
 	err = len < 0 ? len : columns_read(cols, in, why);
 	if (err || (!cols->torn && is_filler(scan)))
 		return err;
-	if (!cols->in_order || cols->nr_cells != COLUMNS || in->line != number ||
-	    cols->unended)
+	if (!cols->in_order || cols->nr_cells != COLUMNS ||
+	    in->line != number || cols->unended)
 		line = NULL;
 	row->stamp = cols->cell[COLUMN_STAMP];
 	row->cgroup = cols->cell[COLUMN_CGROUP];

@@ -54,7 +54,8 @@ static enum series_kind find_kind(const char *metric, int first, int last)
 	for (int kind = first; kind <= last; kind++) {
 		bool whole = kind < SERIES_BUCKET || kind > SERIES_GAUGE;
 
-		if (!strncasecmp(metric, names[kind], strlen(names[kind]) + whole))
+		if (!strncasecmp(metric, names[kind],
+				 strlen(names[kind]) + whole))
 			return kind;
 	}
 	return SERIES_UNKNOWN;
@@ -118,19 +119,24 @@ static int parse_measure(struct series *series, char *category, char *rest,
 
 	if (!*category)
 		return reason_set(why, -EINVAL, "the category is empty");
-	series->cat = defines ? category_add(category) : category_find(category);
+	series->cat = defines ? category_add(category) :
+				category_find(category);
 	if (series->cat == -E2BIG)
-		return reason_set(why, -E2BIG,
-				  "category '%.40s' is over 63 bytes long, or is past the limit of %d categories",
-				  category, CAT_MAX);
+		return reason_set(
+			why, -E2BIG,
+			"category '%.40s' is over 63 bytes long, or is past the limit of %d categories",
+			category, CAT_MAX);
 	if (series->cat < 0 || (blames && series->cat >= CAT_KNOWN))
 		series->kind = SERIES_UNKNOWN;
 	else if (kind == SERIES_BUCKET &&
 		 hist_parse_label(rest, &series->low_ns, &series->high_ns))
-		return reason_set(why, -EINVAL,
-				  "'%.60s' is not a bucket such as [256 ns, 512 ns)", rest);
+		return reason_set(
+			why, -EINVAL,
+			"'%.60s' is not a bucket such as [256 ns, 512 ns)",
+			rest);
 	else if (kind > SERIES_BUCKET && parse_culprit(series, rest))
-		return reason_set(why, -EINVAL, "a culprit's entry or id is not a number");
+		return reason_set(why, -EINVAL,
+				  "a culprit's entry or id is not a number");
 	return 0;
 }
 

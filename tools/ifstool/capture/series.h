@@ -7,7 +7,8 @@
 #include "util/msg.h"
 
 #define CAPTURE_FORMAT 1
-#define SERIES_META "meta" /* the category of rows that measure no interference */
+#define SERIES_META \
+	"meta" /* the category of rows that measure no interference */
 #define SERIES_NAME_MAX 8192
 
 enum series_kind {

@@ -28,10 +28,11 @@ static bool matches(const char *text, const char *format, struct tm *tm)
 static int parse_date(const char *text, struct stamp *stamp)
 {
 	static const char *const formats[] = {
-		"%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d.%m.%y",
-		"%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%d-%m-%Y",
-		"%m-%d-%Y", "%d-%b-%Y", "%d-%b-%y", "%d %b %Y", "%b %d, %Y",
-		"%b %d %Y", "%a, %d %b %Y", "%a, %b %d, %Y", "%Y%m%d",
+		"%Y-%m-%d",	"%Y/%m/%d",	 "%Y.%m.%d",  "%d.%m.%Y",
+		"%d.%m.%y",	"%d/%m/%Y",	 "%m/%d/%Y",  "%d/%m/%y",
+		"%m/%d/%y",	"%d-%m-%Y",	 "%m-%d-%Y",  "%d-%b-%Y",
+		"%d-%b-%y",	"%d %b %Y",	 "%b %d, %Y", "%b %d %Y",
+		"%a, %d %b %Y", "%a, %b %d, %Y", "%Y%m%d",
 	};
 	time_t day = 0;
 	bool found = false;
@@ -76,7 +77,8 @@ static int parse_suffix(const char *text, uint64_t hour, struct stamp *stamp)
 	if (!strncasecmp(text, "am", 2) || !strncasecmp(text, "pm", 2)) {
 		if (hour > 12)
 			return -EINVAL;
-		stamp->ns += 12 * HOUR * ((tolower(*text) == 'p') - (hour == 12));
+		stamp->ns +=
+			12 * HOUR * ((tolower(*text) == 'p') - (hour == 12));
 		text += 2 + strspn(text + 2, " ");
 	}
 	if (!strncasecmp(text, "utc", 3) || !strncasecmp(text, "gmt", 3))

@@ -101,7 +101,8 @@ static void put_buckets(struct capture_writer *w, int cat,
 			const struct hist *now, const struct hist *before)
 {
 	for_each_bucket(b, now) {
-		const struct bucket *old = hist_find(before, b->low_ns, b->high_ns);
+		const struct bucket *old =
+			hist_find(before, b->low_ns, b->high_ns);
 		char text[128], *end;
 
 		if (old && old->count == b->count)
@@ -110,7 +111,8 @@ static void put_buckets(struct capture_writer *w, int cat,
 		if (b->high_ns == HIST_OPEN)
 			end = stpcpy(end, " ns .... )\",");
 		else
-			end = stpcpy(put_digits(stpcpy(end, " ns, "), b->high_ns),
+			end = stpcpy(put_digits(stpcpy(end, " ns, "),
+						b->high_ns),
 				     " ns)\",");
 		end = put_digits(end, b->count);
 		*end++ = '\n';
@@ -137,11 +139,13 @@ static void put_category(struct capture_writer *w, int cat,
 static void put_blame(struct capture_writer *w, int cat,
 		      const struct blame *now, const struct blame *old)
 {
-	for (int kind = SERIES_BLAME_TOTAL; kind <= SERIES_BLAME_QUANTUM; kind++) {
+	for (int kind = SERIES_BLAME_TOTAL; kind <= SERIES_BLAME_QUANTUM;
+	     kind++) {
 		uint64_t value = *series_blame_field(now, kind);
 
 		if (!old->present || value != *series_blame_field(old, kind))
-			put_row(w, category_name(cat), series_name(kind), value);
+			put_row(w, category_name(cat), series_name(kind),
+				value);
 	}
 }
 
@@ -153,8 +157,8 @@ static void put_culprit(struct capture_writer *w, const struct culprit *c,
 	if (!old || old->ns != c->ns) {
 		snprintf(metric, sizeof(metric),
 			 "%s kind=%s entry=%" PRIu64 " id=%" PRIu64 " name=%s",
-			 series_name(SERIES_CULPRIT_NS), culprit_kind_name(c->kind),
-			 c->entry, c->id, c->name);
+			 series_name(SERIES_CULPRIT_NS),
+			 culprit_kind_name(c->kind), c->entry, c->id, c->name);
 		put_row(w, category_name(c->cat), metric, c->ns);
 	}
 	if (c->samples != (old ? old->samples : 0)) {
@@ -173,12 +177,14 @@ static void put_extra(struct capture_writer *w, const struct extra *e,
 	if (old && old->count == e->count && old->value == e->value)
 		return;
 	snprintf(text, sizeof(text), "%s%s",
-		 series_name(e->gauge ? SERIES_GAUGE : SERIES_COUNTER), e->name);
+		 series_name(e->gauge ? SERIES_GAUGE : SERIES_COUNTER),
+		 e->name);
 	if (!e->gauge) {
 		put_row(w, e->group, text, e->count);
 	} else if (isfinite(extra_mean(e))) {
 		begin_row(w, e->group, text);
-		put(w, text, snprintf(text, sizeof(text), "%.12g\n", extra_mean(e)));
+		put(w, text,
+		    snprintf(text, sizeof(text), "%.12g\n", extra_mean(e)));
 	}
 }
 
@@ -196,7 +202,8 @@ static void put_changes(struct capture_writer *w, const struct snapshot *now,
 		put_row(w, SERIES_META, series_name(SERIES_CPU), now->cpu_ns);
 	for (int cat = 0; cat < CAT_KNOWN; cat++)
 		if (now->blame[cat].present)
-			put_blame(w, cat, &now->blame[cat], &before->blame[cat]);
+			put_blame(w, cat, &now->blame[cat],
+				  &before->blame[cat]);
 	for (size_t i = 0; i < now->nr_culprits; i++)
 		put_culprit(w, &now->culprit[i],
 			    snapshot_match_culprit(before, &now->culprit[i]));
@@ -325,9 +332,10 @@ int capture_create(struct capture_writer **writer, const char *path,
 		err = meta_copy(&w->meta, meta);
 	if (err) {
 		capture_close(w);
-		return reason_set(why, err,
-				  "cannot write %s: %s; choose another place with -o",
-				  path, strerror(-err));
+		return reason_set(
+			why, err,
+			"cannot write %s: %s; choose another place with -o",
+			path, strerror(-err));
 	}
 	*writer = w;
 	return 0;

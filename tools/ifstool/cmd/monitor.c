@@ -116,18 +116,26 @@ static int note_gaps(const struct session *s, struct meta *closing)
 	uint64_t lost = snapshot_lost(recorder_sum(s->rec));
 
 	if (s->ticker.signal) {
-		msg_info("stopped early by SIG%s", sigabbrev_np(s->ticker.signal));
-		meta_set(closing, "stopped", "SIG%s", sigabbrev_np(s->ticker.signal));
+		msg_info("stopped early by SIG%s",
+			 sigabbrev_np(s->ticker.signal));
+		meta_set(closing, "stopped", "SIG%s",
+			 sigabbrev_np(s->ticker.signal));
 	}
 	if (s->ticker.missed) {
-		msg_warn("%" PRIu64 " samples were due while the last was unfinished; their counts are in the next; a longer -i avoids this",
+		msg_warn(
+			"%" PRIu64
+			" samples were due while the last was unfinished; their counts are in the next; a longer -i avoids this",
+			s->ticker.missed);
+		meta_set(closing, "missed_samples", "%" PRIu64,
 			 s->ticker.missed);
-		meta_set(closing, "missed_samples", "%" PRIu64, s->ticker.missed);
 	}
 	if (lost)
-		msg_warn("the source lost %" PRIu64 " events, so totals may be low", lost);
+		msg_warn("the source lost %" PRIu64
+			 " events, so totals may be low",
+			 lost);
 	if (skipped) {
-		msg_warn("%" PRIu64 " readings failed and were skipped", skipped);
+		msg_warn("%" PRIu64 " readings failed and were skipped",
+			 skipped);
 		meta_set(closing, "skipped_readings", "%" PRIu64, skipped);
 	}
 	if (s->named_left == s->named)
@@ -190,10 +198,11 @@ static struct command monitor = {
 	.name = "monitor",
 	.summary = "Record the time taken from cgroups into a capture",
 	.usage = "-G CGROUP [OPTION]...",
-	.details = "Times are seconds or carry a unit: 0.1, 100ms, 5m.\n\n"
-		   "Examples:\n"
-		   "  ifstool monitor -G docker/3f2a -d 10\n"
-		   "  ifstool monitor -G kubepods.slice -r -d 1h -o node.csv.gz\n",
+	.details =
+		"Times are seconds or carry a unit: 0.1, 100ms, 5m.\n\n"
+		"Examples:\n"
+		"  ifstool monitor -G docker/3f2a -d 10\n"
+		"  ifstool monitor -G kubepods.slice -r -d 1h -o node.csv.gz\n",
 	.options = options,
 	.defaults = &defaults,
 	.config_size = sizeof(defaults),

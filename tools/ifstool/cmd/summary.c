@@ -21,7 +21,8 @@ struct chosen {
 static const struct opt options[] = {
 	{ 'G', "cgroup", "NAME", opt_string, offsetof(struct config, cgroup),
 	  "only this cgroup of the capture" },
-	{ 0, "json", NULL, opt_flag, offsetof(struct config, json), "print JSON" },
+	{ 0, "json", NULL, opt_flag, offsetof(struct config, json),
+	  "print JSON" },
 	{},
 };
 
@@ -34,7 +35,8 @@ static void print_setup(const struct capture *capture)
 	char safe[1024];
 
 	if (!capture->undated) {
-		printf("start %s", text_utc(capture->cgroup[0]->first_wall_ns).s);
+		printf("start %s",
+		       text_utc(capture->cgroup[0]->first_wall_ns).s);
 		mark = "; ";
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
@@ -42,7 +44,8 @@ static void print_setup(const struct capture *capture)
 
 		if (!value)
 			continue;
-		printf("%s%s %s", mark, strchr(keys[i], '_') ? "note:" : keys[i],
+		printf("%s%s %s", mark,
+		       strchr(keys[i], '_') ? "note:" : keys[i],
 		       text_safe(safe, sizeof(safe), value));
 		mark = "; ";
 	}
@@ -77,7 +80,8 @@ static int print_json(const struct capture *capture, struct chosen chosen)
 
 		if (i)
 			putchar(',');
-		err = json_write(summary_json(cg->name, cg->samples, &cg->sum), stdout);
+		err = json_write(summary_json(cg->name, cg->samples, &cg->sum),
+				 stdout);
 	}
 	printf("],\"cut\":%s,\"meta\":", capture->cut ? "true" : "false");
 	for (size_t i = 0; i < capture->meta.len; i++)
@@ -100,20 +104,23 @@ static int summarise(const struct config *config, const char *path,
 		     const struct capture *capture)
 {
 	struct chosen chosen = { capture->cgroup, capture->nr_cgroups };
-	struct capture_cgroup *only;
+	struct capture_cgroup *only = NULL;
 	int err;
 
 	if (config->cgroup) {
 		only = capture_find(capture, config->cgroup);
 		chosen = (struct chosen){ &only, 1 };
 	}
-	if (!chosen.cgroup[0]) {
+	if (config->cgroup && !only) {
 		msg_error("%s has no cgroup '%s'; it has '%s'%s", path,
 			  config->cgroup, capture->cgroup[0]->name,
-			  capture->nr_cgroups > 1 ? " and more: leave out -G to list them" : "");
+			  capture->nr_cgroups > 1 ?
+				  " and more: leave out -G to list them" :
+				  "");
 		return STATUS_ERROR;
 	}
-	err = config->json ? print_json(capture, chosen) : print_text(capture, chosen);
+	err = config->json ? print_json(capture, chosen) :
+			     print_text(capture, chosen);
 	if (err) {
 		msg_error("cannot print the summary: %s", strerror(-err));
 		return STATUS_ERROR;

@@ -11,7 +11,7 @@
 static const struct snapshot zero;
 
 bool snapshot_total_fell(const struct snapshot *now,
-		       const struct snapshot *before)
+			 const struct snapshot *before)
 {
 	for_each_category(cat)
 		if (now->cat[cat].present && before->cat[cat].present &&
@@ -122,7 +122,8 @@ static int diff_extras(struct snapshot *delta, const struct snapshot *now,
 
 	for (size_t i = 0; i < now->nr_extras; i++) {
 		struct extra e = now->extra[i];
-		const struct extra *old = snapshot_match_extra(before, &e, &hint);
+		const struct extra *old =
+			snapshot_match_extra(before, &e, &hint);
 
 		if (!e.gauge && (!old || old->count > e.count))
 			continue;
@@ -253,6 +254,12 @@ int snapshot_add(struct snapshot *sum, const struct snapshot *delta)
 	return err ?: add_extras(sum, delta);
 }
 
+static uint64_t shrink(uint64_t ns, double scale, uint64_t most_ns)
+{
+	return min_u64(scale < 1 ? (uint64_t)((double)ns * scale) : ns,
+		       most_ns);
+}
+
 /*
  * Samples taken in a span can stand for a little time from before it. Then the
  * known parts exceed the total, and all shrink in proportion.
@@ -260,8 +267,8 @@ int snapshot_add(struct snapshot *sum, const struct snapshot *delta)
 static void settle_blame(struct snapshot *s, int cat)
 {
 	struct blame *blame = &s->blame[cat];
-	long double known_ns = blame->other_ns, scale = 1;
 	uint64_t left_ns;
+	double known_ns = (double)blame->other_ns, scale = 1;
 
 	if (s->cat[cat].present)
 		blame->total_ns = s->cat[cat].total_ns;
@@ -276,10 +283,10 @@ static void settle_blame(struct snapshot *s, int cat)
 
 		if (c->cat != cat)
 			continue;
-		c->ns = min_u64((uint64_t)(c->ns * scale), left_ns);
+		c->ns = shrink(c->ns, scale, left_ns);
 		left_ns -= c->ns;
 	}
-	blame->other_ns = min_u64((uint64_t)(blame->other_ns * scale), left_ns);
+	blame->other_ns = shrink(blame->other_ns, scale, left_ns);
 	blame->unknown_ns = (int64_t)(left_ns - blame->other_ns);
 }
 

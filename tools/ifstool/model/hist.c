@@ -167,8 +167,8 @@ int hist_copy(struct hist *to, const struct hist *from)
 static void push_change(struct hist *delta, const struct bucket *edges,
 			uint64_t now, uint64_t before, bool wrap32)
 {
-	uint64_t count =
-		wrap32 ? (uint32_t)(now - before) : sub_or_zero(now, before);
+	uint64_t count = wrap32 ? (uint32_t)(now - before) :
+				  sub_or_zero(now, before);
 
 	if (count)
 		delta->bucket[delta->len++] =
@@ -210,9 +210,9 @@ const struct bucket *hist_quantile(const struct hist *hist, double q)
 {
 	/* In parts per billion, so that 0.99 of 100 events is exactly 99. */
 	uint64_t events = hist_events(hist), ppb = llround(q * 1e9);
-	uint64_t rank = events / NSEC_PER_SEC * ppb +
-			(events % NSEC_PER_SEC * ppb + NSEC_PER_SEC - 1) /
-				NSEC_PER_SEC;
+	uint64_t rank =
+		events / NSEC_PER_SEC * ppb +
+		(events % NSEC_PER_SEC * ppb + NSEC_PER_SEC - 1) / NSEC_PER_SEC;
 	uint64_t seen = 0;
 
 	for_each_bucket(b, hist) {

@@ -18,7 +18,8 @@ static struct meta_item *append(struct meta *meta, const char *key)
 {
 	struct meta_item *item;
 
-	if (array_reserve(&meta->item, &meta->cap, meta->len + 1, sizeof(*item)))
+	if (array_reserve(&meta->item, &meta->cap, meta->len + 1,
+			  sizeof(*item)))
 		return NULL;
 	item = &meta->item[meta->len];
 	item->key = strdup(key);

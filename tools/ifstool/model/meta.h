@@ -5,14 +5,16 @@
 
 #include "util/base.h"
 
+struct meta_item {
+	char *key, *value;
+};
+
 /*
  * The recorder writes: tool, source, kernel, cmdline, cpus (online), host,
  * interval_ns, and source_note where the source is coarse. Start it zeroed.
  */
 struct meta {
-	struct meta_item {
-		char *key, *value;
-	} * item;
+	struct meta_item *item;
 	size_t len, cap;
 };
 

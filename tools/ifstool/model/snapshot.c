@@ -6,7 +6,8 @@
 #include "model/snapshot.h"
 
 static const char *const kind_names[CULPRIT_KINDS] = {
-	"cgroup", "self", "kthread", "idle", "hidden", "irq", "vector", "softirq",
+	"cgroup", "self", "kthread", "idle",
+	"hidden", "irq",  "vector",  "softirq",
 };
 
 const char *culprit_kind_name(enum culprit_kind kind)
@@ -182,7 +183,8 @@ bool snapshot_covers(const struct snapshot *now, const struct snapshot *before)
 
 	for_each_category(cat)
 		covers &= now->cat[cat].present >= before->cat[cat].present &&
-			  hist_covers(&now->cat[cat].hist, &before->cat[cat].hist);
+			  hist_covers(&now->cat[cat].hist,
+				      &before->cat[cat].hist);
 	for (int cat = 0; cat < CAT_KNOWN; cat++)
 		covers &= now->blame[cat].present >= before->blame[cat].present;
 	for (size_t i = 0; covers && i < before->nr_culprits; i++)
@@ -197,7 +199,8 @@ uint64_t snapshot_lost(const struct snapshot *s)
 	uint64_t lost = 0;
 
 	for (size_t i = 0; i < s->nr_extras; i++)
-		if (!s->extra[i].gauge && !strcmp(s->extra[i].group, EXTRA_LOST))
+		if (!s->extra[i].gauge &&
+		    !strcmp(s->extra[i].group, EXTRA_LOST))
 			lost += s->extra[i].count;
 	return lost;
 }

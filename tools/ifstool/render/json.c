@@ -36,7 +36,9 @@ json_object *json_set(json_object *object, const char *key, json_object *value)
 {
 	char safe[1024];
 
-	if (object && !json_object_object_add(object, text_safe(safe, sizeof(safe), key), value))
+	if (object &&
+	    !json_object_object_add(object, text_safe(safe, sizeof(safe), key),
+				    value))
 		return value;
 	json_object_put(value);
 	return NULL;

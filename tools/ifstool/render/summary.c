@@ -32,7 +32,8 @@ struct reason summary_headline(const struct snapshot *sum)
 	for_each_category(cat) {
 		if (!category_is_stolen(cat) || !sum->cat[cat].total_ns)
 			continue;
-		reason_set(&line, 0, "%s%s %s %s", line.text, mark, category_name(cat),
+		reason_set(&line, 0, "%s%s %s %s", line.text, mark,
+			   category_name(cat),
 			   text_ns((double)sum->cat[cat].total_ns).s);
 		mark = ",";
 	}
@@ -46,27 +47,32 @@ static void add_row(struct table *table, const struct snapshot *sum, int cat)
 	table_cell(table, "%s%s", category_name(cat),
 		   category_is_stolen(cat) ? " *" : "");
 	table_cell(table, "%s", text_ns((double)stat->total_ns).s);
-	table_cell(table, "%s", stat->span_ns ?
-		   text_ns(per_second(stat->total_ns, stat->span_ns)).s : "-");
+	table_cell(
+		table, "%s",
+		stat->span_ns ?
+			text_ns(per_second(stat->total_ns, stat->span_ns)).s :
+			"-");
 	if (stat->has_events)
 		table_cell(table, "%" PRIu64, stat->events);
 	else
 		table_cell(table, "-");
 	for (size_t i = 0; i < ARRAY_SIZE(quantiles); i++) {
-		const struct bucket *b = hist_quantile(&stat->hist, quantiles[i].q);
+		const struct bucket *b =
+			hist_quantile(&stat->hist, quantiles[i].q);
 
 		if (b && b->high_ns == HIST_OPEN)
 			table_cell(table, ">%s", text_ns((double)b->low_ns).s);
 		else
-			table_cell(table, "%s", b ? text_bound(b->high_ns).s : "-");
+			table_cell(table, "%s",
+				   b ? text_bound(b->high_ns).s : "-");
 	}
 }
 
 static int print_categories(const struct snapshot *sum, FILE *out)
 {
 	static const struct table_column columns[] = {
-		{ "CATEGORY" }, { "TIME", true }, { "PER SECOND", true },
-		{ "EVENTS", true }, { "P50", true }, { "P99", true },
+		{ "CATEGORY" },	    { "TIME", true }, { "PER SECOND", true },
+		{ "EVENTS", true }, { "P50", true },  { "P99", true },
 		{ "MAX", true },
 	};
 	struct table *table = table_new(columns, ARRAY_SIZE(columns));
@@ -121,13 +127,18 @@ int summary_print(const char *cgroup, uint64_t samples,
 	fprintf(out, "%s\n", summary_headline(sum).text);
 	err = print_categories(sum, out);
 	if (sum->has_cpu)
-		fprintf(out, "CPU time used: %s\n", text_ns((double)sum->cpu_ns).s);
+		fprintf(out, "CPU time used: %s\n",
+			text_ns((double)sum->cpu_ns).s);
 	print_gauges(sum, out);
 	if (sum->resets)
-		fprintf(out, "Counter resets: %" PRIu64 "; what accrued between a sample and a reset is lost\n",
+		fprintf(out,
+			"Counter resets: %" PRIu64
+			"; what accrued between a sample and a reset is lost\n",
 			sum->resets);
 	if (snapshot_lost(sum))
-		fprintf(out, "Events that the source lost: %" PRIu64 "; totals may be low\n",
+		fprintf(out,
+			"Events that the source lost: %" PRIu64
+			"; totals may be low\n",
 			snapshot_lost(sum));
 	return err;
 }
@@ -167,14 +178,17 @@ static json_object *category_json(const struct cat_stat *stat)
 	json_object *object = json_object_new_object();
 
 	json_set(object, "total_ns", json_u64(stat->total_ns));
-	json_set(object, "self_ns", stat->has_self ? json_u64(stat->self_ns) : NULL);
-	json_set(object, "events", stat->has_events ? json_u64(stat->events) : NULL);
+	json_set(object, "self_ns",
+		 stat->has_self ? json_u64(stat->self_ns) : NULL);
+	json_set(object, "events",
+		 stat->has_events ? json_u64(stat->events) : NULL);
 	json_set(object, "ns_per_s",
 		 json_number(per_second(stat->total_ns, stat->span_ns)));
 	for (size_t i = 0; i < ARRAY_SIZE(quantiles); i++)
 		set_quantile(object, quantiles[i].name,
 			     hist_quantile(&stat->hist, quantiles[i].q));
-	json_set(object, "buckets", stat->has_events ? buckets_json(&stat->hist) : NULL);
+	json_set(object, "buckets",
+		 stat->has_events ? buckets_json(&stat->hist) : NULL);
 	return object;
 }
 
@@ -185,10 +199,12 @@ static json_object *extras_json(const struct snapshot *sum)
 	for (size_t i = 0; i < sum->nr_extras; i++) {
 		const struct extra *e = &sum->extra[i];
 		json_object *group = json_object_object_get(groups, e->group) ?:
-				     json_set(groups, e->group, json_object_new_object());
+					     json_set(groups, e->group,
+						      json_object_new_object());
 
 		json_set(group, e->name,
-			 e->gauge ? json_number(extra_mean(e)) : json_u64(e->count));
+			 e->gauge ? json_number(extra_mean(e)) :
+				    json_u64(e->count));
 	}
 	return groups;
 }
@@ -201,7 +217,8 @@ json_object *summary_json(const char *cgroup, uint64_t samples,
 
 	json_set(object, "cgroup", json_text(cgroup));
 	json_set(object, "samples", json_object_new_uint64(samples));
-	json_set(object, "duration_s", json_number((double)sum->span_ns / NSEC_PER_SEC));
+	json_set(object, "duration_s",
+		 json_number((double)sum->span_ns / NSEC_PER_SEC));
 	json_set(object, "resets", json_object_new_uint64(sum->resets));
 	json_set(object, "stolen_ns",
 		 snapshot_stolen(sum, &stolen_ns) ? json_u64(stolen_ns) : NULL);

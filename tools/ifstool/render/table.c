@@ -32,7 +32,8 @@ struct table *table_new(const struct table_column *columns, size_t count)
 	scols_table_set_column_separator(table->scols, "  ");
 	for (size_t i = 0; i < count; i++)
 		if (!scols_table_new_column(table->scols, columns[i].title, 0,
-					    columns[i].right ? SCOLS_FL_RIGHT : 0))
+					    columns[i].right ? SCOLS_FL_RIGHT :
+							       0))
 			table->failed = true;
 	return table;
 }

@@ -92,9 +92,11 @@ static int find_file(struct kernel_cgroup *cg, struct reason *why)
 		err = try_file(cg);
 	}
 	if (err == -ENOENT)
-		return reason_set(why, err,
-				  "%s has no " STAT ": this needs a kernel with CONFIG_CGROUP_IFS, booted with cgroup_ifs=1; on other kernels use --source bpf",
-				  target->dir[target->hier]);
+		return reason_set(
+			why, err,
+			"%s has no " STAT
+			": this needs a kernel with CONFIG_CGROUP_IFS, booted with cgroup_ifs=1; on other kernels use --source bpf",
+			target->dir[target->hier]);
 	if (err)
 		return reason_set(why, err, "cannot open %s/%s: %s",
 				  target->dir[cg->hier], file_name(cg),
@@ -116,9 +118,11 @@ static int hold_culprits(const struct target *target)
 static const char *why_no_culprits(int err)
 {
 	if (err == -ENOENT)
-		return "the cgroup has no " CULPRITS ", which needs cgroup v2 and our patches; try --source bpf";
+		return "the cgroup has no " CULPRITS
+		       ", which needs cgroup v2 and our patches; try --source bpf";
 	if (err == -EACCES || err == -EPERM || err == -EROFS)
-		return "arming " CULPRITS " needs write access to it and CAP_PERFMON; run as root";
+		return "arming " CULPRITS
+		       " needs write access to it and CAP_PERFMON; run as root";
 	return "the kernel refused to arm " CULPRITS;
 }
 
@@ -139,7 +143,8 @@ static int kernel_add(struct source *src, const struct target *target,
 		return err;
 	}
 	if (src->flags & SOURCE_CULPRITS) {
-		cg->culprits_fd = cg->hier == HIER_V2 ? hold_culprits(target) : -ENOENT;
+		cg->culprits_fd = cg->hier == HIER_V2 ? hold_culprits(target) :
+							-ENOENT;
 		if (cg->culprits_fd < 0 && src->probe)
 			src->no_culprits = why_no_culprits(cg->culprits_fd);
 	}
@@ -230,10 +235,12 @@ static int write_trigger(int fd, const struct trigger_spec *spec)
 	char line[128];
 
 	if (spec->window_ns)
-		snprintf(line, sizeof(line), "%s total %" PRIu64 " %" PRIu64 "\n",
-			 name, min_us, spec->window_ns / NSEC_PER_USEC);
+		snprintf(line, sizeof(line),
+			 "%s total %" PRIu64 " %" PRIu64 "\n", name, min_us,
+			 spec->window_ns / NSEC_PER_USEC);
 	else
-		snprintf(line, sizeof(line), "%s event %" PRIu64 "\n", name, min_us);
+		snprintf(line, sizeof(line), "%s event %" PRIu64 "\n", name,
+			 min_us);
 	return write(fd, line, strlen(line)) < 0 ? -errno : 0;
 }
 
@@ -255,9 +262,10 @@ static int kernel_trigger(struct source *src, void *handle,
 	err = write_trigger(fd, spec);
 	if (err) {
 		close(fd);
-		return reason_set(why, err,
-				  "the kernel refused a trigger on %s: %s; a window is 100ms to 10s, and a multiple of 2s without privilege",
-				  category_name(spec->cat), strerror(-err));
+		return reason_set(
+			why, err,
+			"the kernel refused a trigger on %s: %s; a window is 100ms to 10s, and a multiple of 2s without privilege",
+			category_name(spec->cat), strerror(-err));
 	}
 	cg->trigger_fd[cg->nr_triggers++] = fd;
 	*poll = (struct pollfd){ .fd = fd, .events = POLLPRI };
@@ -284,9 +292,11 @@ static int survey(struct source *src, struct reason *why)
 		if (!reading.cat[cat].present)
 			src->absent[cat] = "this kernel does not report it";
 	if (src->absent[CAT_SMT])
-		src->absent[CAT_SMT] = "this kernel does not report it; it needs cores with sibling threads";
+		src->absent[CAT_SMT] =
+			"this kernel does not report it; it needs cores with sibling threads";
 	if (src->absent[CAT_STEAL])
-		src->absent[CAT_STEAL] = "this kernel does not report it; it needs a hypervisor that gives steal time";
+		src->absent[CAT_STEAL] =
+			"this kernel does not report it; it needs a hypervisor that gives steal time";
 	snapshot_free(&reading);
 	kernel_remove(src, handle);
 	return err;

@@ -54,8 +54,9 @@ static int resolve(struct sampler *s, const struct selection *selection,
 	err = err ?: request_each(&request, TARGET_PID, &selection->pids);
 	err = err ?: request_each(&request, TARGET_POD, &selection->pods);
 	if (!err && !request.nr)
-		return reason_set(why, -EINVAL,
-				  "no cgroup was given; name one with -G CGROUP, -p PID or --pod NS/NAME");
+		return reason_set(
+			why, -EINVAL,
+			"no cgroup was given; name one with -G CGROUP, -p PID or --pod NS/NAME");
 	if (selection->recursive)
 		request.max_depth = selection->max_depth ?: TARGET_ANY_DEPTH;
 	err = err ?: host_open(sysroot(), &s->host, &error);
@@ -69,7 +70,8 @@ static void skip(struct sampler *s, const struct reason *why)
 	if (s->skipped++ < MAX_WARNINGS)
 		msg_warn("%s; skipped%s", why->text,
 			 s->skipped == MAX_WARNINGS ?
-				 ", and further cases will only be counted" : "");
+				 ", and further cases will only be counted" :
+				 "");
 }
 
 static int watch(struct sampler *s, struct target *target, struct reason *why)
@@ -160,8 +162,9 @@ int sampler_open(struct sampler **sampler, const struct selection *selection,
 	err = resolve(s, selection, why);
 	if (!err && !s->set->nr)
 		err = reason_set(why, -ENODEV, "the cgroup was removed");
-	err = err ?: source_open(&s->source, selection->source, flags,
-				 s->set->targets[0], why);
+	err = err   ?:
+		      source_open(&s->source, selection->source, flags,
+				  s->set->targets[0], why);
 	err = err ?: watch_all(s, why);
 	if (err)
 		sampler_close(s);
@@ -178,7 +181,9 @@ static int deliver(struct sampler *s, struct watched *cg)
 	if (err)
 		return err;
 	if (!cg->samples++)
-		return hooks->sample ? hooks->sample(hooks->ctx, cg, NULL, NULL) : 0;
+		return hooks->sample ?
+			       hooks->sample(hooks->ctx, cg, NULL, NULL) :
+			       0;
 	if (!hooks->sample)
 		return 0;
 	err = snapshot_delta(&s->delta, &cg->now, &s->before);
@@ -207,7 +212,8 @@ static int sample_one(struct sampler *s, struct watched *cg)
 	if (err == -ENOMEM || snapshot_copy(&cg->now, &s->before))
 		return -ENOMEM;
 	if (!why.text[0])
-		reason_set(&why, 0, "cannot read %s: %s", cg->name, strerror(-err));
+		reason_set(&why, 0, "cannot read %s: %s", cg->name,
+			   strerror(-err));
 	if (err == -ENODEV)
 		unwatch(s, cg->target, true);
 	else
@@ -276,7 +282,9 @@ int sampler_describe(const struct sampler *s, uint64_t interval_ns,
 	err = err ?: meta_set(meta, "source", "%s", ops->name);
 	if (!err && ops->note)
 		err = meta_set(meta, "source_note", "%s", ops->note);
-	err = err ?: describe_file(meta, "kernel", "/proc/sys/kernel/osrelease");
+	err = err   ?:
+		      describe_file(meta, "kernel",
+				    "/proc/sys/kernel/osrelease");
 	err = err ?: describe_file(meta, "cmdline", "/proc/cmdline");
 	if (!err && !cpulist_online(&cpus))
 		err = meta_set(meta, "cpus", "%d", cpulist_count(&cpus));

@@ -18,18 +18,17 @@ void msg_set_program(const char *name)
 	program = name;
 }
 
-int reason_set(struct reason *why, int err, const char *fmt, ...)
+void reason_fill(struct reason *why, const char *fmt, ...)
 {
 	struct reason fresh; /* an argument may point into @why */
 	va_list args;
 
 	if (!why)
-		return err;
+		return;
 	va_start(args, fmt);
 	vsnprintf(fresh.text, sizeof(fresh.text), fmt, args);
 	va_end(args);
 	*why = fresh;
-	return err;
 }
 
 static void print(const char *level, const char *fmt, va_list args)

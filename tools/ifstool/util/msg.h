@@ -10,9 +10,18 @@ struct reason {
 	char text[1024];
 };
 
-/* Fills @why, which may be NULL, and returns @err. */
-__printf(3, 4) int reason_set(struct reason *why, int err, const char *fmt,
-			      ...);
+__printf(2, 3) void reason_fill(struct reason *why, const char *fmt, ...);
+
+/*
+ * Fills @why, which may be NULL, and yields @err. It is a macro so that the
+ * compiler and the analyser see which value comes back.
+ */
+#define reason_set(why, err, ...)              \
+	({                                     \
+		int reason_err = (err);        \
+		reason_fill(why, __VA_ARGS__); \
+		reason_err;                    \
+	})
 
 /*
  * Each prints "ifstool: TEXT\n". Control bytes other than newline, and invalid

@@ -20,7 +20,8 @@ struct named {
 };
 
 static int on_sample(void *ctx, struct watched *cg,
-		     const struct snapshot *before, const struct snapshot *delta)
+		     const struct snapshot *before,
+		     const struct snapshot *delta)
 {
 	const struct named *named = cg->user;
 	struct recorder *rec = ctx;
