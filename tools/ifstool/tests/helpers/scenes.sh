@@ -179,13 +179,18 @@ judge_family() {
 	like "$1: an empty cgroup loses nothing" "$busy" '^0+$'
 }
 
-# The victim is moved from behind one real-time task to behind another.
+# The wait ends on another CPU than the one that the culprit holds.
 play_migration() {
-	groups first second
+	groups blocker
 	start moved 0 spin $FOREVER_MS
-	start first 0 -f 1 nap 1 50000 400000
-	start second 1 -f 1 nap 1 $((FOREVER_MS * 1000)) 0
-	stop second first moved
+	start blocker 0 -f 1 spin 800
+	sleep 0.3
+	taskset -pc "${CPUS[1]}" "${background[moved]}" >/dev/null
+	stop moved blocker
+}
+
+judge_migration() {
+	blames "$1" moved rundelay blocker 700 1000
 }
 
 # inject NAME CPU COMMAND

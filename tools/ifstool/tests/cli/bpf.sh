@@ -1,0 +1,134 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# The BPF source's life cycle, refusals and unusual hosts.
+
+# shellcheck source=tools/ifstool/tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+# shellcheck source=tools/ifstool/tests/helpers/stage.sh
+. "$TESTS_DIR/helpers/stage.sh"
+
+stage_open
+need_bpf
+groups a
+PATH=$PATH:/usr/sbin
+
+# held KIND: the ids of the monitor's programs, maps or links.
+held() {
+	sed -n "s/^$1_id:\t//p" "/proc/${monitors[bpf]}"/fdinfo/* | sort -u
+}
+
+# still_there KIND IDS
+still_there() {
+	bpftool -j "$1" show | jq '.[].id' | grep -Fx "$2"
+}
+
+all_gone() {
+	! still_there link "$links" && ! still_there prog "$programs" &&
+		! still_there map "$maps"
+} >/dev/null
+
+categories() {
+	awk -F, '$4 == "total_time_ns" { print $3 }' "$1" | sort -u
+}
+
+test_sigkill() {
+	record -G "$STAGE/a"
+	links=$(held link) programs=$(held prog) maps=$(held map)
+	within "links while it runs" "$(still_there link "$links" | wc -l)" 8 40
+	{
+		kill -KILL "${monitors[bpf]}"
+		wait "${monitors[bpf]}"
+	} 2>/dev/null
+	monitors=()
+	check "after SIGKILL no link, program or map is left" wait_for 20 all_gone
+}
+
+test_privilege() {
+	local nobody=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+	local monitor=("$TMP/ifstool" monitor --source bpf -G "$STAGE/a" -d 10ms -o -)
+
+	chmod 755 "$TMP"
+	cp "$IFSTOOL" "$TMP/ifstool"
+	refuses "an ordinary user is told what it takes" "CAP_BPF and CAP_PERFMON" \
+		"${nobody[@]}" "${monitor[@]}"
+	run "${nobody[@]}" --inh-caps +bpf,+perfmon --ambient-caps +bpf,+perfmon \
+		"${monitor[@]}"
+	like "and those two are enough" "$status $out" "^0 .*,source=bpf,"
+}
+
+# without TRACEPOINT: the categories that are then missing.
+without() {
+	NO_TRACEPOINT=$1 LD_PRELOAD=$TMP/shim.so "$IFSTOOL" monitor -q \
+		--source bpf -G "$STAGE/a" -d 1ms -o "$TMP/$1.csv"
+	comm -3 <(categories "$TMP/first.csv") <(categories "$TMP/$1.csv") | xargs
+}
+
+test_missing_tracepoints() {
+	cc -D_GNU_SOURCE -shared -fPIC -o "$TMP/shim.so" \
+		"$TESTS_DIR/helpers/no_tracepoint.c"
+	is "without softirq_exit only softirq is absent" \
+		"$(without softirq_exit)" softirq
+	is "without irq_handler_entry only hardirq" \
+		"$(without irq_handler_entry)" hardirq
+	like "without contention_begin only the locks" \
+		"$(without contention_begin)" "^mutex rwsem( spinlock)?$"
+	like "losses are in the capture" "$(grep ,lost, "$TMP/first.csv")" \
+		"bpf_missed_runs.*bpf_tasks_full"
+}
+
+# A container that an older runtime put in v1 alone, beside one in v2.
+test_both_hierarchies() {
+	if [ ${#MOUNTS[@]} -ne 2 ]; then
+		skip "v1 and v2 at once" "the host is not hybrid"
+		return
+	fi
+	mkdir -p "$V1/$STAGE/old/child"
+	record -i 1h -G "$STAGE/a" -G "$STAGE/old"
+	"$WORKLOAD" -g "$V1/$STAGE/old/child" nap 50 1000 0 >/dev/null
+	play a 0 nap 20 1000 0
+	cut_recording
+	within "50 naps in v1 alone" "${result[bpf old sleep events]}" 48 58
+	within "20 naps in v2" "${result[bpf a sleep events]}" 18 28
+}
+
+# The monitor runs inside "tenant", and sees that as the root.
+test_namespace() {
+	if [ -z "$V2" ]; then
+		skip "cgroup namespace" "the host has no cgroup v2"
+		return
+	fi
+	groups tenant/victim tenant/friend secret
+	# shellcheck disable=SC2016 # expanded by the inner shell
+	MONITOR_PREFIX=(sh -c 'echo 0 >"$0/cgroup.procs" && exec "$@"'
+		"$V2/$STAGE/tenant" unshare --cgroup --mount sh -c
+		'umount -R /sys/fs/cgroup && mount -t cgroup2 none /sys/fs/cgroup &&
+			exec "$@"' -)
+	record -i 1h -G victim
+	MONITOR_PREFIX=()
+	start secret 0 spin 60000
+	start tenant/friend 0 spin 60000
+	play tenant/victim 0 spin 400
+	stop secret tenant/friend
+	cut_recording
+	blames bpf victim rundelay hidden 200 900
+	blames bpf victim rundelay friend 100 800
+	unlike "no name from outside the namespace" "$(<"$TMP/bpf.csv")" "secret|$STAGE"
+}
+
+test_removal() {
+	groups brief
+	record -i 50ms -G "$STAGE/brief" 2>"$TMP/stderr"
+	rmdir "${MOUNTS[@]/%//$STAGE/brief}"
+	status=0
+	wait "${monitors[bpf]}" || status=$?
+	monitors=()
+	like "a removed cgroup ends the run" "$status $(<"$TMP/stderr")" "^3 .*removed"
+}
+
+test_sigkill
+test_privilege
+test_missing_tracepoints
+test_both_hierarchies
+test_namespace
+test_removal
+finish
