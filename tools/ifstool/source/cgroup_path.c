@@ -49,7 +49,7 @@ unsigned int cgroup_path_controllers(const char *list)
 static bool split(char *text, char **fields, int nr)
 {
 	for (int i = 0; i < nr; i++)
-		fields[i] = strsep(&text, " \n");
+		fields[i] = strsep(&text, "\n ");
 	return fields[nr - 1];
 }
 

@@ -69,8 +69,8 @@ static void learn(const char **field, const char *value)
 static void free_record(struct record *record)
 {
 	const struct container *c = &record->container;
-	const char *fields[] = { c->key,       c->runtime, c->name,
-				 c->kube_name, c->pod,	   c->namespace };
+	const char *const fields[] = { c->key,	     c->runtime, c->name,
+				       c->kube_name, c->pod,	 c->namespace };
 
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
 		if (fields[i] != unknown)

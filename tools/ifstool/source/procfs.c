@@ -246,7 +246,7 @@ static int read_group(struct group *group, struct snapshot *out)
 
 	group->listed = 0;
 	group->readable = 0;
-	ret = target_for_each_thread(group->target, add_thread, group);
+	ret = target_walk_threads(group->target, add_thread, group);
 	if (ret == -ENODEV || ret == -ENOMEM)
 		return ret;
 	if (ret) /* the list cannot be read: that is not an empty cgroup */
@@ -279,6 +279,17 @@ static int procfs_read(struct source *src, void *handle, struct snapshot *out,
 	return 0;
 }
 
+static void warn_of_no_psi(const struct target *target)
+{
+	static bool warned;
+
+	if (!warned)
+		msg_warn(
+			"%s has no readable cpu.pressure, so the waits of short-lived threads are missed; boot with psi=1",
+			target->name);
+	warned = true;
+}
+
 static int procfs_add(struct source *src, const struct target *target,
 		      void **handle, struct reason *why)
 {
@@ -289,8 +300,7 @@ static int procfs_add(struct source *src, const struct target *target,
 	/* Tried once: with psi=0 the files exist, and every read fails. */
 	probe.has_psi = read_pressure(&probe, "cpu", "some", &ns);
 	probe.has_irq_psi = read_pressure(&probe, "irq", "full", &ns);
-	if (!probe.has_psi &&
-	    target_for_each_thread(target, add_thread, &probe))
+	if (!probe.has_psi && target_walk_threads(target, add_thread, &probe))
 		probe.listed++;
 	if (!sees_waits(&probe))
 		read_throttle(&probe);
@@ -299,6 +309,8 @@ static int procfs_add(struct source *src, const struct target *target,
 			why, -EOPNOTSUPP,
 			"%s: neither its cpu.pressure nor its threads' schedstat can be read; boot with psi=1 and cgroup v2, or run as root",
 			target->name);
+	if (!probe.has_psi && target->dir[HIER_V2])
+		warn_of_no_psi(target);
 	group = malloc(sizeof(*group));
 	if (!group)
 		return reason_set(why, -ENOMEM, "%s", strerror(ENOMEM));

@@ -53,7 +53,7 @@ static int try_destroy(const struct target *target)
 {
 	/* cgroup.kill cannot be outrun by fork(), but needs v2 and Linux 5.14. */
 	if (write_pid(target->dir[target->hier], "cgroup.kill", 1))
-		target_for_each_thread(target, kill_thread, NULL);
+		target_walk_threads(target, kill_thread, NULL);
 	for (enum hier h = 0; h < HIER_NR; h++) {
 		int ret = 0;
 
@@ -203,7 +203,7 @@ int scratch_remove(struct scratch *scratch, struct reason *why)
 	if (!target)
 		return 0;
 	/* If we cannot leave, the janitor waits until we have exited. */
-	if (target_for_each_thread(target, is_caller, NULL) == 1)
+	if (target_walk_threads(target, is_caller, NULL) == 1)
 		ret = move(target, "../cgroup.procs", getpid());
 	if (!ret) {
 		close(scratch->lifeline);

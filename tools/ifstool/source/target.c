@@ -192,8 +192,8 @@ static int read_child_threads(const struct target_entry *entry, void *walk)
 	return ret == -ENOENT || ret == -ENODEV ? 0 : ret;
 }
 
-int target_for_each_thread(const struct target *target,
-			   int (*fn)(pid_t tid, void *arg), void *arg)
+int target_walk_threads(const struct target *target,
+			int (*fn)(pid_t tid, void *arg), void *arg)
 {
 	struct thread_walk walk = {
 		.file = target->hier == HIER_V2 ? "cgroup.threads" : "tasks",

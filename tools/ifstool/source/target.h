@@ -106,8 +106,10 @@ int target_open_file(const struct target *target, const char *file, int flags,
 enum hier host_controller(const struct host *host, enum hier controller);
 
 /* Calls @fn for each thread in the target and below it, until it is not 0. */
-int target_for_each_thread(const struct target *target,
-			   int (*fn)(pid_t tid, void *arg), void *arg);
+int target_walk_threads(const struct target *target,
+			int (*fn)(pid_t tid, void *arg), void *arg);
+
+#define target_for_each_thread target_walk_threads
 
 /* A descendant, as a walk meets it. The strings last until @fn returns. */
 struct target_entry {
@@ -132,19 +134,25 @@ int target_walk(const struct target *target, enum hier hier,
 		int (*fn)(const struct target_entry *entry, void *arg),
 		void *arg);
 
+struct target_spec {
+	enum {
+		TARGET_CGROUP,
+		TARGET_PID,
+		TARGET_POD
+	} kind;
+	const char *text; /* not copied */
+};
+
 /* What the command line asked for. Start from zeroes. */
 struct target_request {
-	struct target_spec {
-		enum {
-			TARGET_CGROUP,
-			TARGET_PID,
-			TARGET_POD
-		} kind;
-		const char *text; /* not copied */
-	} * specs;
+	struct target_spec *specs;
 	size_t nr;
 	unsigned int max_depth; /* 0: named only; --recursive: TARGET_ANY_DEPTH */
 };
+
+/* Whichever of the three look-ups @spec asks for. */
+int target_resolve(struct host *host, const struct target_spec *spec,
+		   struct target **out, struct target_error *err);
 
 /* Call for each -G, -p and --pod. */
 int target_request_add(struct target_request *request, int kind,

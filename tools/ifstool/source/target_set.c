@@ -260,7 +260,7 @@ int target_set_refresh(struct target_set *set, const struct target_set_ops *ops,
 	return ret;
 }
 
-static int resolve(struct host *host, const struct target_spec *spec,
+int target_resolve(struct host *host, const struct target_spec *spec,
 		   struct target **out, struct target_error *err)
 {
 	char *end;
@@ -306,8 +306,8 @@ static int fill(struct target_set *set, struct host *host,
 	for (size_t i = 0; i < request->nr && !ret; i++) {
 		struct target *target = NULL;
 
-		ret = resolve(host, &request->specs[i], &target, err);
-		if (ret)
+		ret = target_resolve(host, &request->specs[i], &target, err);
+		if (ret || !target)
 			return ret;
 		ret = add_named(set->state, target);
 	}

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Lines of mountinfo and /proc/PID/cgroup, and the paths in them. */
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "source/cgroup_path.h"
+#include "tests/fuzz/fuzz.h"
+
+static void check_path(char *path)
+{
+	struct cgroup_owner owner;
+	const char *rest = path;
+
+	cgroup_path_owner(path, &owner);
+	assert(!owner.id[0] ||
+	       (cgroup_path_is_id(owner.id) && strstr(path, owner.id)));
+	assert(!owner.is_container || (owner.id[0] && !owner.is_pod));
+	cgroup_path_skip_up(&rest);
+	assert(!cgroup_path_below(rest, "/.."));
+	if (cgroup_path_clean(path))
+		assert(*path != '/' && !strstr(path, "//") &&
+		       !strstr(path, "/../"));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	for (int use = 0; use < 3; use++) {
+		char *text = strndup((const char *)data, size);
+		struct cgroup_line line;
+
+		if (use == 0)
+			check_path(text);
+		else if (use == 1 ? cgroup_path_parse_mount(text, &line) :
+				    cgroup_path_parse_pid(text, &line))
+			check_path(line.path);
+		free(text);
+	}
+	return 0;
+}
