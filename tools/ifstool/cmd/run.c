@@ -1,0 +1,448 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* ifstool run: repeat a command, with a fresh cgroup and a capture each time. */
+#include <dirent.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cmd/command.h"
+#include "cmd/shared/recorder.h"
+#include "source/scratch.h"
+#include "util/child.h"
+#include "util/clock.h"
+#include "util/file.h"
+#include "util/parse.h"
+#include "util/text.h"
+#include "util/ticker.h"
+
+#define CGROUP_NAME "ifstool-run"
+#define VERSUS "--versus"
+#define MAX_RUNS 100000
+#define STOP_GRACE_NS (2 * NSEC_PER_SEC)
+
+struct config {
+	uint64_t runs;
+	uint64_t warmup;
+	uint64_t interval_ns;
+	const char *output;
+	const char *source;
+	bool append;
+};
+
+/* One of the commands under test. */
+struct side {
+	const char *label;
+	char **argv;
+	struct path dir;
+	struct meta meta;
+	uint64_t last; /* the number of the newest capture in dir */
+};
+
+struct series {
+	const struct config *config;
+	struct host *host;
+	struct side sides[2];
+	size_t nr_sides;
+	const char *source; /* once chosen, so that every run has the same */
+	sigset_t child_mask;
+	uint64_t kept, failed;
+};
+
+struct trial {
+	struct series *series;
+	struct side *side;
+	struct scratch cgroup;
+	struct recorder *recorder;
+	struct child child;
+	int exit_status;
+	uint64_t wall_ns;
+};
+
+static int fail(int err, const char *object)
+{
+	msg_error("%s: %s", object, strerror(-err));
+	return err;
+}
+
+static int open_recorder(struct trial *trial, const char *path)
+{
+	const struct target *target = trial->cgroup.target;
+	const char *dir = target->dir[target->hier];
+	struct series *series = trial->series;
+	struct sampler *sampler;
+
+	trial->recorder = recorder_open(&(struct recorder_config){
+		.selection.cgroups = { .item = &dir, .len = 1 },
+		.selection.source = series->source ?: series->config->source,
+		.output = path,
+		.interval_ns = series->config->interval_ns,
+		.meta = &trial->side->meta,
+		.quiet = series->source,
+	});
+	if (!trial->recorder)
+		return -EIO;
+	sampler = recorder_sampler(trial->recorder);
+	series->source = sampler_source(sampler)->ops->name;
+	/* The real name has our process id, which would differ between series. */
+	sampler_get(sampler, 0)->name = CGROUP_NAME;
+	return 0;
+}
+
+static int sample(struct trial *trial)
+{
+	int ret = recorder_sample(trial->recorder);
+
+	if (ret == -ENODEV)
+		msg_error("%s: the cgroup was removed during the run",
+			  trial->cgroup.target->name);
+	return ret;
+}
+
+/* Lets the command end by itself; removing the cgroup kills it otherwise. */
+static int interrupt(struct trial *trial, int signal)
+{
+	uint64_t end_ns = clock_mono_ns() + STOP_GRACE_NS;
+
+	kill(trial->child.pid, signal);
+	while (!child_ended(&trial->child, &trial->exit_status) &&
+	       clock_mono_ns() < end_ns)
+		usleep(10000);
+	return -EINTR;
+}
+
+static int follow(struct trial *trial, struct ticker *ticker)
+{
+	uint64_t start_ns = clock_mono_ns();
+	int ret = child_release(&trial->child);
+
+	if (ret) {
+		msg_error("cannot run %s: %s%s", trial->side->argv[0],
+			  strerror(-ret),
+			  strchr(trial->side->argv[0], ' ') ?
+				  "; for a shell command, use: sh -c '...'" :
+				  "");
+		return ret;
+	}
+	while (!ret) {
+		int event = ticker_wait(ticker, NULL, 0);
+
+		if (event < 0)
+			return fail(event, "cannot wait");
+		if (event == TICKER_SIGNAL && ticker->signal != SIGCHLD)
+			return interrupt(trial, ticker->signal);
+		if (child_ended(&trial->child, &trial->exit_status)) {
+			trial->wall_ns = clock_mono_ns() - start_ns;
+			return sample(trial);
+		}
+		if (event == TICKER_TICK)
+			ret = sample(trial);
+	}
+	return ret;
+}
+
+/* The move into the cgroup takes milliseconds, so it precedes the clock. */
+static int execute(struct trial *trial)
+{
+	struct ticker ticker;
+	struct reason why;
+	int ret = child_start(&trial->child, trial->side->argv,
+			      &trial->series->child_mask);
+
+	if (ret)
+		return fail(ret, "cannot start a process");
+	ret = scratch_enter(&trial->cgroup, trial->child.pid, &why);
+	if (ret) {
+		msg_error("%s", why.text);
+		return ret;
+	}
+	ret = ticker_open(&ticker, trial->series->config->interval_ns, 0);
+	if (ret)
+		return fail(ret, "cannot set a timer");
+	ret = ticker_catch(&ticker, SIGCHLD);
+	if (ret)
+		fail(ret, "cannot catch SIGCHLD");
+	else
+		ret = sample(trial) ?: follow(trial, &ticker);
+	ticker_close(&ticker);
+	return ret;
+}
+
+static int describe(const struct trial *trial, const char *title,
+		    struct meta *closing)
+{
+	uint64_t cpu_ns = 0, stolen_ns = 0;
+	bool has_cpu = !scratch_cpu_ns(&trial->cgroup, &cpu_ns);
+	bool has_stolen =
+		snapshot_stolen(recorder_sum(trial->recorder), &stolen_ns);
+
+	msg_info("%s: exit %d, wall %s, CPU %s, stolen %s", title,
+		 trial->exit_status, text_ns((double)trial->wall_ns).s,
+		 has_cpu ? text_ns((double)cpu_ns).s : "unknown",
+		 has_stolen ? text_ns((double)stolen_ns).s : "unknown");
+	if (meta_set(closing, "run", "%" PRIu64, trial->side->last + 1) ||
+	    meta_set(closing, "exit_status", "%d", trial->exit_status) ||
+	    meta_set(closing, "wall_ns", "%" PRIu64, trial->wall_ns) ||
+	    (has_cpu && meta_set(closing, "cpu_ns", "%" PRIu64, cpu_ns)))
+		return fail(-ENOMEM, title);
+	return 0;
+}
+
+static int record(struct trial *trial, const char *path, const char *title)
+{
+	struct meta closing = { 0 };
+	struct reason why;
+	int ret = scratch_create(&trial->cgroup, trial->series->host,
+				 CGROUP_NAME, &why);
+
+	if (ret) {
+		msg_error("%s", why.text);
+		return ret;
+	}
+	ret = open_recorder(trial, path);
+	if (!ret) {
+		ret = execute(trial) ?: describe(trial, title, &closing);
+		if (recorder_close(trial->recorder, &closing) && !ret)
+			ret = -EIO;
+	}
+	child_stop(&trial->child);
+	if (scratch_remove(&trial->cgroup, &why)) {
+		msg_error("%s", why.text);
+		ret = ret ?: -EBUSY;
+	}
+	meta_free(&closing);
+	return ret;
+}
+
+/* A capture gets its name once it is whole, so diff never reads part of one. */
+static int run_once(struct series *series, struct side *side, uint64_t round)
+{
+	const struct config *config = series->config;
+	struct trial trial = { .series = series, .side = side };
+	char whole[PATH_MAX + 32], part[sizeof(whole) + 8], title[96];
+	bool keep = round >= config->warmup;
+	int ret;
+
+	snprintf(whole, sizeof(whole), "%s/run-%03" PRIu64 ".csv", side->dir.s,
+		 side->last + 1);
+	snprintf(part, sizeof(part), "%s.part", whole);
+	snprintf(title, sizeof(title), "%s%s %" PRIu64 " of %" PRIu64,
+		 side->label, keep ? "run" : "warm-up",
+		 round + 1 - (keep ? config->warmup : 0),
+		 keep ? config->runs : config->warmup);
+	ret = record(&trial, part, title);
+	if (ret || !keep) {
+		unlink(part);
+		return ret;
+	}
+	if (rename(part, whole))
+		return fail(-errno, whole);
+	side->last++;
+	series->kept++;
+	series->failed += trial.exit_status != 0;
+	return 0;
+}
+
+/* A B, B A, A B: neither a drift nor going first favours one side. */
+static int run_all(struct series *series)
+{
+	uint64_t rounds = series->config->warmup + series->config->runs;
+	size_t nr = series->nr_sides;
+	int ret = 0;
+
+	for (uint64_t round = 0; round < rounds && !ret; round++)
+		for (size_t i = 0; i < nr && !ret; i++)
+			ret = run_once(series, &series->sides[(round + i) % nr],
+				       round);
+	return ret;
+}
+
+static int find_last_run(struct side *side)
+{
+	DIR *dir = opendir(side->dir.s);
+	const struct dirent *ent;
+
+	if (!dir)
+		return fail(-errno, side->dir.s);
+	while ((ent = readdir(dir))) {
+		const char *rest = text_after(ent->d_name, "run-");
+		uint64_t number;
+
+		if (rest && !parse_u64_prefix(&rest, &number) &&
+		    (!strcmp(rest, ".csv") || !strcmp(rest, ".csv.gz")))
+			side->last = max_u64(side->last, number);
+	}
+	return closedir(dir);
+}
+
+/* As mkdir -p. */
+static int make_dirs(char *path)
+{
+	for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+		*slash = '\0';
+		mkdir(path, 0777);
+		*slash = '/';
+	}
+	return mkdir(path, 0777) && errno != EEXIST ? fail(-errno, path) : 0;
+}
+
+static int note_command(struct side *side)
+{
+	struct buffer text = { 0 };
+	int ret = 0;
+
+	for (char **arg = side->argv; *arg && !ret; arg++)
+		ret = buffer_append(&text, " ", arg != side->argv) ?:
+			      buffer_append(&text, *arg, strlen(*arg));
+	/* Enough to recognise it, and well within a capture's longest line. */
+	ret = ret   ?:
+		      meta_set(&side->meta, "command", "%.*s",
+			       (int)min_u64(text.len, 1000), text.data);
+	buffer_free(&text);
+	return ret ? fail(ret, side->argv[0]) : 0;
+}
+
+static int prepare(const struct config *config, struct side *side,
+		   const char *folder)
+{
+	int ret;
+
+	if (snprintf(side->dir.s, PATH_MAX, "%s%s", config->output, folder) >=
+	    PATH_MAX)
+		return fail(-ENAMETOOLONG, "-o");
+	ret = make_dirs(side->dir.s) ?: find_last_run(side);
+	if (!ret && side->last && !config->append) {
+		msg_error(
+			"%s already holds runs; choose another folder, or add to them with --append",
+			side->dir.s);
+		return -EEXIST;
+	}
+	return ret ?: note_command(side);
+}
+
+/* Returns what is wrong with the command line, or NULL. */
+static const char *split_commands(struct series *series, int argc, char **argv)
+{
+	const struct config *config = series->config;
+
+	series->sides[0] = (struct side){ .label = "", .argv = argv };
+	series->nr_sides = 1;
+	for (int i = 0; i < argc; i++) {
+		if (strcmp(argv[i], VERSUS) != 0)
+			continue;
+		if (series->nr_sides++ > 1)
+			return VERSUS " may be given once";
+		argv[i] = NULL;
+		series->sides[0].label = "base ";
+		series->sides[1] = (struct side){ "curr ", &argv[i + 1] };
+	}
+	if (!argc || !argv[0] || !series->sides[series->nr_sides - 1].argv[0])
+		return "a command is missing, as in: ifstool run -o DIR -- COMMAND";
+	if (!config->output)
+		return "-o DIR is missing: it names the folder for the captures";
+	if (config->runs > MAX_RUNS || config->warmup > MAX_RUNS)
+		return "--runs and --warmup are at most 100000";
+	return NULL;
+}
+
+static int prepare_all(struct series *series)
+{
+	const struct config *config = series->config;
+	struct target_error err;
+	int ret = host_open(sysroot(), &series->host, &err);
+
+	if (ret) {
+		msg_error("%s", err.text);
+		return ret;
+	}
+	if (series->nr_sides == 1)
+		return prepare(config, &series->sides[0], "");
+	return prepare(config, &series->sides[0], "/base") ?:
+		       prepare(config, &series->sides[1], "/curr");
+}
+
+static int conclude(const struct series *series, int ret)
+{
+	if (ret == -EINTR) {
+		msg_info("interrupted; kept %" PRIu64 " whole runs",
+			 series->kept);
+		return STATUS_PARTIAL;
+	}
+	if (ret)
+		return STATUS_ERROR;
+	if (series->failed) {
+		msg_warn("the command failed in %" PRIu64 " of %" PRIu64
+			 " runs",
+			 series->failed, series->kept);
+		return STATUS_PARTIAL;
+	}
+	if (series->nr_sides == 2)
+		msg_info("next: ifstool diff -b %s -c %s",
+			 series->sides[0].dir.s, series->sides[1].dir.s);
+	return STATUS_DONE;
+}
+
+static int run_run(void *config, int argc, char **argv)
+{
+	struct series series = { .config = config };
+	const char *problem = split_commands(&series, argc, argv);
+	sigset_t stop;
+	int status;
+
+	if (problem) {
+		msg_error("%s", problem);
+		return STATUS_ERROR;
+	}
+	/* One that comes between two runs waits for the next run's ticker. */
+	sigemptyset(&stop);
+	sigaddset(&stop, SIGINT);
+	sigaddset(&stop, SIGTERM);
+	sigaddset(&stop, SIGHUP);
+	sigprocmask(SIG_BLOCK, &stop, &series.child_mask);
+	signal(SIGCHLD, SIG_DFL);
+	status = conclude(&series, prepare_all(&series) ?: run_all(&series));
+	meta_free(&series.sides[0].meta);
+	meta_free(&series.sides[1].meta);
+	host_close(series.host);
+	return status;
+}
+
+static const struct opt options[] = {
+	{ 'o', "output", "DIR", opt_string, offsetof(struct config, output),
+	  "write DIR/run-001.csv and so on; for two commands, in DIR/base and DIR/curr" },
+	{ 'n', "runs", "N", opt_count, offsetof(struct config, runs),
+	  "runs of each command (default 10)" },
+	{ 'w', "warmup", "N", opt_u64, offsetof(struct config, warmup),
+	  "runs to make first and discard (default 0)" },
+	{ 'i', "interval", "SEC", opt_interval,
+	  offsetof(struct config, interval_ns),
+	  "time between samples (default 1)" },
+	{ 0, "source", "NAME", opt_string, offsetof(struct config, source),
+	  "auto (the default), kernel, bpf or procfs" },
+	{ 0, "append", NULL, opt_flag, offsetof(struct config, append),
+	  "add to the runs that DIR already holds" },
+	{}
+};
+
+static const struct config defaults = {
+	.runs = 10,
+	.interval_ns = NSEC_PER_SEC,
+};
+
+static struct command run_command = {
+	.name = "run",
+	.summary = "repeat a command in a fresh cgroup, one capture a run",
+	.usage = "[OPTION]... -o DIR -- COMMAND [" VERSUS " COMMAND]",
+	.details = "Examples:\n"
+		   "  ifstool run --runs 10 --warmup 1 -o before -- ./bench\n"
+		   "  ifstool run -o ab -- ./bench-old " VERSUS
+		   " ./bench-new\n",
+	.options = options,
+	.defaults = &defaults,
+	.config_size = sizeof(defaults),
+	.operands = true,
+	.in_order = true,
+	.run = run_run,
+};
+COMMAND(run_command)
