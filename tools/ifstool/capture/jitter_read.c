@@ -153,6 +153,7 @@ static void declare_metric(struct reading *r, const char *name)
 		      metric == JITTER_NAPI ? SERIES_COUNT : SERIES_LATENCY);
 	if (!s)
 		return;
+	s->about = jitter_metrics[metric].help;
 	s->has_events = metric != JITTER_NAPI;
 	s->is_sampling = jitter_metrics[metric].tool != JITTER_IRQ &&
 			 metric != JITTER_GAP;

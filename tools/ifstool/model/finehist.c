@@ -26,6 +26,14 @@ static void bin_edges(unsigned int index, struct finehist_bin *bin)
 	bin->high = bin->low + ((1ULL << shift) - 1);
 }
 
+uint64_t finehist_low_edge(uint64_t value)
+{
+	struct finehist_bin bin;
+
+	bin_edges(bin_of(value), &bin);
+	return bin.low;
+}
+
 int finehist_add(struct finehist *hist, uint64_t value, uint64_t count)
 {
 	unsigned int index = bin_of(value);

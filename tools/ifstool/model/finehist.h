@@ -31,6 +31,9 @@ int finehist_merge(struct finehist *into, const struct finehist *from);
 void finehist_clear(struct finehist *hist);
 void finehist_free(struct finehist *hist);
 
+/* The lowest value in the bin of @value. */
+uint64_t finehist_low_edge(uint64_t value);
+
 /* Steps to the next non-empty bin, in rising order. */
 bool finehist_next(const struct finehist *hist, struct finehist_bin *bin);
 

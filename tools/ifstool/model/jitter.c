@@ -16,22 +16,31 @@ const char *const jitter_part_names[JITTER_NR_PARTS] = { "hardirq", "softirq",
 							 "stopped" };
 
 const struct jitter_metric_info jitter_metrics[JITTER_NR_METRICS] = {
-	[JITTER_LOOP] = { "cpu_iteration_elapsed_ns", "loop", "ns",
-			  JITTER_CPU },
-	[JITTER_GAP] = { "cpu_gap_ns", "gap", "ns", JITTER_CPU },
-	[JITTER_READ] = { "mem_read_ns", "read", "ns", JITTER_MEM },
-	[JITTER_RMW] = { "mem_rmw_ns", "rmw", "ns", JITTER_MEM },
-	[JITTER_CHASE] = { "mem_chase_ns", "chase", "ns", JITTER_MEM },
+	[JITTER_LOOP] = { "cpu_iteration_elapsed_ns", "loop", "ns", JITTER_CPU,
+			  "time between two reads of the counter" },
+	[JITTER_GAP] = { "cpu_gap_ns", "gap", "ns", JITTER_CPU,
+			 "iterations as long as the gap floor or longer" },
+	[JITTER_READ] = { "mem_read_ns", "read", "ns", JITTER_MEM,
+			  "one byte load" },
+	[JITTER_RMW] = { "mem_rmw_ns", "rmw", "ns", JITTER_MEM,
+			 "one byte load, increment and store" },
+	[JITTER_CHASE] = { "mem_chase_ns", "chase", "ns", JITTER_MEM,
+			   "one dependent pointer load" },
 	[JITTER_FIRST_TOUCH] = { "mem_first_touch_ns", "first_touch", "ns",
-				 JITTER_MEM },
-	[JITTER_MMAP] = { "mem_mmap_ns", "mmap", "ns", JITTER_MEM },
-	[JITTER_HARDIRQ] = { "irq_handler_ns", "hardirq", "ns", JITTER_IRQ },
-	[JITTER_SOFTIRQ] = { "softirq_handler_ns", "softirq", "ns",
-			     JITTER_IRQ },
-	[JITTER_WAIT] = { "softirq_wait_ns", "wait", "ns", JITTER_IRQ },
+				 JITTER_MEM, "the first write to a position" },
+	[JITTER_MMAP] = { "mem_mmap_ns", "mmap", "ns", JITTER_MEM,
+			  "one successful mmap() call" },
+	[JITTER_HARDIRQ] = { "irq_handler_ns", "hardirq", "ns", JITTER_IRQ,
+			     "one interrupt handler" },
+	[JITTER_SOFTIRQ] = { "softirq_handler_ns", "softirq", "ns", JITTER_IRQ,
+			     "one softirq handler, less interrupts within it" },
+	[JITTER_WAIT] = { "softirq_wait_ns", "wait", "ns", JITTER_IRQ,
+			  "from a softirq's first raise to its entry" },
 	[JITTER_UNHANDLED] = { "irq_unhandled_ns", "unhandled", "ns",
-			       JITTER_IRQ },
-	[JITTER_NAPI] = { "napi_poll_work", "napi", "work", JITTER_IRQ },
+			       JITTER_IRQ,
+			       "a handler that found nothing to do" },
+	[JITTER_NAPI] = { "napi_poll_work", "napi", "work", JITTER_IRQ,
+			  "work done by NAPI polls" },
 };
 
 int jitter_metric_find(const char *name)
@@ -132,12 +141,21 @@ void jitter_fact_u64(struct jitter_facts *facts, const char *key,
 	fact_add(facts, key, text, JITTER_FACT_TEXT);
 }
 
+void jitter_fact_maybe(struct jitter_facts *facts, const char *key, bool known,
+		       uint64_t value)
+{
+	if (known)
+		jitter_fact_u64(facts, key, value);
+	else
+		jitter_fact_text(facts, key, NULL);
+}
+
 void jitter_fact_int(struct jitter_facts *facts, const char *key, int value)
 {
 	char text[16];
 
 	snprintf(text, sizeof(text), "%d", value);
-	fact_add(facts, key, value < 0 ? NULL : text, JITTER_FACT_INT);
+	fact_add(facts, key, text, JITTER_FACT_INT);
 }
 
 void jitter_fact_bool(struct jitter_facts *facts, const char *key, bool value)

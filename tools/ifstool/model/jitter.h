@@ -3,9 +3,8 @@
 #ifndef MODEL_JITTER_H
 #define MODEL_JITTER_H
 
-#include <stddef.h>
-
 #include "model/finehist.h"
+#include "util/base.h"
 
 /* The version of the JSON Lines records. */
 #define JITTER_FORMAT 1
@@ -48,6 +47,7 @@ struct jitter_metric_info {
 	const char *brief; /* in reports and gates */
 	const char *unit;
 	enum jitter_tool tool;
+	const char *help;
 };
 
 extern const char *const jitter_tool_names[JITTER_NR_TOOLS];
@@ -106,7 +106,10 @@ void jitter_fact_text(struct jitter_facts *facts, const char *key,
 /* A wide integer, which JSON carries as a string. */
 void jitter_fact_u64(struct jitter_facts *facts, const char *key,
 		     uint64_t value);
-/* A small integer; negative is unknown. */
+/* Likewise, or unknown. */
+void jitter_fact_maybe(struct jitter_facts *facts, const char *key, bool known,
+		       uint64_t value);
+/* A small integer. */
 void jitter_fact_int(struct jitter_facts *facts, const char *key, int value);
 void jitter_fact_bool(struct jitter_facts *facts, const char *key, bool value);
 /* NULL if absent or unknown. */

@@ -10,18 +10,29 @@
 
 #define NR_CHAINS 4096
 
-const char *const jitter_flaw_names[JITTER_NR_FLAWS] = {
-	[JITTER_UNSTABLE_COUNTER] = "unstable_counter",
-	[JITTER_COUNTER_BACKWARDS] = "counter_backwards",
-	[JITTER_CLOCK_MISMATCH] = "clock_mismatch",
-	[JITTER_MIGRATED] = "cpu_migrated",
-	[JITTER_BUFFER_LOSS] = "buffer_loss",
-	[JITTER_LATE_SAMPLES] = "late_samples",
-	[JITTER_UNREADABLE] = "records_skipped",
-	[JITTER_HOTPLUG] = "cpu_hotplug",
-	[JITTER_EXPLAIN_LOSS] = "explain_incomplete",
-	[JITTER_INTERRUPTED] = "interrupted",
-	[JITTER_NO_OBSERVATIONS] = "no_observations",
+const struct jitter_flaw_info jitter_flaws[JITTER_NR_FLAWS] = {
+	[JITTER_UNSTABLE_COUNTER] = { "unstable_counter",
+				      "the counter's rate may vary, so times are not reliable" },
+	[JITTER_COUNTER_BACKWARDS] = { "counter_backwards",
+				       "the counter ran backwards; those samples were discarded" },
+	[JITTER_CLOCK_MISMATCH] = { "clock_mismatch",
+				    "the counter left the clock, as in a suspend or a migration; those samples were discarded" },
+	[JITTER_MIGRATED] = { "cpu_migrated",
+			      "the probe was moved off its CPU" },
+	[JITTER_BUFFER_LOSS] = { "buffer_loss",
+				 "the trace buffer overran; raise --buffer-kb, narrow --target-cpus or give the collector an idle CPU" },
+	[JITTER_LATE_SAMPLES] = { "late_samples",
+				  "some events arrived after their window was reported" },
+	[JITTER_UNREADABLE] = { "records_skipped",
+				"some trace records were unreadable or past the limit of sources" },
+	[JITTER_HOTPLUG] = { "cpu_hotplug",
+			     "an observed CPU went offline or came online" },
+	[JITTER_EXPLAIN_LOSS] = { "explain_incomplete",
+				  "the source missed events or a category, so the unexplained time is too high" },
+	[JITTER_INTERRUPTED] = { "interrupted",
+				 "a signal came before --duration or --samples was reached" },
+	[JITTER_NO_OBSERVATIONS] = { "no_observations",
+				     "nothing was measured" },
 };
 
 const char *const jitter_count_names[JITTER_NR_COUNTS] = {
@@ -34,6 +45,7 @@ const char *const jitter_count_names[JITTER_NR_COUNTS] = {
 	[JITTER_LATE] = "late_samples",
 	[JITTER_BAD_RECORDS] = "bad_records",
 	[JITTER_SERIES_DROPPED] = "samples_past_series_limit",
+	[JITTER_HOTPLUGS] = "hotplug_changes",
 	[JITTER_BUFFER_EVENTS] = "buffer_lost_events",
 	[JITTER_BUFFER_MARKERS] = "buffer_loss_markers",
 };
@@ -42,6 +54,7 @@ static const unsigned int count_flaws[JITTER_NR_COUNTS] = {
 	[JITTER_LATE] = 1U << JITTER_LATE_SAMPLES,
 	[JITTER_BAD_RECORDS] = 1U << JITTER_UNREADABLE,
 	[JITTER_SERIES_DROPPED] = 1U << JITTER_UNREADABLE,
+	[JITTER_HOTPLUGS] = 1U << JITTER_HOTPLUG,
 	[JITTER_BUFFER_EVENTS] = 1U << JITTER_BUFFER_LOSS,
 	[JITTER_BUFFER_MARKERS] = 1U << JITTER_BUFFER_LOSS,
 };
@@ -231,6 +244,7 @@ int jitter_run_sample(struct jitter_run *run, struct jitter_series *series,
 	}
 	if (ret || !run->config.raw)
 		return ret;
+	run->emitted++;
 	return written(run, run->sink->sample(run, &series->key, sample));
 }
 
@@ -246,6 +260,13 @@ void jitter_run_flaw(struct jitter_run *run, enum jitter_flaw flaw)
 {
 	run->window.flaws |= 1U << flaw;
 	run->total.flaws |= 1U << flaw;
+}
+
+int jitter_run_hotplug(struct jitter_run *run,
+		       const struct jitter_hotplug *change)
+{
+	jitter_run_count(run, JITTER_HOTPLUGS, change->observed);
+	return written(run, run->sink->hotplug(run, change));
 }
 
 bool jitter_window_is_last(const struct jitter_run *run)
@@ -302,6 +323,7 @@ static void explanation_merge(struct jitter_explanation *into,
 	into->measured |= from->measured;
 	for (int i = 0; i < JITTER_NR_PARTS; i++)
 		into->ns[i] += from->ns[i];
+	into->has_tasks |= from->has_tasks;
 	into->has_steal |= from->has_steal;
 	into->steal_ns += from->steal_ns;
 	for (size_t i = 0; i < from->nr_culprits; i++)
@@ -393,6 +415,12 @@ int jitter_run_pool(const struct jitter_run *run, enum jitter_metric metric,
 		ret = population_merge(pool, part);
 	}
 	return ret;
+}
+
+double jitter_span_active_percent(const struct jitter_span *span)
+{
+	return 100.0 * (double)span->active_ns /
+	       (double)(span->end_ns - span->start_ns);
 }
 
 uint64_t jitter_span_pair_gaps(const struct jitter_span *span)

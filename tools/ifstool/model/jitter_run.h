@@ -45,6 +45,7 @@ enum jitter_count {
 	JITTER_LATE,
 	JITTER_BAD_RECORDS,
 	JITTER_SERIES_DROPPED,
+	JITTER_HOTPLUGS,
 	JITTER_BUFFER_EVENTS,
 	JITTER_BUFFER_MARKERS,
 	JITTER_NR_COUNTS
@@ -95,17 +96,21 @@ struct jitter_sample {
 	uint64_t budget; /* NAPI only */
 };
 
+#define JITTER_KIND_TASK "task"
+
+/* Tasks, and the cgroups that they are in, are two views of the same time. */
 struct jitter_culprit {
 	enum jitter_part part;
 	const char *kind; /* a constant */
 	char name[256]; /* untrusted */
 	uint64_t ns;
-	uint64_t samples;
+	uint64_t samples; /* 0: exact */
 };
 
 struct jitter_explanation {
 	unsigned int measured; /* one bit a part */
 	uint64_t ns[JITTER_NR_PARTS];
+	bool has_tasks;
 	bool has_steal;
 	uint64_t steal_ns;
 	struct jitter_culprit culprit[JITTER_MAX_CULPRITS]; /* largest first */
@@ -138,9 +143,16 @@ struct jitter_config {
 	uint64_t gap_floor_ns;
 	unsigned int metrics; /* one bit for each that is measured */
 	bool raw;
-	bool json;
+
 	bool details;
 	bool explain;
+};
+
+struct jitter_hotplug {
+	uint64_t noticed_ns;
+	int cpu;
+	bool online;
+	bool observed;
 };
 
 struct jitter_run;
@@ -150,8 +162,8 @@ struct jitter_sink {
 	int (*sample)(struct jitter_run *run, const struct jitter_key *key,
 		      const struct jitter_sample *sample);
 	int (*window)(struct jitter_run *run);
-	int (*hotplug)(struct jitter_run *run, uint64_t time_ns, int cpu,
-		       bool online);
+	int (*hotplug)(struct jitter_run *run,
+		       const struct jitter_hotplug *change);
 	int (*end)(struct jitter_run *run);
 };
 
@@ -179,20 +191,26 @@ struct jitter_run {
 	struct jitter_span window;
 	struct jitter_span total;
 
+	uint64_t emitted; /* raw samples written */
 	int signal; /* that stopped it, or 0 */
 	bool cleanup_failed;
-	char error[512]; /* the first failure: object, cause and remedy */
+	char error[1024]; /* the first failure: object, cause and remedy */
 };
 
-extern const char *const jitter_flaw_names[JITTER_NR_FLAWS];
+struct jitter_flaw_info {
+	const char *name;
+	const char *help;
+};
+
+extern const struct jitter_flaw_info jitter_flaws[JITTER_NR_FLAWS];
 extern const char *const jitter_count_names[JITTER_NR_COUNTS];
 extern const char *const jitter_kind_names[];
 
 void jitter_run_init(struct jitter_run *run, enum jitter_tool tool);
 void jitter_run_free(struct jitter_run *run);
 /* Keeps the first message, and returns @error. */
-int jitter_fail(struct jitter_run *run, int error, const char *format, ...)
-	__attribute__((format(printf, 3, 4)));
+__printf(3, 4) int jitter_fail(struct jitter_run *run, int error,
+			       const char *format, ...);
 
 /* Writes the meta record. Set start_ns and start_unix_ns first. */
 int jitter_run_start(struct jitter_run *run);
@@ -219,6 +237,8 @@ int jitter_run_sample(struct jitter_run *run, struct jitter_series *series,
 void jitter_run_count(struct jitter_run *run, enum jitter_count what,
 		      uint64_t count);
 void jitter_run_flaw(struct jitter_run *run, enum jitter_flaw flaw);
+int jitter_run_hotplug(struct jitter_run *run,
+		       const struct jitter_hotplug *change);
 
 /* Where the open window is due to end, and whether the duration ends with it. */
 uint64_t jitter_window_due(const struct jitter_run *run);
@@ -230,6 +250,8 @@ int jitter_window_close(struct jitter_run *run, uint64_t end_ns);
 int jitter_run_pool(const struct jitter_run *run, enum jitter_metric metric,
 		    bool total, struct jitter_population *pool,
 		    const struct jitter_key **max_key);
+/* NaN for a span of no length. */
+double jitter_span_active_percent(const struct jitter_span *span);
 uint64_t jitter_span_pair_gaps(const struct jitter_span *span);
 /* Gap time less its measured parts. Negative if the kernel counted more. */
 int64_t jitter_span_unexplained(const struct jitter_span *span);
