@@ -56,10 +56,13 @@ struct irq_counts {
 	struct irq_cpu_count *cpus;
 	struct irq_row_count *rows;
 	uint64_t total;
-	unsigned int
-		new_rows; /* had no earlier reading, so their share is unknown */
-	unsigned int
-		restarted_rows; /* were freed and allocated again: counted from 0 */
+	unsigned int new_rows; /* had no earlier reading: not counted */
+	unsigned int restarted_rows; /* allocated again: counted from 0 */
+};
+
+/* What one reading took, with its parsing. */
+struct irq_cost {
+	uint64_t wall_ns, cpu_ns, bytes;
 };
 
 static inline uint32_t *irq_table_cells(const struct irq_table *table,

@@ -69,6 +69,11 @@ struct metric_text metric_text(enum metric_id id, double value)
 	return text;
 }
 
+double metric_round(double value)
+{
+	return value >= 1e4 ? round(value) : round(value * 1e5) / 1e5;
+}
+
 int metric_find(const char *name)
 {
 	for (int id = 0; id < METRIC_NR; id++)
@@ -97,8 +102,7 @@ static int store_one(struct snapshot *s, int id, const struct metric_value *v)
 	snprintf(via, sizeof(via), VIA "%s:%s:%s",
 		 v->degraded ? "degraded" : "ok", metric_scope(v), v->backend);
 	if (store_gauge(s, id, PERCENT, round(v->percent * 1e3) / 1e3) ||
-	    store_gauge(s, id, metric_info[id].key,
-			round(v->value * 1e5) / 1e5) ||
+	    store_gauge(s, id, metric_info[id].key, metric_round(v->value)) ||
 	    store_gauge(s, id, OWN_BYTES, round(v->own_bytes_per_s)))
 		return -ENOMEM;
 	return store_gauge(s, id, via, 1);

@@ -63,6 +63,9 @@ struct metric_text {
 };
 struct metric_text metric_text(enum metric_id id, double value);
 
+/* Drops the digits that are only noise. */
+double metric_round(double value);
+
 /* Ignores letter case. Returns the metric or -ENOENT. */
 int metric_find(const char *name);
 
@@ -76,8 +79,8 @@ int metric_store(struct snapshot *s, const struct metric_value *values);
 bool metric_load(const struct snapshot *span, struct metric_value *values);
 
 struct irq_source {
-	const char *
-		name; /* "24 eth0-rx-0", "LOC"; untrusted; points into the span */
+	/* "24 eth0-rx-0", "LOC"; untrusted; points into the span */
+	const char *name;
 	uint64_t count;
 };
 

@@ -10,6 +10,9 @@
 #include "util/msg.h"
 #include "util/options.h"
 
+/* The note of a metric that the configuration leaves out. */
+#define METRIC_NOT_ASKED "not asked for"
+
 struct target;
 struct metrics;
 

@@ -1,0 +1,299 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * netp: (received + sent) / link speed, on the busiest interface of a network
+ * namespace. Several namespaces of one subject add up.
+ *
+ * A namespace is known by the inode of its net/dev, which any user may stat.
+ * That file is opened anew each time: an open one keeps the namespace alive.
+ */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "source/metric/backend.h"
+#include "source/metric/link.h"
+#include "util/clock.h"
+
+/* Looking at every thread is slow, and asking for a speed takes the RTNL lock. */
+#define SURVEY_NS (5 * NSEC_PER_SEC)
+#define LINK_NS (30 * NSEC_PER_SEC)
+
+struct namespace
+{
+	ino_t id; /* 0: the host's */
+	pid_t tid; /* a thread within it */
+};
+
+struct nic {
+	ino_t namespace;
+	char name[DEVICE_NAME_MAX];
+	struct counter rx, tx;
+	struct link link;
+	uint64_t link_due_ns;
+	bool seen;
+	double bytes_per_s; /* in this window */
+};
+
+struct netp {
+	struct namespace *namespace; /* the subject's own; none: the host's */
+	size_t nr_namespaces, namespace_cap;
+	uint64_t survey_due_ns;
+	struct nic *nic;
+	size_t nr_nics, nic_cap, cursor;
+};
+
+/* Under a sysroot, /proc/net would be our own container's. */
+static struct path dev_path(pid_t tid)
+{
+	struct path path = sysroot_path("/proc/%d/net/dev", tid ?: 1);
+
+	if (!tid && (!*sysroot() || access(path.s, R_OK)))
+		return sysroot_path("/proc/net/dev");
+	return path;
+}
+
+static ino_t namespace_of(pid_t tid)
+{
+	struct stat st;
+
+	return stat(dev_path(tid).s, &st) ? 0 : st.st_ino;
+}
+
+static void add_namespace(struct netp *netp, ino_t id, pid_t tid)
+{
+	for (size_t i = netp->nr_namespaces; i--;)
+		if (netp->namespace[i].id == id)
+			return;
+	if (!array_reserve(&netp->namespace, &netp->namespace_cap,
+			   netp->nr_namespaces + 1, sizeof(*netp->namespace)))
+		netp->namespace[netp->nr_namespaces++] =
+			(struct namespace){ id, tid };
+}
+
+/* One thread on the host's network makes the subject's traffic inseparable. */
+static void survey(struct netp *netp, const struct subject *subject)
+{
+	ino_t host = namespace_of(1) ?: namespace_of(0);
+	struct tids tids = {};
+
+	netp->nr_namespaces = 0;
+	subject_threads(subject, &tids);
+	for (size_t i = 0; i < tids.nr; i++) {
+		ino_t id = namespace_of(tids.tid[i]);
+
+		if (id == host) {
+			netp->nr_namespaces = 0;
+			break;
+		}
+		if (id)
+			add_namespace(netp, id, tids.tid[i]);
+	}
+	netp->survey_due_ns = tids.nr ? clock_mono_ns() + SURVEY_NS : 0;
+	free(tids.tid);
+}
+
+static bool is_survey_due(const struct netp *netp)
+{
+	for (size_t i = 0; i < netp->nr_namespaces; i++)
+		if (namespace_of(netp->namespace[i].tid) !=
+		    netp->namespace[i].id)
+			return true;
+	return clock_mono_ns() >= netp->survey_due_ns;
+}
+
+static struct nic *find_nic(struct netp *netp, ino_t namespace,
+			    const char *name)
+{
+	struct nic *nic;
+
+	for (size_t n = 0; n < netp->nr_nics; n++) {
+		nic = &netp->nic[netp->cursor++ % netp->nr_nics];
+		if (nic->namespace == namespace && !strcmp(nic->name, name))
+			return nic;
+	}
+	if (array_reserve(&netp->nic, &netp->nic_cap, netp->nr_nics + 1,
+			  sizeof(*nic)))
+		return NULL;
+	nic = &netp->nic[netp->nr_nics++];
+	*nic = (struct nic){ .namespace = namespace };
+	snprintf(nic->name, sizeof(nic->name), "%s", name);
+	return nic;
+}
+
+static void advance_nics(struct netp *netp, struct metric_context *ctx,
+			 const struct namespace *namespace)
+{
+	const struct strings *named = &ctx->config->ifaces;
+	uint64_t now = clock_mono_ns();
+	struct nic_line line;
+	struct nic *nic;
+
+	for (const char *p = ctx->buf.data; proc_parse_nic(&p, &line);) {
+		if (named->len ? !strings_has(named, line.name) :
+				 !strcmp(line.name, "lo"))
+			continue;
+		nic = find_nic(netp, namespace->id, line.name);
+		if (!nic)
+			continue;
+		nic->seen = true;
+		nic->bytes_per_s = (counter_advance(&nic->rx, line.rx_bytes) +
+				    counter_advance(&nic->tx, line.tx_bytes)) /
+				   ctx->seconds;
+		if (now >= nic->link_due_ns) {
+			nic->link = link_query(namespace->tid, nic->name);
+			nic->link_due_ns = now + LINK_NS;
+		}
+	}
+}
+
+static double speed_of(const struct nic *nic, const struct metric_context *ctx)
+{
+	return ctx->config->nic_bytes_per_s ?: nic->link.bytes_per_s;
+}
+
+/* By share of the link where both speeds are known, else by bytes. */
+static bool is_busier(const struct nic *a, const struct nic *b,
+		      const struct metric_context *ctx)
+{
+	double speed_a = speed_of(a, ctx), speed_b = speed_of(b, ctx);
+
+	/* On the host, bonds, bridges and veths repeat the physical bytes. */
+	if (!a->namespace && !ctx->config->ifaces.len &&
+	    a->link.physical != b->link.physical)
+		return a->link.physical;
+	/* One whose counters restarted may have been the busiest. */
+	if (isnan(a->bytes_per_s) || isnan(b->bytes_per_s))
+		return isnan(a->bytes_per_s) ? b->bytes_per_s == 0 :
+					       a->bytes_per_s > 0;
+	if (speed_a && speed_b)
+		return a->bytes_per_s / speed_a > b->bytes_per_s / speed_b;
+	return a->bytes_per_s > b->bytes_per_s ||
+	       (a->bytes_per_s == b->bytes_per_s && speed_a);
+}
+
+static const struct nic *busiest(const struct netp *netp, ino_t namespace,
+				 const struct metric_context *ctx)
+{
+	const struct nic *best = NULL;
+
+	for (const struct nic *nic = netp->nic; nic < netp->nic + netp->nr_nics;
+	     nic++)
+		if (nic->seen && nic->namespace == namespace &&
+		    (!best || is_busier(nic, best, ctx)))
+			best = nic;
+	return best;
+}
+
+static void add_nic(struct metric_value *v, const struct nic *nic,
+		    const struct metric_context *ctx)
+{
+	double speed = speed_of(nic, ctx);
+	bool first = !v->device[0];
+
+	v->value = nic->bytes_per_s + (first ? 0 : v->value);
+	v->percent = 100 * nic->bytes_per_s / (speed ?: NAN) +
+		     (first ? 0 : v->percent);
+	snprintf(v->device, sizeof(v->device), "%s",
+		 first ? nic->name : "several");
+	if (v->note[0])
+		return;
+	if (isnan(nic->bytes_per_s))
+		backend_note(v, "%s is new or its counters restarted",
+			     nic->name);
+	else if (!speed)
+		backend_note(
+			v,
+			"the link speed of %s is unknown; give --nic-speed-bps",
+			nic->name);
+	else if (!nic->link.physical && !ctx->config->nic_bytes_per_s)
+		backend_degrade(
+			v,
+			"%s is virtual, and its %g Gbit/s only nominal; give --nic-speed-bps",
+			nic->name, speed * 8 / 1e9);
+}
+
+static void read_namespace(struct netp *netp, struct metric_context *ctx,
+			   const struct namespace *namespace,
+			   struct metric_value *v)
+{
+	struct path path = dev_path(namespace->tid);
+	int err = file_read(path.s, &ctx->buf);
+	const struct nic *nic;
+
+	if (err) {
+		backend_degrade(v, "cannot read %s: %s", path.s,
+				strerror(-err));
+		return;
+	}
+	advance_nics(netp, ctx, namespace);
+	nic = busiest(netp, namespace->id, ctx);
+	if (nic)
+		add_nic(v, nic, ctx);
+}
+
+static void forget_unseen(struct netp *netp)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < netp->nr_nics; i++) {
+		if (!netp->nic[i].seen)
+			continue;
+		netp->nic[kept] = netp->nic[i];
+		netp->nic[kept++].seen = false;
+	}
+	netp->nr_nics = kept;
+	netp->cursor = 0;
+}
+
+static void netp_read(void *state, struct metric_context *ctx,
+		      struct metric_value *v)
+{
+	const struct strings *named = &ctx->config->ifaces;
+	struct netp *netp = state;
+
+	if (!subject_is_host(&ctx->subject) && is_survey_due(netp))
+		survey(netp, &ctx->subject);
+	v->of_target = netp->nr_namespaces;
+	if (!netp->nr_namespaces)
+		read_namespace(netp, ctx, &(struct namespace){}, v);
+	for (size_t i = 0; i < netp->nr_namespaces; i++)
+		read_namespace(netp, ctx, &netp->namespace[i], v);
+	forget_unseen(netp);
+	if (v->device[0] || v->note[0])
+		return;
+	if (named->len)
+		backend_note(
+			v,
+			"the %s's network has no interface '%s'; see --iface",
+			metric_scope(v), named->item[0]);
+	else
+		backend_note(
+			v,
+			"the %s's network has only loopback; --iface lo counts that",
+			metric_scope(v));
+}
+
+static int netp_open(void *state, struct metric_context *ctx,
+		     struct reason *why)
+{
+	return 0;
+}
+
+static void netp_close(void *state)
+{
+	struct netp *netp = state;
+
+	free(netp->namespace);
+	free(netp->nic);
+}
+
+const struct metric_backend netp_procfs = {
+	.id = METRIC_NETP,
+	.name = "procfs",
+	.state_size = sizeof(struct netp),
+	.open = netp_open,
+	.read = netp_read,
+	.close = netp_close,
+};
