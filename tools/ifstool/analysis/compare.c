@@ -67,7 +67,9 @@ static struct figure figure_over_runs(const struct run_set *set,
 				      const char *name, enum measure measure,
 				      enum basis basis)
 {
-	struct figure figure = { .value = NAN, .measured = set->nr_runs > 0 };
+	struct figure figure = { .value = NAN,
+				 .nr_runs = set->nr_runs,
+				 .measured = set->nr_runs > 0 };
 
 	for (size_t i = 0; i < set->nr_runs; i++) {
 		const struct series *s = recording_find(set->runs[i], name);
@@ -105,6 +107,24 @@ static double ratio_of(double base, double curr)
 	return base == curr ? 1 : curr / base;
 }
 
+/* Stolen time pools parts whose edges may differ from each other, on both sides alike. */
+static bool same_edges(const struct series *base, const struct series *curr)
+{
+	if (!base->is_stolen)
+		return quantile_same_edges(base, curr);
+	for (size_t i = 0; i < base->recording->nr_series; i++) {
+		const struct series *part = base->recording->series[i];
+		const struct series *twin =
+			part->in_stolen ?
+				recording_find(curr->recording, part->name) :
+				NULL;
+
+		if (twin && !quantile_same_edges(part, twin))
+			return false;
+	}
+	return true;
+}
+
 /*
  * Percentiles are shown as bin edges, which jump, and tested as interpolated
  * values, which guess. An interval covers both, so neither decides alone. Edges
@@ -121,7 +141,7 @@ static void pool_change(struct change *change, const struct series *base,
 
 	if (isnan(b.lo_ns) || isnan(c.lo_ns))
 		return;
-	change->unlike_edges = !quantile_same_edges(base, curr);
+	change->unlike_edges = !same_edges(base, curr);
 	if (change->unlike_edges || isinf(b.hi_ns) || isinf(c.hi_ns))
 		change->floor = (struct interval){ c.lo_ns / b.hi_ns,
 						   c.hi_ns / b.lo_ns };

@@ -40,6 +40,7 @@ struct figure {
 	double value; /* the mean over runs, or from the pooled bins; NaN is unknown */
 	enum bound bound;
 	struct moments runs; /* of those runs that have a value */
+	size_t nr_runs;
 	bool measured; /* in every run */
 };
 

@@ -191,8 +191,13 @@ static void explain_doubt(struct check *check, double alpha)
 		check->doubt =
 			"the buckets do not line up closely enough to tell";
 	} else if (isnan(check->interval.lo)) {
-		check->doubt = "too few runs";
-		check->runs_needed = COMPARE_MIN_RUNS;
+		bool rare = min_u64(change->side[SIDE_BASE].nr_runs,
+				    change->side[SIDE_CURR].nr_runs) >=
+			    COMPARE_MIN_RUNS;
+
+		check->doubt = rare ? "too few runs had any such event" :
+				      "too few runs";
+		check->runs_needed = rare ? NAN : COMPARE_MIN_RUNS;
 	} else if (side_of_limit(check->rule,
 				 stats_ratio_interval(base, curr, alpha)) !=
 		   VERDICT_INCONCLUSIVE) {
@@ -210,12 +215,21 @@ static void explain_doubt(struct check *check, double alpha)
 	}
 }
 
-static void judge(struct check *check, const struct subject *subject,
-		  double alpha, bool point)
+/* Events that no longer happen have not grown longer. */
+static bool vanished(const struct check *check, bool point)
 {
-	const char *flaw = subject->side[SIDE_BASE].flaw ?:
-				   subject->side[SIDE_CURR].flaw;
+	const struct change *change = check->change;
 
+	return change && is_percentile(change) && !check->rule->below &&
+	       !change->unlike_parts && change->side[SIDE_BASE].measured &&
+	       change->side[SIDE_CURR].measured &&
+	       change->side[SIDE_BASE].runs.n &&
+	       !change->side[SIDE_CURR].runs.n &&
+	       (point || change->side[SIDE_CURR].nr_runs >= COMPARE_MIN_RUNS);
+}
+
+static void weigh(struct check *check, double alpha, bool point)
+{
 	check->doubt = why_no_ratio(check->change);
 	if (check->doubt)
 		return;
@@ -225,6 +239,18 @@ static void judge(struct check *check, const struct subject *subject,
 		check->rule, point ? check->change->floor : check->interval);
 	if (check->verdict == VERDICT_INCONCLUSIVE)
 		explain_doubt(check, alpha);
+}
+
+static void judge(struct check *check, const struct subject *subject,
+		  double alpha, bool point)
+{
+	const char *flaw = subject->side[SIDE_BASE].flaw ?:
+				   subject->side[SIDE_CURR].flaw;
+
+	if (vanished(check, point))
+		check->verdict = VERDICT_PASS;
+	else
+		weigh(check, alpha, point);
 	if (check->verdict == VERDICT_PASS && flaw) {
 		check->verdict = VERDICT_INCONCLUSIVE;
 		check->doubt = flaw;

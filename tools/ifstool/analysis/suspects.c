@@ -71,6 +71,14 @@ double suspects_mean(const struct suspects *suspects, size_t layer,
 	       seconds;
 }
 
+bool suspects_any(const struct suspects *suspects, size_t layer)
+{
+	for (size_t i = 0; i < suspects->victim->recording->nr_columns; i++)
+		if (suspects_mean(suspects, layer, i) > 0)
+			return true;
+	return false;
+}
+
 static double rate_of(const struct series *victim, const char *name)
 {
 	double rate = NAN;

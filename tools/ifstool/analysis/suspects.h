@@ -21,6 +21,7 @@ bool suspects_find(struct suspects *suspects, const struct series *s);
 /* Layers are the named ones, then "other", then "unknown". */
 size_t suspects_layers(const struct suspects *suspects);
 const char *suspects_name(const struct suspects *suspects, size_t layer);
+bool suspects_any(const struct suspects *suspects, size_t layer);
 double suspects_mean(const struct suspects *suspects, size_t layer,
 		     size_t column);
 

@@ -233,7 +233,9 @@ static int finish_track(const struct reading *reading, struct track *track)
 	     i++)
 		err = record_meta(rec, &capture->meta.item[i],
 				  !reader->from_ns && !reader->to_ns);
-	if (capture->cut)
+	/* "ifstool run" names the command first, and its exit status last. */
+	if (capture->cut || (meta_get(&capture->meta, "command") &&
+			     !meta_get(&capture->meta, "exit_status")))
 		rec->flaw = "was cut short";
 	if (err)
 		return err;

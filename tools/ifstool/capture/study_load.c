@@ -274,17 +274,43 @@ static int read_all(struct loader *loader, enum pass pass)
 	return err;
 }
 
-static double worst_rate(const struct subject *subject)
+/* The nearest ancestor that is a subject too, or NULL. */
+static struct subject *parent_of(const struct loader *loader, const char *name)
 {
-	return fmax(fmax(subject_stolen_rate(subject, SIDE_BASE),
-			 subject_stolen_rate(subject, SIDE_CURR)),
-		    -1);
+	struct name_index **found = NULL;
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s", name);
+	while (!found && strcmp(path, "/") != 0) {
+		struct name_index key = { .name = path };
+		char *slash = strrchr(path, '/');
+
+		if (slash && slash != path)
+			*slash = '\0';
+		else
+			memcpy(path, "/", sizeof("/"));
+		found = tfind(&key, &loader->names, by_name);
+	}
+	return found ? &loader->study->subjects[(*found)->at] : NULL;
+}
+
+/* A parent includes its children, and would otherwise always outrank them. */
+static void find_own_rates(const struct loader *loader)
+{
+	for (size_t i = 0; i < loader->study->nr_subjects; i++) {
+		struct subject *subject = &loader->study->subjects[i];
+		struct subject *parent = parent_of(loader, subject->name);
+
+		subject->own_rate += subject_worst_rate(subject);
+		if (parent)
+			parent->own_rate -= subject_worst_rate(subject);
+	}
 }
 
 static int worst_first(const void *left, const void *right)
 {
 	const struct subject *a = left, *b = right;
-	double gap = worst_rate(b) - worst_rate(a);
+	double gap = b->own_rate - a->own_rate;
 
 	return gap ? (gap > 0) - (gap < 0) : strcmp(a->name, b->name);
 }
@@ -311,6 +337,7 @@ static int read_many(struct loader *loader)
 			loader->path, loader->seen);
 	start_study(loader);
 	err = read_all(loader, PASS_RANK);
+	find_own_rates(loader);
 	tdestroy(loader->names, free);
 	if (err)
 		return err;

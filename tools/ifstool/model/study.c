@@ -108,6 +108,13 @@ double subject_stolen_rate(const struct subject *subject, int side)
 	return series_rate(subject_series(subject, side, RECORDING_STOLEN));
 }
 
+double subject_worst_rate(const struct subject *subject)
+{
+	return fmax(fmax(subject_stolen_rate(subject, SIDE_BASE),
+			 subject_stolen_rate(subject, SIDE_CURR)),
+		    0);
+}
+
 const char *side_name(int side)
 {
 	return side == SIDE_BASE ? "base" : "current";

@@ -26,6 +26,7 @@ struct run_set {
 struct subject {
 	char *name;
 	struct run_set side[NR_SIDES];
+	double own_rate; /* ranks it: stolen ns/s that no other subject explains */
 };
 
 struct study {
@@ -55,6 +56,9 @@ const struct series *subject_next_series(const struct subject *subject,
 					 size_t *at);
 /* Stolen ns per second; NaN if unknown. */
 double subject_stolen_rate(const struct subject *subject, int side);
+
+/* The higher of the two sides; 0 if unknown. */
+double subject_worst_rate(const struct subject *subject);
 
 const char *side_name(int side);
 

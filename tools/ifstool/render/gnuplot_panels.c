@@ -16,8 +16,9 @@
 static const char *const side_colours[NR_SIDES] = { "#2563c9", "#c85a00" };
 static const char *const layer_colours[] = {
 	"#3b6fd4", "#e08a1e", "#1f9e89", "#cf4f7c",
-	"#8561c5", "#6aaed6", "#9aa3b0", "#dfe3e9",
+	"#8561c5", "#6aaed6", "#8c9a2b", "#a5673f",
 };
+static const char *const rest_colours[] = { "#9aa3b0", "#dfe3e9" };
 
 typedef struct short_text number_text(double value);
 
@@ -26,6 +27,7 @@ struct stack {
 	const struct series *peak; /* drawn as a line over the layers, or NULL */
 	struct suspects suspects; /* the layers, if it has a victim */
 	const struct series *part[MAX_LAYERS];
+	const char *colour[MAX_LAYERS];
 	size_t nr;
 };
 
@@ -40,6 +42,10 @@ static void begin_panel(struct sheet *sheet, struct slot slot, int key_width,
 	int left = SHEET_WIDTH * slot.at / slot.of + 75;
 	int right =
 		SHEET_WIDTH * (slot.at + slot.width) / slot.of - 20 - key_width;
+
+	/* Alone in its row, a panel lines up with the trend beside the tail. */
+	if (slot.of == 1)
+		right = SHEET_WIDTH * 2 / 3 - 20;
 
 	fprintf(sheet->out,
 		"set lmargin at screen X(%d); set rmargin at screen X(%d)\n"
@@ -76,7 +82,8 @@ static double time_axis(struct sheet *sheet, const struct recording *rec,
 					1,     2,    5,	    10,	  30,
 					60,    120,  300,   600,  1800,
 					3600,  7200, 21600, 43200 };
-	double least = sheet->span_s * slot.of / slot.width / 10,
+	double least = sheet->span_s *
+		       (slot.of == 1 ? 1.5 : (double)slot.of / slot.width) / 12,
 	       step = ceil(least / 86400) * 86400;
 	bool clock = rec && rec->has_clock && least >= 0.2;
 	double start = clock ? fmod((double)rec->start_ns / 1e9, 86400) : 0;
@@ -115,7 +122,7 @@ static void log_axis(FILE *out, const char *axis, double lo, double hi,
 	for (int decade = (int)floor(lo); decade <= hi; decade += step) {
 		fprintf(out, "%s'%s' %d", nr++ ? ", " : "",
 			text(pow(10, decade)).s, decade);
-		if (hi - lo < 1.5)
+		if (hi - lo < 2)
 			fprintf(out, ", '%s' %g, '%s' %g",
 				text(2 * pow(10, decade)).s, decade + log10(2),
 				text(5 * pow(10, decade)).s, decade + log10(5));
@@ -304,19 +311,14 @@ static void plot_layer(FILE *out, const struct stack *stack, size_t layer)
 	const struct suspects *suspects = &stack->suspects;
 	const char *name = suspects->victim ? suspects_name(suspects, layer) :
 					      stack->part[layer]->name;
-	size_t colour = layer < suspects->nr_named ?
-				layer :
-				layer + MAX_LAYERS - stack->nr;
 	size_t len = strlen(name);
 	char title[64];
 
-	if (!suspects->victim)
-		colour = part_colour(stack->part[layer]);
 	/* The end of a path says the most. */
 	snprintf(title, sizeof(title), "%s%s", len > 24 ? "..." : "",
 		 len > 24 ? name + len - 21 : name);
 	fprintf(out, "$stack u 1:%zu w filledcurves y=0 lc rgb '%s' t ",
-		layer + 2, layer_colours[colour]);
+		layer + 2, stack->colour[layer]);
 	sheet_quote(out, title);
 }
 
@@ -367,17 +369,42 @@ bool panels_stolen(struct sheet *sheet)
 			continue;
 		stack->rec = stolen->recording;
 		stack->peak = trend_has_peaks(stolen) ? stolen : NULL;
-		for (size_t i = 0; i < stack->rec->nr_series; i++)
-			if (part_colour(stack->rec->series[i]) >= 0)
-				stack->part[stack->nr++] =
-					stack->rec->series[i];
+		for (size_t i = 0; i < stack->rec->nr_series; i++) {
+			const struct series *s = stack->rec->series[i];
+
+			if (part_colour(s) < 0)
+				continue;
+			stack->colour[stack->nr] =
+				layer_colours[part_colour(s)];
+			stack->part[stack->nr++] = s;
+		}
 	}
 	return put_stacks(sheet, stacks, "stolen time per second");
+}
+
+/* A culprit keeps the colour that it has in @other. */
+static void colour_culprits(struct stack *stack, const struct stack *other,
+			    size_t *used)
+{
+	size_t nr = stack->suspects.nr_named;
+
+	for (size_t i = 0; i < nr; i++) {
+		for (size_t j = 0; j < other->suspects.nr_named; j++)
+			if (!strcmp(stack->suspects.named[i]->name,
+				    other->suspects.named[j]->name))
+				stack->colour[i] = other->colour[j];
+		if (!stack->colour[i])
+			stack->colour[i] =
+				layer_colours[(*used)++ %
+					      ARRAY_SIZE(layer_colours)];
+	}
+	memcpy(&stack->colour[nr], rest_colours, sizeof(rest_colours));
 }
 
 bool panels_culprits(struct sheet *sheet, const char *name)
 {
 	struct stack stacks[NR_SIDES] = { 0 };
+	size_t colours = 0;
 
 	for (int side = 0; side < NR_SIDES; side++) {
 		const struct series *s =
@@ -387,8 +414,9 @@ bool panels_culprits(struct sheet *sheet, const char *name)
 			continue;
 		stacks[side].rec = s->recording;
 		stacks[side].nr = suspects_layers(&stacks[side].suspects);
+		colour_culprits(&stacks[side], &stacks[!side], &colours);
 	}
-	return put_stacks(sheet, stacks, "who took it, per second (sampled)");
+	return put_stacks(sheet, stacks, "who took it, per second ");
 }
 
 static double cell_rate(const struct series *s, size_t row, size_t column)
@@ -428,7 +456,7 @@ static void plot_cells(struct sheet *sheet, const struct heat_scale *scale,
 		scale->bottom, scale->bottom);
 	log_axis(sheet->out, "y", scale->bottom - 0.05, scale->top + 0.05, 10,
 		 round_time);
-	fputs("plot $cells u 1:3:1:2:3:4:5 w boxxyerror fs solid 1 border lc palette notitle",
+	fputs("plot $cells u 1:3:1:2:3:4:5 w boxxyerror lc palette fs solid 1 border notitle",
 	      sheet->out);
 	end_panel(sheet);
 }
@@ -439,7 +467,7 @@ static void put_heat(struct sheet *sheet, struct slot slot,
 	const struct recording *rec = s->recording;
 	double start = time_axis(sheet, rec, slot);
 
-	fputs("set palette defined (0 '#f9dd8f', 1 '#f6a24c', 2 '#e2553d', 3 '#a51d5c', 4 '#3a0f62')\n",
+	fputs("set palette defined (0 '#f3c34f', 1 '#f2923f', 2 '#e2553d', 3 '#a51d5c', 4 '#3a0f62')\n",
 	      sheet->out);
 	log_axis(sheet->out, "cb", log10(scale->least),
 		 log10(scale->most) + 0.01, 6, words_count);

@@ -103,23 +103,24 @@ static void write_verdict(FILE *out, const struct findings *findings, size_t at)
 	struct story story;
 
 	story_tell(&story, &findings->cmp[at]);
-	fputs("<header class=\"card verdict\">\n", out);
+	fputs("<header class=\"card verdict\">\n<div class=\"inputs\">\n", out);
+	write_inputs(out, &findings->study, findings->cmp[at].subject);
+	fputs("</div>\n", out);
 	if (gate->nr_checks)
 		html_printf(out, "<p class=\"badge %s\">Gate: %s</p>\n",
 			    verdict_name(gate->verdict),
 			    verdict_name(gate->verdict));
-	html_printf(out, "<h1 class=\"%s\">%s</h1>\n<p class=\"evidence\">",
+	html_printf(out, "<h1 class=\"%s\">%s</h1>\n",
 		    tones[story.direction + 1], story.headline.s);
 	for (size_t i = 0; i < story.nr_lines; i++)
-		html_printf(out, "%s%s", i ? " " : "", story.line[i].s);
-	fputs("</p>\n", out);
+		html_printf(out, "<p class=\"%s\">%s</p>\n",
+			    i < story.first_caveat ? "evidence" : "caveat",
+			    story.line[i].s);
 	if (gate->nr_checks)
 		write_gate(out, gate);
 	if (findings->study.nr_subjects == 1)
 		html_shares(out, &findings->study, 0, 1);
-	fputs("<div class=\"inputs\">\n", out);
-	write_inputs(out, &findings->study, findings->cmp[at].subject);
-	fputs("</div>\n</header>\n", out);
+	fputs("</header>\n", out);
 }
 
 static void write_notes(FILE *out, const struct study *study)
@@ -143,7 +144,8 @@ static void write_ranking(FILE *out, const struct study *study)
 	html_printf(
 		out,
 		"<header class=\"card verdict ranking\">\n<h1>Of %zu cgroups, %s lost most</h1>\n"
-		"<p class=\"evidence\">Choose a cgroup for its figures. A parent includes its children.</p>\n",
+		"<p class=\"evidence\">Choose a cgroup for its figures. A parent includes its children, "
+		"but ranks by what they leave unexplained.</p>\n",
 		study->nr_subjects, study->subjects->name);
 	html_shares(out, study, 0, study->nr_detailed);
 	if (rest) {

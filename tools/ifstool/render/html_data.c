@@ -157,8 +157,12 @@ static json_object *culprits_json(const struct series *s)
 	if (!s->total || !suspects_find(&suspects, s))
 		return layers;
 	for (size_t layer = 0; layer < suspects_layers(&suspects); layer++) {
-		json_object *object = append(layers, json_object_new_object());
+		json_object *object;
 		struct pack mean;
+
+		if (!suspects_any(&suspects, layer))
+			continue;
+		object = append(layers, json_object_new_object());
 
 		json_set(object, "name",
 			 json_text(suspects_name(&suspects, layer)));

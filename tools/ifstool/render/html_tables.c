@@ -378,11 +378,12 @@ static void write_bar_label(FILE *out, const struct study *study, size_t at,
 
 void html_shares(FILE *out, const struct study *study, size_t first, size_t nr)
 {
-	double scale = fmax(subject_stolen_rate(study->subjects, SIDE_BASE),
-			    subject_stolen_rate(study->subjects, SIDE_CURR));
 	const struct series *s;
+	double scale = 0;
 
-	if (!(scale > 0) && study->nr_subjects == 1)
+	for (size_t at = first; at < first + nr; at++)
+		scale = fmax(scale, subject_worst_rate(&study->subjects[at]));
+	if (!scale && study->nr_subjects == 1)
 		return;
 	fputs("<div class=\"shares\">\n", out);
 	for (size_t at = first; at < first + nr; at++) {

@@ -7,7 +7,10 @@
 #include <string.h>
 
 #include "analysis/suspects.h"
+#include "model/category.h"
 #include "render/words.h"
+
+#define NOTABLE_SHARE 0.05 /* of stolen time, for a part's change to be told */
 
 static __printf(2, 3) void append(struct sentence *sentence, const char *format,
 				  ...)
@@ -57,22 +60,30 @@ static struct sentence amount(const struct comparison *cmp,
 	return text;
 }
 
-/* The part of stolen time that is largest on @side, less its value on @less if any. */
-static const struct change *largest_part(const struct comparison *cmp, int side,
-					 int less)
+static double weigh(const struct change *change, const int *weight)
+{
+	double sum = 0;
+
+	for (int side = 0; side < NR_SIDES; side++)
+		if (weight[side])
+			sum += weight[side] * change->side[side].value;
+	return sum;
+}
+
+/* The part of stolen time with the largest weighted sum of sides, if above @least. */
+static const struct change *largest_part(const struct comparison *cmp,
+					 const int *weight, double least)
 {
 	const struct change *best = NULL;
-	double most = 0;
 
 	for (size_t i = 0; i < cmp->nr_changes; i++) {
 		const struct change *change = &cmp->changes[i];
-		double size = fabs(change->side[side].value -
-				   (less < 0 ? 0 : change->side[less].value));
 
 		if (change->series->in_stolen &&
-		    change->measure == MEASURE_TIME && size > most) {
+		    change->measure == MEASURE_TIME &&
+		    weigh(change, weight) > least) {
 			best = change;
-			most = size;
+			least = weigh(change, weight);
 		}
 	}
 	return best;
@@ -99,8 +110,12 @@ static void tell_culprit(struct sentence *line, const struct comparison *cmp,
 static void tell_longest(struct story *story, const struct comparison *cmp,
 			 int side)
 {
+	static const char *const bounds[] = { [BOUND_EXACT] = "",
+					      [BOUND_AT_MOST] = "up to ",
+					      [BOUND_AT_LEAST] = "at least " };
 	bool parts_only = compare_find(cmp, RECORDING_STOLEN, MEASURE_TIME);
 	const struct change *worst = NULL;
+	struct short_text length;
 
 	for (size_t i = 0; i < cmp->nr_changes; i++) {
 		const struct change *change = &cmp->changes[i];
@@ -111,16 +126,52 @@ static void tell_longest(struct story *story, const struct comparison *cmp,
 			    (worst ? worst->side[side].value : 0))
 			worst = change;
 	}
-	if (worst)
-		append(next_line(story), "The longest event, in %s, took %s.",
-		       worst->series->name,
-		       words_figure(worst, side, cmp->basis).s);
+	if (!worst)
+		return;
+	length = words_figure(worst, side, cmp->basis);
+	append(next_line(story), "The longest event, in %s, took %s%s.",
+	       worst->series->name, bounds[worst->side[side].bound],
+	       length.s + strspn(length.s, "<=>"));
+}
+
+static void tell_peak(struct story *story, const struct series *s)
+{
+	const struct recording *rec = s->recording;
+	struct short_text utc;
+	size_t at = 0;
+
+	if (!rec->has_clock || s->whole.peak < 2 * series_rate(s) || !s->total)
+		return;
+	while (at < rec->nr_columns && s->points[at].peak < s->whole.peak)
+		at++;
+	if (at == rec->nr_columns)
+		return;
+	utc = text_utc(rec->start_ns + (int64_t)rec->columns[at].from_ns);
+	append(next_line(story), "The loss peaked at %s, near %.8s%s.",
+	       words_rate(s->whole.peak).s, strchrnul(utc.s, 'T') + 1,
+	       rec->has_date ? " UTC" : "");
+}
+
+/* Stolen time must not pass for the whole where the source sees only a part. */
+static void tell_blind_spots(struct story *story, const struct comparison *cmp)
+{
+	struct sentence names = { "" };
+
+	for (int cat = 0; cat < CAT_KNOWN; cat++)
+		if (category_is_stolen(cat) &&
+		    !compare_find(cmp, category_name(cat), MEASURE_TIME))
+			append(&names, "%s%s", names.s[0] ? ", " : "",
+			       category_name(cat));
+	if (names.s[0])
+		append(next_line(story), "Not measured, and so left out: %s.",
+		       names.s);
 }
 
 static void tell_one_side(struct story *story, const struct comparison *cmp,
 			  const struct change *lead, int side)
 {
-	const struct change *part = largest_part(cmp, side, -1);
+	const int weight[NR_SIDES] = { side == SIDE_BASE, side == SIDE_CURR };
+	const struct change *part = largest_part(cmp, weight, 0);
 	struct sentence *line;
 
 	if (!lead->series->is_stolen)
@@ -142,7 +193,10 @@ static void tell_one_side(struct story *story, const struct comparison *cmp,
 			       .s);
 		tell_culprit(line, cmp, part, side);
 	}
+	if (lead->measure == MEASURE_TIME)
+		tell_peak(story, lead->series);
 	tell_longest(story, cmp, side);
+	story->first_caveat = story->nr_lines;
 }
 
 static void tell_change(struct sentence *line, const struct comparison *cmp,
@@ -184,10 +238,34 @@ static void tell_headline(struct story *story, const struct change *lead,
 		       lead->ratio < 1 ? "lower" : "higher");
 }
 
+/* The largest rise and the largest fall, so that one cannot hide the other. */
+static void tell_movers(struct story *story, const struct comparison *cmp,
+			const struct change *lead)
+{
+	static const int weights[2][NR_SIDES] = { { -1, 1 }, { 1, -1 } };
+	double least = NOTABLE_SHARE * fmax(lead->side[SIDE_BASE].value,
+					    lead->side[SIDE_CURR].value);
+
+	for (int i = 0; i < 2; i++) {
+		bool fell = (lead->ratio < 1) != i;
+		const struct change *part =
+			largest_part(cmp, weights[fell], least);
+		struct sentence *line;
+
+		if (!part || (!isnan(change_interval(part, COMPARE_ALPHA).lo) &&
+			      !change_direction(part)))
+			continue;
+		line = next_line(story);
+		append(line, "The largest %s is in %s, ",
+		       fell ? "fall" : "rise", part->series->name);
+		tell_change(line, cmp, part);
+		tell_culprit(line, cmp, part, fell ? SIDE_BASE : SIDE_CURR);
+	}
+}
+
 static void tell_both_sides(struct story *story, const struct comparison *cmp,
 			    const struct change *lead)
 {
-	const struct change *part = largest_part(cmp, SIDE_CURR, SIDE_BASE);
 	bool has_interval = !isnan(change_interval(lead, COMPARE_ALPHA).lo);
 	struct sentence *line = next_line(story);
 
@@ -202,14 +280,8 @@ static void tell_both_sides(struct story *story, const struct comparison *cmp,
 		append(line, "It went ");
 		tell_change(line, cmp, lead);
 	}
-	if (part) {
-		line = next_line(story);
-		append(line, "The part that moved most is %s, ",
-		       part->series->name);
-		tell_change(line, cmp, part);
-		tell_culprit(line, cmp, part,
-			     part->ratio < 1 ? SIDE_BASE : SIDE_CURR);
-	}
+	tell_movers(story, cmp, lead);
+	story->first_caveat = story->nr_lines;
 	if (min_u64(cmp->subject->side[SIDE_BASE].nr_runs,
 		    cmp->subject->side[SIDE_CURR].nr_runs) < COMPARE_MIN_RUNS)
 		append(next_line(story),
@@ -230,6 +302,8 @@ void story_tell(struct story *story, const struct comparison *cmp)
 	else
 		tell_one_side(story, cmp, lead,
 			      sides[SIDE_BASE].pooled ? SIDE_BASE : SIDE_CURR);
+	if (lead && lead->series->is_stolen)
+		tell_blind_spots(story, cmp);
 }
 
 struct sentence story_extent(const struct run_set *set)

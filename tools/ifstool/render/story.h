@@ -16,6 +16,7 @@ struct story {
 	int direction; /* 1 if the runs prove it worse, -1 better, else 0 */
 	struct sentence line[STORY_MAX_LINES];
 	size_t nr_lines;
+	size_t first_caveat; /* the lines from here on limit those before */
 };
 
 void story_tell(struct story *story, const struct comparison *cmp);

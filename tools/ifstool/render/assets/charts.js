@@ -12,6 +12,10 @@ function highest(time, values, [from, to]) {
 	return largest(values.filter((_, i) => time.to[i] > from && time.from[i] < to));
 }
 
+// What the rates add up to in a range of x.
+const amountIn = (time, rates, [from, to]) => rates.reduce((sum, rate, i) =>
+	sum + (rate || 0) * Math.max(0, Math.min(to, time.to[i]) - Math.max(from, time.from[i])), 0);
+
 function whenText(time, i) {
 	const decimals = time.to[i] - time.from[i] < 0.95 ? 3 : 0;
 	const text = t => time.start === null ? elapsedText(t, decimals || 1)
@@ -144,14 +148,14 @@ function paintCells(ctx, g, time, rows, shadeOf, colourOf) {
 	const left = time.from.map(edge), right = time.to.map(edge);
 	const cells = rows.flatMap(row => {
 		const y = Math.round(g.toDomYCoord(rowTop(row)));
-		const height = Math.max(2, Math.round(g.toDomYCoord(rowBottom(row))) - y);
+		const height = Math.max(3, Math.round(g.toDomYCoord(rowBottom(row))) - y);
 
 		return row.cells.flatMap((v, i) => v ? {i, y, height, shade: shadeOf(v, i)} : []);
 	});
 
 	for (const cell of cells.sort((a, b) => Math.abs(a.shade) - Math.abs(b.shade))) {
 		ctx.fillStyle = colourOf(cell.shade);
-		ctx.fillRect(left[cell.i], cell.y, Math.max(2, right[cell.i] - left[cell.i]), cell.height);
+		ctx.fillRect(left[cell.i], cell.y, Math.max(3, right[cell.i] - left[cell.i]), cell.height);
 	}
 }
 

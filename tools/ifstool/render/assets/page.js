@@ -28,7 +28,7 @@ function readSides(series, timelines) {
 	return series.sides.flatMap((side, i) => !side ? [] : {
 		side: i,
 		label: comparing ? report.sides[i] : series.name,
-		colour: i ? "curr" : "base",
+		colour: !comparing && series.part !== null ? "c" + series.part : i ? "curr" : "base",
 		time: timelines[i],
 		mean: unpack(side.mean),
 		peak: side.peak && unpack(side.peak),
@@ -39,19 +39,33 @@ function readSides(series, timelines) {
 	});
 }
 
-const key = items => element("div", "key", ...items.map(item =>
-	element("span", "", swatch(item.colour), item.label)));
+// The key of a stack also says what each layer took in the time on view.
+function stackKey(stack, window) {
+	const layers = stack.layers().map(layer => ({...layer, ns: amountIn(stack.time, layer.mean, window)}));
+	const total = layers.reduce((sum, layer) => sum + layer.ns, 0);
+	const items = layers.map(({colour, label, ns}) => element("span", "", swatch(colour), label + " ",
+		element("span", "muted", timeText(ns) + (ns ? ` (${Math.round(100 * ns / total) || "<1"}%)` : ""))));
+
+	return stack.peak() ? [...items, element("span", "", swatch("muted"), "line: highest sample")] : items;
+}
 
 function rampKey(label, name, {least, most}) {
 	const bar = element("i", "ramp");
 
 	bar.dataset.ramp = name;
-	return element("span", "", `${label} ${countText(least)}`, bar, countText(most));
+	return element("span", "", `${label}: ${countText(least)}`, bar, countText(most));
+}
+
+// A figure alone has its key beside it, so that all time axes line up.
+function keyedRow(figures, legend) {
+	if (figures.length > 1)
+		return [element("div", "row", ...figures), legend];
+	figures[0].classList.add("wide");
+	return [element("div", "row", figures[0], legend)];
 }
 
 function caption(text, side) {
-	const clock = side.time.start === null ? "" : side.time.dated
-		? `, ${new Date(side.time.start * 1000).toISOString().slice(0, 10)} UTC` : ", time of day";
+	const clock = side.time.start === null ? "" : side.time.dated ? " (UTC)" : " (time of day)";
 
 	return comparing ? [element("b", report.sides[side.side], side.label), ": " + text + clock]
 		: [text[0].toUpperCase() + text.slice(1) + clock];
@@ -71,6 +85,7 @@ class View {
 		this.span = [0, largest(timelines.map(time => time ? time.to.at(-1) : 0)) || 1];
 		this.window = this.span;
 		this.plots = [];
+		this.keys = [];
 		this.reset = Object.assign(element("button", "reset", "Reset zoom"),
 			{onclick: () => this.zoom(this.span)});
 		root.append(this.tools(), ...this.overview(),
@@ -96,16 +111,22 @@ class View {
 			element("span", "muted", "Drag to zoom, shift-drag to pan"), this.reset);
 	}
 
-	figure(words, chart, kind, size = "") {
-		const node = element("div", `plot ${kind} ${size === "tall" ? size : ""}`);
+	figure(words, chart, kind) {
+		const node = element("div", "plot " + kind);
 
 		this.plots.push({node, chart});
-		return element("figure", size === "wide" ? size : "", element("figcaption", "", ...words), node);
+		return element("figure", "", element("figcaption", "", ...words), node);
 	}
 
-	stackRow(stacks, text, kind, size) {
-		return element("div", "row", ...stacks.map(stack =>
-			this.figure(caption(text, stack), stackChart(stack, stacks), kind, size)));
+	stackRow(stacks, text, kind) {
+		const figures = stacks.map(stack => this.figure(caption(text, stack), stackChart(stack, stacks), kind));
+		const keys = stacks.map(stack => ({stack, node: element("div", "key")}));
+
+		this.keys.push(...keys);
+		if (figures.length === 1)
+			return keyedRow(figures, keys[0].node);
+		figures.forEach((figure, i) => figure.append(keys[i].node));
+		return [element("div", "row", ...figures)];
 	}
 
 	overview() {
@@ -120,14 +141,12 @@ class View {
 				.filter(own => own.side === side.side)
 				.map(own => ({label: part.name, colour: part.colour, mean: own.mean}))),
 		}));
-		const peaks = stacks.some(s => s.peak()) ? [{label: "highest sample", colour: "muted"}] : [];
 
 		return [element("section", "card", element("h2", "", "Stolen time"),
-			this.stackRow(stacks, "time lost per second", "overview", "tall"),
-			key([...parts.map(part => ({label: part.name, colour: part.colour})), ...peaks]))];
+			...this.stackRow(stacks, "time lost per second", "overview"))];
 	}
 
-	trend(series, words, size) {
+	trend(series, words) {
 		const text = series.kind === "gauge" ? digits
 			: series.kind === "count" || series.sampling ? countText : timeText;
 		const suffix = series.kind === "gauge" ? " " + series.unit : "/s";
@@ -135,7 +154,7 @@ class View {
 		const legend = !comparing ? [] : series.sides.flatMap(side =>
 			[" ", element("b", report.sides[side.side], "— " + side.label)]);
 
-		return this.figure([words + faint, ...legend], trendChart(series.sides, text, suffix), "trend", size);
+		return this.figure([words + faint, ...legend], trendChart(series.sides, text, suffix), "trend");
 	}
 
 	heatmaps(series) {
@@ -157,7 +176,7 @@ class View {
 			differenceChart({time, rows: readRows(rows)}, scale), "difference"));
 			keys.push(rampKey("Fewer", "fewer", scale), rampKey("More", "more", scale));
 		}
-		return [element("div", "row", ...figures), element("div", "key muted", ...keys)];
+		return keyedRow(figures, element("div", "key muted", ...keys));
 	}
 
 	culprits(series) {
@@ -175,8 +194,7 @@ class View {
 			layers: () => side.culprits.map(c => ({label: c.name, colour: colours.get(c.name), mean: c.mean})),
 		}));
 
-		return [this.stackRow(stacks, "who took it, per second (sampled)", "culprits"),
-			key([...colours].map(([label, colour]) => ({label, colour})))];
+		return this.stackRow(stacks, "who took it, per second", "culprits");
 	}
 
 	latencyCard(series) {
@@ -186,12 +204,11 @@ class View {
 
 		if (idle)
 			return series.card = element("section", "card", title, element("p", "muted", "Nothing counted."));
-		const top = element("div", "row",
-			this.trend(series, series.sampling ? "Events per second" : "Time per second", "wide"));
+		const trend = this.trend(series, series.sampling ? "Events per second" : "Time per second");
+		const tail = !tails.length ? element("div", "key muted", "A total only: no event has a known length.")
+			: this.figure(["Tail: share of events at least this long"], tailChart(tails), "tail");
 
-		if (tails.length)
-			top.append(this.figure(["Tail: share of events at least this long"], tailChart(tails), "tail"));
-		return series.card = element("section", "card", title, top,
+		return series.card = element("section", "card", title, ...keyedRow([trend], tail),
 			...this.heatmaps(series), ...this.culprits(series));
 	}
 
@@ -199,7 +216,7 @@ class View {
 		const others = this.series.filter(s => s.kind !== "latency");
 
 		return !others.length ? [] : [element("section", "card",
-			element("h2", "", "On the same timeline"),
+			element("h2", "", "Resources and interrupts over time"),
 			element("div", "row beside", ...others.map(s =>
 				this.trend(s, `${s.name}, ${s.kind === "gauge" ? s.unit : "per second"}`))))];
 	}
@@ -237,9 +254,25 @@ class View {
 			zoomCallback: follow,
 		});
 		node.addEventListener("mouseup", follow);
-		node.onmouseleave = () => tip.hidden = true;
-		node.onmousemove = event =>
-			showTip(event, chart.tip(...plot.graph.toDataCoords(...plot.graph.eventToDomCoords(event))));
+		plot.cursor = node.appendChild(Object.assign(element("div", "cursor"), {hidden: true}));
+		node.onmouseleave = () => {
+			tip.hidden = true;
+			this.point(NaN);
+		};
+		node.onmousemove = event => {
+			const [x, y] = plot.graph.toDataCoords(...plot.graph.eventToDomCoords(event));
+
+			showTip(event, chart.tip(x, y));
+			this.point(chart.x ? NaN : x);
+		};
+	}
+
+	// Marks the same moment in every chart.
+	point(time) {
+		for (const {graph, chart, cursor} of this.plots.filter(plot => plot.graph)) {
+			cursor.hidden = !!chart.x || !(time >= this.window[0] && time <= this.window[1]);
+			cursor.style.left = graph.toDomXCoord(time) + "px";
+		}
 	}
 
 	options(chart) {
@@ -251,6 +284,8 @@ class View {
 
 	draw() {
 		this.reset.disabled = this.window === this.span;
+		for (const {stack, node} of this.keys)
+			node.replaceChildren(...stackKey(stack, this.window));
 		for (const bar of this.root.querySelectorAll(".ramp"))
 			bar.style.background = `linear-gradient(to right, ${ramp(bar.dataset.ramp)})`;
 		for (const plot of this.plots.filter(p => p.node.offsetWidth)) {

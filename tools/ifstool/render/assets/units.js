@@ -14,7 +14,7 @@ function scaled(value, units) {
 	return digits(value) + units[i];
 }
 
-const timeText = ns => ns ? scaled(ns, [" ns", " µs", " ms", " s"]) : "0";
+const timeText = ns => ns ? scaled(ns, [" ns", " us", " ms", " s"]) : "0";
 const countText = n => scaled(n, ["", "k", "M", "G"]);
 const rowText = row => row.open ? timeText(row.lo) + " and longer"
 	: timeText(row.lo) + " to " + timeText(row.hi);
