@@ -12,7 +12,6 @@
 /* NTP slews CLOCK_MONOTONIC by up to 0.05%, and chrony by up to 8.3%. */
 #define MISMATCH_SHARE 8
 #define MISMATCH_SLACK_NS 100000
-#define LANES 4
 
 struct driver {
 	struct jitter_run *run;
@@ -21,8 +20,6 @@ struct driver {
 	struct counter_anchor before;
 	struct counter_anchor after;
 	uint64_t covered_ns; /* where the last capture ended */
-	/* Neighbours are mostly equal: lanes keep their increments independent. */
-	uint32_t tally[LANES][BATCH_TALLY_TICKS];
 };
 
 static struct counter_anchor take_anchor(struct driver *d)
@@ -75,7 +72,7 @@ static int add_tally(struct driver *d, const uint32_t *tally)
 {
 	int ret = 0;
 
-	for (uint64_t ticks = 0; !ret && ticks < BATCH_TALLY_TICKS; ticks++)
+	for (uint64_t ticks = 0; !ret && ticks < TALLY_TICKS; ticks++)
 		if (tally[ticks])
 			ret = jitter_run_add(d->run, d->series,
 					     counter_to_ns(ticks, d->probe->hz),
@@ -83,42 +80,20 @@ static int add_tally(struct driver *d, const uint32_t *tally)
 	return ret;
 }
 
-/* Tallies from @i until a group of samples holds a long one, and returns its index. */
-static size_t tally_short(struct driver *d, const uint64_t *start,
-			  const uint64_t *end, size_t i, size_t to)
-{
-	for (; i + LANES <= to; i += LANES) {
-		uint64_t t0 = end[i] - start[i], t1 = end[i + 1] - start[i + 1];
-		uint64_t t2 = end[i + 2] - start[i + 2],
-			 t3 = end[i + 3] - start[i + 3];
-
-		if ((t0 | t1 | t2 | t3) >= BATCH_TALLY_TICKS)
-			break;
-		d->tally[0][t0]++;
-		d->tally[1][t1]++;
-		d->tally[2][t2]++;
-		d->tally[3][t3]++;
-	}
-	return i;
-}
-
 static int add_range(struct driver *d, const struct batch *batch, size_t i,
 		     size_t to)
 {
+	uint32_t tally[TALLY_TICKS] = {};
 	int ret = 0;
 
 	for (; !ret && i < to; i++) {
 		if (!d->run->config.raw)
-			i = tally_short(d, batch->start, batch->end, i, to);
+			i += tally_short(tally, batch->start + i,
+					 batch->end + i, to - i);
 		if (i < to)
 			ret = add_one(d, batch->start[i], batch->end[i]);
 	}
-	for (size_t ticks = 0; ticks < BATCH_TALLY_TICKS; ticks++)
-		d->tally[0][ticks] += d->tally[1][ticks] + d->tally[2][ticks] +
-				      d->tally[3][ticks];
-	ret = ret ?: add_tally(d, d->tally[0]);
-	memset(d->tally, 0, sizeof(d->tally));
-	return ret;
+	return ret ?: add_tally(d, tally);
 }
 
 /* The first of ticks[low..high) that is at or after @ns. */
@@ -206,7 +181,7 @@ static void discard(struct driver *d, const struct batch *batch,
 {
 	uint64_t count = batch->nr;
 
-	for (size_t i = 0; batch->tally && i < BATCH_TALLY_TICKS; i++)
+	for (size_t i = 0; batch->tally && i < TALLY_TICKS; i++)
 		count += batch->tally[i];
 	jitter_run_count(d->run, JITTER_DISCARDED, count);
 	jitter_run_flaw(d->run, why);

@@ -7,12 +7,11 @@
 #define PROBE_BATCH_H
 
 #include "probe/counter.h"
+#include "probe/tally.h"
 
 #define BATCH_MAX_RECORDS (1 << 22)
 /* A loop looks at its time budget once in this many records. */
 #define BATCH_CHECK_RECORDS 256
-/* Samples shorter than this many ticks are tallied, and converted once a value. */
-#define BATCH_TALLY_TICKS 1024
 
 struct batch {
 	/* Set by the driver. A capture may stop early, but records at least one. */
@@ -25,7 +24,7 @@ struct batch {
 	size_t nr;
 	uint64_t first_ticks;
 	uint64_t last_ticks;
-	/* Or NULL: BATCH_TALLY_TICKS counts of further samples, all in the open window. */
+	/* Or NULL: TALLY_TICKS counts of further samples, all in the open window. */
 	const uint32_t *tally;
 };
 

@@ -14,7 +14,7 @@ struct cpu_probe {
 	struct explainer *explainer;
 	bool relaxed;
 	uint64_t *ticks;
-	uint32_t tally[BATCH_TALLY_TICKS];
+	uint32_t tally[TALLY_TICKS];
 };
 
 /* Inlined with @relaxed constant, so that the loops below do not test it. */
@@ -76,7 +76,7 @@ static __always_inline void record_long(struct cpu_probe *probe,
 	do {
 		uint64_t now = read_counter(relaxed);
 
-		if (now - last < BATCH_TALLY_TICKS) {
+		if (now - last < TALLY_TICKS) {
 			probe->tally[now - last]++;
 		} else {
 			start[nr] = last;
