@@ -14,7 +14,9 @@ $(B)/skeletons/%.skel.h: source/bpf/%.bpf.c $(wildcard source/bpf/*.h)
 	@echo "  BPF     $<" >&2
 	$(Q)$(CLANG) $(BPF_CFLAGS) $(WERROR) -c -o $(@D)/$*.debug.o $<
 	$(Q)$(BPFTOOL) gen object $(@D)/$*.o $(@D)/$*.debug.o
-	$(Q)$(BPFTOOL) gen skeleton $(@D)/$*.o name $*_bpf >$@
+	$(Q){ echo '/* NOLINTBEGIN */' && \
+		$(BPFTOOL) gen skeleton $(@D)/$*.o name $*_bpf && \
+		echo '/* NOLINTEND */'; } >$@
 
 $(B)/source/bpf_tracer.o: $(B)/skeletons/ifs.skel.h
 $(B)/source/bpf_softirq.o: $(B)/skeletons/softirq.skel.h

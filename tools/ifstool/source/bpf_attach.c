@@ -34,13 +34,9 @@ static int load_failure(int err, struct reason *why)
 		return reason_set(
 			why, err,
 			"loading BPF programs is not permitted: run as root, or with CAP_BPF and CAP_PERFMON");
-	if (err == -ENOSYS)
-		return reason_set(
-			why, err,
-			"this kernel has no BPF: it needs CONFIG_BPF_SYSCALL");
 	return reason_set(
 		why, err,
-		"the kernel refused the BPF programs (%s): they need Linux 6.1 or later with CONFIG_BPF_EVENTS and CONFIG_FAIR_GROUP_SCHED; set " DEBUG_VARIABLE
+		"the kernel refused the BPF programs (%s): they need Linux 6.1 or later with CONFIG_BPF_SYSCALL, CONFIG_BPF_EVENTS and CONFIG_FAIR_GROUP_SCHED; set " DEBUG_VARIABLE
 		"=1 for the log",
 		strerror(-err));
 }

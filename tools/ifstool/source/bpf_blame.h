@@ -7,12 +7,14 @@
 
 #define BLAME_TABLE_ENTRIES 16
 
+struct blame_entry {
+	struct culprit culprit;
+	uint64_t recent_ns; /* fades, so that old culprits give way */
+};
+
 /* One category's. Start it zeroed. */
 struct blame_table {
-	struct blame_entry {
-		struct culprit culprit;
-		uint64_t recent_ns; /* fades, so that old culprits give way */
-	} * entry;
+	struct blame_entry *entry;
 	size_t len, cap;
 	uint64_t last_entry;
 	uint64_t known_ns; /* the entries', and that of those that did not fit */

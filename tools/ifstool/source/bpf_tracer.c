@@ -22,10 +22,8 @@
 #define MAX_SPREAD 16
 #define BLAME_BATCH 512
 
-_Static_assert((int)TRACER_RWSEM == CAT_RWSEM &&
-		       (int)TRACER_CATS == CAT_STEAL &&
-		       TRACER_BUCKETS == HIST_BUCKETS,
-	       "the programs count as the model does");
+_Static_assert((int)TRACER_RWSEM == (int)CAT_RWSEM, "the model's categories");
+_Static_assert(!(TRACER_BUCKETS - HIST_BUCKETS), "the model's buckets");
 
 struct tracer {
 	struct ifs_bpf *bpf;

@@ -109,6 +109,21 @@ static struct bpf_group *new_group(struct bpf_tree *tree,
 	return group;
 }
 
+static struct bpf_group *find_parent(const struct bpf_group *group)
+{
+	char path[PATH_MAX];
+	struct bpf_group key = { .path = path }, **slot = NULL;
+
+	snprintf(path, sizeof(path), "%s", group->path);
+	while (!slot && path[1]) {
+		char *slash = strrchr(path, '/');
+
+		slash[slash == path] = '\0';
+		slot = tfind(&key, &group->tree->by_path, compare_paths);
+	}
+	return slot ? *slot : NULL;
+}
+
 static int enlist(struct bpf_tree *tree, struct bpf_group *group)
 {
 	struct bpf_group **slot = tsearch(group, &tree->by_path, compare_paths);
@@ -126,7 +141,9 @@ static int enlist(struct bpf_tree *tree, struct bpf_group *group)
 		return err;
 	}
 	tree->group[tree->nr_groups++] = group;
-	tree->relink = true;
+	group->parent = find_parent(group);
+	/* A walk finds parents first, but a named cgroup can come in any order. */
+	tree->relink |= !group->target->parent;
 	return 0;
 }
 
@@ -164,28 +181,18 @@ void bpf_tree_remove(struct bpf_group *group)
 	bpf_trigger_free(&group->triggers);
 	group->target = NULL;
 	tree->nr_removed++;
-	tree->relink = true;
-}
-
-static struct bpf_group *find_parent(const struct bpf_group *group)
-{
-	char path[PATH_MAX];
-	struct bpf_group key = { .path = path }, **slot = NULL;
-
-	snprintf(path, sizeof(path), "%s", group->path);
-	while (!slot && path[1]) {
-		char *slash = strrchr(path, '/');
-
-		slash[slash == path] = '\0';
-		slot = tfind(&key, &group->tree->by_path, compare_paths);
-	}
-	return slot ? *slot : NULL;
 }
 
 static void relink(struct bpf_tree *tree)
 {
-	for (size_t i = 0; tree->relink && i < tree->nr_groups; i++)
-		tree->group[i]->parent = find_parent(tree->group[i]);
+	if (!tree->relink && !tree->nr_removed)
+		return;
+	for (size_t i = 0; i < tree->nr_groups; i++) {
+		struct bpf_group *group = tree->group[i];
+
+		if (tree->relink || (group->parent && !group->parent->target))
+			group->parent = find_parent(group);
+	}
 	tree->relink = false;
 }
 

@@ -29,7 +29,7 @@ static __always_inline struct cgroup *cgroup_read(struct task_struct *task)
 
 	if (!use_v1)
 		return BPF_CORE_READ(cset, dfl_cgrp);
-	bpf_probe_read_kernel(&css, sizeof(css), cpu_css(cset));
+	bpf_probe_read_kernel(&css, sizeof(void *), cpu_css(cset));
 	return BPF_CORE_READ(css, cgroup);
 }
 

@@ -8,7 +8,7 @@
 
 int bpf_raw_tracepoint_open(const char *name, int prog_fd)
 {
-	int (*real)(const char *name, int prog_fd) = dlsym(RTLD_NEXT, __func__);
+	typeof(bpf_raw_tracepoint_open) *real = dlsym(RTLD_NEXT, __func__);
 	const char *missing = getenv("NO_TRACEPOINT");
 
 	if (name && missing && !strcmp(name, missing))

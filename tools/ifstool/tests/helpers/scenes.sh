@@ -150,8 +150,9 @@ play_sleep() {
 }
 
 judge_sleep() {
-	measures "$1" sleeper sleep $((truth[sleeper wall_ns] - \
-		truth[sleeper cpu_ns] - truth[sleeper wait_ns])) 10
+	local awake_ns=$((${truth[sleeper cpu_ns]} + ${truth[sleeper wait_ns]}))
+
+	measures "$1" sleeper sleep $((${truth[sleeper wall_ns]} - awake_ns)) 10
 	within "$1: 50 naps, wake-ups" "${result[$1 sleeper wakelat events]}" 48 60
 	within "$1: the waker is not charged, wake-ups" \
 		"${result[$1 bystander wakelat events]}" 0 10
@@ -219,8 +220,8 @@ judge_interrupts() {
 	measures "$1" softirq-victim softirq \
 		"${truth[softirq-victim injected_ns]}" 10
 	blames "$1" softirq-victim softirq TASKLET 900 1000
-	within "$1: 100 ms of ksoftirqd's work is not softirq, ms" \
-		$((result[$1 ksoftirqd-victim softirq total_ns] / 1000000)) 0 50
+	within "$1: 100 ms of ksoftirqd's work is not softirq, ns" \
+		"${result[$1 ksoftirqd-victim softirq total_ns]}" 0 50000000
 	blames "$1" ksoftirqd-victim rundelay kthread 500 1000
 }
 

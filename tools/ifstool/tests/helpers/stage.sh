@@ -43,8 +43,8 @@ stage_close() {
 # need_bpf: skips the file where the kernel or the sandbox rules BPF out.
 need_bpf() {
 	[ -r /sys/kernel/btf/vmlinux ] || skip_all "the kernel has no BTF"
-	run "$IFSTOOL" monitor --source bpf -G / -d 1ms -o "$TMP/first.csv"
-	[[ $err != *"is not permitted"* ]] || skip_all "$err"
+	"$IFSTOOL" monitor --source bpf -G / -d 1ms -o "$TMP/first.csv" 2>"$TMP/why"
+	! grep -q "is not permitted" "$TMP/why" || skip_all "$(<"$TMP/why")"
 }
 
 # groups NAME...
@@ -110,6 +110,7 @@ play() {
 
 	place "$@"
 	for pair in $("$WORKLOAD" "${place[@]}" "${@:3}"); do
+		# shellcheck disable=SC2034 # read by the tests
 		truth[$1 ${pair%=*}]=${pair#*=}
 	done
 }

@@ -42,7 +42,8 @@ TEST(samples_trail_the_clock_by_under_two_quanta)
 /* Evenly spaced samples would give all of this to one of the two. */
 TEST(samples_do_not_lock_onto_a_periodic_load)
 {
-	uint64_t share_ns[2] = { BLAME_QUANTUM_NS / 4, BLAME_QUANTUM_NS / 4 * 3 };
+	uint64_t share_ns[2] = { BLAME_QUANTUM_NS / 4,
+				 BLAME_QUANTUM_NS / 4 * 3 };
 	uint64_t clock_ns = 0, points[2] = {};
 
 	for (int i = 0; i < 2000; i++) {
