@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "source/scratch.h"
 
-#include <fcntl.h>
 #include <ftw.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "source/cgroup_path.h"
@@ -66,7 +64,7 @@ static int try_destroy(const struct target *target)
 	return 0;
 }
 
-static int destroy(const struct target *target)
+static int destroy(void *target)
 {
 	uint64_t end_ns = clock_mono_ns() + REMOVE_TIMEOUT_NS;
 	int ret;
@@ -74,39 +72,6 @@ static int destroy(const struct target *target)
 	while ((ret = try_destroy(target)) == -EBUSY &&
 	       clock_mono_ns() < end_ns)
 		usleep(2000);
-	return ret;
-}
-
-/* In a session of its own, out of reach of what is sent to the caller's group. */
-static _Noreturn void janitor(const struct target *target, int lifeline)
-{
-	sigset_t all;
-	char byte;
-
-	sigfillset(&all);
-	sigprocmask(SIG_SETMASK, &all, NULL);
-	setsid();
-	dup2(lifeline, STDIN_FILENO);
-	closefrom(STDOUT_FILENO);
-	while (read(STDIN_FILENO, &byte, 1) > 0)
-		continue;
-	_exit(-destroy(target));
-}
-
-static int start_janitor(struct scratch *scratch)
-{
-	int fds[2], ret;
-
-	if (pipe2(fds, O_CLOEXEC))
-		return -errno;
-	scratch->janitor = fork();
-	if (!scratch->janitor)
-		janitor(scratch->target, fds[0]);
-	ret = scratch->janitor < 0 ? -errno : 0;
-	close(fds[0]);
-	if (ret)
-		close(fds[1]);
-	scratch->lifeline = fds[1];
 	return ret;
 }
 
@@ -158,7 +123,7 @@ int scratch_create(struct scratch *scratch, struct host *host,
 		make_dir(host, HIER_CPUACCT, path);
 	ret = target_new(host, hier, path, &scratch->target);
 	if (!ret)
-		ret = start_janitor(scratch);
+		ret = janitor_start(&scratch->janitor, destroy, scratch->target);
 	if (!ret)
 		return 0;
 	if (scratch->target)
@@ -198,19 +163,16 @@ static int is_caller(pid_t tid, void *arg)
 int scratch_remove(struct scratch *scratch, struct reason *why)
 {
 	struct target *target = scratch->target;
-	int status = 0, ret = 0;
+	int ret = 0;
 
 	if (!target)
 		return 0;
 	/* If we cannot leave, the janitor waits until we have exited. */
 	if (target_walk_threads(target, is_caller, NULL) == 1)
 		ret = move(target, "../cgroup.procs", getpid());
-	if (!ret) {
-		close(scratch->lifeline);
-		TEMP_FAILURE_RETRY(waitpid(scratch->janitor, &status, 0));
-		ret = WIFEXITED(status) ? -WEXITSTATUS(status) :
-					  destroy(target);
-	}
+	ret = ret ?: janitor_finish(&scratch->janitor);
+	if (ret == -ECHILD)
+		ret = destroy(target);
 	if (ret)
 		refused(why, ret, "remove", target->name);
 	target_free(target);

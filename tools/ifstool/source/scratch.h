@@ -4,12 +4,12 @@
 #define SOURCE_SCRATCH_H
 
 #include "source/target.h"
+#include "util/janitor.h"
 #include "util/msg.h"
 
 struct scratch {
 	struct target *target; /* give -G its dir[target->hier] */
-	pid_t janitor;
-	int lifeline; /* closing it sets the janitor to work */
+	struct janitor janitor;
 };
 
 /*
