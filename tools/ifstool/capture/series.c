@@ -157,6 +157,6 @@ int series_parse(struct series *series, char *category, char *metric,
 	if (series->kind < SERIES_COUNTER)
 		return parse_measure(series, category, metric, why);
 	series->group = lower(category);
-	series->name = metric;
+	series->name = series->kind == SERIES_GAUGE ? lower(metric) : metric;
 	return 0;
 }

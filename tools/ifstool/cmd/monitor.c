@@ -11,6 +11,7 @@
 
 struct config {
 	struct recorder_config recorder;
+	struct metrics_config metrics;
 	uint64_t duration_ns;
 	uint64_t max_depth;
 };
@@ -42,6 +43,7 @@ static const struct opt options[] = {
 	  "do not record who took the time" },
 	{ 'q', "quiet", NULL, opt_flag, AT(recorder.quiet),
 	  "print only warnings and errors" },
+	OPT_GROUP(metrics_options, AT(metrics)),
 	{},
 };
 
@@ -179,6 +181,7 @@ static int run_monitor(void *arg, int argc, char **argv)
 
 	selection->recursive |= config->max_depth > 0;
 	selection->max_depth = min_u64(config->max_depth, UINT32_MAX);
+	config->recorder.metrics = &config->metrics;
 	session.rec = recorder_open(&config->recorder);
 	if (!session.rec)
 		return STATUS_ERROR;

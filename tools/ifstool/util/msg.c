@@ -11,7 +11,12 @@
 #define MSG_MAX 8192
 
 static const char *program = "ifstool";
-static bool progress_shown;
+static bool progress_shown, silent;
+
+void msg_set_silent(bool on)
+{
+	silent = on;
+}
 
 void msg_set_program(const char *name)
 {
@@ -35,6 +40,8 @@ static void print(const char *level, const char *fmt, va_list args)
 {
 	char text[MSG_MAX], safe[MSG_MAX], *rest = text;
 
+	if (silent)
+		return;
 	msg_progress_end();
 	vsnprintf(text, sizeof(text), fmt, args);
 	text_safe(safe, sizeof(safe), strsep(&rest, "\n"));

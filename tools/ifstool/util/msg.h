@@ -35,6 +35,9 @@ __printf(1, 2) void msg_info(const char *fmt, ...);
 __printf(1, 2) void msg_progress(const char *fmt, ...);
 void msg_progress_end(void);
 
+/* Drops all messages; for fuzzing. */
+void msg_set_silent(bool on);
+
 void msg_set_program(const char *name);
 
 #endif

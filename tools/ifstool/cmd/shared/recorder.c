@@ -11,13 +11,35 @@ struct recorder {
 	struct capture_writer *writer;
 	struct snapshot sum;
 	uint64_t round_span_ns;
+	struct metrics_config metrics;
+	bool described; /* the metrics that are missing, and why */
 	int write_err;
 };
 
 /* What we keep for a cgroup that the user named. */
 struct named {
 	bool nested; /* within another named one, which already counts it */
+	struct metrics *metrics; /* or NULL */
 };
+
+static int on_reading(void *ctx, struct watched *cg, struct snapshot *reading)
+{
+	const struct named *named = cg->user;
+	struct recorder *rec = ctx;
+	struct meta notes = {};
+	int err;
+
+	if (!named || !named->metrics)
+		return 0;
+	err = metrics_sample(named->metrics, reading);
+	if (err || rec->described)
+		return err;
+	rec->described = true;
+	err = metrics_describe(named->metrics, &notes);
+	err = err ?: capture_write_meta(rec->writer, &notes);
+	meta_free(&notes);
+	return err;
+}
 
 static int on_sample(void *ctx, struct watched *cg,
 		     const struct snapshot *before,
@@ -35,11 +57,14 @@ static int on_sample(void *ctx, struct watched *cg,
 
 static void on_drop(void *ctx, struct watched *cg, bool gone)
 {
+	struct named *named = cg->user;
 	struct recorder *rec = ctx;
 
+	if (named)
+		metrics_close(named->metrics);
 	if (gone && cg->samples)
 		capture_write_gone(rec->writer, cg->name);
-	free(cg->user);
+	free(named);
 }
 
 static bool is_nested(const struct sampler *sampler, size_t index)
@@ -54,7 +79,12 @@ static bool is_nested(const struct sampler *sampler, size_t index)
 
 static int open_named(struct recorder *rec, struct reason *why)
 {
-	for (size_t i = 0; i < sampler_count(rec->sampler); i++) {
+	int err = 0;
+
+	if (rec->config.metrics)
+		rec->metrics = *rec->config.metrics;
+	rec->metrics.source = sampler_source(rec->sampler)->ops->name;
+	for (size_t i = 0; !err && i < sampler_count(rec->sampler); i++) {
 		struct watched *cg = sampler_get(rec->sampler, i);
 		struct named *named;
 
@@ -65,8 +95,10 @@ static int open_named(struct recorder *rec, struct reason *why)
 			return reason_set(why, -ENOMEM, "out of memory");
 		named->nested = is_nested(rec->sampler, i);
 		cg->user = named;
+		if (rec->config.metrics)
+			err = metrics_open(&named->metrics, &rec->metrics, cg->target, why);
 	}
-	return 0;
+	return err;
 }
 
 static int open_output(struct recorder *rec, struct reason *why)
@@ -100,7 +132,7 @@ static void announce(const struct source *src)
 struct recorder *recorder_open(const struct recorder_config *config)
 {
 	struct recorder *rec = calloc(1, sizeof(*rec));
-	struct sampler_hooks hooks = { on_sample, NULL, on_drop, rec };
+	struct sampler_hooks hooks = { on_sample, on_reading, on_drop, rec };
 	struct reason why = { "out of memory" };
 	int err = -ENOMEM;
 

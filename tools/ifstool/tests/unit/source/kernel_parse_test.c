@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "source/kernel_parse.h"
+#include "tests/unit/unit.h"
+
+static struct snapshot s;
+
+TEST(raw)
+{
+	char text[] = "version 1\n"
+		      "hardirq total_ns=70 self_ns=30 later=x events=5000000001 1024-1280=5000000000 68719476736-inf=1\n"
+		      "a line from a later kernel\n"
+		      "steal total_ns=9 self_ns=9\n";
+	const struct cat_stat *irq = &s.cat[CAT_HARDIRQ];
+
+	ck_assert_int_eq(kernel_parse_raw(text, &s), 0);
+	ck_assert(irq->total_ns == 70 && irq->self_ns == 30);
+	ck_assert_uint_eq(hist_events(&irq->hist), irq->events);
+	ck_assert_uint_eq(hist_quantile(&irq->hist, 1)->high_ns, HIST_OPEN);
+	ck_assert(s.cat[CAT_STEAL].present && !s.cat[CAT_STEAL].has_events);
+	ck_assert(!s.cat[CAT_SMT].present && category_count() == CAT_KNOWN);
+}
+
+TEST(damaged_raw)
+{
+	char cut[] = "version 1\nhardirq total_ns=7", later[] = "version 2\n";
+	char junk[] = "version 1\nhardirq total_ns=x\n", bare[] = "version 1\n";
+
+	ck_assert_int_eq(kernel_parse_raw(cut, &s), -EBADMSG);
+	ck_assert_int_eq(kernel_parse_raw(junk, &s), -EBADMSG);
+	ck_assert_int_eq(kernel_parse_raw(bare, &s), -EBADMSG);
+	ck_assert_int_eq(kernel_parse_raw(later, &s), -EPROTO);
+}
+
+TEST(culprits)
+{
+	char text[] = "version 1\narmed 1\n"
+		      "rundelay total_ns=100 other_ns=10 unknown_ns=5 samples=3 dropped=1 quantum_ns=1000000\n"
+		      "rundelay kind=cgroup entry=7 id=42 ns=80 samples=2 name=/a\\040ns=1\n"
+		      "rundelay kind=later entry=8 id=0 ns=5 samples=1 name=x\n";
+
+	ck_assert_int_eq(kernel_parse_culprits(text, &s), 0);
+	ck_assert_uint_eq(s.nr_culprits, 1);
+	ck_assert_str_eq(s.culprit[0].name, "/a ns=1");
+	ck_assert(s.culprit[0].ns == 80 && s.culprit[0].id == 42);
+	ck_assert_uint_eq(s.blame[CAT_RUNDELAY].other_ns, 15);
+}
+
+TEST(stat_with_a_new_name_and_twin_buckets)
+{
+	char text[] = "Interference      Total Time (ns)\n"
+		      "spinlock          10\n"
+		      "lock_wait2        20\n\n"
+		      "spinlock distribution\n"
+		      "[0 ns, 0 ns)            : 5\n"
+		      "[0 ns, 0 ns)            : 2\n\n"
+		      "lock_wait2 distribution\n"
+		      "[1.02 us, 2.04 us)      : -1\n"
+		      "note: odd\n\n";
+	const char *odd_line;
+
+	ck_assert_int_eq(kernel_parse_stat(text, &s, &odd_line), 0);
+	ck_assert_uint_eq(s.cat[CAT_SPINLOCK].hist.bucket[0].count, 7);
+	ck_assert_uint_eq(s.cat[category_find("lock_wait2")].events, UINT32_MAX);
+	ck_assert_str_eq(odd_line, "note: odd");
+}
