@@ -91,11 +91,6 @@ struct sched_entity {
 	struct cfs_rq *cfs_rq;
 };
 
-struct sched_info {
-	unsigned long long run_delay;
-	unsigned long long last_queued;
-};
-
 struct task_struct {
 	unsigned int __state;
 	unsigned int flags;
@@ -103,7 +98,6 @@ struct task_struct {
 	int prio;
 	struct sched_entity se;
 	bool throttled;
-	struct sched_info sched_info;
 	int pid;
 	unsigned long nvcsw;
 	unsigned long nivcsw;

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * rundelay, throttle, wakelat and sleep, all recorded when the task that waited
- * gets a CPU. Only wakelat reads a clock: the others use the run queue's, which
- * the scheduler has just updated, and its note of when the task was queued.
+ * gets a CPU. A wake-up and a switch each read CLOCK_MONOTONIC once. The run
+ * queue's clock would be cheaper, but after a wake-up that preempts it still
+ * shows that wake-up.
  */
 #ifndef IFS_SOURCE_BPF_SCHED_H
 #define IFS_SOURCE_BPF_SCHED_H
@@ -10,8 +11,6 @@
 #include "source/bpf/blame.h"
 #include "source/bpf/smt.h"
 #include "source/bpf/throttle.h"
-
-#define HAS_SCHED_INFO(task) bpf_core_field_exists((task)->sched_info)
 
 /* The field's width differs between kernels. */
 #define ON_RQ(task) BPF_CORE_READ_BITFIELD(task, on_rq)
@@ -41,8 +40,6 @@ static __always_inline void task_wake(struct task_struct *task)
 	state = task_state(task->pid, true);
 	if (!state || state->phase == TASK_PREEMPTED)
 		return;
-	if (HAS_SCHED_INFO(task))
-		state->run_delay_ns = task->sched_info.run_delay;
 	throttle_start(state, task);
 	state->moves = 0;
 	state->woken_ns = bpf_ktime_get_ns();
@@ -67,7 +64,7 @@ int ifs_migrate(__u64 *ctx)
 {
 	struct task_struct *task = (struct task_struct *)ctx[0];
 	struct task_state *state;
-	__u64 now_ns = 0;
+	__u64 clock_ns = 0;
 
 	state = task_route(task) ? task_state(task->pid, false) : NULL;
 	if (!state)
@@ -75,13 +72,13 @@ int ifs_migrate(__u64 *ctx)
 	if (ON_RQ(task) == TASK_ON_RQ_MIGRATING && !is_delayed(task)) {
 		struct rq *rq = task->se.cfs_rq->rq;
 
-		now_ns = rq->clock;
+		clock_ns = rq->clock;
 		state->moved_ns[1] = state->moved_ns[0];
-		state->moved_ns[0] = now_ns;
+		state->moved_ns[0] = bpf_ktime_get_ns();
 		state->moved_from = rq->cpu;
 		state->moves = state->moves ? 2 : 1;
 	}
-	throttle_move(state, task, ctx[1], now_ns);
+	throttle_move(state, task, ctx[1], clock_ns);
 	return 0;
 }
 
@@ -102,28 +99,9 @@ static __always_inline void task_leave(struct task_struct *task, __u64 now_ns)
 	throttle_start(state, task);
 }
 
-/*
- * How long a woken task has been queued, over all the CPUs that it visited.
- * The scheduler's sum can include sleep that was spent on a run queue, which
- * the time since the wake-up (@wakelat_ns) cuts off.
- */
-static __always_inline __u64 queued_ns(struct task_state *state,
-				       struct task_struct *task, __u64 now_ns,
-				       __u64 wakelat_ns)
-{
-	__u64 since_ns, ns;
-
-	if (!HAS_SCHED_INFO(task))
-		return wakelat_ns;
-	since_ns = task->sched_info.last_queued;
-	ns = task->sched_info.run_delay - state->run_delay_ns;
-	return smaller(since_ns ? ns + now_ns - since_ns : ns, wakelat_ns);
-}
-
 struct arrival {
 	struct task_struct *task;
 	struct task_state *state;
-	struct cfs_rq *cfs_rq;
 	struct tracer_row *row;
 	__u64 now_ns;
 	__u32 route;
@@ -133,29 +111,32 @@ struct arrival {
 /* Records the wake-up and any sleep before it. Returns the wait after it. */
 static __always_inline __u64 record_wakeup(const struct arrival *a, bool slept)
 {
-	__u64 wakelat_ns = elapsed(a->state->woken_ns, bpf_ktime_get_ns());
-	__u64 wait_ns = queued_ns(a->state, a->task, a->now_ns, wakelat_ns);
-	__u64 sleep_ns = elapsed(a->state->left_ns, a->now_ns - wait_ns);
+	__u64 woken_ns = a->state->woken_ns, wait_ns;
 
-	if (wakelat_ns)
-		record(a->row, a->route, TRACER_WAKELAT, wakelat_ns);
-	if (slept && sleep_ns)
-		record(a->row, a->route, TRACER_SLEEP, sleep_ns);
+	/* A waker on another CPU can catch a task before it has left its own. */
+	if (slept && woken_ns > a->state->left_ns)
+		record(a->row, a->route, TRACER_SLEEP,
+		       woken_ns - a->state->left_ns);
+	else if (slept)
+		woken_ns = a->state->left_ns;
+	wait_ns = elapsed(woken_ns, a->now_ns);
+	if (wait_ns)
+		record(a->row, a->route, TRACER_WAKELAT, wait_ns);
 	return wait_ns;
 }
 
 static __always_inline void record_wait(const struct arrival *a, __u64 ns)
 {
-	__u64 throttle_ns, weight_ns;
+	__u64 throttle_ns = throttle_end(a->state, a->task, ns), weight_ns;
 
-	throttle_ns = throttle_end(a->state, a->task, a->cfs_rq, a->now_ns, ns);
 	if (unlikely(throttle_ns))
 		record(a->row, a->route, TRACER_THROTTLE, throttle_ns);
-	if (ns == throttle_ns)
+	ns -= throttle_ns;
+	if (!ns)
 		return;
-	record(a->row, a->route, TRACER_RUNDELAY, ns - throttle_ns);
-	/* Which part of a throttled wait was rundelay is not known. */
-	if (!blame_armed || throttle_ns)
+	record(a->row, a->route, TRACER_RUNDELAY, ns);
+	/* Unless the wait began throttled, when its rundelay was is not known. */
+	if (!blame_armed || (throttle_ns && !a->state->throttle_open))
 		return;
 	weight_ns = blame_weight(a->row, TRACER_RUNDELAY, ns);
 	if (unlikely(weight_ns))
@@ -196,13 +177,13 @@ int ifs_switch(__u64 *ctx)
 	__u64 prev_id = prev->pid ? cgroup_id(prev) : 0;
 	__u64 next_id = next->pid ? cgroup_id(next) : 0;
 	__u32 prev_route = prev_id ? route_of(prev, prev_id) : 0;
-	struct arrival a = { .task = next, .cfs_rq = next->se.cfs_rq };
-	struct rq *rq = a.cfs_rq->rq;
+	struct rq *rq = next->se.cfs_rq->rq;
+	struct arrival a = { .task = next, .cpu = rq->cpu };
 	struct cpu_state *cpu;
 
 	a.route = next_id ? route_of(next, next_id) : 0;
-	a.now_ns = rq->clock;
-	a.cpu = rq->cpu;
+	if (blame_armed || prev_route || a.route)
+		a.now_ns = bpf_ktime_get_ns();
 	cpu = cpu_state(a.cpu);
 	if (!cpu)
 		return 0;
@@ -216,7 +197,7 @@ int ifs_switch(__u64 *ctx)
 		cpu->running = task_who(next, next_id);
 	}
 	if (use_smt)
-		smt_settle(a.cpu, a.now_ns, prev_route, a.route, next_id);
+		smt_settle(a.cpu, rq->clock, prev_route, a.route, next_id);
 	if (unlikely(prev->__state == TASK_DEAD))
 		task_forget(prev->pid);
 	else if (prev_route)

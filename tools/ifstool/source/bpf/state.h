@@ -26,7 +26,7 @@ __u64 blame_table_full[TRACER_CATS];
 
 #define HISTORY 512
 
-/* Who ran on a CPU until @end_ns, on the run queue's clock. */
+/* Who ran on a CPU until @end_ns. */
 struct stint {
 	__u64 end_ns;
 	__u64 who;
@@ -67,9 +67,8 @@ enum task_phase {
 struct task_state {
 	__u32 pid; /* 0 if the slot is free */
 	__u32 switches; /* tells whether the stamps are of the last switch */
-	__u64 left_ns; /* the run queue's clock when it left the CPU */
-	__u64 woken_ns; /* CLOCK_MONOTONIC */
-	__u64 run_delay_ns; /* sched_info.run_delay when it was woken */
+	__u64 left_ns; /* when it left the CPU */
+	__u64 woken_ns;
 	__u64 throttle_base_ns;
 	__u64 throttle_queue; /* the cfs_rq that was read; 0: no quota applies */
 	__u8 throttle_open;
@@ -200,7 +199,7 @@ static __always_inline void task_forget(__u32 pid)
 	__sync_lock_test_and_set(&state->pid, 0);
 }
 
-/* Clocks of two CPUs can disagree slightly. */
+/* The clock that BPF reads can step back a little while it is adjusted. */
 static __always_inline __u64 elapsed(__u64 from_ns, __u64 to_ns)
 {
 	__s64 ns = to_ns - from_ns;

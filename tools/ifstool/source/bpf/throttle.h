@@ -87,22 +87,22 @@ static __always_inline void throttle_start(struct task_state *state,
 	state->throttle_queue = (__u64)cfs_rq;
 }
 
-/* The throttled part of the wait of @ns that ends at @now_ns. */
+/* The throttled part of the wait of @ns that has just ended. */
 static __always_inline __u64 throttle_end(struct task_state *state,
-					  struct task_struct *task,
-					  struct cfs_rq *cfs_rq, __u64 now_ns,
-					  __u64 ns)
+					  struct task_struct *task, __u64 ns)
 {
 	__u64 base_ns = state->throttle_base_ns;
 	struct throttle_reading now;
+	struct cfs_rq *cfs_rq;
 
 	if (!state->throttle_queue)
 		return 0;
+	cfs_rq = task->se.cfs_rq;
 	now = THROTTLE_READ(cfs_rq, READ_DIRECT);
 	if (now.open)
-		now.ns += now_ns;
+		now.ns += cfs_rq->rq->clock;
 	if (state->throttle_open)
-		base_ns += now_ns - ns;
+		base_ns += cfs_rq->rq->clock - ns;
 	if (likely(now.ns == base_ns))
 		return 0;
 	/* Another queue: the task changed cgroup while it waited. */
@@ -129,8 +129,8 @@ static __always_inline struct cfs_rq *queue_on(struct cfs_rq *from,
 }
 
 /*
- * Carries the reading over to the queue on the task's new CPU. @now_ns is 0
- * if it moves as it wakes, before its wait has begun.
+ * Carries the reading over to the queue on the task's new CPU. @now_ns is the
+ * run queue's clock, or 0 if the task moves as it wakes.
  */
 static __always_inline void throttle_move(struct task_state *state,
 					  struct task_struct *task, __u32 cpu,

@@ -150,9 +150,10 @@ play_sleep() {
 }
 
 judge_sleep() {
-	local awake_ns=$((${truth[sleeper cpu_ns]} + ${truth[sleeper wait_ns]}))
+	local wall_ns=${truth[sleeper wall_ns]} cpu_ns=${truth[sleeper cpu_ns]}
+	local wait_ns=${truth[sleeper wait_ns]}
 
-	measures "$1" sleeper sleep $((${truth[sleeper wall_ns]} - awake_ns)) 10
+	measures "$1" sleeper sleep $((wall_ns - cpu_ns - wait_ns)) 10
 	within "$1: 50 naps, wake-ups" "${result[$1 sleeper wakelat events]}" 48 60
 	within "$1: the waker is not charged, wake-ups" \
 		"${result[$1 bystander wakelat events]}" 0 10
