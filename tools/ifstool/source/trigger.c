@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
+#include <string.h>
+
+#include "source/trigger.h"
+#include "util/parse.h"
+
+#define TRIGGER_MAX_LEN 80
+#define TRIGGER_MAX_NS (3600 * NSEC_PER_SEC)
+
+static bool squeeze(char *buf, const char *text)
+{
+	size_t len = 0;
+
+	for (; *text && len < TRIGGER_MAX_LEN; text++)
+		if (!isspace((unsigned char)*text))
+			buf[len++] = (char)tolower((unsigned char)*text);
+	buf[len] = '\0';
+	return !*text;
+}
+
+/* Each returns NULL, or what is wrong. */
+static const char *parse_limits(char *text, struct trigger_spec *spec)
+{
+	char *window = text;
+	const char *limit = strsep(&window, "/");
+
+	if (parse_time(limit, &spec->min_ns) || spec->min_ns < NSEC_PER_USEC ||
+	    spec->min_ns > TRIGGER_MAX_NS)
+		return "the threshold must be a time from 1us to 1h";
+	if (!window)
+		return spec->cat == CAT_STEAL ?
+			       "steal has no events; give a window, as in 'steal>50ms/1s'" :
+			       NULL;
+	if (parse_time(window, &spec->window_ns) ||
+	    spec->window_ns < TRIGGER_MIN_WINDOW_NS ||
+	    spec->window_ns > TRIGGER_MAX_WINDOW_NS)
+		return "the window must be a time from 100ms to 10s";
+	return NULL;
+}
+
+static const char *parse(const char *text, struct trigger_spec *spec)
+{
+	char buf[TRIGGER_MAX_LEN + 1], *limits = buf;
+
+	if (!squeeze(buf, text))
+		return "it is too long";
+	strsep(&limits, ">");
+	if (!limits)
+		return "expected CATEGORY>TIME or CATEGORY>TIME/WINDOW, in quotes so that the shell leaves the > alone";
+	spec->cat = category_find(buf);
+	if (spec->cat < 0 || spec->cat >= CAT_KNOWN)
+		return "no such category; use rundelay, wakelat, throttle, hardirq, softirq, spinlock, mutex, rwsem, smt, sleep or steal";
+	return parse_limits(limits + (*limits == '='), spec);
+}
+
+int trigger_parse(const char *text, struct trigger_spec *spec,
+		  struct reason *why)
+{
+	const char *problem;
+
+	*spec = (struct trigger_spec){};
+	problem = parse(text, spec);
+	if (problem)
+		return reason_set(why, -EINVAL, "trigger '%.*s': %s",
+				  TRIGGER_MAX_LEN, text, problem);
+	return 0;
+}
