@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# Prometheus rules for "ifstool export". Every rate is in seconds of task time
+# per second, so 0.1 is a tenth of one CPU. Scrape at least every 30 s.
+groups:
+  - name: ifs-recording
+    rules:
+      - record: cgroup_category:ifs_lost_seconds:rate2m
+        expr: rate(ifs_lost_seconds_total[2m])
+
+      # These five categories never overlap, so they add up.
+      - record: cgroup:ifs_stolen_seconds:rate2m
+        expr: >-
+          sum without (category) (cgroup_category:ifs_lost_seconds:rate2m{
+            category=~"spinlock|rundelay|throttle|softirq|hardirq"})
+
+      - record: cgroup:ifs_interrupt_seconds:rate2m
+        expr: >-
+          sum without (category) (cgroup_category:ifs_lost_seconds:rate2m{
+            category=~"softirq|hardirq"})
+
+      - record: cgroup:ifs_taken_seconds:rate2m
+        expr: rate(ifs_taken_seconds_total[2m])
+
+      # One series for each victim and the cgroup that took its time.
+      - record: cgroup_culprit:ifs_culprit_seconds:rate2m
+        expr: sum without (category, kind) (rate(ifs_culprit_seconds_total{kind="cgroup"}[2m]))
+
+      # Edges are the same on every node, so buckets merge across a job.
+      - record: job_category:ifs_event_duration_seconds:p99_2m
+        expr: >-
+          histogram_quantile(0.99,
+            sum by (job, category, le) (rate(ifs_event_duration_seconds_bucket[2m])))
+
+  - name: ifs-alerts
+    rules:
+      - alert: IfsNoisyNeighbour
+        expr: cgroup_culprit:ifs_culprit_seconds:rate2m > 0.1
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.culprit }} takes time from {{ $labels.cgroup }} on {{ $labels.instance }}"
+          description: >-
+            The victim waits {{ $value | humanizeDuration }} a second for this neighbour.
+            Lower the neighbour's CPU weight, give it a quota, or separate their CPUs.
+
+      # The timer tick grows with CPU use, so a wide, busy cgroup is no storm.
+      - alert: IfsInterruptStorm
+        expr: >-
+          cgroup:ifs_interrupt_seconds:rate2m{cgroup!="other"} > 0.1
+          unless cgroup:ifs_interrupt_seconds:rate2m < 0.1 * rate(ifs_cpu_seconds_total[2m])
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Interrupts take time from {{ $labels.cgroup }} on {{ $labels.instance }}"
+          description: >-
+            Interrupts run on top of it for {{ $value | humanizeDuration }} a second.
+            ifs_culprit_seconds_total names them. Move them to other CPUs.
+
+      - alert: IfsQuotaTooTight
+        expr: cgroup_category:ifs_lost_seconds:rate2m{category="throttle", cgroup!="other"} > 0.1
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "A CPU quota holds back {{ $labels.cgroup }} on {{ $labels.instance }}"
+          description: >-
+            Its runnable tasks are throttled for {{ $value | humanizeDuration }} a second.
+            Raise its CPU limit or its parent's, or run fewer threads.
+
+      - alert: IfsSeriesDropped
+        expr: ifs_export_dropped_series > 0
+        for: 15m
+        labels:
+          severity: info
+        annotations:
+          summary: "The exporter on {{ $labels.instance }} is at its series limit"
+          description: >-
+            {{ $value }} series are folded into cgroup="other".
+            Raise --max-series or choose a shallower --level.
