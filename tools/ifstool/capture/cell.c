@@ -24,44 +24,44 @@ static size_t literal_len(const char *text, const char *at)
 	return text_printable_len(at);
 }
 
-static int append_escaped(struct buffer *out, const char *text)
+static char *put_escaped(char *out, const char *text)
 {
 	bool quoted = strpbrk(text, ",;\"");
-	int err = buffer_append(out, "\"", quoted);
 
-	for (const char *at = text; *at && !err;) {
+	if (quoted)
+		*out++ = '"';
+	for (const char *at = text; *at && at < text + CELL_MAX;) {
 		size_t len = literal_len(text, at);
-		char octal[8];
 
 		if (*at == '"')
-			err = buffer_append(out, "\"\"", 2);
-		else if (len)
-			err = buffer_append(out, at, len);
+			*out++ = '"';
+		if (len)
+			out = mempcpy(out, at, len);
 		else
-			err = buffer_append(out, octal,
-					    sprintf(octal, "\\%03o",
-						    *at & 0xff));
+			out += sprintf(out, "\\%03o", *at & 0xff);
 		at += len ?: 1;
 	}
-	return err ?: buffer_append(out, "\"", quoted);
+	if (quoted)
+		*out++ = '"';
+	return out;
 }
 
-static bool is_plain(char c)
+char *cell_put(char *out, const char *text)
 {
-	/* From '-' to ':' are the point, the slash and the digits. */
-	return (c >= 'a' && c <= 'z') || (c >= '-' && c <= ':') || c == '_' ||
-	       (c >= 'A' && c <= 'Z');
-}
-
-int cell_append(struct buffer *out, const char *text)
-{
+	/* Bytes that need no care between a cell's first and last. */
+	static const bool plain[256] = {
+		[' '] = true, ['-' ... ':'] = true,
+		['='] = true, ['A' ... 'Z'] = true,
+		['_'] = true, ['a' ... 'z'] = true,
+	};
 	size_t len = 0;
 
-	while (is_plain(text[len]))
-		len++;
-	if (text[len] || *text == '-')
-		return append_escaped(out, text);
-	return buffer_append(out, text, len);
+	for (; len < CELL_MAX && plain[(unsigned char)text[len]]; len++)
+		out[len] = text[len];
+	if (text[len] || (len && (text[len - 1] == ' ' || *text == ' ' ||
+				  *text == '-' || *text == '=')))
+		return put_escaped(out, text);
+	return out + len;
 }
 
 static size_t space_len(const char *at)

@@ -3,14 +3,17 @@
 #ifndef CAPTURE_CELL_H
 #define CAPTURE_CELL_H
 
-#include "util/file.h"
 #include "util/msg.h"
 
+#define CELL_MAX 4608 /* bytes of text; more is cut. A whole path fits. */
+#define CELL_ROOM (4 * CELL_MAX + 8)
+
 /*
- * Appends @text, quoted if need be. Bytes that a terminal or a spreadsheet
- * would act on or drop become \ooo, which text_unescape() reverses.
+ * Writes @text, quoted if need be, and returns its end. Bytes that a terminal
+ * or a spreadsheet would act on or drop become \ooo, which text_unescape()
+ * reverses.
  */
-int cell_append(struct buffer *out, const char *text);
+char *cell_put(char *out, const char *text);
 
 /* Cuts spaces, no-break ones too, from both ends, in place. */
 char *cell_trim(char *text);

@@ -42,19 +42,22 @@ static int open_sample(struct reader *r, bool full)
 	if (err)
 		return err;
 	if (track->cg.samples && track->part != r->part)
-		return reason_set(&r->why, -EINVAL,
-				  "a second capture of %s was joined to the first; keep each in a file of its own",
-				  track->cg.name);
+		return reason_set(
+			&r->why, -EINVAL,
+			"a second capture of %s was joined to the first; keep each in a file of its own",
+			track->cg.name);
 	if (carries && !track->last)
-		return reason_set(&r->why, -EINVAL,
-				  "this sample has only changed rows, and the full one before it is missing; " TRACK_ALTERED);
+		return reason_set(
+			&r->why, -EINVAL,
+			"this sample has only changed rows, and the full one before it is missing; " TRACK_ALTERED);
 	track->part = r->part;
 	return sample_begin(&r->sample, carries ? track->last : NULL);
 }
 
 static int close_sample(struct reader *r)
 {
-	struct origin at = { r->scan.input.path, r->stamp.data, r->first_line, r->native };
+	struct origin at = { r->scan.input.path, r->stamp.data, r->first_line,
+			     r->native };
 	struct snapshot *now = &r->sample.now;
 	struct capture_cgroup *cg = &r->track->cg;
 	int err = sample_finish(&r->sample, r->native, &r->why);
@@ -66,7 +69,8 @@ static int close_sample(struct reader *r)
 		return err;
 	}
 	if (r->fn)
-		err = r->fn(r->ctx, cg, now, cg->samples > 1 ? &r->tracks.delta : NULL);
+		err = r->fn(r->ctx, cg, now,
+			    cg->samples > 1 ? &r->tracks.delta : NULL);
 	r->stopped = err;
 	return err;
 }

@@ -9,7 +9,6 @@
 #define CAPTURE_FORMAT 1
 #define SERIES_META \
 	"meta" /* the category of rows that measure no interference */
-#define SERIES_NAME_MAX 8192
 
 enum series_kind {
 	SERIES_UNKNOWN,

@@ -134,7 +134,7 @@ static int parse_serial(const char *text, struct stamp *stamp)
 	/* Nine decimals of a day are good to 0.1 ms, and five to a second. */
 	unit = decimals >= 8 ? SECOND / 100 : SECOND;
 	stamp->ns = (fraction * 86400 + unit / 2) / unit * unit;
-	stamp->coarse = decimals < 5 ;
+	stamp->coarse = decimals < 5;
 	stamp->ns += ((int64_t)whole - (stamp->dated ? SERIAL_EPOCH : 0)) * DAY;
 	return 0;
 }

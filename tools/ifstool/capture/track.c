@@ -20,19 +20,26 @@ enum warning {
 };
 
 static const char *const warnings[] = {
-	[WARN_STAMP] = "the stamp is not a full time; durations are exact, but times of day are not",
-	[WARN_DATE] = "day and month could be either way round, so only the time of day is used; write dates as YYYY-MM-DD",
-	[WARN_SET_BACK] = "the clock was set back; that interval's counts are kept, but its length is unknown and adds nothing to the duration",
-	[WARN_SHRANK] = "a bucket shrank though no total did, which is taken as a reset; if rows were deleted or edited, the results are wrong",
-	[WARN_VANISHED] = "the sample lacks a bucket that the last one had; if rows were deleted, the results are wrong",
-	[WARN_PATCHY] = "a category is in only some samples, so its totals cover less than the whole capture",
+	[WARN_STAMP] =
+		"the stamp is not a full time; durations are exact, but times of day are not",
+	[WARN_DATE] =
+		"day and month could be either way round, so only the time of day is used; write dates as YYYY-MM-DD",
+	[WARN_SET_BACK] =
+		"the clock was set back; that interval's counts are kept, but its length is unknown and adds nothing to the duration",
+	[WARN_SHRANK] =
+		"a bucket shrank though no total did, which is taken as a reset; if rows were deleted or edited, the results are wrong",
+	[WARN_VANISHED] =
+		"the sample lacks a bucket that the last one had; if rows were deleted, the results are wrong",
+	[WARN_PATCHY] =
+		"a category is in only some samples, so its totals cover less than the whole capture",
 };
 
-static void warn_once(struct tracks *all, const struct origin *at, enum warning which)
+static void warn_once(struct tracks *all, const struct origin *at,
+		      enum warning which)
 {
 	if (!(all->warned >> which & 1))
-		msg_warn("%s: line %" PRIu64 ": at '%.40s': %s", at->path, at->line,
-			 at->stamp, warnings[which]);
+		msg_warn("%s: line %" PRIu64 ": at '%.40s': %s", at->path,
+			 at->line, at->stamp, warnings[which]);
 	all->warned |= 1U << which;
 }
 
@@ -62,9 +69,10 @@ static int add_track(struct tracks *all, const char *name, struct track **out)
 	struct track *track;
 
 	if (capture->nr_cgroups == MAX_CGROUPS)
-		return reason_set(all->why, -E2BIG,
-				  "too many series: the limit is %d cgroups; record fewer at a time",
-				  MAX_CGROUPS);
+		return reason_set(
+			all->why, -E2BIG,
+			"too many series: the limit is %d cgroups; record fewer at a time",
+			MAX_CGROUPS);
 	if (array_reserve(&capture->cgroup, &capture->cgroup_cap,
 			  capture->nr_cgroups + 1, sizeof(void *)))
 		return -ENOMEM;
@@ -75,7 +83,9 @@ static int add_track(struct tracks *all, const char *name, struct track **out)
 	track->cg.name = strdup(name);
 	capture->cgroup[capture->nr_cgroups++] = &track->cg;
 	*out = track;
-	return track->cg.name && tsearch(track, &all->by_name, compare_names) ? 0 : -ENOMEM;
+	return track->cg.name && tsearch(track, &all->by_name, compare_names) ?
+		       0 :
+		       -ENOMEM;
 }
 
 int tracks_find(struct tracks *all, const char *cell, bool add,
@@ -104,12 +114,15 @@ static int time_native(struct tracks *all, struct track *track,
 	struct stamp_clock *clock = &track->clock;
 
 	if (now->mono_ns < clock->mono_ns)
-		return reason_set(all->why, -EINVAL, "monotonic_ns falls; " TRACK_ALTERED);
+		return reason_set(all->why, -EINVAL,
+				  "monotonic_ns falls; " TRACK_ALTERED);
 	if (now->mono_ns >> 62)
-		return reason_set(all->why, -EINVAL, "monotonic_ns is over a century");
+		return reason_set(all->why, -EINVAL,
+				  "monotonic_ns is over a century");
 	now->wall_ns = stamp->ns;
 	if (clock->started && (!stamp->dated || stamp->coarse))
-		now->wall_ns = (int64_t)(clock->wall_ns + now->mono_ns - clock->mono_ns);
+		now->wall_ns = (int64_t)(clock->wall_ns + now->mono_ns -
+					 clock->mono_ns);
 	clock->started = true;
 	clock->wall_ns = now->wall_ns;
 	clock->mono_ns = now->mono_ns;
@@ -126,9 +139,11 @@ static int time_sample(struct tracks *all, struct track *track,
 	if (bad)
 		stamp = (struct stamp){ .coarse = true };
 	if (stamp.coarse && !at->native)
-		return reason_set(all->why, -EINVAL, "the timestamp '%.40s' %s", at->stamp,
-				  bad ? "is not a time such as 14:02:10" :
-					"has lost its seconds or hours; use the original capture, or import the column as text");
+		return reason_set(
+			all->why, -EINVAL, "the timestamp '%.40s' %s",
+			at->stamp,
+			bad ? "is not a time such as 14:02:10" :
+			      "has lost its seconds or hours; use the original capture, or import the column as text");
 	if (stamp.unclear || stamp.coarse)
 		warn_once(all, at, stamp.unclear ? WARN_DATE : WARN_STAMP);
 	all->capture->undated |= !stamp.dated;
@@ -165,9 +180,10 @@ static int check_size(struct tracks *all, struct track *track,
 	for_each_category(cat)
 		over |= sum->cat[cat].hist.len > SAMPLE_MAX_BUCKETS;
 	if (over || all->series > MAX_SERIES)
-		return reason_set(all->why, -E2BIG,
-				  "too many series: the limits are %d buckets a category, %d counters a cgroup and %d series in all",
-				  SAMPLE_MAX_BUCKETS, SAMPLE_MAX_EXTRAS, MAX_SERIES);
+		return reason_set(
+			all->why, -E2BIG,
+			"too many series: the limits are %d buckets a category, %d counters a cgroup and %d series in all",
+			SAMPLE_MAX_BUCKETS, SAMPLE_MAX_EXTRAS, MAX_SERIES);
 	return 0;
 }
 
@@ -180,7 +196,8 @@ static uint32_t categories_of(const struct snapshot *s)
 	return set;
 }
 
-static bool bucket_vanished(const struct snapshot *now, const struct snapshot *last)
+static bool bucket_vanished(const struct snapshot *now,
+			    const struct snapshot *last)
 {
 	for_each_category(cat)
 		if (now->cat[cat].present &&
@@ -196,8 +213,9 @@ static int check_step(struct tracks *all, const struct snapshot *now,
 	uint32_t is = categories_of(now), was = categories_of(last);
 
 	if (!at->native && !(is & was))
-		return reason_set(all->why, -EINVAL,
-				  "this sample has no category in common with the last; " TRACK_ALTERED);
+		return reason_set(
+			all->why, -EINVAL,
+			"this sample has no category in common with the last; " TRACK_ALTERED);
 	if (!now->wrap32 && !all->delta.resets && bucket_vanished(now, last))
 		warn_once(all, at, WARN_VANISHED);
 	if (is != was)
@@ -257,9 +275,11 @@ int tracks_finish(struct tracks *all)
 	for (size_t i = capture->nr_cgroups; i--;) {
 		struct track *track = (struct track *)capture->cgroup[i];
 
-		if (track->falls > track->rises && track->cg.sum.resets > track->rises)
-			return reason_set(all->why, -EINVAL,
-					  "the samples run from newest to oldest; sort them oldest first");
+		if (track->falls > track->rises &&
+		    track->cg.sum.resets > track->rises)
+			return reason_set(
+				all->why, -EINVAL,
+				"the samples run from newest to oldest; sort them oldest first");
 		if (track->cg.samples)
 			continue;
 		/* Only the last one to appear can have none. */

@@ -11,206 +11,29 @@
 #include "capture/cell.h"
 #include "capture/series.h"
 #include "capture/writer.h"
-#include "util/file.h"
 #include "util/text.h"
 
 #define DRAIN_BYTES (64 << 10)
+#define HEAD_ROOM (2 * CELL_ROOM + 64)
+#define ROW_ROOM (HEAD_ROOM + CELL_ROOM + 64)
 
-/* Running out of memory is noted in @err, so that rows need no checks. */
+/*
+ * Rows are built in place, with no printf(), which would take most of the time
+ * of a run over many cgroups. The first error stays in @err.
+ */
 struct capture_writer {
 	gzFile file;
-	int fd;
+	int fd, err;
 	char *new_path; /* set if the file did not exist */
 	struct meta meta;
 	bool sparse, compress, replace, started;
-	int err;
-	struct short_text stamp;
-	struct buffer place; /* "STAMP,CGROUP," */
-	struct buffer rows;
+	int64_t second; /* of the stamp in @head */
+	size_t stamp_len, place_len, head_len, used;
+	char head[HEAD_ROOM]; /* "STAMP,CGROUP,CATEGORY," */
+	char rows[DRAIN_BYTES + ROW_ROOM];
 };
 
 static const struct snapshot nothing;
-
-static void put(struct capture_writer *w, const char *text, size_t len)
-{
-	if (buffer_append(&w->rows, text, len))
-		w->err = -ENOMEM;
-}
-
-static void put_cell(struct capture_writer *w, struct buffer *to,
-		     const char *text)
-{
-	if (cell_append(to, text) || buffer_append(to, ",", 1))
-		w->err = -ENOMEM;
-}
-
-/* printf() would take most of the time of a run over many cgroups. */
-static char *put_digits(char *at, uint64_t value)
-{
-	char digits[20], *first = digits + sizeof(digits);
-
-	do {
-		*--first = (char)('0' + value % 10);
-		value /= 10;
-	} while (value);
-	return mempcpy(at, first, digits + sizeof(digits) - first);
-}
-
-static void put_value(struct capture_writer *w, uint64_t value)
-{
-	char text[24], *end = put_digits(text, value);
-
-	*end++ = '\n';
-	put(w, text, end - text);
-}
-
-static void set_place(struct capture_writer *w, const char *cgroup)
-{
-	w->place.len = 0;
-	put_cell(w, &w->place, w->stamp.s);
-	put_cell(w, &w->place, cgroup);
-}
-
-static void begin_row(struct capture_writer *w, const char *category,
-		      const char *metric)
-{
-	put(w, w->place.data, w->place.len);
-	put_cell(w, &w->rows, category);
-	put_cell(w, &w->rows, metric);
-}
-
-static void put_row(struct capture_writer *w, const char *category,
-		    const char *metric, uint64_t value)
-{
-	begin_row(w, category, metric);
-	put_value(w, value);
-}
-
-static void put_meta(struct capture_writer *w, const struct meta *meta)
-{
-	char metric[SERIES_NAME_MAX];
-
-	for (size_t i = 0; meta && i < meta->len; i++) {
-		snprintf(metric, sizeof(metric), "%s=%s", meta->item[i].key,
-			 meta->item[i].value);
-		put_row(w, SERIES_META, metric, 1);
-	}
-}
-
-static void put_buckets(struct capture_writer *w, int cat,
-			const struct hist *now, const struct hist *before)
-{
-	for_each_bucket(b, now) {
-		const struct bucket *old =
-			hist_find(before, b->low_ns, b->high_ns);
-		char text[128], *end;
-
-		if (old && old->count == b->count)
-			continue;
-		end = put_digits(stpcpy(text, "\"bucket_["), b->low_ns);
-		if (b->high_ns == HIST_OPEN)
-			end = stpcpy(end, " ns .... )\",");
-		else
-			end = stpcpy(put_digits(stpcpy(end, " ns, "),
-						b->high_ns),
-				     " ns)\",");
-		end = put_digits(end, b->count);
-		*end++ = '\n';
-		put(w, w->place.data, w->place.len);
-		put_cell(w, &w->rows, category_name(cat));
-		put(w, text, end - text);
-	}
-}
-
-static void put_category(struct capture_writer *w, int cat,
-			 const struct cat_stat *now, const struct cat_stat *old)
-{
-	const char *name = category_name(cat);
-
-	if (!old->present || now->total_ns != old->total_ns)
-		put_row(w, name, series_name(SERIES_TOTAL), now->total_ns);
-	if (now->has_self && (!old->has_self || now->self_ns != old->self_ns))
-		put_row(w, name, series_name(SERIES_SELF), now->self_ns);
-	if (now->has_events && (!old->has_events || now->events != old->events))
-		put_row(w, name, series_name(SERIES_EVENTS), now->events);
-	put_buckets(w, cat, &now->hist, &old->hist);
-}
-
-static void put_blame(struct capture_writer *w, int cat,
-		      const struct blame *now, const struct blame *old)
-{
-	for (int kind = SERIES_BLAME_TOTAL; kind <= SERIES_BLAME_QUANTUM;
-	     kind++) {
-		uint64_t value = *series_blame_field(now, kind);
-
-		if (!old->present || value != *series_blame_field(old, kind))
-			put_row(w, category_name(cat), series_name(kind),
-				value);
-	}
-}
-
-static void put_culprit(struct capture_writer *w, const struct culprit *c,
-			const struct culprit *old)
-{
-	char metric[SERIES_NAME_MAX];
-
-	if (!old || old->ns != c->ns) {
-		snprintf(metric, sizeof(metric),
-			 "%s kind=%s entry=%" PRIu64 " id=%" PRIu64 " name=%s",
-			 series_name(SERIES_CULPRIT_NS),
-			 culprit_kind_name(c->kind), c->entry, c->id, c->name);
-		put_row(w, category_name(c->cat), metric, c->ns);
-	}
-	if (c->samples != (old ? old->samples : 0)) {
-		snprintf(metric, sizeof(metric), "%s kind=%s entry=%" PRIu64,
-			 series_name(SERIES_CULPRIT_SAMPLES),
-			 culprit_kind_name(c->kind), c->entry);
-		put_row(w, category_name(c->cat), metric, c->samples);
-	}
-}
-
-static void put_extra(struct capture_writer *w, const struct extra *e,
-		      const struct extra *old)
-{
-	char text[SERIES_NAME_MAX];
-
-	if (old && old->count == e->count && old->value == e->value)
-		return;
-	snprintf(text, sizeof(text), "%s%s",
-		 series_name(e->gauge ? SERIES_GAUGE : SERIES_COUNTER),
-		 e->name);
-	if (!e->gauge) {
-		put_row(w, e->group, text, e->count);
-	} else if (isfinite(extra_mean(e))) {
-		begin_row(w, e->group, text);
-		put(w, text,
-		    snprintf(text, sizeof(text), "%.12g\n", extra_mean(e)));
-	}
-}
-
-static void put_changes(struct capture_writer *w, const struct snapshot *now,
-			const struct snapshot *before)
-{
-	size_t hint = 0;
-
-	if (now->wrap32 && !before->wrap32)
-		put_row(w, SERIES_META, series_name(SERIES_WRAP32), 1);
-	for_each_category(cat)
-		if (now->cat[cat].present)
-			put_category(w, cat, &now->cat[cat], &before->cat[cat]);
-	if (now->has_cpu && (!before->has_cpu || now->cpu_ns != before->cpu_ns))
-		put_row(w, SERIES_META, series_name(SERIES_CPU), now->cpu_ns);
-	for (int cat = 0; cat < CAT_KNOWN; cat++)
-		if (now->blame[cat].present)
-			put_blame(w, cat, &now->blame[cat],
-				  &before->blame[cat]);
-	for (size_t i = 0; i < now->nr_culprits; i++)
-		put_culprit(w, &now->culprit[i],
-			    snapshot_match_culprit(before, &now->culprit[i]));
-	for (size_t i = 0; i < now->nr_extras; i++)
-		put_extra(w, &now->extra[i],
-			  snapshot_match_extra(before, &now->extra[i], &hint));
-}
 
 static int file_error(const struct capture_writer *w)
 {
@@ -231,25 +54,226 @@ static int begin_file(struct capture_writer *w)
 
 static int drain(struct capture_writer *w)
 {
-	if (w->err || !w->rows.len)
-		return w->err;
-	if (!w->file)
+	size_t len = w->used;
+
+	w->used = 0;
+	if (len && !w->err && !w->file)
 		w->err = begin_file(w);
-	if (!w->err && !gzwrite(w->file, w->rows.data, w->rows.len))
+	if (len && !w->err && !gzwrite(w->file, w->rows, len))
 		w->err = file_error(w);
-	w->rows.len = 0;
 	return w->err;
+}
+
+static char *put_digits(char *at, uint64_t value)
+{
+	char digits[40], *first = digits + 20;
+
+	do {
+		*--first = (char)('0' + value % 10);
+		value /= 10;
+	} while (value);
+	/* A copy of a fixed size needs no call. */
+	memcpy(at, first, 20);
+	return at + (digits + 20 - first);
+}
+
+static void set_stamp(struct capture_writer *w, int64_t wall_ns)
+{
+	uint64_t us = (uint64_t)wall_ns % NSEC_PER_SEC / NSEC_PER_USEC;
+
+	if (!w->stamp_len || wall_ns / (int64_t)NSEC_PER_SEC != w->second)
+		w->stamp_len = sprintf(w->head, "%s,", text_utc(wall_ns).s);
+	w->second = wall_ns / (int64_t)NSEC_PER_SEC;
+	for (char *at = w->head + w->stamp_len - strlen("0Z,"); *at != '.';
+	     us /= 10)
+		*at-- = (char)('0' + us % 10);
+}
+
+/* Puts a cell at @from in the head, and returns where the next one starts. */
+static size_t set_cell(struct capture_writer *w, size_t from, const char *text)
+{
+	char *end = cell_put(w->head + from, text);
+
+	*end++ = ',';
+	return end - w->head;
+}
+
+static void set_cgroup(struct capture_writer *w, const char *cgroup)
+{
+	w->place_len = set_cell(w, w->stamp_len, cgroup);
+}
+
+static void set_category(struct capture_writer *w, const char *category)
+{
+	w->head_len = set_cell(w, w->place_len, category);
+}
+
+/* Returns where the metric_type goes. */
+static char *begin_row(struct capture_writer *w)
+{
+	if (w->used >= DRAIN_BYTES)
+		drain(w);
+	return mempcpy(w->rows + w->used, w->head, w->head_len);
+}
+
+static void end_row(struct capture_writer *w, char *at, uint64_t value)
+{
+	*at++ = ',';
+	at = put_digits(at, value);
+	*at++ = '\n';
+	w->used = at - w->rows;
+}
+
+static void put_row(struct capture_writer *w, enum series_kind kind,
+		    uint64_t value)
+{
+	end_row(w, stpcpy(begin_row(w), series_name(kind)), value);
+}
+
+static void put_meta(struct capture_writer *w, const struct meta *meta)
+{
+	char metric[CELL_MAX];
+
+	set_category(w, SERIES_META);
+	for (size_t i = 0; meta && i < meta->len; i++) {
+		snprintf(metric, sizeof(metric), "%s=%s", meta->item[i].key,
+			 meta->item[i].value);
+		end_row(w, cell_put(begin_row(w), metric), 1);
+	}
+}
+
+static void put_bucket(struct capture_writer *w, const struct bucket *b)
+{
+	char *at = put_digits(stpcpy(begin_row(w), "\"bucket_["), b->low_ns);
+
+	if (b->high_ns == HIST_OPEN)
+		at = stpcpy(at, " ns .... )\"");
+	else
+		at = stpcpy(put_digits(stpcpy(at, " ns, "), b->high_ns),
+			    " ns)\"");
+	end_row(w, at, b->count);
+}
+
+/* @now has every bucket that @old has. */
+static void put_category(struct capture_writer *w, const struct cat_stat *now,
+			 const struct cat_stat *old)
+{
+	const struct bucket *was = old->hist.bucket;
+
+	if (!old->present || now->total_ns != old->total_ns)
+		put_row(w, SERIES_TOTAL, now->total_ns);
+	if (now->has_self && (!old->has_self || now->self_ns != old->self_ns))
+		put_row(w, SERIES_SELF, now->self_ns);
+	if (now->has_events && (!old->has_events || now->events != old->events))
+		put_row(w, SERIES_EVENTS, now->events);
+	for_each_bucket(b, &now->hist) {
+		bool known = was != hist_end(&old->hist) &&
+			     was->low_ns == b->low_ns &&
+			     was->high_ns == b->high_ns;
+
+		if (!known || was++->count != b->count)
+			put_bucket(w, b);
+	}
+}
+
+static void put_blame(struct capture_writer *w, const struct blame *now,
+		      const struct blame *old)
+{
+	for (int kind = SERIES_BLAME_TOTAL; kind <= SERIES_BLAME_QUANTUM;
+	     kind++) {
+		uint64_t value = *series_blame_field(now, kind);
+
+		if (!old->present || value != *series_blame_field(old, kind))
+			put_row(w, kind, value);
+	}
+}
+
+static char *name_culprit(char *at, enum series_kind kind,
+			  const struct culprit *c)
+{
+	at = stpcpy(stpcpy(at, series_name(kind)), " kind=");
+	at = stpcpy(stpcpy(at, culprit_kind_name(c->kind)), " entry=");
+	return put_digits(at, c->entry);
+}
+
+/* Ends the text in @metric, which has room for CELL_MAX bytes, with @name. */
+static void add_name(char *metric, char *at, const char *name)
+{
+	*(char *)mempcpy(at, name, strnlen(name, metric + CELL_MAX - 1 - at)) =
+		'\0';
+}
+
+static void put_culprit(struct capture_writer *w, const struct culprit *c,
+			const struct culprit *old)
+{
+	char metric[CELL_MAX], *at;
+
+	set_category(w, category_name(c->cat));
+	if (!old || old->ns != c->ns) {
+		at = name_culprit(metric, SERIES_CULPRIT_NS, c);
+		at = stpcpy(put_digits(stpcpy(at, " id="), c->id), " name=");
+		add_name(metric, at, c->name);
+		end_row(w, cell_put(begin_row(w), metric), c->ns);
+	}
+	if (c->samples != (old ? old->samples : 0))
+		end_row(w,
+			name_culprit(begin_row(w), SERIES_CULPRIT_SAMPLES, c),
+			c->samples);
+}
+
+static void put_extra(struct capture_writer *w, const struct extra *e,
+		      const struct extra *old)
+{
+	const char *prefix =
+		series_name(e->gauge ? SERIES_GAUGE : SERIES_COUNTER);
+	char metric[CELL_MAX], *at;
+
+	if (old && old->count == e->count && old->value == e->value)
+		return;
+	add_name(metric, stpcpy(metric, prefix), e->name);
+	set_category(w, e->group);
+	at = cell_put(begin_row(w), metric);
+	if (!e->gauge)
+		end_row(w, at, e->count);
+	else if (isfinite(extra_mean(e)))
+		w->used = at + sprintf(at, ",%.12g\n", extra_mean(e)) - w->rows;
+}
+
+static void put_changes(struct capture_writer *w, const struct snapshot *now,
+			const struct snapshot *before)
+{
+	size_t hint = 0;
+
+	for_each_category(cat) {
+		bool blamed = cat < CAT_KNOWN && now->blame[cat].present;
+
+		set_category(w, category_name(cat));
+		if (now->cat[cat].present)
+			put_category(w, &now->cat[cat], &before->cat[cat]);
+		if (blamed)
+			put_blame(w, &now->blame[cat], &before->blame[cat]);
+	}
+	for (size_t i = 0; i < now->nr_culprits; i++)
+		put_culprit(w, &now->culprit[i],
+			    snapshot_match_culprit(before, &now->culprit[i]));
+	for (size_t i = 0; i < now->nr_extras; i++)
+		put_extra(w, &now->extra[i],
+			  snapshot_match_extra(before, &now->extra[i], &hint));
+	set_category(w, SERIES_META);
+	if (now->wrap32 && !before->wrap32)
+		put_row(w, SERIES_WRAP32, 1);
+	if (now->has_cpu && (!before->has_cpu || now->cpu_ns != before->cpu_ns))
+		put_row(w, SERIES_CPU, now->cpu_ns);
+	put_row(w, SERIES_MONOTONIC, now->mono_ns);
 }
 
 static void put_opening(struct capture_writer *w)
 {
-	static const char header[] =
-		"timestamp,cgroup_id,category,metric_type,value\n";
-
-	put(w, header, strlen(header));
-	put_row(w, SERIES_META, series_name(SERIES_FORMAT), CAPTURE_FORMAT);
+	w->used = sprintf(w->rows,
+			  "timestamp,cgroup_id,category,metric_type,value\n");
+	put_row(w, SERIES_FORMAT, CAPTURE_FORMAT);
 	if (w->sparse)
-		put_row(w, SERIES_META, series_name(SERIES_SPARSE), 1);
+		put_row(w, SERIES_SPARSE, 1);
 	put_meta(w, &w->meta);
 	w->started = true;
 }
@@ -259,25 +283,24 @@ int capture_write(struct capture_writer *w, const char *cgroup,
 {
 	bool full = !w->sparse || !before || !snapshot_covers(now, before);
 
-	w->stamp = text_utc(now->wall_ns);
-	set_place(w, cgroup);
-	if (w->err)
-		return w->err;
+	set_stamp(w, now->wall_ns);
+	set_cgroup(w, cgroup);
+	set_category(w, SERIES_META);
 	if (!w->started)
 		put_opening(w);
 	if (w->sparse && full)
-		put_row(w, SERIES_META, series_name(SERIES_FULL), 1);
+		put_row(w, SERIES_FULL, 1);
 	put_changes(w, now, full ? &nothing : before);
-	put_row(w, SERIES_META, series_name(SERIES_MONOTONIC), now->mono_ns);
-	return w->rows.len >= DRAIN_BYTES ? drain(w) : w->err;
+	return w->err;
 }
 
 int capture_write_gone(struct capture_writer *w, const char *cgroup)
 {
 	if (!w->started)
 		return 0;
-	set_place(w, cgroup);
-	put_row(w, SERIES_META, series_name(SERIES_GONE), 1);
+	set_cgroup(w, cgroup);
+	set_category(w, SERIES_META);
+	put_row(w, SERIES_GONE, 1);
 	return w->err;
 }
 
@@ -355,8 +378,6 @@ int capture_close(struct capture_writer *w)
 	if (!w->started && w->new_path)
 		unlink(w->new_path);
 	meta_free(&w->meta);
-	buffer_free(&w->place);
-	buffer_free(&w->rows);
 	free(w->new_path);
 	free(w);
 	return err;

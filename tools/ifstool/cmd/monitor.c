@@ -118,8 +118,9 @@ static int note_gaps(const struct session *s, struct meta *closing)
 	uint64_t lost = snapshot_lost(recorder_sum(s->rec));
 
 	if (s->ticker.signal) {
-		msg_info("stopped early by SIG%s",
-			 sigabbrev_np(s->ticker.signal));
+		if (!s->config->recorder.quiet)
+			msg_info("stopped early by SIG%s",
+				 sigabbrev_np(s->ticker.signal));
 		meta_set(closing, "stopped", "SIG%s",
 			 sigabbrev_np(s->ticker.signal));
 	}

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/metric.h"
 #include "render/summary.h"
 #include "render/table.h"
 #include "util/text.h"
@@ -95,22 +96,28 @@ static int print_categories(const struct snapshot *sum, FILE *out)
 	return err;
 }
 
-static void print_gauges(const struct snapshot *sum, FILE *out)
+static void print_metrics(const struct snapshot *sum, FILE *out)
 {
-	bool any = false;
+	struct metric_value values[METRIC_NR];
+	const char *mark = "Mean load:";
 
-	for (size_t i = 0; i < sum->nr_extras; i++) {
-		const struct extra *e = &sum->extra[i];
-		char name[128];
+	if (!metric_load(sum, values))
+		return;
+	for (int id = 0; id < METRIC_NR; id++) {
+		const struct metric_value *v = &values[id];
 
-		if (!e->gauge)
+		if (isnan(v->percent) && isnan(v->value))
 			continue;
-		fprintf(out, "%s %s %.1f", any ? "," : "Means:",
-			text_safe(name, sizeof(name), e->name), extra_mean(e));
-		any = true;
+		fprintf(out, "%s %s %s", mark, metric_info[id].name,
+			v->degraded ? "about " : "");
+		if (isnan(v->percent))
+			fputs(metric_text(id, v->value).s, out);
+		else
+			fprintf(out, "%.1f%%", v->percent);
+		fputs(v->of_target ? "" : " (host)", out);
+		mark = ",";
 	}
-	if (any)
-		fputc('\n', out);
+	fputc('\n', out);
 }
 
 int summary_print(const char *cgroup, uint64_t samples,
@@ -129,7 +136,7 @@ int summary_print(const char *cgroup, uint64_t samples,
 	if (sum->has_cpu)
 		fprintf(out, "CPU time used: %s\n",
 			text_ns((double)sum->cpu_ns).s);
-	print_gauges(sum, out);
+	print_metrics(sum, out);
 	if (sum->resets)
 		fprintf(out,
 			"Counter resets: %" PRIu64

@@ -5,6 +5,7 @@
 #include "util/msg.h"
 #include "util/options.h"
 #include "util/parse.h"
+#include "util/text.h"
 
 #define MAX_OPTIONS 96
 #define LONG_ONLY 256 /* getopt's value for option i is this + i */
@@ -84,7 +85,9 @@ const char *opt_size(const char *text, void *field)
 
 static void add_table(struct flat *flat, const struct opt *opt, size_t base)
 {
-	for (; (opt->name || opt->group) && flat->len < MAX_OPTIONS; opt++) {
+	for (; (opt->name || opt->letter || opt->group) &&
+	       flat->len < MAX_OPTIONS;
+	     opt++) {
 		if (opt->group) {
 			add_table(flat, opt->group, base + opt->offset);
 			continue;
@@ -101,6 +104,7 @@ static void flatten(struct flat *flat, const struct opt *table, bool in_order)
 		{},
 	};
 	char *letter = stpcpy(flat->letters, in_order ? "+:" : ":");
+	struct option *longs = flat->longs;
 
 	if (table)
 		add_table(flat, table, 0);
@@ -108,8 +112,9 @@ static void flatten(struct flat *flat, const struct opt *table, bool in_order)
 	for (int i = 0; i < flat->len; i++) {
 		const struct opt *opt = &flat->opt[i];
 
-		flat->longs[i] = (struct option){ opt->name, !!opt->arg, NULL,
-						  LONG_ONLY + i };
+		if (opt->name)
+			*longs++ = (struct option){ opt->name, !!opt->arg, NULL,
+						    LONG_ONLY + i };
 		if (opt->letter)
 			*letter++ = opt->letter;
 		if (opt->letter && opt->arg)
@@ -125,14 +130,23 @@ static const struct opt *find(const struct flat *flat, int value)
 	return NULL;
 }
 
+static struct short_text spell(const struct opt *opt)
+{
+	struct short_text text = { { '-', opt->letter } };
+
+	if (opt->name)
+		snprintf(text.s, sizeof(text.s), "--%s", opt->name);
+	return text;
+}
+
 static int complain(const struct flat *flat, const char *word)
 {
 	const struct opt *opt = find(flat, optopt);
 
 	if (opt && opt->arg)
-		msg_error("--%s needs a value (%s)", opt->name, opt->arg);
+		msg_error("%s needs a value (%s)", spell(opt).s, opt->arg);
 	else if (opt)
-		msg_error("--%s takes no value", opt->name);
+		msg_error("%s takes no value", spell(opt).s);
 	else if (optopt)
 		msg_error("unknown option '-%c'; see --help", optopt);
 	else
@@ -160,7 +174,7 @@ int options_parse(const struct opt *table, void *config, int argc, char **argv,
 			return OPTIONS_HELP;
 		expected = opt->parse(optarg, (char *)config + opt->offset);
 		if (expected) {
-			msg_error("--%s '%s': expected %s", opt->name,
+			msg_error("%s '%s': expected %s", spell(opt).s,
 				  optarg ?: "", expected);
 			return OPTIONS_BAD;
 		}
@@ -195,11 +209,11 @@ void options_print(const struct opt *table, FILE *out)
 	flatten(&flat, table, false);
 	for (int i = 0; i < flat.len; i++) {
 		const struct opt *opt = &flat.opt[i];
-		int column = opt->letter ?
+		int column = opt->letter && opt->name ?
 				     fprintf(out, "  -%c, ", opt->letter) :
-				     fprintf(out, "      ");
+				     fprintf(out, opt->name ? "      " : "  ");
 
-		column += fprintf(out, "--%s%s%s", opt->name,
+		column += fprintf(out, "%s%s%s", spell(opt).s,
 				  opt->arg ? " " : "", opt->arg ?: "");
 		print_wrapped(opt->help, column, out);
 	}

@@ -15,7 +15,7 @@ typedef const char *opt_parser(const char *text, void *field);
 
 struct opt {
 	char letter; /* 0: long form only */
-	const char *name;
+	const char *name; /* NULL: the letter only */
 	const char *arg; /* its name in --help; NULL for a flag */
 	opt_parser *parse;
 	size_t offset; /* of the field in the command's configuration */

@@ -96,7 +96,8 @@ static int open_named(struct recorder *rec, struct reason *why)
 		named->nested = is_nested(rec->sampler, i);
 		cg->user = named;
 		if (rec->config.metrics)
-			err = metrics_open(&named->metrics, &rec->metrics, cg->target, why);
+			err = metrics_open(&named->metrics, &rec->metrics,
+					   cg->target, why);
 	}
 	return err;
 }

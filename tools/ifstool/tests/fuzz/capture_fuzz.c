@@ -6,8 +6,7 @@
 #include <unistd.h>
 
 #include "capture/reader.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "tests/fuzz/fuzz.h"
 
 static int on_sample(void *ctx, struct capture_cgroup *cg,
 		     const struct snapshot *now, const struct snapshot *delta)

@@ -6,20 +6,18 @@
 
 #include "capture/cell.h"
 #include "capture/stamp.h"
+#include "tests/fuzz/fuzz.h"
 #include "util/cpulist.h"
 #include "util/parse.h"
 #include "util/text.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
 static void check_escapes(const char *text)
 {
-	struct buffer cell = {};
+	char cell[CELL_ROOM];
 
-	cell_append(&cell, text);
-	if (cell.data[0] != '"')
-		assert(!strcmp(text_unescape(cell_trim(cell.data)), text));
-	buffer_free(&cell);
+	*cell_put(cell, text) = '\0';
+	if (cell[0] != '"' && strlen(text) <= CELL_MAX)
+		assert(!strcmp(text_unescape(cell_trim(cell)), text));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

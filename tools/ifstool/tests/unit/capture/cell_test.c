@@ -7,9 +7,13 @@
 TEST(spellings_of_a_count)
 {
 	static const char *const spellings[] = {
-		"1234567", "+1234567", "1,234,567", "1.234.567", "1 234 567",
-		"1'234'567", "'1234567", "1234567.0", "1234567,00", "1,234,567.00",
-		"1.234.567,00", "1.234567E+06", "1,2345670e6", "1\u00a0234\u00a0567",
+		"1234567",	"+1234567",
+		"1,234,567",	"1.234.567",
+		"1 234 567",	"1'234'567",
+		"'1234567",	"1234567.0",
+		"1234567,00",	"1,234,567.00",
+		"1.234.567,00", "1.234567E+06",
+		"1,2345670e6",	"1\u00a0234\u00a0567",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(spellings); i++) {
@@ -18,7 +22,8 @@ TEST(spellings_of_a_count)
 		bool negative;
 
 		cell_count(spellings[i], &grouping, &count, &negative, NULL);
-		ck_assert_msg(count == 1234567 && !negative, "%s", spellings[i]);
+		ck_assert_msg(count == 1234567 && !negative, "%s",
+			      spellings[i]);
 	}
 }
 
@@ -28,7 +33,8 @@ static void expect_refusal(const char *text, char grouping, const char *cause)
 	uint64_t count;
 	bool negative;
 
-	ck_assert_int_lt(cell_count(text, &grouping, &count, &negative, &why), 0);
+	ck_assert_int_lt(cell_count(text, &grouping, &count, &negative, &why),
+			 0);
 	ck_assert_msg(strstr(why.text, cause), "%s", why.text);
 }
 
@@ -51,17 +57,17 @@ TEST(an_earlier_cell_settles_the_mark)
 	bool negative;
 
 	cell_count("2.186.841", &grouping, &count, &negative, NULL);
-	ck_assert_int_eq(cell_count("1.000", &grouping, &count, &negative, NULL), 0);
+	ck_assert_int_eq(
+		cell_count("1.000", &grouping, &count, &negative, NULL), 0);
 	ck_assert_uint_eq(count, 1000);
 }
 
 static void expect_cell(const char *text, const char *cell)
 {
-	struct buffer out = {};
+	char out[CELL_ROOM];
 
-	cell_append(&out, text);
-	ck_assert_str_eq(out.data, cell);
-	buffer_free(&out);
+	*cell_put(out, text) = '\0';
+	ck_assert_str_eq(out, cell);
 }
 
 TEST(no_cell_starts_a_formula)

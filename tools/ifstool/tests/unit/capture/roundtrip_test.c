@@ -12,7 +12,8 @@
 #define SAMPLES 120
 
 static char *const names[] = {
-	"docker/3f2a", "a,b;\"c\"", "=cmd|x", " tab\there\n\xff ", "a\\x2db\\101",
+	"docker/3f2a",	     "a,b;\"c\"",    "=cmd|x",
+	" tab\there\n\xff ", "a\\x2db\\101",
 };
 
 #define CGROUPS ARRAY_SIZE(names)
@@ -78,7 +79,8 @@ static void make_reading(size_t i, uint64_t *seed)
 	s->extra[1].count += unit_random(seed) % 2;
 }
 
-static void write_all(const char *path, bool sparse, size_t samples, uint64_t seed)
+static void write_all(const char *path, bool sparse, size_t samples,
+		      uint64_t seed)
 {
 	struct capture_writer *writer;
 	struct meta meta = {};
@@ -110,9 +112,12 @@ static int compare(void *ctx, struct capture_cgroup *cg,
 	const struct snapshot *want = &truth[seen];
 
 	ck_assert_str_eq(cg->name, names[seen++ % CGROUPS]);
-	ck_assert(now->mono_ns == want->mono_ns && now->wall_ns == want->wall_ns &&
-		  now->cpu_ns == want->cpu_ns && now->nr_culprits == want->nr_culprits);
-	ck_assert(now->blame[CAT_RUNDELAY].total_ns == want->blame[CAT_RUNDELAY].total_ns);
+	ck_assert(now->mono_ns == want->mono_ns &&
+		  now->wall_ns == want->wall_ns &&
+		  now->cpu_ns == want->cpu_ns &&
+		  now->nr_culprits == want->nr_culprits);
+	ck_assert(now->blame[CAT_RUNDELAY].total_ns ==
+		  want->blame[CAT_RUNDELAY].total_ns);
 	for_each_category(cat)
 		expect_category(&now->cat[cat], &want->cat[cat]);
 	for (size_t i = 0; i < want->nr_culprits; i++) {
@@ -122,7 +127,8 @@ static int compare(void *ctx, struct capture_cgroup *cg,
 		ck_assert(c && c->ns == w->ns && c->samples == w->samples &&
 			  c->id == w->id && !strcmp(c->name, w->name));
 	}
-	ck_assert(now->nr_extras == 2 && now->extra[0].value == want->extra[0].value &&
+	ck_assert(now->nr_extras == 2 &&
+		  now->extra[0].value == want->extra[0].value &&
 		  now->extra[1].count == want->extra[1].count);
 	return 0;
 }
@@ -139,9 +145,12 @@ static void round_trip(const char *suffix, bool sparse)
 
 		seen = 0;
 		write_all(path, sparse, SAMPLES, seed);
-		ck_assert_msg(!capture_read(&capture, path, compare, NULL, &why), "%s", why.text);
+		ck_assert_msg(!capture_read(&capture, path, compare, NULL,
+					    &why),
+			      "%s", why.text);
 		ck_assert(seen == SAMPLES && !capture.cut);
-		ck_assert_str_eq(meta_get(&capture.meta, "cmdline"), "a=1,2 \"b\"");
+		ck_assert_str_eq(meta_get(&capture.meta, "cmdline"),
+				 "a=1,2 \"b\"");
 		capture_free(&capture);
 	}
 	unlink(path);

@@ -15,17 +15,25 @@ static struct stamp parse(const char *text)
 TEST(spellings_of_one_moment)
 {
 	static const char *const spellings[] = {
-		"2026-12-25T14:02:10.000000Z", "2026-12-25 14:02:10",
-		"2026-12-25t15:02:10+01:00", "2026/12/25 14:02:10 UTC",
-		"25.12.2026 14:02:10", "12/25/2026 2:02:10 PM", "25/12/26 14:02:10",
-		"25-Dec-2026 14:02:10", "December 25, 2026, 2:02:10\u202fpm",
-		"Fri, 25 Dec 2026 14:02:10 GMT", "1798207330", "46381.584837963",
+		"2026-12-25T14:02:10.000000Z",
+		"2026-12-25 14:02:10",
+		"2026-12-25t15:02:10+01:00",
+		"2026/12/25 14:02:10 UTC",
+		"25.12.2026 14:02:10",
+		"12/25/2026 2:02:10 PM",
+		"25/12/26 14:02:10",
+		"25-Dec-2026 14:02:10",
+		"December 25, 2026, 2:02:10\u202fpm",
+		"Fri, 25 Dec 2026 14:02:10 GMT",
+		"1798207330",
+		"46381.584837963",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(spellings); i++) {
 		struct stamp stamp = parse(spellings[i]);
 
-		ck_assert_msg(stamp.dated && !stamp.coarse && stamp.ns == 1798207330 * SECOND,
+		ck_assert_msg(stamp.dated && !stamp.coarse &&
+				      stamp.ns == 1798207330 * SECOND,
 			      "%s", spellings[i]);
 	}
 }
@@ -33,14 +41,20 @@ TEST(spellings_of_one_moment)
 TEST(spellings_of_a_time_of_day)
 {
 	static const char *const spellings[] = {
-		"00:02:10", "0:02:10", "12:02:10 AM", "00:02:10,00",
-		"1899-12-30 00:02:10", "0.00150463", "01/02/2026 00:02:10",
+		"00:02:10",
+		"0:02:10",
+		"12:02:10 AM",
+		"00:02:10,00",
+		"1899-12-30 00:02:10",
+		"0.00150463",
+		"01/02/2026 00:02:10",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(spellings); i++) {
 		struct stamp stamp = parse(spellings[i]);
 
-		ck_assert_msg(!stamp.dated && stamp.ns == 130 * SECOND, "%s", spellings[i]);
+		ck_assert_msg(!stamp.dated && stamp.ns == 130 * SECOND, "%s",
+			      spellings[i]);
 	}
 }
 
@@ -76,8 +90,11 @@ TEST(the_clock_never_runs_backwards)
 {
 	ck_assert_uint_eq(SPAN_MS("23:59:59", "00:00:01"), 2000);
 	ck_assert_uint_eq(SPAN_MS("10:00:19.99", "10:00:19.00"), 10);
-	ck_assert_uint_eq(SPAN_MS("23:59:59.99", "23:59:59.00", "00:00:00.01"), 20);
+	ck_assert_uint_eq(SPAN_MS("23:59:59.99", "23:59:59.00", "00:00:00.01"),
+			  20);
 	ck_assert_uint_eq(SPAN_MS("10:00:05", "10:00:04", "10:00:06"), 1000);
-	ck_assert_uint_eq(SPAN_MS("23:59:59", "00:00:00", "23:59:59", "00:00:01"), 2000);
-	ck_assert_uint_eq(SPAN_MS("02:59:58", "02:59:59", "02:00:00", "02:00:01"), 2000);
+	ck_assert_uint_eq(
+		SPAN_MS("23:59:59", "00:00:00", "23:59:59", "00:00:01"), 2000);
+	ck_assert_uint_eq(
+		SPAN_MS("02:59:58", "02:59:59", "02:00:00", "02:00:01"), 2000);
 }

@@ -16,7 +16,9 @@ static void set(struct snapshot *s, int cat, uint64_t total_ns, uint64_t events)
 static void blame(struct snapshot *s, uint64_t entry, char *name, uint64_t ns)
 {
 	snapshot_add_culprit(s, &(struct culprit){ .cat = CAT_RUNDELAY,
-						   .entry = entry, .ns = ns, .name = name });
+						   .entry = entry,
+						   .ns = ns,
+						   .name = name });
 }
 
 TEST(one_falling_total_resets_every_category)
@@ -59,7 +61,8 @@ TEST(stolen_has_five_parts)
 		set(&now, cat, 1U << cat, 1);
 	ck_assert(snapshot_stolen(&now, &ns));
 	ck_assert_uint_eq(ns, 1 << CAT_SPINLOCK | 1 << CAT_RUNDELAY |
-			      1 << CAT_THROTTLE | 1 << CAT_SOFTIRQ | 1 << CAT_HARDIRQ);
+				      1 << CAT_THROTTLE | 1 << CAT_SOFTIRQ |
+				      1 << CAT_HARDIRQ);
 }
 
 TEST(an_evicted_culprit_brings_no_past_into_the_delta)
@@ -85,14 +88,16 @@ TEST(settled_blame_adds_up)
 
 		snapshot_clear(&sum);
 		set(&sum, CAT_RUNDELAY, total_ns, 1);
-		sum.blame[CAT_RUNDELAY] = (struct blame){ true, 0, unit_random(&seed) >> 26 };
+		sum.blame[CAT_RUNDELAY] =
+			(struct blame){ true, 0, unit_random(&seed) >> 26 };
 		blame(&sum, 1, "/a", unit_random(&seed) >> 25);
 		blame(&sum, 2, "/b", unit_random(&seed) >> 25);
 		snapshot_settle(&sum);
 		ck_assert_int_ge(b->unknown_ns, 0);
 		ck_assert_uint_ge(sum.culprit[0].ns, sum.culprit[1].ns);
 		ck_assert_uint_eq(sum.culprit[0].ns + sum.culprit[1].ns +
-				  b->other_ns + b->unknown_ns, total_ns);
+					  b->other_ns + b->unknown_ns,
+				  total_ns);
 	}
 }
 
@@ -106,6 +111,7 @@ TEST(gauges_average_and_counters_add)
 		snapshot_delta(&delta, &now, &before);
 		snapshot_add(&sum, &delta);
 	}
-	ck_assert_double_eq(extra_mean(snapshot_find_extra(&sum, "intp", "cpu")), 20);
+	ck_assert_double_eq(
+		extra_mean(snapshot_find_extra(&sum, "intp", "cpu")), 20);
 	ck_assert_uint_eq(snapshot_lost(&sum), 10);
 }

@@ -36,7 +36,8 @@ TEST(quantile_bucket_holds_the_exact_quantile)
 		}
 		qsort(ns, n, sizeof(*ns), rising);
 		for (size_t percent = 1; percent <= 100; percent += 7) {
-			const struct bucket *b = hist_quantile(&hist, percent / 100.0);
+			const struct bucket *b =
+				hist_quantile(&hist, percent / 100.0);
 			uint64_t exact = ns[(n * percent + 99) / 100 - 1];
 
 			ck_assert(b->low_ns <= exact && exact < b->high_ns);
@@ -93,6 +94,8 @@ TEST(cut_labels_give_back_their_edges)
 	expect_label("[1024 ns, 1280 ns)", 1024, 1280);
 	expect_label("[4398.04 s .... )", 1ULL << 42, HIST_OPEN);
 	expect_label("[0 ns, 0 ns)", 0, 0);
-	ck_assert_int_eq(hist_parse_label("[2 us, 1 us)", &ns, &(uint64_t){ 0 }), -EINVAL);
+	ck_assert_int_eq(hist_parse_label("[2 us, 1 us)", &ns,
+					  &(uint64_t){ 0 }),
+			 -EINVAL);
 	ck_assert_int_eq(hist_parse_label("[1 us", &ns, &ns), -EINVAL);
 }

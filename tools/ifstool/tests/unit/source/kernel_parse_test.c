@@ -6,10 +6,11 @@ static struct snapshot s;
 
 TEST(raw)
 {
-	char text[] = "version 1\n"
-		      "hardirq total_ns=70 self_ns=30 later=x events=5000000001 1024-1280=5000000000 68719476736-inf=1\n"
-		      "a line from a later kernel\n"
-		      "steal total_ns=9 self_ns=9\n";
+	char text[] =
+		"version 1\n"
+		"hardirq total_ns=70 self_ns=30 later=x events=5000000001 1024-1280=5000000000 68719476736-inf=1\n"
+		"a line from a later kernel\n"
+		"steal total_ns=9 self_ns=9\n";
 	const struct cat_stat *irq = &s.cat[CAT_HARDIRQ];
 
 	ck_assert_int_eq(kernel_parse_raw(text, &s), 0);
@@ -33,10 +34,11 @@ TEST(damaged_raw)
 
 TEST(culprits)
 {
-	char text[] = "version 1\narmed 1\n"
-		      "rundelay total_ns=100 other_ns=10 unknown_ns=5 samples=3 dropped=1 quantum_ns=1000000\n"
-		      "rundelay kind=cgroup entry=7 id=42 ns=80 samples=2 name=/a\\040ns=1\n"
-		      "rundelay kind=later entry=8 id=0 ns=5 samples=1 name=x\n";
+	char text[] =
+		"version 1\narmed 1\n"
+		"rundelay total_ns=100 other_ns=10 unknown_ns=5 samples=3 dropped=1 quantum_ns=1000000\n"
+		"rundelay kind=cgroup entry=7 id=42 ns=80 samples=2 name=/a\\040ns=1\n"
+		"rundelay kind=later entry=8 id=0 ns=5 samples=1 name=x\n";
 
 	ck_assert_int_eq(kernel_parse_culprits(text, &s), 0);
 	ck_assert_uint_eq(s.nr_culprits, 1);
@@ -60,6 +62,7 @@ TEST(stat_with_a_new_name_and_twin_buckets)
 
 	ck_assert_int_eq(kernel_parse_stat(text, &s, &odd_line), 0);
 	ck_assert_uint_eq(s.cat[CAT_SPINLOCK].hist.bucket[0].count, 7);
-	ck_assert_uint_eq(s.cat[category_find("lock_wait2")].events, UINT32_MAX);
+	ck_assert_uint_eq(s.cat[category_find("lock_wait2")].events,
+			  UINT32_MAX);
 	ck_assert_str_eq(odd_line, "note: odd");
 }

@@ -14,7 +14,8 @@ static uint64_t time_of(const char *text)
 
 TEST(times)
 {
-	static const char *const bad[] = { "", "-1", "nan", "inf", "0x10", " 1", "1x", "1e30" };
+	static const char *const bad[] = { "",	   "-1", "nan", "inf",
+					   "0x10", " 1", "1x",	"1e30" };
 
 	ck_assert_uint_eq(time_of("0.1"), 100 * NSEC_PER_MSEC);
 	ck_assert_uint_eq(time_of("100ms"), 100 * NSEC_PER_MSEC);
