@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Interference statistics (IFS): how much time was taken from a cgroup
+ *
+ * An event is a stretch of time in which a task wanted to get on with its work
+ * and could not. When it ends, its length is added to a total and counted in a
+ * histogram of the cgroup that the task is then in. Values are task time: two
+ * tasks that wait 1 ms make 2 ms. The idle task is never a victim.
+ *
+ * A task's life divides into parts that do not overlap:
+ *
+ *	on a CPU	its own work, spinlock, softirq, hardirq
+ *	runnable	rundelay, throttle
+ *	blocked		sleep
+ *
+ * So a 3 ms hardirq within 12 ms of softirq work makes one event of each
+ * length, and a spin that they interrupt is not made longer. The remaining
+ * categories (wakelat, mutex, rwsem, smt, steal) are other views of the same
+ * time and must not be added to these.
+ *
+ * Two approximations are accepted. An event counts for nothing until it ends,
+ * so that readers need not walk tasks. And what precedes irq_enter() or
+ * follows irq_exit() stays in the task's own time, as do NMIs.
+ *
+ * This file ties the counters to the life of cgroups. The files and their
+ * meaning are in Documentation/admin-guide/cgroup-ifs.rst.
+ */
+#define pr_fmt(fmt) "cgroup_ifs: " fmt
+
+#include <linux/init.h>
+#include <linux/kstrtox.h>
+
+#include "ifs.h"
+
+DEFINE_STATIC_KEY_FALSE(cgroup_ifs_key);
+
+const char *const ifs_category_names[IFS_NR_CATEGORIES] = {
+	[IFS_SPINLOCK]	= "spinlock",
+	[IFS_MUTEX]	= "mutex",
+	[IFS_SMT]	= "smt",
+	[IFS_RUNDELAY]	= "rundelay",
+	[IFS_WAKELAT]	= "wakelat",
+	[IFS_THROTTLE]	= "throttle",
+	[IFS_SOFTIRQ]	= "softirq",
+	[IFS_HARDIRQ]	= "hardirq",
+	[IFS_SLEEP]	= "sleep",
+	[IFS_RWSEM]	= "rwsem",
+	[IFS_STEAL]	= "steal",
+};
+
+static bool ifs_wanted __initdata = IS_ENABLED(CONFIG_CGROUP_IFS_DEFAULT_ENABLED);
+
+static int __init ifs_setup(char *str)
+{
+	if (kstrtobool(str, &ifs_wanted))
+		pr_warn("ignoring '%s': use cgroup_ifs=0 or cgroup_ifs=1\n", str);
+	return 1;
+}
+__setup("cgroup_ifs=", ifs_setup);
+
+static int ifs_attach(struct cgroup *cgrp, struct ifs_group *parent)
+{
+	int ret;
+
+	cgrp->ifs = ifs_group_alloc(parent);
+	if (!cgrp->ifs)
+		return -ENOMEM;
+
+	ret = cgroup_on_dfl(cgrp) ? ifs_watch_alloc(cgrp) : 0;
+	if (ret) {
+		ifs_group_free(cgrp->ifs);
+		cgrp->ifs = NULL;
+	}
+	return ret;
+}
+
+/*
+ * Runs before the first fork, so the hooks see every task from its start. The
+ * key never changes afterwards: hooks that come in pairs rely on that.
+ */
+void __init __cgroup_ifs_init(void)
+{
+	if (!ifs_wanted)
+		return;
+
+	if (ifs_attach(&cgrp_dfl_root.cgrp, NULL))
+		pr_err("out of memory, staying off\n");
+	else
+		static_branch_enable(&cgroup_ifs_key);
+}
+
+int __cgroup_ifs_alloc(struct cgroup *cgrp)
+{
+	struct ifs_group *parent = cgroup_parent(cgrp)->ifs;
+
+	if (cgroup_on_dfl(cgrp))
+		return ifs_attach(cgrp, parent);
+	if (ifs_v1_hierarchy(cgrp) && ifs_v1_root)
+		return ifs_attach(cgrp, parent ?: ifs_v1_root);
+	return 0;
+}
+
+/* The cgroup's files are gone, but tasks that are exiting may still record. */
+void __cgroup_ifs_offline(struct cgroup *cgrp)
+{
+	if (cgroup_on_dfl(cgrp))
+		ifs_watch_offline(cgrp->ifs);
+}
+
+/* Needs the parent alive, and a grace period since the last task left. */
+void __cgroup_ifs_free(struct cgroup *cgrp)
+{
+	if (!cgrp->ifs)
+		return;
+
+	if (cgrp->ifs->watch)
+		ifs_watch_free(cgrp->ifs);
+	ifs_group_free(cgrp->ifs);
+}

@@ -1,0 +1,246 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Counters of the interference statistics. ifs_counters.c explains them. */
+#ifndef _CGROUP_IFS_H
+#define _CGROUP_IFS_H
+
+#include <linux/atomic.h>
+#include <linux/cgroup.h>
+#include <linux/cgroup_ifs.h>
+#include <linux/llist.h>
+#include <linux/percpu.h>
+
+#include "ifs_hist.h"
+
+/* Steal comes last, and has no events to count. */
+#define IFS_NR_HISTS		IFS_STEAL
+
+#define IFS_COUNT_BITS		8
+#define IFS_COUNT_MAX		(BIT(IFS_COUNT_BITS) - 1)
+#define IFS_COUNTS_PER_WORD	(64 / IFS_COUNT_BITS)
+#define IFS_HIST_WORDS		DIV_ROUND_UP(IFS_NR_BUCKETS, IFS_COUNTS_PER_WORD)
+
+/* The categories that have culprits. */
+enum ifs_class {
+	IFS_CLASS_RUNDELAY,
+	IFS_CLASS_HARDIRQ,
+	IFS_CLASS_SOFTIRQ,
+	IFS_CLASS_MUTEX,
+	IFS_CLASS_RWSEM,
+	IFS_NR_CLASSES,
+};
+
+/* Progress towards the next sample of short events, in ns. */
+struct ifs_stride {
+	u32 done;
+	u32 length;
+};
+
+/**
+ * struct ifs_cpu - what one CPU has recorded for one group
+ * @dirty: categories that changed since a reader last looked
+ * @total: time in ns, written by this CPU alone
+ * @stride: sampling state of the culprits, private to this CPU
+ * @counts: events that no reader has taken yet, packed by bucket
+ * @seen: how much of @total readers have taken; under the flush mutex
+ */
+struct ifs_cpu {
+	unsigned long dirty;
+	u64 total[IFS_NR_CATEGORIES];
+#ifdef CONFIG_CGROUP_IFS_CULPRITS
+	struct ifs_stride stride[IFS_NR_CLASSES];
+#endif
+	atomic64_t counts[IFS_NR_HISTS][IFS_HIST_WORDS];
+	u64 seen[IFS_NR_CATEGORIES];
+};
+
+/* @total and @count include descendants; @self does not. Times are in ns. */
+struct ifs_stats {
+	u64 total[IFS_NR_CATEGORIES];
+	u64 self[IFS_NR_CATEGORIES];
+	u64 count[IFS_NR_HISTS][IFS_NR_BUCKETS];
+};
+
+/**
+ * struct ifs_group - the interference statistics of one cgroup
+ * @cpu: per-CPU counters
+ * @parent: NULL for a root; outlives this group
+ * @blamed: this group or an ancestor wants culprits
+ * @alarm_ns: the shortest event that a trigger here or above waits for
+ * @spill: counts that outgrew their place in @cpu
+ * @queued: bit 0 is set while this group is in @parent's @dirty_children
+ * @dirty_children: children whose subtrees recorded something
+ * @dirty_node: entry in that list
+ * @pending: children taken from @dirty_children and not yet fully flushed
+ * @pending_node: entry in that list
+ * @stale: this group was dirty when it was last put on that list
+ * @stats: everything flushed so far
+ * @view_mutex: protects @baseline, and keeps it older than what is read
+ * @baseline: @stats at the last reset of interference.stat, or NULL
+ * @watch: triggers and culprits; NULL in a v1 hierarchy
+ * @dirty_cpus: CPUs whose @cpu->dirty is set
+ *
+ * The flush mutex protects @pending to @stats. The watch mutex serialises
+ * writes to @blamed and @alarm_ns.
+ */
+struct ifs_group {
+	struct ifs_cpu __percpu *cpu;
+	struct ifs_group *parent;
+	bool blamed;
+	u64 alarm_ns[IFS_NR_HISTS];
+	atomic64_t (*spill)[IFS_NR_BUCKETS];
+
+	unsigned long queued ____cacheline_aligned_in_smp;
+	struct llist_head dirty_children;
+	struct llist_node dirty_node;
+
+	struct list_head pending;
+	struct list_head pending_node;
+	bool stale;
+	struct ifs_stats *stats;
+
+	struct mutex view_mutex;
+	struct ifs_stats *baseline;
+
+	struct ifs_watch *watch;
+	unsigned long dirty_cpus[];
+};
+
+/* ifs_counters.c */
+struct ifs_group *ifs_group_alloc(struct ifs_group *parent);
+void ifs_group_free(struct ifs_group *group);
+void ifs_group_spill(struct ifs_group *group, enum ifs_category cat,
+		     unsigned int bucket);
+void ifs_group_mark_dirty(struct ifs_group *group, enum ifs_category cat);
+void ifs_group_read(struct ifs_group *group, struct ifs_stats *stats);
+void ifs_group_read_totals(struct ifs_group *group, u64 *total);
+
+/* ifs.c */
+extern const char *const ifs_category_names[IFS_NR_CATEGORIES];
+
+/* ifs_files.c */
+#define IFS_LABEL_SIZE		32
+
+bool ifs_category_measured(enum ifs_category cat);
+void ifs_bucket_label(char *label, u64 low_ns);
+int ifs_stat_show(struct seq_file *sf, void *v);
+ssize_t ifs_stat_write(struct kernfs_open_file *of, char *buf, size_t nbytes,
+		       loff_t off);
+int ifs_raw_show(struct seq_file *sf, void *v);
+
+/* ifs_irq.c */
+u64 ifs_task_clock(void);
+
+/* ifs_smt.c */
+void ifs_smt_switch(struct rq *rq, struct task_struct *prev,
+		    struct task_struct *next, u64 now);
+
+/* ifs_steal.c */
+bool ifs_steal_measured(void);
+
+/* ifs_trigger.c */
+void ifs_trigger_hit(struct ifs_group *group, enum ifs_category cat, u64 ns);
+
+/* ifs_v1.c */
+extern struct ifs_group *ifs_v1_root;
+
+struct ifs_group *ifs_v1_group(struct cgroup_subsys_state *css);
+void ifs_v1_charge(struct task_struct *p, enum ifs_category cat, u64 ns,
+		   u64 event_ns);
+
+#ifdef CONFIG_CGROUP_IFS_V1
+#define ifs_v1_mounted()	(!cgroup_subsys_on_dfl(cpu_cgrp_subsys))
+#define ifs_v1_hierarchy(cgrp)	((cgrp)->root->subsys_mask & BIT(cpu_cgrp_id))
+#else
+#define ifs_v1_mounted()	false
+#define ifs_v1_hierarchy(cgrp)	false
+#endif
+
+/* ifs_watch.c */
+#ifdef CONFIG_CGROUP_IFS_WATCH
+int ifs_watch_alloc(struct cgroup *cgrp);
+void ifs_watch_offline(struct ifs_group *group);
+void ifs_watch_free(struct ifs_group *group);
+#else
+static inline int ifs_watch_alloc(struct cgroup *cgrp) { return 0; }
+static inline void ifs_watch_offline(struct ifs_group *group) {}
+static inline void ifs_watch_free(struct ifs_group *group) {}
+#endif
+
+/* Unlike is_idle_task(), this holds while a CPU is still coming up. */
+static __always_inline bool ifs_task_is_idle(const struct task_struct *p)
+{
+	return !p->pid;
+}
+
+/* Clocks of different CPUs may disagree a little. */
+static __always_inline u64 ifs_elapsed(u64 from, u64 to)
+{
+	return (s64)(to - from) > 0 ? to - from : 0;
+}
+
+/*
+ * The rest of this file is the record path. It needs interrupts off, which
+ * keeps the counters to one writer and the groups alive. It runs under any
+ * lock and inside the spinlock slow path, so it must not lock, allocate, print
+ * or wake.
+ */
+
+static __always_inline struct ifs_group *ifs_task_group(struct task_struct *p)
+{
+	return task_dfl_cgroup(p)->ifs;
+}
+
+#define IFS_NO_EVENT		U64_MAX
+
+/* Adds @ns to a total and, if @event, counts an event of @event_ns. */
+static __always_inline void ifs_group_charge(struct ifs_group *group,
+					     enum ifs_category cat, u64 ns,
+					     u64 event_ns, bool event)
+{
+	struct ifs_cpu *pcpu = raw_cpu_ptr(group->cpu);
+
+	WRITE_ONCE(pcpu->total[cat], pcpu->total[cat] + ns);
+
+	if (event) {
+		unsigned int bucket = ifs_bucket(event_ns);
+		unsigned int shift = bucket % IFS_COUNTS_PER_WORD * IFS_COUNT_BITS;
+		atomic64_t *word = &pcpu->counts[cat][bucket / IFS_COUNTS_PER_WORD];
+		u64 old = atomic64_fetch_add(BIT_ULL(shift), word);
+
+		/* The add is fully ordered, and stands for the barrier below. */
+		if (unlikely((old >> shift & IFS_COUNT_MAX) == IFS_COUNT_MAX - 1))
+			ifs_group_spill(group, cat, bucket);
+	} else {
+		/* Counters before flag. Pairs with xchg() in ifs_drain_cpu(). */
+		smp_mb();
+	}
+
+	if (unlikely(!test_bit(cat, &pcpu->dirty)))
+		ifs_group_mark_dirty(group, cat);
+
+	if (IS_ENABLED(CONFIG_CGROUP_IFS_TRIGGERS) && event &&
+	    unlikely(event_ns >= READ_ONCE(group->alarm_ns[cat])))
+		ifs_trigger_hit(group, cat, event_ns);
+}
+
+/* Records that @p, whose v2 group is @group, lost @ns in one event. */
+static __always_inline void ifs_record(struct task_struct *p,
+				       struct ifs_group *group,
+				       enum ifs_category cat, u64 ns)
+{
+	ifs_group_charge(group, cat, ns, ns, true);
+	if (ifs_v1_mounted())
+		ifs_v1_charge(p, cat, ns, ns);
+}
+
+/* For time that accrues bit by bit. @event_ns is IFS_NO_EVENT if none ended. */
+static inline void ifs_charge(struct task_struct *p, enum ifs_category cat,
+			      u64 ns, u64 event_ns)
+{
+	ifs_group_charge(ifs_task_group(p), cat, ns, event_ns,
+			 event_ns != IFS_NO_EVENT);
+	if (ifs_v1_mounted())
+		ifs_v1_charge(p, cat, ns, event_ns);
+}
+
+#endif /* _CGROUP_IFS_H */

@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* interference.stat for people and openEuler's tool; .raw for programs. */
+#include <linux/log2.h>
+#include <linux/sched/smt.h>
+#include <linux/seq_file.h>
+#include <linux/slab.h>
+
+#include "cgroup-internal.h"
+#include "ifs_watch.h"
+
+static struct ifs_group *ifs_file_group(struct kernfs_open_file *of)
+{
+	struct cgroup_subsys_state *css = of_css(of);
+
+	if (IS_ENABLED(CONFIG_CGROUP_IFS_V1) && css->ss)
+		return ifs_v1_group(css);
+	return css->cgroup->ifs;
+}
+
+bool ifs_category_measured(enum ifs_category cat)
+{
+	switch (cat) {
+	case IFS_SPINLOCK:
+		/* Only the generic queued spinlock has the hook. */
+		return !IS_ENABLED(CONFIG_SMP) ||
+		       (IS_ENABLED(CONFIG_QUEUED_SPINLOCKS) &&
+			!IS_ENABLED(CONFIG_PPC_QUEUED_SPINLOCKS));
+	case IFS_SMT:
+		return IS_ENABLED(CONFIG_CGROUP_IFS_SMT) && sched_smt_active();
+	case IFS_STEAL:
+		return ifs_steal_measured();
+	default:
+		return true;
+	}
+}
+
+/* A row of zeroes would pass for a measurement. */
+static bool ifs_has_row(const struct ifs_stats *stats, enum ifs_category cat)
+{
+	return stats->total[cat] || ifs_category_measured(cat);
+}
+
+static u64 ifs_sum(const u64 *count, unsigned int from, unsigned int to)
+{
+	u64 sum = 0;
+
+	while (from < to)
+		sum += count[from++];
+	return sum;
+}
+
+/* Whole nanoseconds, or a larger unit cut to two decimals. */
+static int ifs_edge_text(char *buf, size_t size, u64 ns)
+{
+	static const char *const units[] = { "us", "ms", "s" };
+	u64 hundredths = ns / 10;
+	unsigned int unit = 0;
+
+	if (ns < NSEC_PER_USEC)
+		return scnprintf(buf, size, "%llu ns", ns);
+
+	for (; hundredths >= 100000 && unit < ARRAY_SIZE(units) - 1; unit++)
+		hundredths /= 1000;
+	return scnprintf(buf, size, "%llu.%02llu %s", hundredths / 100,
+			 hundredths % 100, units[unit]);
+}
+
+/* Names the doubling that starts at @low_ns, in IFS_LABEL_SIZE bytes. */
+void ifs_bucket_label(char *label, u64 low_ns)
+{
+	char low[IFS_LABEL_SIZE / 2], high[IFS_LABEL_SIZE / 2];
+
+	ifs_edge_text(low, sizeof(low), low_ns);
+	ifs_edge_text(high, sizeof(high), 2 * low_ns ?: ifs_bucket_low(1));
+	if (low_ns == ifs_bucket_low(IFS_OPEN_BUCKET))
+		scnprintf(label, IFS_LABEL_SIZE, "[%s .... )", low);
+	else
+		scnprintf(label, IFS_LABEL_SIZE, "[%s, %s)", low, high);
+}
+
+static void ifs_stat_show_hist(struct seq_file *sf, const char *name,
+			       const u64 *count)
+{
+	unsigned int bucket = IFS_NR_BUCKETS;
+	char label[IFS_LABEL_SIZE];
+	u64 events = 0;
+
+	if (!ifs_sum(count, 0, IFS_NR_BUCKETS))
+		return;
+
+	seq_printf(sf, "%s distribution\n", name);
+	while (bucket--) {
+		u64 low_ns = ifs_bucket_low(bucket);
+
+		events += count[bucket];
+		if (!events || (low_ns && !is_power_of_2(low_ns)))
+			continue;
+		ifs_bucket_label(label, low_ns);
+		seq_printf(sf, "%-24s: %llu\n", label, events);
+		events = 0;
+	}
+	seq_putc(sf, '\n');
+}
+
+static void ifs_stats_subtract(struct ifs_stats *stats,
+			       const struct ifs_stats *base)
+{
+	unsigned int cat, bucket;
+
+	for (cat = 0; cat < IFS_NR_CATEGORIES; cat++)
+		stats->total[cat] -= base->total[cat];
+	for (cat = 0; cat < IFS_NR_HISTS; cat++) {
+		for (bucket = 0; bucket < IFS_NR_BUCKETS; bucket++)
+			stats->count[cat][bucket] -= base->count[cat][bucket];
+	}
+}
+
+/* The layout is openEuler's, and its tool breaks on any addition to a row. */
+int ifs_stat_show(struct seq_file *sf, void *v)
+{
+	struct ifs_stats *stats __free(kfree) = kmalloc(sizeof(*stats), GFP_KERNEL);
+	struct ifs_group *group = ifs_file_group(sf->private);
+	unsigned int cat;
+
+	if (!stats)
+		return -ENOMEM;
+
+	scoped_guard(mutex, &group->view_mutex) {
+		ifs_group_read(group, stats);
+		if (group->baseline)
+			ifs_stats_subtract(stats, group->baseline);
+	}
+
+	seq_printf(sf, "%-18s%s\n", "Interference", "Total Time (ns)");
+	for (cat = 0; cat < IFS_NR_CATEGORIES; cat++) {
+		if (ifs_has_row(stats, cat))
+			seq_printf(sf, "%-18s%llu\n", ifs_category_names[cat],
+				   stats->total[cat]);
+	}
+	seq_putc(sf, '\n');
+
+	for (cat = 0; cat < IFS_NR_HISTS; cat++)
+		ifs_stat_show_hist(sf, ifs_category_names[cat], stats->count[cat]);
+	return 0;
+}
+
+/* False resets this file's view and true does nothing, as in openEuler. */
+ssize_t ifs_stat_write(struct kernfs_open_file *of, char *buf, size_t nbytes,
+		       loff_t off)
+{
+	struct ifs_group *group = ifs_file_group(of);
+	bool keep;
+
+	if (kstrtobool(strstrip(buf), &keep))
+		return -EINVAL;
+	if (keep)
+		return nbytes;
+
+	guard(mutex)(&group->view_mutex);
+	if (!group->baseline)
+		group->baseline = kmalloc(sizeof(*group->baseline),
+					  GFP_KERNEL_ACCOUNT);
+	if (!group->baseline)
+		return -ENOMEM;
+
+	ifs_group_read(group, group->baseline);
+	return nbytes;
+}
+
+/* Monitors read this for thousands of cgroups, so it avoids seq_printf(). */
+static void ifs_raw_show_hist(struct seq_file *sf, const u64 *count)
+{
+	unsigned int bucket;
+
+	seq_put_decimal_ull(sf, " events=", ifs_sum(count, 0, IFS_NR_BUCKETS));
+	for (bucket = 0; bucket < IFS_NR_BUCKETS; bucket++) {
+		if (!count[bucket])
+			continue;
+		seq_put_decimal_ull(sf, " ", ifs_bucket_low(bucket));
+		if (bucket == IFS_OPEN_BUCKET)
+			seq_puts(sf, "-inf");
+		else
+			seq_put_decimal_ull(sf, "-", ifs_bucket_low(bucket + 1));
+		seq_put_decimal_ull(sf, "=", count[bucket]);
+	}
+}
+
+int ifs_raw_show(struct seq_file *sf, void *v)
+{
+	struct ifs_stats *stats __free(kfree) = kmalloc(sizeof(*stats), GFP_KERNEL);
+	unsigned int cat;
+
+	if (!stats)
+		return -ENOMEM;
+
+	ifs_group_read(ifs_file_group(sf->private), stats);
+
+	seq_puts(sf, "version 1\n");
+	for (cat = 0; cat < IFS_NR_CATEGORIES; cat++) {
+		if (!ifs_has_row(stats, cat))
+			continue;
+		seq_puts(sf, ifs_category_names[cat]);
+		seq_put_decimal_ull(sf, " total_ns=", stats->total[cat]);
+		seq_put_decimal_ull(sf, " self_ns=", stats->self[cat]);
+		if (cat < IFS_NR_HISTS)
+			ifs_raw_show_hist(sf, stats->count[cat]);
+		seq_putc(sf, '\n');
+	}
+	return 0;
+}
+
+struct cftype cgroup_ifs_files[] = {
+	{
+		.name = "interference.stat",
+		.seq_show = ifs_stat_show,
+		.write = ifs_stat_write,
+	},
+	{
+		.name = "interference.raw",
+		.seq_show = ifs_raw_show,
+	},
+#ifdef CONFIG_CGROUP_IFS_TRIGGERS
+	{
+		.name = "interference.trigger",
+		.seq_show = ifs_trigger_show,
+		.write = ifs_trigger_write,
+		.poll = ifs_trigger_poll,
+		.release = ifs_trigger_release,
+	},
+#endif
+#ifdef CONFIG_CGROUP_IFS_CULPRITS
+	{
+		.name = "interference.culprits",
+		/* The capability checked at open is what guards it. */
+		.flags = CFTYPE_WORLD_WRITABLE,
+		.open = ifs_culprits_open,
+		.seq_show = ifs_culprits_show,
+		.write = ifs_culprits_write,
+		.release = ifs_culprits_release,
+	},
+#endif
+	{ }	/* terminate */
+};

@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Time spent waiting for a sleeping lock, whether spinning or asleep. The
+ * waiter may end on another CPU, so the clock is local_clock().
+ */
+#include <linux/sched/clock.h>
+
+#include "ifs_blame.h"
+
+void __cgroup_ifs_wait_begin(struct ifs_wait *wait, struct task_struct *owner)
+{
+	if (ifs_task_is_idle(current))
+		return;
+
+	wait->start = local_clock();
+	/* As for optimistic spinning, disabled preemption keeps @owner alive. */
+	if (owner && ifs_blame_active())
+		wait->owner = ifs_task_key(owner);
+}
+
+void __cgroup_ifs_wait_end(const struct ifs_wait *wait, enum ifs_category cat)
+{
+	u64 ns = ifs_elapsed(wait->start, local_clock());
+	struct ifs_group *group;
+
+	guard(irqsave)();
+	group = ifs_task_group(current);
+	ifs_record(current, group, cat, ns);
+	if (ifs_group_blamed(group))
+		ifs_blame(group,
+			  cat == IFS_MUTEX ? IFS_CLASS_MUTEX : IFS_CLASS_RWSEM,
+			  wait->owner, ns);
+}

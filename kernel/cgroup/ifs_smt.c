@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Time that a task runs while another thread of its core is busy
+ *
+ * Each CPU publishes a clock that runs while it is not idle. It fits one word
+ * and is written only on the way into and out of idle, so siblings read it
+ * without a lock. What their clocks gain while a task runs is its smt time.
+ * With more than one sibling, the gains are summed and capped at the task's
+ * own time, which overstates it if the siblings were busy together.
+ */
+#include <linux/cpuhotplug.h>
+#include <linux/sched/clock.h>
+#include <linux/sched/cputime.h>
+#include <linux/sched/smt.h>
+
+#include "../sched/sched.h"
+#include "ifs.h"
+
+/* While set, the rest of the word is an offset to the time, not a reading. */
+#define IFS_SMT_BUSY	1ULL
+
+static DEFINE_PER_CPU_SHARED_ALIGNED(u64, ifs_busy_clock);
+
+/**
+ * struct ifs_smt - the running task's exposure; under the run queue lock
+ * @settled: when it was last brought up to date
+ * @siblings_ns: the sum of the siblings' clocks then
+ * @event_ns: its smt time since it was switched in
+ * @epoch: ifs_smt_epoch then
+ */
+struct ifs_smt {
+	u64 settled;
+	u64 siblings_ns;
+	u64 event_ns;
+	unsigned int epoch;
+};
+
+static DEFINE_PER_CPU(struct ifs_smt, ifs_smt);
+
+/* Readings from before a CPU came or went cannot be compared with later ones. */
+static unsigned int ifs_smt_epoch __read_mostly = 1;
+
+static u64 ifs_busy_read(u64 word, u64 now)
+{
+	return (word & ~IFS_SMT_BUSY) + (word & IFS_SMT_BUSY ? now : 0);
+}
+
+static void ifs_busy_publish(int cpu, bool busy, u64 now)
+{
+	u64 *word = per_cpu_ptr(&ifs_busy_clock, cpu);
+	u64 ns = ifs_busy_read(*word, now);
+
+	if (busy != !!(*word & IFS_SMT_BUSY))
+		WRITE_ONCE(*word, busy ? (ns - now) | IFS_SMT_BUSY :
+					 ns & ~IFS_SMT_BUSY);
+}
+
+/* Returns the smt time of @cpu since the last call. */
+static u64 ifs_smt_settle(struct ifs_smt *smt, int cpu, u64 now)
+{
+	unsigned int epoch = READ_ONCE(ifs_smt_epoch);
+	u64 siblings_ns = 0, ns = 0;
+	int sibling;
+
+	for_each_cpu(sibling, cpu_smt_mask(cpu)) {
+		u64 *word = per_cpu_ptr(&ifs_busy_clock, sibling);
+
+		if (sibling != cpu)
+			siblings_ns += ifs_busy_read(READ_ONCE(*word), now);
+	}
+
+	if (likely(smt->epoch == epoch))
+		ns = min(ifs_elapsed(smt->siblings_ns, siblings_ns),
+			 ifs_elapsed(smt->settled, now));
+	smt->epoch = epoch;
+	smt->settled = now;
+	smt->siblings_ns = siblings_ns;
+	return ns;
+}
+
+/* One event is a task's smt time from switch-in to switch-out. */
+void ifs_smt_switch(struct rq *rq, struct task_struct *prev,
+		    struct task_struct *next, u64 now)
+{
+	struct ifs_smt *smt = this_cpu_ptr(&ifs_smt);
+	u64 ns = ifs_smt_settle(smt, cpu_of(rq), now);
+
+	if (prev != rq->idle && smt->event_ns + ns)
+		ifs_charge(prev, IFS_SMT, ns, smt->event_ns + ns);
+	smt->event_ns = 0;
+	ifs_busy_publish(cpu_of(rq), next != rq->idle, now);
+}
+
+/* Makes the total grow for a task that never switches out. */
+void __cgroup_ifs_tick(struct rq *rq)
+{
+	struct ifs_smt *smt = per_cpu_ptr(&ifs_smt, cpu_of(rq));
+	u64 now = max(rq->clock, smt->settled), ns;
+	bool busy = rq->curr != rq->idle;
+
+	if (!sched_smt_active())
+		return;
+
+	ns = ifs_smt_settle(smt, cpu_of(rq), now);
+	if (busy && ns) {
+		smt->event_ns += ns;
+		ifs_charge(rq->curr, IFS_SMT, ns, IFS_NO_EVENT);
+	}
+	/* Switches went unseen for as long as no core had siblings. */
+	ifs_busy_publish(cpu_of(rq), busy, now);
+}
+
+static int ifs_smt_hotplug(unsigned int cpu)
+{
+	WRITE_ONCE(ifs_smt_epoch, ifs_smt_epoch + 1);
+	return 0;
+}
+
+static int __init ifs_smt_init(void)
+{
+	if (!cgroup_ifs_enabled())
+		return 0;
+
+	return min(0, cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN,
+						"cgroup/ifs:online",
+						ifs_smt_hotplug,
+						ifs_smt_hotplug));
+}
+early_initcall(ifs_smt_init);

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Time that the hypervisor took from a running task. The scheduler learns of
+ * it as a difference between two readings, not as events, so it has a total
+ * and no histogram.
+ */
+#include <linux/sched/clock.h>
+#include <linux/sched/cputime.h>
+
+#include "../sched/sched.h"
+#include "ifs.h"
+
+void __cgroup_ifs_steal(struct rq *rq, u64 ns)
+{
+	if (rq->curr != rq->idle)
+		ifs_charge(rq->curr, IFS_STEAL, ns, IFS_NO_EVENT);
+}
+
+bool ifs_steal_measured(void)
+{
+#ifdef CONFIG_PARAVIRT_TIME_ACCOUNTING
+	return static_key_enabled(&paravirt_steal_rq_enabled);
+#else
+	return false;
+#endif
+}

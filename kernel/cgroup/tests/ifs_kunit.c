@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Buckets, and counters in a private tree of groups. */
+#include <kunit/test.h>
+#include <linux/prandom.h>
+
+#include "../ifs.h"
+
+#define SEED	20261225
+
+static void edges_are_the_documented_ones(struct kunit *test)
+{
+	static const u64 first[] = { 0, 64, 128, 256, 320, 384, 448, 512, 640 };
+	unsigned int i;
+
+	KUNIT_EXPECT_EQ(test, IFS_NR_BUCKETS, 98);
+	for (i = 0; i < ARRAY_SIZE(first); i++)
+		KUNIT_EXPECT_EQ(test, ifs_bucket_low(i), first[i]);
+	KUNIT_EXPECT_EQ(test, ifs_bucket_low(90), 939524096);
+	KUNIT_EXPECT_EQ(test, ifs_bucket_low(91), 1073741824);
+	KUNIT_EXPECT_EQ(test, ifs_bucket_low(97), 68719476736);
+	KUNIT_EXPECT_EQ(test, ifs_bucket(U64_MAX), 97);
+}
+
+static void each_edge_starts_its_bucket(struct kunit *test)
+{
+	unsigned int bucket;
+
+	KUNIT_EXPECT_EQ(test, ifs_bucket(0), 0);
+	for (bucket = 1; bucket < IFS_NR_BUCKETS; bucket++) {
+		u64 low = ifs_bucket_low(bucket);
+
+		KUNIT_EXPECT_EQ(test, ifs_bucket(low), bucket);
+		KUNIT_EXPECT_EQ(test, ifs_bucket(low - 1), bucket - 1);
+	}
+}
+
+/* Any length up to 18 minutes, evenly spread over the orders of magnitude. */
+static u64 random_ns(struct rnd_state *rnd)
+{
+	u64 ns = (u64)prandom_u32_state(rnd) << 8;
+
+	return ns >> prandom_u32_state(rnd) % 40;
+}
+
+static void any_time_lies_within_its_bucket(struct kunit *test)
+{
+	struct rnd_state rnd;
+	unsigned int i;
+
+	prandom_seed_state(&rnd, SEED);
+	for (i = 0; i < 5000; i++) {
+		u64 ns = random_ns(&rnd);
+		unsigned int bucket = ifs_bucket(ns);
+
+		KUNIT_ASSERT_LE(test, ifs_bucket_low(bucket), ns);
+		if (bucket != IFS_OPEN_BUCKET)
+			KUNIT_ASSERT_LT(test, ns, ifs_bucket_low(bucket + 1));
+	}
+}
+
+static void time_does_not_run_backwards(struct kunit *test)
+{
+	KUNIT_EXPECT_EQ(test, ifs_elapsed(100, 130), 30);
+	KUNIT_EXPECT_EQ(test, ifs_elapsed(130, 100), 0);
+	KUNIT_EXPECT_EQ(test, ifs_elapsed(U64_MAX - 9, 20), 30);
+}
+
+static void per_cpu_memory_is_within_budget(struct kunit *test)
+{
+	KUNIT_EXPECT_LE(test, sizeof(struct ifs_cpu), 1560);
+}
+
+/* ROOT has the children MIDDLE and AUNT, and MIDDLE has LEFT and RIGHT. */
+enum { ROOT, MIDDLE, AUNT, LEFT, RIGHT, GROUPS };
+
+static const int parent_of[GROUPS] = { -1, ROOT, ROOT, MIDDLE, MIDDLE };
+
+struct tree {
+	struct ifs_group *group[GROUPS];
+	struct ifs_stats expected[GROUPS];
+	struct ifs_stats read;
+};
+
+static void remove_group(struct tree *tree, int id)
+{
+	if (tree->group[id])
+		ifs_group_free(tree->group[id]);
+	tree->group[id] = NULL;
+}
+
+static int tree_init(struct kunit *test)
+{
+	struct tree *tree = kvzalloc(sizeof(*tree), GFP_KERNEL);
+	int id;
+
+	test->priv = tree;
+	if (!tree)
+		return -ENOMEM;
+
+	for (id = 0; id < GROUPS; id++) {
+		tree->group[id] = ifs_group_alloc(id ? tree->group[parent_of[id]] : NULL);
+		if (!tree->group[id])
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static void tree_exit(struct kunit *test)
+{
+	int id = GROUPS;
+
+	while (test->priv && id--)
+		remove_group(test->priv, id);
+	kvfree(test->priv);
+}
+
+static void charge(struct tree *tree, int id, enum ifs_category cat, u64 ns)
+{
+	bool event = cat < IFS_NR_HISTS;
+
+	scoped_guard(irqsave)
+		ifs_group_charge(tree->group[id], cat, ns, ns, event);
+
+	tree->expected[id].self[cat] += ns;
+	for (; id >= 0; id = parent_of[id]) {
+		tree->expected[id].total[cat] += ns;
+		if (event)
+			tree->expected[id].count[cat][ifs_bucket(ns)]++;
+	}
+}
+
+static void check(struct kunit *test, int id)
+{
+	struct tree *tree = test->priv;
+
+	ifs_group_read(tree->group[id], &tree->read);
+	KUNIT_ASSERT_EQ_MSG(test, memcmp(&tree->read, &tree->expected[id],
+					 sizeof(tree->read)), 0, "group %d", id);
+}
+
+static void full_counts_spill_and_spare_their_neighbours(struct kunit *test)
+{
+	struct tree *tree = test->priv;
+	unsigned int i;
+
+	charge(tree, LEFT, IFS_HARDIRQ, 1280);
+	for (i = 0; i < 1000; i++)
+		charge(tree, LEFT, IFS_HARDIRQ, 1024);
+
+	check(test, ROOT);
+	KUNIT_EXPECT_EQ(test, tree->read.count[IFS_HARDIRQ][11], 1000);
+	KUNIT_EXPECT_EQ(test, tree->read.count[IFS_HARDIRQ][12], 1);
+	KUNIT_EXPECT_EQ(test, tree->read.total[IFS_HARDIRQ], 1025280);
+	KUNIT_EXPECT_EQ(test, tree->read.self[IFS_HARDIRQ], 0);
+}
+
+static void counts_pass_32_bits(struct kunit *test)
+{
+	struct tree *tree = test->priv;
+
+	atomic64_add(U32_MAX, &tree->group[LEFT]->spill[IFS_SLEEP][0]);
+	charge(tree, LEFT, IFS_SLEEP, 1);
+	charge(tree, LEFT, IFS_SLEEP, 1);
+
+	ifs_group_read(tree->group[ROOT], &tree->read);
+	KUNIT_EXPECT_EQ(test, tree->read.count[IFS_SLEEP][0], BIT_ULL(32) + 1);
+}
+
+static void a_removed_child_stays_in_its_ancestors(struct kunit *test)
+{
+	struct tree *tree = test->priv;
+
+	charge(tree, LEFT, IFS_MUTEX, 5000);
+	charge(tree, RIGHT, IFS_STEAL, 7000);
+	remove_group(tree, LEFT);
+	check(test, MIDDLE);
+
+	charge(tree, RIGHT, IFS_MUTEX, 9000);
+	remove_group(tree, RIGHT);
+	remove_group(tree, MIDDLE);
+	check(test, ROOT);
+	KUNIT_EXPECT_EQ(test, tree->read.total[IFS_MUTEX], 14000);
+}
+
+static void reads_in_any_order_see_everything_once(struct kunit *test)
+{
+	struct rnd_state rnd;
+	unsigned int i;
+
+	prandom_seed_state(&rnd, SEED);
+	for (i = 0; i < 3000; i++) {
+		int id = prandom_u32_state(&rnd) % GROUPS;
+		int cat = prandom_u32_state(&rnd) % IFS_NR_CATEGORIES;
+
+		if (prandom_u32_state(&rnd) % 16)
+			charge(test->priv, id, cat, random_ns(&rnd));
+		else
+			check(test, id);
+	}
+	check(test, ROOT);
+}
+
+static struct kunit_case hist_cases[] = {
+	KUNIT_CASE(edges_are_the_documented_ones),
+	KUNIT_CASE(each_edge_starts_its_bucket),
+	KUNIT_CASE(any_time_lies_within_its_bucket),
+	KUNIT_CASE(time_does_not_run_backwards),
+	KUNIT_CASE(per_cpu_memory_is_within_budget),
+	{}
+};
+
+static struct kunit_suite hist_suite = {
+	.name = "cgroup_ifs_hist",
+	.test_cases = hist_cases,
+};
+
+static struct kunit_case counter_cases[] = {
+	KUNIT_CASE(full_counts_spill_and_spare_their_neighbours),
+	KUNIT_CASE(counts_pass_32_bits),
+	KUNIT_CASE(a_removed_child_stays_in_its_ancestors),
+	KUNIT_CASE(reads_in_any_order_see_everything_once),
+	{}
+};
+
+static struct kunit_suite counter_suite = {
+	.name = "cgroup_ifs_counters",
+	.init = tree_init,
+	.exit = tree_exit,
+	.test_cases = counter_cases,
+};
+
+kunit_test_suites(&hist_suite, &counter_suite);

@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# What scripts/vm hands to its guest: an initramfs, and the job to run.
+
+# Quotes for any shell, not just bash.
+quote() {
+	local word
+
+	for word; do
+		printf "'%s' " "${word//\'/\'\\\'\'}"
+	done
+}
+
+# write_job CGROUP_MODE COMMAND...: prints what guest-init.sh sources.
+write_job() {
+	local name words=("$TOP" "$PWD" "$CACHE" "${@:2}")
+
+	echo "cgroup_mode=$1"
+	echo "cwd=$(quote "$(pwd -P)")"
+	for name in $(compgen -e | grep -E '^(IFS|HOME$|LANG$|LC_|TERM$|XDG_CACHE)'); do
+		echo "export $name=$(quote "${!name}")"
+		words+=("${!name}")
+	done
+	echo "host_path=$(quote "$PATH")"
+	# The guest's /tmp hides the host's, but for what the job mentions.
+	echo "from_tmp=$(quote "$(printf '%s\n' "${words[@]}" "$(pwd -P)" |
+		grep -oP '(?<![\w.-])/tmp/[\w.+@-]+' | sort -u)")"
+	echo "set -- $(quote "${@:2}")"
+}
+
+# Prints the path of a static busybox for ARCH, fetched without installing it.
+busybox_for() (
+	dir=$CACHE/busybox-$1
+	if [ ! -x "$dir/bin/busybox" ]; then
+		mkdir -p "$dir/lists/partial" && cd "$dir" || exit
+		apt=(apt-get -qq -o "APT::Architecture=$1" -o "APT::Architectures::=$1"
+			-o "Dir::State::lists=$dir/lists" -o "Dir::Cache=$dir"
+			-o Dir::State::status=/dev/null -o APT::Sandbox::User=root)
+		"${apt[@]}" update >&2 && "${apt[@]}" download busybox-static >&2 &&
+			dpkg -x busybox-static_*.deb . || die "cannot fetch busybox for $1"
+		rm -rf lists ./*.bin ./*.deb
+	fi
+	echo "$dir/bin/busybox"
+)
+
+# copy_modules PACKAGE_DIR TO: what a stock kernel needs, numbered in order.
+copy_modules() {
+	local tree version file number=10
+
+	need depmod vm
+	tree=$(find "$(realpath "$1")" -path '*/lib/modules/*' -name kernel -print -quit)
+	[ -n "$tree" ] || die "$1 has no lib/modules"
+	tree=${tree%/kernel}
+	version=${tree##*/}
+	[ -f "$tree/modules.dep" ] || depmod -b "${tree%/lib/modules/*}" "$version"
+	modprobe -d "${tree%/lib/modules/*}" -S "$version" --show-depends \
+		-a virtio_pci 9pnet_virtio 9p virtio_blk veth >"$2/list" ||
+		die "$1 lacks 9p or virtio; use a linux-image that is not a cloud one"
+	while read -r file; do
+		number=$((number + 1))
+		xz -dcf "$file" >"$2/$number.ko"
+	done < <(awk '$1 == "insmod" && !seen[$2]++ { print $2 }' "$2/list")
+}
+
+# make_initramfs WORK ARCH STOCK_DIR: leaves WORK/initramfs.
+make_initramfs() {
+	local root=$1/root busybox=/bin/busybox
+
+	need busybox vm
+	[ "$2" = amd64 ] || busybox=$(busybox_for "$2") || exit
+	mkdir -p "$root"/{bin,modules,host}
+	cp "$busybox" "$root/bin/busybox"
+	cp "$TOP/scripts/lib/guest-init.sh" "$root/init"
+	chmod +x "$root/init"
+	[ -z "$3" ] || copy_modules "$3" "$root/modules"
+	(cd "$root" && find . | cpio --quiet -o -H newc) >"$1/initramfs"
+}
