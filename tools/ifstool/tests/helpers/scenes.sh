@@ -20,6 +20,8 @@ declare -A victims=(
 	[interrupts]="irq-victim softirq-victim ksoftirqd-victim"
 	[locks]="mutex-waiter rwsem-waiter read-waiter"
 	[mixed]="mixed"
+	[spinlock]="spinner"
+	[smt]="paired alone"
 )
 
 # perform SCENE...: all in one recording, since loading BPF is slow in a guest.
@@ -250,6 +252,33 @@ judge_locks() {
 		blames "$1" $lock-waiter $lock holder 900 1000
 	done
 	blames "$1" read-waiter rwsem unknown 900 1000
+}
+
+# An rwlock, whose first waiter passes the tracepoint on any kind of spinlock.
+play_spinlock() {
+	load_module
+	groups holder
+	contend spinner rwlock_write rwlock_read
+}
+
+judge_spinlock() {
+	measures "$1" spinner spinlock "${truth[spinner injected_wait_ns]}" 10
+}
+
+# Needs the two CPUs to be threads of one core, and nothing else running.
+play_smt() {
+	groups sibling
+	play alone 0 spin 500
+	start sibling 1 spin $FOREVER_MS
+	play paired 0 spin 500
+	stop sibling
+}
+
+judge_smt() {
+	measures "$1" paired smt "${truth[paired cpu_ns]}" 15
+	within "$1: smt beside an idle sibling, per mille of the time" \
+		"$(permille "${result[$1 alone smt total_ns]}" \
+			"${truth[alone wall_ns]}")" 0 200
 }
 
 # Every scheduler category at once, under softirq work, free to migrate.
