@@ -138,7 +138,7 @@ static int note_fact(struct reader *r, const struct row *row)
 	case SERIES_GONE:
 		err = tracks_find(&r->tracks, r->cgroup.data, false, &gone);
 		if (!err && gone && gone != r->track)
-			track_forget(gone);
+			tracks_forget(&r->tracks, gone);
 		return err;
 	default:
 		if (meta->len == MAX_FACTS && !meta_get(meta, series->group))

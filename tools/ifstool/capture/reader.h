@@ -7,6 +7,8 @@
 #include "model/snapshot.h"
 #include "util/msg.h"
 
+#define CAPTURE_MAX_CGROUPS 100000 /* with those that came and went */
+
 struct capture_cgroup {
 	char *name;
 	size_t index; /* in order of appearance */

@@ -61,9 +61,10 @@ static enum series_kind find_kind(const char *metric, int first, int last)
 	return SERIES_UNKNOWN;
 }
 
+/* Stops at a colon, after which a key may hold a cgroup's name. */
 static char *lower(char *text)
 {
-	for (char *c = text; *c; c++)
+	for (char *c = text; *c && *c != ':'; c++)
 		*c = (char)tolower((unsigned char)*c);
 	return text;
 }

@@ -7,7 +7,7 @@
 #include "capture/track.h"
 #include "util/text.h"
 
-#define MAX_CGROUPS 20000
+#define MAX_LIVE_CGROUPS 20000
 #define MAX_SERIES 8000000 /* of 24 bytes each, in all cgroups together */
 
 enum warning {
@@ -68,11 +68,12 @@ static int add_track(struct tracks *all, const char *name, struct track **out)
 	struct capture *capture = all->capture;
 	struct track *track;
 
-	if (capture->nr_cgroups == MAX_CGROUPS)
+	if (capture->nr_cgroups == CAPTURE_MAX_CGROUPS ||
+	    all->live >= MAX_LIVE_CGROUPS)
 		return reason_set(
 			all->why, -E2BIG,
-			"too many series: the limit is %d cgroups; record fewer at a time",
-			MAX_CGROUPS);
+			"too many series: the limit is %d cgroups at once and %d in all",
+			MAX_LIVE_CGROUPS, CAPTURE_MAX_CGROUPS);
 	if (array_reserve(&capture->cgroup, &capture->cgroup_cap,
 			  capture->nr_cgroups + 1, sizeof(void *)))
 		return -ENOMEM;
@@ -244,6 +245,7 @@ int tracks_advance(struct tracks *all, struct track *track,
 	bool fresh = !track->last;
 	int err = fresh ? start_from_zero(track, now) : 0;
 
+	all->live += fresh;
 	err = err ?: time_sample(all, track, now, at);
 	if (err)
 		return err;
@@ -260,10 +262,12 @@ int tracks_advance(struct tracks *all, struct track *track,
 	return err ?: snapshot_copy(track->last, now);
 }
 
-void track_forget(struct track *track)
+void tracks_forget(struct tracks *all, struct track *track)
 {
-	if (track->last)
-		snapshot_free(track->last);
+	if (!track->last)
+		return;
+	all->live--;
+	snapshot_free(track->last);
 	free(track->last);
 	track->last = NULL;
 }
@@ -297,7 +301,7 @@ static void keep_node(void *track)
 void tracks_free(struct tracks *all)
 {
 	for (size_t i = 0; i < all->capture->nr_cgroups; i++)
-		track_forget((struct track *)all->capture->cgroup[i]);
+		tracks_forget(all, (struct track *)all->capture->cgroup[i]);
 	tdestroy(all->by_name, keep_node);
 	snapshot_free(&all->delta);
 }

@@ -32,7 +32,7 @@ struct tracks {
 	struct reason *why;
 	struct snapshot delta; /* of the last sample */
 	void *by_name;
-	size_t series;
+	size_t live, series;
 	unsigned int warned;
 };
 
@@ -45,7 +45,7 @@ int tracks_advance(struct tracks *all, struct track *track,
 		   struct snapshot *now, const struct origin *at);
 
 /* Frees the last reading of a cgroup that was removed. */
-void track_forget(struct track *track);
+void tracks_forget(struct tracks *all, struct track *track);
 
 /* Drops a cgroup whose only sample was cut; refuses a file in reverse order. */
 int tracks_finish(struct tracks *all);

@@ -27,7 +27,7 @@ struct capture_writer {
 	char *new_path; /* set if the file did not exist */
 	struct meta meta;
 	bool sparse, compress, replace, started;
-	int64_t second; /* of the stamp in @head */
+	uint64_t second; /* of the stamp in @head */
 	size_t stamp_len, place_len, head_len, used;
 	char head[HEAD_ROOM]; /* "STAMP,CGROUP,CATEGORY," */
 	char rows[DRAIN_BYTES + ROW_ROOM];
@@ -79,13 +79,15 @@ static char *put_digits(char *at, uint64_t value)
 
 static void set_stamp(struct capture_writer *w, int64_t wall_ns)
 {
+	uint64_t second = (uint64_t)wall_ns / NSEC_PER_SEC;
 	uint64_t us = (uint64_t)wall_ns % NSEC_PER_SEC / NSEC_PER_USEC;
+	char *at;
 
-	if (!w->stamp_len || wall_ns / (int64_t)NSEC_PER_SEC != w->second)
+	if (!w->stamp_len || second != w->second)
 		w->stamp_len = sprintf(w->head, "%s,", text_utc(wall_ns).s);
-	w->second = wall_ns / (int64_t)NSEC_PER_SEC;
-	for (char *at = w->head + w->stamp_len - strlen("0Z,"); *at != '.';
-	     us /= 10)
+	w->second = second;
+	at = w->head + w->stamp_len - strlen("0Z,");
+	for (int digit = 0; digit < 6; digit++, us /= 10)
 		*at-- = (char)('0' + us % 10);
 }
 

@@ -2,6 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "capture/reader.h"
+#include "cmd/shared/live.h"
 #include "cmd/shared/recorder.h"
 #include "source/cgroup_path.h"
 
@@ -13,6 +15,8 @@ struct recorder {
 	uint64_t round_span_ns;
 	struct metrics_config metrics;
 	bool described; /* the metrics that are missing, and why */
+	struct meta containers; /* the names written so far */
+	uint64_t cgroups;
 	int write_err;
 };
 
@@ -41,16 +45,39 @@ static int on_reading(void *ctx, struct watched *cg, struct snapshot *reading)
 	return err;
 }
 
+/* A runtime forgets a container's name when it goes, so the capture keeps it. */
+static int name_containers(struct recorder *rec, const struct watched *cg,
+			   const struct snapshot *delta)
+{
+	struct meta *all = &rec->containers;
+	size_t known = all->len;
+	int err = live_name_containers(all, cg, delta);
+
+	if (err || all->len == known)
+		return err;
+	return capture_write_meta(rec->writer,
+				  &(struct meta){ all->item + known,
+						  all->len - known });
+}
+
 static int on_sample(void *ctx, struct watched *cg,
 		     const struct snapshot *before,
 		     const struct snapshot *delta)
 {
 	const struct named *named = cg->user;
 	struct recorder *rec = ctx;
+	int err;
 
 	rec->write_err = capture_write(rec->writer, cg->name, &cg->now, before);
-	if (rec->write_err || !delta || !named || named->nested)
+	if (!before && rec->cgroups++ == CAPTURE_MAX_CGROUPS)
+		msg_warn(
+			"past %d cgroups, a capture can be too large to read; use --max-depth or shorter runs",
+			CAPTURE_MAX_CGROUPS);
+	if (rec->write_err || !delta || !named)
 		return rec->write_err;
+	err = name_containers(rec, cg, delta);
+	if (err || named->nested)
+		return err;
 	rec->round_span_ns = max_u64(rec->round_span_ns, delta->span_ns);
 	return snapshot_add(&rec->sum, delta);
 }
@@ -105,12 +132,9 @@ static int open_named(struct recorder *rec, struct reason *why)
 static int open_output(struct recorder *rec, struct reason *why)
 {
 	const struct recorder_config *config = &rec->config;
-	const struct source *src = sampler_source(rec->sampler);
 	struct meta meta = {};
-	int err = sampler_describe(rec->sampler, config->interval_ns, &meta);
+	int err = live_describe(rec->sampler, config->interval_ns, &meta);
 
-	if (!err && src->no_culprits)
-		err = meta_set(&meta, "no_culprits", "%s", src->no_culprits);
 	if (!err && config->meta)
 		err = meta_copy(&meta, config->meta);
 	if (err)
@@ -210,6 +234,7 @@ int recorder_close(struct recorder *rec, const struct meta *closing)
 	if (err && !rec->write_err)
 		write_failed(rec, err);
 	snapshot_free(&rec->sum);
+	meta_free(&rec->containers);
 	free(rec);
 	return err;
 }

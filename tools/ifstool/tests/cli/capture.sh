@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # Reading captures: right numbers from odd ones, clear errors from bad ones.
+# shellcheck disable=SC2016 # the dollars in single quotes are for jq and sed
 
 # shellcheck source=tools/ifstool/tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
@@ -31,7 +32,6 @@ series() {
 # gives NAME EXPECTED SAMPLE...: samples, seconds, resets, ns and events.
 gives() {
 	series "${@:3}" >s.csv
-	# shellcheck disable=SC2016 # jq's variable
 	is "$1" "$(ask '.samples, .duration_s, .resets, $irq.total_ns, $irq.events' s.csv)" "$2"
 }
 
@@ -57,7 +57,6 @@ run "$IFSTOOL" summary "$OURS"
 like "the table" "$out" 'rundelay \* +3.24 ms +1.62 ms +200 +<=1.28 us +<=1.28 us +<=3.15 ms'
 refuses "an unknown cgroup" "it has 'shop/web'" "$IFSTOOL" summary -G web "$OURS"
 
-# shellcheck disable=SC2016 # jq's variable
 is "midnight, and a bucket that appears late" \
 	"$(ask '.duration_s, $irq.total_ns, $irq.events, $irq.max_ns' "$THEIRS")" \
 	"2 35300000 207 8388608"
@@ -76,7 +75,6 @@ is "a new category" "$(ask '.categories | .lock_wait2.events, .hardirq.events' s
 series 10:00:00/1/0 10:00:01/2/5 | sed 's/64 ns, 128/0 ns, 0/; $ { p; s/5$/2/ }' >s.csv
 is "two buckets of 0 ns add up" "$(ask .categories.hardirq.events s.csv)" 7
 sed s/3f2a/other/ "$THEIRS" | cat "$THEIRS" - >s.csv
-# shellcheck disable=SC2016 # jq's variable
 is "two cgroups in one file" "$(ask '$all[] | .cgroup, .stolen_ns' s.csv)" \
 	"docker/3f2a 35400000 docker/other 35400000"
 sed 14s/steal/steel/ "$OURS" >s.csv
