@@ -98,7 +98,7 @@ static bool declared_invariant(void)
 #endif
 }
 
-static int unstable(struct jitter_run *run, bool allowed, const char *why)
+static int distrust(struct jitter_run *run, bool allowed, const char *why)
 {
 	if (!allowed)
 		return jitter_fail(
@@ -129,7 +129,7 @@ static int calibrate(struct jitter_run *run, bool allow_unstable, uint64_t *hz)
 	jitter_fact_u64(&run->probe, "calibration_spread_ppm", spread_ppm);
 	jitter_fact_text(&run->probe, "physical_accuracy_ns", NULL);
 	if (spread_ppm > MAX_SPREAD_PPM)
-		return unstable(run, allow_unstable,
+		return distrust(run, allow_unstable,
 				"changed its rate by over 0.1% in calibration");
 	return 0;
 }
@@ -151,7 +151,7 @@ int counter_open(struct jitter_run *run, bool allow_unstable, uint64_t *hz)
 	jitter_fact_text(&run->probe, "counter", name);
 	jitter_fact_bool(&run->probe, "counter_invariant", invariant);
 	if (!invariant &&
-	    unstable(run, allow_unstable, "is not declared invariant"))
+	    distrust(run, allow_unstable, "is not declared invariant"))
 		return -ENOTSUP;
 	return calibrate(run, allow_unstable, hz);
 }

@@ -84,12 +84,22 @@ static unsigned int depth_of(const struct irq_pairer *p,
 	return depth;
 }
 
+/* What an interrupt at this moment would be nested in. */
+static struct irq_open *innermost(struct irq_pairer *p)
+{
+	return p->depth ? &p->hard[p->depth - 1] : &p->soft;
+}
+
 /* The handlers above @depth are over, but their exits were not seen. */
 static void abandon_hard(struct irq_pairer *p, const struct irq_event *event,
 			 unsigned int depth)
 {
 	count(p, event, JITTER_IRQ_NO_EXIT, p->depth - depth);
-	p->depth = depth;
+	while (p->depth > depth) {
+		uint64_t nested_ns = p->hard[--p->depth].nested_ns;
+
+		innermost(p)->nested_ns += nested_ns;
+	}
 }
 
 static int hard_entry(struct irq_pairer *p, const struct irq_event *event)
@@ -109,14 +119,12 @@ static int hard_exit(struct irq_pairer *p, const struct irq_event *event)
 {
 	unsigned int depth = depth_of(p, event);
 	const struct irq_open *open;
-	struct irq_open *outer;
 
 	if (!depth)
 		return count(p, event, JITTER_IRQ_NO_ENTRY, 1);
 	abandon_hard(p, event, depth);
 	open = &p->hard[--p->depth];
-	outer = p->depth ? &p->hard[p->depth - 1] : &p->soft;
-	outer->nested_ns += sub_or_zero(event->ns, open->entry.ns);
+	innermost(p)->nested_ns += sub_or_zero(event->ns, open->entry.ns);
 	/* Every handler on a shared line runs; the interrupt is that of the one that took it. */
 	return observe(p,
 		       event->kind == JITTER_LINE && !event->result ?

@@ -25,8 +25,8 @@ struct irq_pairer {
 	unsigned int depth;
 	struct irq_open soft;
 	bool in_soft;
-	uint64_t raised_ns
-		[IRQ_PAIR_VECTORS]; /* the first raise not yet served, or 0 */
+	/* The first raise not yet served, or 0. */
+	uint64_t raised_ns[IRQ_PAIR_VECTORS];
 };
 
 /*

@@ -7,7 +7,7 @@
 #include "probe/mem.h"
 
 /* Has @value computed by here, and memory read and written where the code says. */
-#define SETTLE(value) __asm__ volatile("" : "+r"(value) : : "memory")
+#define SETTLE(value) ({ __asm__ volatile("" : "+r"(value) : : "memory"); })
 
 struct mem_probe {
 	struct batch_probe base; /* first, for the casts */

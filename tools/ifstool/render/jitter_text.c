@@ -246,10 +246,12 @@ static void print_counts(const struct jitter_span *span, FILE *out)
 
 static void print_rows(const struct jitter_run *run)
 {
-	for (size_t i = 0; i < run->nr_series; i++)
-		if (!run->config.details || run->series[i]->window.stats.count)
-			print_row(run, &run->series[i]->key,
-				  &run->series[i]->window);
+	for (size_t i = 0; i < run->nr_series; i++) {
+		const struct jitter_series *series = run->series[i];
+
+		if (series->window.stats.count || !run->config.details)
+			print_row(run, &series->key, &series->window);
+	}
 	if (run->config.details && !run->window.observations)
 		print_row(run, NULL, &(struct jitter_population){});
 }

@@ -167,8 +167,8 @@ static int create_instance(struct trace *trace, struct reason *why)
 	return err;
 }
 
-static int set(const struct trace *trace, const char *file, const char *value,
-	       struct reason *why)
+static int set_control(const struct trace *trace, const char *file,
+		       const char *value, struct reason *why)
 {
 	int err = file_write(sysroot_path("%s/%s", trace->path, file).s, value);
 
@@ -211,7 +211,7 @@ static int restrict_cpus(const struct trace *trace, const struct cpulist *cpus,
 			len += snprintf(mask + len, sizeof(mask) - len,
 					len ? ",%08x" : "%x", bits);
 	}
-	return set(trace, "tracing_cpumask", mask, why);
+	return set_control(trace, "tracing_cpumask", mask, why);
 }
 
 static bool find_field(struct tep_event *event, const char *name,
@@ -249,7 +249,7 @@ static int add_event(struct trace *trace, const struct event_spec *spec,
 			spec->system, spec->event);
 	layout.id = event->id;
 	trace->layouts[trace->nr_layouts++] = layout;
-	return set(
+	return set_control(
 		trace,
 		sysroot_path("events/%s/%s/enable", spec->system, spec->event).s,
 		"1", why);
@@ -288,12 +288,12 @@ static int add_events(struct trace *trace, bool napi, struct reason *why)
 	return err || !napi ? err : add_event(trace, &napi_event, NULL, why);
 }
 
-/* An instance starts with a copy of the global options; these three would change its records. */
+/* An instance copies the global options. The first two exist only in some kernels. */
 static int set_options(const struct trace *trace, struct reason *why)
 {
-	set(trace, "options/stacktrace", "0", NULL);
-	set(trace, "options/userstacktrace", "0", NULL);
-	return set(trace, "options/overwrite", "1", why);
+	set_control(trace, "options/stacktrace", "0", NULL);
+	set_control(trace, "options/userstacktrace", "0", NULL);
+	return set_control(trace, "options/overwrite", "1", why);
 }
 
 int trace_open(const struct trace_request *request, struct trace **out,
@@ -311,7 +311,7 @@ int trace_open(const struct trace_request *request, struct trace **out,
 	sweep_stale(trace);
 	err = create_instance(trace, why);
 	err = err ?: trace_record(trace, false, why);
-	err = err ?: set(trace, "trace_clock", "mono", why);
+	err = err ?: set_control(trace, "trace_clock", "mono", why);
 	err = err ?: set_options(trace, why);
 	err = err ?: size_buffers(trace, request, why);
 	if (!err && request->cpus)
@@ -328,7 +328,7 @@ void trace_describe(const struct trace *trace, struct jitter_facts *facts)
 
 int trace_record(struct trace *trace, bool on, struct reason *why)
 {
-	return set(trace, "tracing_on", on ? "1" : "0", why);
+	return set_control(trace, "tracing_on", on ? "1" : "0", why);
 }
 
 int trace_close(struct trace *trace, struct reason *why)
