@@ -12,9 +12,9 @@ struct args {
 };
 
 static const struct opt options[] = {
-	JITTER_OPT('c', "cpu", "CPU", common.cpu,
+	JITTER_OPT('c', NULL, "CPU", common.cpu,
 		   "run the collector on this CPU (default: the first allowed)"),
-	JITTER_OPT('n', "interval", "SEC", common.interval,
+	JITTER_OPT('n', NULL, "SEC", common.interval,
 		   "length of a window (default 1)"),
 	OPT_GROUP(jitter_common_options, offsetof(struct args, common)),
 	JITTER_OPT(0, "target-cpus", "LIST", target_cpus,

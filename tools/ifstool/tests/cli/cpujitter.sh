@@ -66,10 +66,11 @@ answers "a probe that is moved off its CPU stops" moved \
 chrt -f 1 true 2>/dev/null || skip_all "the rest needs real-time priority"
 taskset -pc "$HOME_CPU" $$ >/dev/null
 
-# stalled NAME MS OPTION...: a run that only a stall of MS can preempt. Leaves $max.
+# stalled NAME LOAD OPTION...: a run that only LOAD can preempt. Leaves $max.
 stalled() {
 	launch "$1" chrt -f 1 "$IFSTOOL" cpujitter -c "$CPU" --json "${@:3}"
-	[ "$2" = 0 ] || "$WORKLOAD" -f 2 -c "$CPU" spin "$2" >/dev/null
+	# shellcheck disable=SC2086 # several arguments
+	[ -z "$2" ] || "$WORKLOAD" -f 2 -c "$CPU" $2 >/dev/null
 	sleep 0.05
 	halt
 	max=$(ask "$1" '$last.totals[0].stats.max')
@@ -77,12 +78,12 @@ stalled() {
 
 # A stall may fall between two batches, and the hypervisor adds its own: retry.
 for _ in 1 2 3 4 5 6; do
-	stalled stall 20
+	stalled stall "spin 20"
 	((max < 19000000 || max > 21000000)) || break
 done
 between "a planted stall of 20 ms is the maximum, within 5%" "$max" 19e6 21e6
 for _ in 1 2 3 4 5 6; do
-	stalled control 0
+	stalled control ""
 	((max > 10000000)) || break
 done
 between "without it, there is none" "$max" 1 10e6
@@ -95,7 +96,7 @@ fi
 like "--explain in the table" "$out" \
 	" gaps=[0-9]+ hardirq=[0-9]+ .*# EXPLAIN tasks .*# EXPLAIN unexplained"
 for _ in 1 2 3 4 5 6; do
-	stalled why 100 --explain --source auto -n 60
+	stalled why "nap 2 30000 50000" --explain --source auto -n 60
 	share=$(ask why '$last.explain | (.parts_ns.tasks | tonumber) / (.gap_ns | tonumber)')
 	[[ $share != 0.[89]* ]] || break
 done
