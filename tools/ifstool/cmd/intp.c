@@ -250,27 +250,30 @@ static int open_session(struct session *s, int argc, char **argv)
 	return 0;
 }
 
+static bool is_as_asked(const struct metrics_config *config, int id,
+			const struct metric_value *v)
+{
+	if (!strcmp(v->note, METRIC_NOT_ASKED))
+		return true;
+	if (id == METRIC_NETP && config->ifaces.len)
+		return v->device[0];
+	if (id == METRIC_NETS && config->source &&
+	    strcasecmp(config->source, "auto") != 0)
+		return !strcasecmp(config->source, v->backend);
+	return v->backend[0] || !(config->backend[id] ||
+				  (id == METRIC_BLK && config->disks.len));
+}
+
 /* What the user insisted on must not be replaced, or missing, in silence. */
 static int check_forced(const struct session *s,
 			const struct metric_value *values)
 {
-	const struct metrics_config *config = &s->config->metrics;
-
 	for (int id = 0; id < METRIC_NR; id++) {
-		const struct metric_value *v = &values[id];
-		bool forced = config->backend[id] ||
-			      (id == METRIC_BLK && config->disks.len);
-		bool wrong_source = id == METRIC_NETS && config->source &&
-				    v->backend[0] &&
-				    strcasecmp(config->source, "auto") != 0 &&
-				    strcasecmp(config->source, v->backend) != 0;
-
-		if (wrong_source || (forced && !v->backend[0] &&
-				     strcmp(v->note, METRIC_NOT_ASKED) != 0)) {
-			msg_error("%s cannot be measured as asked: %s",
-				  metric_info[id].name, v->note);
-			return -ENODEV;
-		}
+		if (is_as_asked(&s->config->metrics, id, &values[id]))
+			continue;
+		msg_error("%s cannot be measured as asked: %s",
+			  metric_info[id].name, values[id].note);
+		return -ENODEV;
 	}
 	return 0;
 }

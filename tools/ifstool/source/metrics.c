@@ -9,6 +9,7 @@
 #include "source/metric/pmu.h"
 #include "source/metric/resctrl.h"
 #include "util/clock.h"
+#include "util/text.h"
 
 #define WANT_INTP ((1U << METRIC_NR) - 1)
 #define WANT_INTERRUPTS (1U << METRIC_NR)
@@ -87,6 +88,11 @@ static const char *opt_rate(const char *text, void *field)
 	return NULL;
 }
 
+static const char *opt_disk(const char *text, void *field)
+{
+	return opt_strings(text_after(text, "/dev/") ?: text, field);
+}
+
 static const char *opt_cache_size(const char *text, void *field)
 {
 	if (opt_size(text, field) || !*(uint64_t *)field)
@@ -103,7 +109,7 @@ const struct opt metrics_options[] = {
 	  "netp: consider only this interface; may repeat" },
 	{ 0, "nic-speed-bps", "BYTES", opt_rate, FIELD(nic_bytes_per_s),
 	  "netp: the link speed, in bytes (not bits) a second" },
-	{ 0, "disk", "NAME", opt_strings, FIELD(disks),
+	{ 0, "disk", "NAME", opt_disk, FIELD(disks),
 	  "blk: consider only this device; may repeat" },
 	{ 0, "mem-bw-max-bps", "BYTES", opt_rate, FIELD(mem_bytes_per_s),
 	  "mbw: the host's peak, in bytes a second" },

@@ -3,13 +3,13 @@
  * blk: the busy time of the busiest disk. No kernel divides that time among
  * cgroups, so it is the host's, and the subject's own bytes stand beside it.
  */
-#include <glob.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "source/metric/backend.h"
+#include "source/metric/dir_list.h"
 #include "util/text.h"
 
 /* Beyond a window, what a disk may report at once for a request that hung. */
@@ -32,7 +32,7 @@ struct blk {
 static bool is_real_disk(const char *name)
 {
 	char entry[DEVICE_NAME_MAX];
-	glob_t slaves = {};
+	glob_t slaves;
 	bool stacked;
 
 	if (text_after(name, "loop") || text_after(name, "ram") ||
@@ -43,8 +43,8 @@ static bool is_real_disk(const char *name)
 		*slash = '!';
 	if (access(sysroot_path("/sys/block/%s", entry).s, F_OK))
 		return access(sysroot_path("/sys/block").s, F_OK) != 0;
-	stacked = !glob(sysroot_path("/sys/block/%s/slaves/*", entry).s, 0,
-			NULL, &slaves);
+	stacked = dir_list(sysroot_path("/sys/block/%s", entry).s, "slaves/*",
+			   &slaves);
 	globfree(&slaves);
 	return !stacked;
 }
@@ -173,24 +173,34 @@ static double process_bytes(struct metric_context *ctx, struct metric_value *v)
 	return sum;
 }
 
+/* With @name NULL, whether any disk is counted. */
+static bool counts_disk(const struct blk *blk, const char *name)
+{
+	for (size_t i = 0; i < blk->nr; i++)
+		if (blk->disk[i].counted &&
+		    (!name || !strcmp(name, blk->disk[i].last.name)))
+			return true;
+	return false;
+}
+
 static int blk_open(void *state, struct metric_context *ctx, struct reason *why)
 {
+	const struct strings *named = &ctx->config->disks;
 	struct metric_value unused;
-	struct blk *blk = state;
 	int err;
 
 	metric_clear(&unused);
-	err = read_disks(blk, ctx, &unused, why);
+	err = read_disks(state, ctx, &unused, why);
 	if (err)
 		return err;
-	for (size_t i = 0; i < blk->nr; i++)
-		if (blk->disk[i].counted)
-			return 0;
-	if (ctx->config->disks.len)
-		return reason_set(
-			why, -ENODEV,
-			"/proc/diskstats has no disk '%s'; give --disk a name from that file",
-			ctx->config->disks.item[0]);
+	for (size_t i = 0; i < named->len; i++)
+		if (!counts_disk(state, named->item[i]))
+			return reason_set(
+				why, -ENODEV,
+				"/proc/diskstats has no disk '%s'; give --disk a name from that file",
+				named->item[i]);
+	if (counts_disk(state, NULL))
+		return 0;
 	return reason_set(
 		why, -ENODEV,
 		"/proc/diskstats has no physical disk; name a device with --disk");

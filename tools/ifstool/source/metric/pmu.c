@@ -167,10 +167,7 @@ int pmu_cpus(const char *pmu, const char *file, struct cpulist *cpus)
 
 size_t pmu_list(const char *pattern, glob_t *list)
 {
-	*list = (glob_t){};
-	return glob(sysroot_path(PMU_DIR "/%s", pattern).s, 0, NULL, list) ?
-		       0 :
-		       list->gl_pathc;
+	return dir_list(sysroot_path(PMU_DIR).s, pattern, list);
 }
 
 const char *pmu_name(const glob_t *list, size_t index)

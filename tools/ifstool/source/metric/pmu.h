@@ -3,8 +3,7 @@
 #ifndef SOURCE_METRIC_PMU_H
 #define SOURCE_METRIC_PMU_H
 
-#include <glob.h>
-
+#include "source/metric/dir_list.h"
 #include "source/metric/perf.h"
 #include "util/cpulist.h"
 #include "util/msg.h"

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
-#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "source/metric/dir_list.h"
 #include "source/metric/resctrl.h"
 #include "util/clock.h"
 #include "util/parse.h"
@@ -51,19 +51,6 @@ static struct path join(const char *dir, const char *name)
 	return path;
 }
 
-/* Lists the folders DIR/@pattern. Group names can hold wildcards, so DIR is quoted. */
-static size_t list_dirs(const char *dir, const char *pattern, glob_t *list)
-{
-	char quoted[2 * PATH_MAX + 32], *end = quoted;
-
-	for (; *dir; *end++ = *dir++)
-		if (strchr("*?[\\", *dir))
-			*end++ = '\\';
-	snprintf(end, 32, "/%s", pattern);
-	*list = (glob_t){};
-	return glob(quoted, GLOB_ONLYDIR, NULL, list) ? 0 : list->gl_pathc;
-}
-
 /* The convention among resctrl's users. A stuck holder must not stall us. */
 static int lock_root(const struct resctrl *r)
 {
@@ -90,7 +77,7 @@ static int lock_group(const char *path)
 static void sweep(const char *control)
 {
 	glob_t list;
-	size_t nr = list_dirs(control, "mon_groups/" PREFIX "[0-9]*", &list);
+	size_t nr = dir_list(control, "mon_groups/" PREFIX "[0-9]*", &list);
 
 	for (size_t i = 0; i < nr; i++) {
 		int fd = lock_group(list.gl_pathv[i]);
@@ -147,7 +134,7 @@ static void list_controls(struct resctrl *r)
 	}
 	r->nr_groups = kept;
 	add_control(r, root.s);
-	nr = list_dirs(root.s, "*", &list);
+	nr = dir_list(root.s, "*", &list);
 	for (size_t i = 0; i < nr; i++)
 		add_control(r, list.gl_pathv[i]);
 	globfree(&list);
@@ -295,7 +282,7 @@ static size_t admit_from(struct resctrl *r, struct group *group,
 	glob_t list;
 	int err = read_tasks(r, group->control, &unclaimed);
 
-	nr = list_dirs(group->control, "mon_groups/*", &list);
+	nr = dir_list(group->control, "mon_groups/*", &list);
 	for (size_t i = 0; i < nr && !err; i++) {
 		const char *path = list.gl_pathv[i];
 
