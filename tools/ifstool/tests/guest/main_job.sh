@@ -1,0 +1,49 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# The main job: record a real container quiet and loaded, and report on both.
+
+# shellcheck source=tools/ifstool/tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+# shellcheck source=tools/ifstool/tests/helpers/inject.sh
+. "$TESTS_DIR/helpers/inject.sh"
+# shellcheck source=scripts/demo.d/container.sh
+. "$TOP/scripts/demo.d/container.sh"
+
+inject_load
+cd "$TMP" || exit
+taskset -p 1 $$ >/dev/null
+container_start 'while :; do :; done' || exit
+at_exit container_stop
+GROUP=docker/$CONTAINER
+CULPRITS=/sys/fs/cgroup/$GROUP/interference.culprits
+
+run "$IFSTOOL" monitor -G "$GROUP" -d 0.5 -i 0.1 -o quiet.csv
+like "monitor picks the kernel's files" "$status $err" "^0 .*source: kernel"
+
+monitor_start loaded.csv -G "${CONTAINER:0:12}" -i 0.1
+check "blame is armed meanwhile" grep -qx "armed 1" "$CULPRITS"
+inject "$CONTAINER_PID" irq us=20000 cpu=1 count=20 gap_us=5000
+irq_ns=$burned_ns irq_count=$burned_count
+echo 0 >"/sys/fs/cgroup/$GROUP/interference.stat"
+inject "$CONTAINER_PID" softirq us=20000 cpu=1 count=20 gap_us=5000
+check "monitor ends cleanly" monitor_stop
+check "and disarms blame" grep -qx "armed 0" "$CULPRITS"
+
+finds "under load" loaded.csv softirq
+burned_ns=$irq_ns burned_count=$irq_count
+finds "under load" loaded.csv hardirq
+between "the interrupt is named, with its time" \
+	"$(awk -F, '/,culprit_ns kind=irq .*name=ifs_inject/ { ns = $5 } END { print ns }' loaded.csv)" \
+	$((irq_ns * 95 / 100)) $((irq_ns * 3 / 2))
+is "the cgroup is named, and a reset of interference.stat is not felt" \
+	"$("$IFSTOOL" summary --json loaded.csv | jq -r '.cgroups[] | "\(.cgroup) \(.resets)"')" \
+	"$GROUP 0"
+between "the quiet capture has little of it" \
+	"$("$IFSTOOL" summary --json quiet.csv | jq -r .cgroups[0].categories.softirq.total_ns)" \
+	0 $((irq_ns / 4))
+
+check "report compares the two" "$IFSTOOL" report -b quiet.csv -c loaded.csv
+check "and names the container" grep -q "$CONTAINER" report.html
+check "and the culprit" grep -q ifs_inject report.html
+
+finish
