@@ -150,7 +150,7 @@ int sample_finish(struct sample *sample, bool native, struct reason *why)
 		if (!stat->present && stat->hist.len)
 			return reason_set(
 				why, -EINVAL,
-				"a sample has buckets of %s but no total_time_ns; rows were sorted or deleted, so use the original capture",
+				"a sample has buckets of %s but no total_time_ns; rows were sorted, deleted or edited, so use the original capture",
 				category_name(cat));
 		if (!stat->present || stat->has_events)
 			continue;

@@ -152,24 +152,23 @@ static int note_gaps(const struct session *s, struct meta *closing)
 	return STATUS_PARTIAL;
 }
 
-static int run_session(struct session *s, struct meta *closing)
+static int run_session(struct session *s)
 {
-	const struct config *config = s->config;
-	int err, status;
+	struct meta closing = {};
+	int err, status = STATUS_ERROR;
 
-	err = ticker_open(&s->ticker, config->recorder.interval_ns,
-			  config->duration_ns);
-	if (err) {
-		msg_error("cannot set a timer: %s", strerror(-err));
-		return STATUS_ERROR;
-	}
 	s->named = count_named(recorder_sampler(s->rec));
 	err = record(s);
-	status = err && err != -ENODEV ? STATUS_ERROR : note_gaps(s, closing);
-	if (status != STATUS_ERROR && !config->recorder.quiet)
+	if (!err || err == -ENODEV)
+		status = note_gaps(s, &closing);
+	if (!s->samples)
+		status = STATUS_ERROR;
+	if (status != STATUS_ERROR && !s->config->recorder.quiet)
 		print_outcome(s);
-	ticker_close(&s->ticker);
-	return s->samples ? status : STATUS_ERROR;
+	if (recorder_close(s->rec, &closing))
+		status = STATUS_ERROR;
+	meta_free(&closing);
+	return status;
 }
 
 static int run_monitor(void *arg, int argc, char **argv)
@@ -177,8 +176,7 @@ static int run_monitor(void *arg, int argc, char **argv)
 	struct config *config = arg;
 	struct selection *selection = &config->recorder.selection;
 	struct session session = { .config = config };
-	struct meta closing = {};
-	int status;
+	int err, status;
 
 	selection->recursive |= config->max_depth > 0;
 	selection->max_depth = min_u64(config->max_depth, UINT32_MAX);
@@ -186,10 +184,16 @@ static int run_monitor(void *arg, int argc, char **argv)
 	session.rec = recorder_open(&config->recorder);
 	if (!session.rec)
 		return STATUS_ERROR;
-	status = run_session(&session, &closing);
-	if (recorder_close(session.rec, &closing))
-		status = STATUS_ERROR;
-	meta_free(&closing);
+	/* Signals stay blocked until the capture is closed. */
+	err = ticker_open(&session.ticker, config->recorder.interval_ns,
+			  config->duration_ns);
+	if (err) {
+		msg_error("cannot set a timer: %s", strerror(-err));
+		recorder_close(session.rec, NULL);
+		return STATUS_ERROR;
+	}
+	status = run_session(&session);
+	ticker_close(&session.ticker);
 	return status;
 }
 

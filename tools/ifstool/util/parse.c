@@ -109,21 +109,14 @@ int parse_time(const char *text, uint64_t *ns)
 
 int parse_size(const char *text, uint64_t *bytes)
 {
-	static const struct unit units[] = { { "", 1 },
-					     { "B", 1 },
-					     { "K", 1ULL << 10 },
-					     { "KB", 1ULL << 10 },
-					     { "KiB", 1ULL << 10 },
-					     { "M", 1ULL << 20 },
-					     { "MB", 1ULL << 20 },
-					     { "MiB", 1ULL << 20 },
-					     { "G", 1ULL << 30 },
-					     { "GB", 1ULL << 30 },
-					     { "GiB", 1ULL << 30 },
-					     { "T", 1ULL << 40 },
-					     { "TB", 1ULL << 40 },
-					     { "TiB", 1ULL << 40 },
-					     {} };
+	static const char *const names[] = {
+		"K", "KB", "KiB", "M", "MB", "MiB",
+		"G", "GB", "GiB", "T", "TB", "TiB",
+	};
+	struct unit units[ARRAY_SIZE(names) + 3] = { { "", 1 }, { "B", 1 } };
 
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		units[i + 2] =
+			(struct unit){ names[i], 1024ULL << (i / 3 * 10) };
 	return parse_scaled(text, units, bytes);
 }

@@ -114,6 +114,15 @@ settle
 stop KILL
 is "a compressed capture survives SIGKILL" "$(events)" a=7
 
+resident_kib() {
+	awk '$1 == "RssAnon:" { print $2 }' /proc/$pid/status
+}
+start long.csv -G a -i 1ms
+before=$(resident_kib)
+wait_for 120 has_samples 600
+between "memory does not grow with the samples" $(($(resident_kib) - before)) -512 512
+stop TERM
+
 raw gone 1
 start gone.csv -G gone
 raw gone 6

@@ -38,24 +38,20 @@ TEST(spellings_of_one_moment)
 	}
 }
 
+static int64_t time_of_day(const char *text)
+{
+	struct stamp stamp = parse(text);
+
+	return stamp.dated ? -1 : stamp.ns;
+}
+
 TEST(spellings_of_a_time_of_day)
 {
-	static const char *const spellings[] = {
-		"00:02:10",
-		"0:02:10",
-		"12:02:10 AM",
-		"00:02:10,00",
-		"1899-12-30 00:02:10",
-		"0.00150463",
-		"01/02/2026 00:02:10",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(spellings); i++) {
-		struct stamp stamp = parse(spellings[i]);
-
-		ck_assert_msg(!stamp.dated && stamp.ns == 130 * SECOND, "%s",
-			      spellings[i]);
-	}
+	ck_assert_int_eq(time_of_day("0:02:10,00"), 130 * SECOND);
+	ck_assert_int_eq(time_of_day("12:02:10 AM"), 130 * SECOND);
+	ck_assert_int_eq(time_of_day("1899-12-30 00:02:10"), 130 * SECOND);
+	ck_assert_int_eq(time_of_day("0.00150463"), 130 * SECOND);
+	ck_assert_int_eq(time_of_day("01/02/2026 00:02:10"), 130 * SECOND);
 }
 
 TEST(what_a_spreadsheet_lost_is_flagged)

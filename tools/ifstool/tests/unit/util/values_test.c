@@ -24,6 +24,15 @@ TEST(times)
 		ck_assert_msg(time_of(bad[i]) == UINT64_MAX, "%s", bad[i]);
 }
 
+TEST(sizes)
+{
+	uint64_t bytes;
+
+	ck_assert(!parse_size("1.5k", &bytes) && bytes == 1536);
+	ck_assert(!parse_size("2 TiB", &bytes) && bytes == 2ULL << 40);
+	ck_assert_int_eq(parse_size("2P", &bytes), -EINVAL);
+}
+
 TEST(integers_at_their_limits)
 {
 	uint64_t u;
