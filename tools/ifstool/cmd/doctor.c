@@ -198,7 +198,7 @@ static const struct opt options[] = {
 
 static struct command doctor_command = {
 	.name = "doctor",
-	.summary = "say what can be measured here, why not, and the remedy",
+	.summary = "Say what can be measured here, why not, and the remedy",
 	.details = "The default is the root cgroup, and every source.\n\n"
 		   "Examples:\n"
 		   "  ifstool doctor\n"

@@ -432,7 +432,7 @@ static const struct config defaults = {
 
 static struct command run_command = {
 	.name = "run",
-	.summary = "repeat a command in a fresh cgroup, one capture a run",
+	.summary = "Repeat a command in a fresh cgroup, one capture a run",
 	.usage = "[OPTION]... -o DIR -- COMMAND [" VERSUS " COMMAND]",
 	.details = "Examples:\n"
 		   "  ifstool run --runs 10 --warmup 1 -o before -- ./bench\n"

@@ -143,6 +143,15 @@ static json_object *source_json(const struct checkup_source *source)
 	return object;
 }
 
+static void set_container(json_object *top, const struct checkup *checkup)
+{
+	set_known(top, "id", checkup->id);
+	set_known(top, "runtime", checkup->runtime);
+	set_known(top, "container", checkup->container);
+	set_known(top, "pod", checkup->pod);
+	set_known(top, "namespace", checkup->namespace);
+}
+
 int checkup_print_json(const struct checkup *checkup, FILE *out)
 {
 	json_object *top = json_object_new_object(), *part;
@@ -154,11 +163,7 @@ int checkup_print_json(const struct checkup *checkup, FILE *out)
 	for (size_t i = 0; i < checkup->nr_dirs; i++)
 		set_known(part, checkup->dir[i].hierarchy,
 			  checkup->dir[i].path);
-	set_known(top, "id", checkup->id);
-	set_known(top, "runtime", checkup->runtime);
-	set_known(top, "container", checkup->container);
-	set_known(top, "pod", checkup->pod);
-	set_known(top, "namespace", checkup->namespace);
+	set_container(top, checkup);
 	set_known(top, "source", checkup->best);
 	part = json_set(top, "sources", json_object_new_object());
 	for (size_t i = 0; i < checkup->nr_sources; i++)

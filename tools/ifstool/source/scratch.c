@@ -123,7 +123,8 @@ int scratch_create(struct scratch *scratch, struct host *host,
 		make_dir(host, HIER_CPUACCT, path);
 	ret = target_new(host, hier, path, &scratch->target);
 	if (!ret)
-		ret = janitor_start(&scratch->janitor, destroy, scratch->target);
+		ret = janitor_start(&scratch->janitor, destroy,
+				    scratch->target);
 	if (!ret)
 		return 0;
 	if (scratch->target)

@@ -127,7 +127,7 @@ int target_open_dir(const struct target *target, enum hier hier)
 	return fd;
 }
 
-static int open_on(const struct target *target, enum hier hier,
+int target_open_on(const struct target *target, enum hier hier,
 		   const char *file, int flags)
 {
 	int dir = target_open_dir(target, hier);
@@ -146,7 +146,7 @@ int target_open_file(const struct target *target, const char *file, int flags,
 		     enum hier *hier)
 {
 	for (enum hier h = 0; h < HIER_NR; h++) {
-		int fd = open_on(target, h, file, flags);
+		int fd = target_open_on(target, h, file, flags);
 
 		if (fd == -ENOENT || (fd == -ENODEV && h != target->hier))
 			continue;

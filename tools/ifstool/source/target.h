@@ -91,6 +91,9 @@ void target_free(struct target *target);
  * even if another cgroup now has its path.
  */
 int target_open_dir(const struct target *target, enum hier hier);
+/* Opens @file in that directory, adding O_CLOEXEC to @flags. */
+int target_open_on(const struct target *target, enum hier hier,
+		   const char *file, int flags);
 /*
  * Opens @file in the first of v2, cpu, cpuacct and the others that has it,
  * adding O_CLOEXEC to @flags. Returns the descriptor and, unless @hier is
