@@ -11,6 +11,7 @@
 #include "source/irq_reader.h"
 #include "source/metric/backend.h"
 #include "source/source.h"
+#include "util/text.h"
 
 #define NET_TX_VECTOR 2
 #define NET_RX_VECTOR 3
@@ -110,6 +111,18 @@ static int sum_culprits(const struct snapshot *reading, uint64_t *ns)
 	return 0;
 }
 
+static void note_limits(struct measured *m, const struct snapshot *reading,
+			struct metric_value *v)
+{
+	uint64_t quantum_ns = reading->blame[CAT_SOFTIRQ].quantum_ns;
+
+	if (quantum_ns)
+		backend_note(v, "short softirqs are sampled, in steps of %s",
+			     text_ns((double)quantum_ns).s);
+	if (counter_advance(&m->lost, snapshot_lost(reading)) > 0)
+		backend_degrade(v, "the source lost events in this window");
+}
+
 static void measured_read(void *state, struct metric_context *ctx,
 			  struct metric_value *v)
 {
@@ -133,8 +146,8 @@ static void measured_read(void *state, struct metric_context *ctx,
 		return;
 	}
 	backend_set_cpu_time(ctx, v, counter_advance(&m->ns, ns));
-	if (!m->host && counter_advance(&m->lost, snapshot_lost(reading)) > 0)
-		backend_degrade(v, "the source lost events in this window");
+	if (!m->host)
+		note_limits(m, reading, v);
 }
 
 static void measured_close(void *state)

@@ -150,7 +150,7 @@ int subject_threads(const struct subject *subject, struct tids *tids)
 
 	tids->nr = 0;
 	if (subject->cgroup)
-		err = target_for_each_thread(subject->cgroup, add_thread, tids);
+		err = target_walk_threads(subject->cgroup, add_thread, tids);
 	for (size_t i = 0; i < subject->nr_processes && !err; i++)
 		err = add_threads(tids, subject->process[i].pid);
 	tids_sort(tids);

@@ -20,7 +20,7 @@ is_listening() {
 traffic_open() {
 	groups sender receiver
 	spawn unshare -n sleep 3600 && sender=$spawned
-	spawn unshare -n iperf3 -s -4 >/dev/null && receiver=$spawned
+	spawn unshare -n iperf3 -s -4 >/dev/null 2>&1 && receiver=$spawned
 	enter "$sender" sender
 	enter "$receiver" receiver
 	wait_for 60 has_own_net "$sender" && wait_for 60 has_own_net "$receiver" &&

@@ -1,0 +1,89 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# blk beside iostat under direct I/O, and nets from the kernel source, in a guest.
+
+# shellcheck source=tools/ifstool/tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+if [ "$1" != --inside ]; then
+	for program in iostat iperf3 qemu-system-x86_64; do
+		command -v $program >/dev/null || skip_all "needs $program"
+	done
+	truncate -s 256M "$TMP/disk"
+	self=$(realpath "$0")
+	cd "$TMP" || exit 2
+	"$TOP/scripts/vm" --disk "$TMP/disk" -- env IFSTOOL="$IFSTOOL" "$self" --inside
+	exit
+fi
+
+# shellcheck source=tools/ifstool/tests/helpers/metrics.sh
+. "$TESTS_DIR/helpers/metrics.sh"
+# shellcheck source=tools/ifstool/tests/helpers/stage.sh
+. "$TESTS_DIR/helpers/stage.sh"
+# shellcheck source=tools/ifstool/tests/helpers/traffic.sh
+. "$TESTS_DIR/helpers/traffic.sh"
+
+stage_open
+echo +io | tee "$V2"/{,"$STAGE"/}cgroup.subtree_control >/dev/null
+groups reader quiet
+
+# Reads 1 MiB after 1 MiB, and then rests for this many times as long as it took.
+READER='
+import mmap, os, sys, time
+disk, block = os.open("/dev/vda", os.O_RDONLY | os.O_DIRECT), mmap.mmap(-1, 1 << 20)
+print("ready", flush=True)
+while True:
+    start = time.monotonic()
+    while time.monotonic() < start + 0.04:
+        os.preadv(disk, [block], 0)
+    time.sleep((time.monotonic() - start) * float(sys.argv[1]))'
+
+# check_blk REST
+check_blk() {
+	local reader ours peer
+
+	rm -f "$TMP/said"
+	spawn /usr/bin/python3 -c "$READER" "$1" >"$TMP/said"
+	reader=$spawned
+	enter "$reader" reader
+	wait_for 120 has_lines "$TMP/said" 1
+	"$IFSTOOL" intp --json --metrics blk -G "$STAGE/reader" -i 6 -d 6 >"$TMP/ours" &
+	ours=$!
+	peer=$(iostat -dxy -o JSON vda 6 1 | jq '.sysstat.hosts[0].statistics[0].disk[0].util')
+	wait $ours
+	reap "$reader"
+	near "blk with a rest of $1, against iostat" "$(jq .blk.v "$TMP/ours")" "$peer" 3
+	between "the load is there" "$peer" 2 101
+}
+
+check_blk 0
+check_blk 2
+
+for name in quiet reader; do
+	spawn "$IFSTOOL" intp --json --metrics blk -G "$STAGE/$name" -i 0.5 >"$TMP/$name"
+	wait_for 60 has_lines "$TMP/$name" 1
+done
+(enter $BASHPID reader && exec dd if=/dev/vda of=/dev/null bs=1M count=200 iflag=direct status=none)
+wait_for 60 has_lines "$TMP/reader" $(($(wc -l <"$TMP/reader") + 2))
+
+own_mib() {
+	jq -s '[range(1; length) as $i | .[$i].blk.own_bytes_per_s * (.[$i].t - .[$i - 1].t)] |
+		add / 1048576 | round' "$TMP/$1"
+}
+
+near "the reader's own MiB" "$(own_mib reader)" 200 10
+is "its neighbour has none" "$(own_mib quiet)" 0
+
+sender_nets() {
+	run "$IFSTOOL" intp --json --metrics nets -G "$STAGE/sender" -i 3 -d 3
+}
+
+traffic_open || fail "a veth pair carries traffic"
+sender_nets
+is "the kernel source finds no nets without traffic" "$(field '.nets | "\(.backend) \(.scope) \(.v)"')" \
+	"kernel target 0"
+traffic_start 0
+sender_nets
+between "and finds it with traffic ($(field .nets.v)%)" "$(field .nets.v)" 1 100
+
+finish
