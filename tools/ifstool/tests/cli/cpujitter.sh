@@ -47,7 +47,7 @@ for signal in INT TERM; do
 		'[0,"end",0,true]'
 done
 launch cut "$IFSTOOL" cpujitter --json --duration 600
-halt
+halt TERM
 answers "a signal before the bound makes the run partial" cut \
 	"[$status, \$last.execution, \$last.exit_code]" '[3,"interrupted",3]'
 
@@ -72,7 +72,7 @@ stalled() {
 	# shellcheck disable=SC2086 # several arguments
 	[ -z "$2" ] || "$WORKLOAD" -f 2 -c "$CPU" $2 >/dev/null
 	sleep 0.05
-	halt
+	halt TERM
 	max=$(ask "$1" '$last.totals[0].stats.max')
 }
 

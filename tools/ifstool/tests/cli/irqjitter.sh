@@ -60,7 +60,7 @@ launch overrun "$IFSTOOL" irqjitter --buffer-kb 4 --json
 kill -STOP "$pid"
 naps 3000
 kill -CONT "$pid"
-halt
+halt TERM
 answers "a forced overrun is counted, with exit status 3" overrun \
 	"[$status, (\$last | (.quality.reasons | index(\"buffer_loss\") != null),
 	(.coverage | .buffer_lost_events, .buffer_loss_markers | tonumber > 0))]" \

@@ -17,7 +17,7 @@ launch irq "$IFSTOOL" irqjitter -c 0 --target-cpus 1 -n 600 --json
 inject irq us=3000 cpu=1 count=10 gap_us=1000
 line_ns=$burned_ns
 inject softirq us=20000 cpu=1 nest_us=10000 count=5 gap_us=1000
-halt
+halt TERM
 read -r taken refused line work tasklet gaps < <(ask irq '[
 	total("irq_handler_ns"; ""; .count) - total("irq_handler_ns"; "^[a-z_]+$"; .count),
 	total("irq_unhandled_ns"; "^sharer$"; .count),

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 # For tests of the jitter probes. Source lib.sh first.
 
 WORKLOAD=${WORKLOAD:-$TOP/tools/ifstool/build/tests/workload}
@@ -45,10 +45,10 @@ launch() {
 	wait_for 120 test -s "$TMP/$1" -o -s "$TMP/$1.err"
 }
 
-# halt [SIGNAL]: stops what launch started, and leaves $status.
+# halt SIGNAL: stops what launch started, and leaves $status.
 halt() {
 	status=0
-	kill -"${1:-TERM}" "$pid"
+	kill -"$1" "$pid"
 	wait "$pid" 2>/dev/null || status=$?
 }
 

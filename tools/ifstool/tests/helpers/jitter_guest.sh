@@ -28,7 +28,7 @@ explained() {
 		--allow-unstable-counter
 	sleep 0.1
 	inject hardirq us=20000 cpu=1 count=10 gap_us=2000
-	halt
+	halt TERM
 	read -r max gaps hardirq softirq named < <(ask why '$last |
 		[.totals[0].stats.max, (.explain | .gap_ns, .parts_ns.hardirq,
 		 .parts_ns.softirq, .culprits[0].part)] | join(" ")')

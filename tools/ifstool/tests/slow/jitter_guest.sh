@@ -38,7 +38,7 @@ kill -STOP "$pid"
 sleep 0.3
 kill -CONT "$pid"
 sleep 0.1
-halt
+halt TERM
 answers "the kernel source comes first" soft '$meta.settings.explain_source' kernel
 close_to "a softirq goes under softirq" "$(ask soft '$last.explain.parts_ns.softirq')" "$burned_ns"
 between "and not under hardirq" "$(ask soft '$last.explain.parts_ns.hardirq')" 0 $((burned_ns / 2))
@@ -58,7 +58,7 @@ inject calm
 ip link set lo up
 for _ in {1..50}; do echo >/dev/udp/127.0.0.1/9; done
 read -r lines_now tasklets_now < <(kernel_counts)
-halt
+halt TERM
 between "the storm raged" $((lines_now - ${lines:-0})) 100 1e9
 answers "counts equal /proc/interrupts and /proc/softirqs" storm \
 	'[total("irq_handler_ns"; "ifs_storm"; .count), total("softirq_handler_ns"; "TASKLET"; .count)]' \
@@ -81,7 +81,7 @@ wait_for 60 hotplugs 1
 inject irq us=100 cpu=1 count=7 gap_us=1000
 echo 0 >$online
 wait_for 60 hotplugs 2
-halt
+halt TERM
 answers "hotplug is reported, and makes the run partial" plug \
 	"[$status, map(select(.type == \"hotplug\") | [.cpu, .online])]" '[3,[[1,true],[1,false]]]'
 answers "a CPU that comes online is observed" plug 'total("irq_handler_ns"; "odd"; .count)' 7
