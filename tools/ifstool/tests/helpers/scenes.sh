@@ -188,7 +188,7 @@ play_migration() {
 	groups blocker
 	start moved 0 spin $FOREVER_MS
 	start blocker 0 -f 1 spin 800
-	sleep 0.3
+	pause 0.3
 	taskset -pc "${CPUS[1]}" "${background[moved]}" >/dev/null
 	stop moved blocker
 }

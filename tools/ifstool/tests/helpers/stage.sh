@@ -27,7 +27,8 @@ stage_open() {
 	[ ${#CPUS[@]} -ge 2 ] || skip_all "needs two CPUs"
 	[ -w "$CPU_MOUNT" ] || skip_all "needs a writable cgroup hierarchy"
 	at_exit stage_close
-	mkdir "${MOUNTS[@]/%//$STAGE}"
+	groups offstage
+	mkfifo "$TMP/ready" "$TMP/never"
 	# A guest's root may not have handed the controller down yet.
 	[ -n "$V1" ] || [ -e "$V2/$STAGE/cpu.weight" ] ||
 		echo +cpu >"$V2/cgroup.subtree_control"
@@ -96,8 +97,8 @@ throttled_ns() {
 place() {
 	local mount mounts=("${MOUNTS[@]}")
 
-	place=()
-	[ "$2" = any ] || place=(-c "${CPUS[$2]}")
+	place=(-l "${MOUNTS[-1]}/$STAGE/offstage")
+	[ "$2" = any ] || place+=(-c "${CPUS[$2]}")
 	[ "$3" != -f ] || mounts=("${MOUNTS[-1]}")
 	for mount in "${mounts[@]}"; do
 		place+=(-g "$mount/$STAGE/$1")
@@ -117,12 +118,14 @@ play() {
 
 # start NAME[:TAG] CPU LOAD...: the same in the background, until stop.
 start() {
-	local ready=$TMP/ready.$((++started))
+	local ready
 
+	exec {ready}<>"$TMP/ready"
 	place "${1%:*}" "${@:2}"
-	"$WORKLOAD" "${place[@]}" -r "$ready" "${@:3}" >/dev/null &
+	"$WORKLOAD" "${place[@]}" -r "$TMP/ready" "${@:3}" >/dev/null &
 	background[$1]=$!
-	wait_for 30 test -e "$ready"
+	read -rt 60 -u "$ready"
+	exec {ready}<&-
 }
 
 # stop NAME[:TAG]...
@@ -147,12 +150,15 @@ record() {
 		monitors[$source]=$!
 	done
 	for source in "${SOURCES[@]}"; do
-		wait_for 120 recording_or_dead "$source"
+		while [ ! -s "$TMP/$source.csv" ] && kill -0 "${monitors[$source]}"; do
+			pause 0.05
+		done
 	done
 }
 
-recording_or_dead() {
-	[ -s "$TMP/$1.csv" ] || ! kill -0 "${monitors[$1]}" 2>/dev/null
+# pause SECONDS: without a fork, which is slow under emulation.
+pause() {
+	read -rt "$1" <>"$TMP/never" || true
 }
 
 # cut_recording: stops the monitors and reads their captures into $result:

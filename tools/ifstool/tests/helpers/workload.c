@@ -2,15 +2,17 @@
 /*
  * Loads that measure themselves, as the truth for tests of the sources.
  *
- *   workload [-c CPU] [-g CGROUP_DIR]... [-f FIFO_PRIORITY] [-r READY_FILE] LOAD
+ *   workload [-c CPU] [-g CGROUP]... [-l CGROUP] [-f PRIORITY] [-r PIPE] LOAD
  *
  *   spin MS                      stay runnable for that long
  *   nap COUNT SLEEP_US BUSY_US   sleep, then use that much CPU time
  *   pingpong COUNT               pipe round trips with a child
  *   inject FILE COMMAND          a command of the injection module
  *
- * It enters the cgroups last, so that they see little but the load. It prints
- * KEY=VALUE pairs; wait_ns is the scheduler's own count.
+ * It pins itself (-c), enters cgroups (-g), turns real-time (-f) and says so
+ * down a pipe (-r). It leaves for another cgroup (-l) before it exits, so
+ * that the first ones see little but the load. It prints KEY=VALUE pairs;
+ * wait_ns is the scheduler's own count.
  */
 #include <fcntl.h>
 #include <sched.h>
@@ -134,21 +136,36 @@ static void set_fifo(const char *priority)
 		die("sched_setscheduler");
 }
 
-/* Options act in the order given. */
-static void prepare(int argc, char **argv)
+static void announce(const char *pipe)
 {
+	int fd = open(pipe, O_WRONLY);
+
+	if (fd < 0 || write(fd, "\n", 1) != 1)
+		die(pipe);
+	close(fd);
+}
+
+/* Options act in the order given. Returns the cgroup to leave for. */
+static const char *prepare(int argc, char **argv)
+{
+	const char *last_cgroup = NULL;
 	int option;
 
-	while ((option = getopt(argc, argv, "+c:f:g:r:")) > 0) {
+	while ((option = getopt(argc, argv, "+c:f:g:l:r:")) > 0) {
 		if (option == 'c')
 			pin(optarg);
 		else if (option == 'f')
 			set_fifo(optarg);
 		else if (option == 'g')
 			enter(optarg);
-		else if (option != 'r' || close(creat(optarg, 0600)))
+		else if (option == 'l')
+			last_cgroup = optarg;
+		else if (option == 'r')
+			announce(optarg);
+		else
 			exit(2);
 	}
+	return last_cgroup;
 }
 
 static bool run_load(int argc, char **argv)
@@ -169,10 +186,12 @@ static bool run_load(int argc, char **argv)
 int main(int argc, char **argv)
 {
 	uint64_t wait_ns, wall_ns, cpu_ns;
+	const char *last_cgroup;
 
-	/* Page this code in now: from a network file system, that sleeps. */
+	/* Warm up: under emulation, code is slow the first time that it runs. */
 	mlockall(MCL_CURRENT);
-	prepare(argc, argv);
+	waited_ns();
+	last_cgroup = prepare(argc, argv);
 	wait_ns = waited_ns();
 	wall_ns = clock_mono_ns();
 	cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -182,7 +201,10 @@ int main(int argc, char **argv)
 	}
 	cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
 	wall_ns = clock_mono_ns() - wall_ns;
+	wait_ns = waited_ns() - wait_ns;
+	if (last_cgroup)
+		enter(last_cgroup);
 	printf("wall_ns=%" PRIu64 " cpu_ns=%" PRIu64 " wait_ns=%" PRIu64 "\n",
-	       wall_ns, cpu_ns, waited_ns() - wait_ns);
+	       wall_ns, cpu_ns, wait_ns);
 	return 0;
 }
