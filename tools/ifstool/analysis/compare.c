@@ -8,6 +8,8 @@
 #include <string.h>
 
 #include "analysis/quantile.h"
+#include "model/metric.h"
+#include "util/text.h"
 
 static const struct {
 	const char *name;
@@ -298,13 +300,31 @@ int change_direction(const struct change *change)
 	return (interval.lo > 1) - (interval.hi < 1);
 }
 
-static size_t busier_details(const struct recording *rec, double rate)
+/* Are both CPUs, as "interrupts.cpu3", or both sources, of the same count? */
+static bool same_family(const char *a, const char *b)
 {
+	size_t len = strcspn(a, ".");
+
+	return !strncmp(a, b, len + 1) &&
+	       !text_after(a + len, "." IRQ_EXTRA_CPU) ==
+		       !text_after(b + len, "." IRQ_EXTRA_CPU);
+}
+
+/* Ties go by name, so that a thousand equal CPUs are not all shown. */
+static size_t busier_details(const struct series *s)
+{
+	const struct recording *rec = s->recording;
 	size_t nr = 0;
 
-	for (size_t i = 0; i < rec->nr_series; i++)
-		nr += rec->series[i]->is_detail &&
-		      series_rate(rec->series[i]) > rate;
+	for (size_t i = 0; i < rec->nr_series && nr < COMPARE_MAX_DETAILS;
+	     i++) {
+		const struct series *rival = rec->series[i];
+
+		if (rival->is_detail && rival->total >= s->total &&
+		    same_family(s->name, rival->name))
+			nr += rival->total > s->total ||
+			      strcmp(rival->name, s->name) < 0;
+	}
 	return nr;
 }
 
@@ -317,8 +337,7 @@ bool compare_is_shown(const struct subject *subject, const struct series *s)
 			subject_series(subject, side, s->name);
 
 		if (own && own->total &&
-		    busier_details(own->recording, series_rate(own)) <
-			    COMPARE_MAX_DETAILS)
+		    busier_details(own) < COMPARE_MAX_DETAILS)
 			return true;
 	}
 	return false;

@@ -8,7 +8,7 @@
 
 #define COMPARE_ALPHA 0.05
 #define COMPARE_MIN_RUNS 3 /* a side, for an interval */
-#define COMPARE_MAX_DETAILS 8 /* CPUs and interrupt sources that are shown */
+#define COMPARE_MAX_DETAILS 4 /* CPUs, and sources, that are shown of a count */
 
 enum measure {
 	MEASURE_TIME,

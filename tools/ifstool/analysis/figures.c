@@ -9,6 +9,7 @@
 #include "analysis/compare.h"
 #include "util/base.h"
 
+#define TAIL_STEP 1.1
 #define DIFFERENCE_MAX_COLUMNS 160
 /* openEuler prints edges to three digits: a sliver this thin is not a real overlap. */
 #define SLIVER 0.03
@@ -81,19 +82,23 @@ double row_top_ns(const struct heat_row *row)
 
 size_t tail_points(const struct series *s, struct tail_point *points)
 {
-	uint64_t left = s->events;
+	double left = (double)s->events, all = left;
 	size_t nr = 0;
 
-	for (size_t i = 0; i < s->nr_bins && nr < RECORDING_MAX_ROWS; i++) {
-		double ns = (double)s->bins[i].lo_ns;
+	for (size_t i = 0; i < s->nr_bins && nr + 2 <= RECORDING_MAX_ROWS;
+	     i++) {
+		double lo = (double)s->bins[i].lo_ns,
+		       hi = (double)s->bins[i].hi_ns;
+		bool last = i + 1 == s->nr_bins;
 
 		/* Thin out fine bins, but keep the last. */
-		if (ns && (!nr || ns >= 1.1 * points[nr - 1].ns ||
-			   i + 1 == s->nr_bins))
-			points[nr++] = (struct tail_point){
-				ns, (double)left / (double)s->events
-			};
-		left -= s->bins[i].count;
+		if (lo && (!nr || lo >= TAIL_STEP * points[nr - 1].ns || last))
+			points[nr++] = (struct tail_point){ lo, left / all };
+		left -= (double)s->bins[i].count;
+		/* The curve is flat across empty bins. */
+		if (!last && hi && left > 0 &&
+		    (double)s->bins[i + 1].lo_ns > TAIL_STEP * hi)
+			points[nr++] = (struct tail_point){ hi, left / all };
 	}
 	return nr;
 }

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/stats.h"
+
 static void rank_suspect(struct suspects *suspects,
 			 const struct series *culprit)
 {
@@ -64,19 +66,21 @@ double suspects_mean(const struct suspects *suspects, size_t layer,
 	for (size_t i = 0; i < rec->nr_series; i++)
 		if (rec->series[i]->parent == victim)
 			all += rec->series[i]->points[column].sum;
-	/* Sampled time can run ahead of the total in one column. */
-	return fmax(0, layer == suspects->nr_named ?
-			       all - named :
-			       victim->points[column].sum - all) /
-	       seconds;
+	if (layer == suspects->nr_named)
+		return (all - named) / seconds;
+	return (victim->points[column].sum - all) / seconds;
 }
 
 bool suspects_any(const struct suspects *suspects, size_t layer)
 {
-	for (size_t i = 0; i < suspects->victim->recording->nr_columns; i++)
-		if (suspects_mean(suspects, layer, i) > 0)
-			return true;
-	return false;
+	const struct series *victim = suspects->victim;
+	double ns = 0;
+
+	for (size_t i = 0; i < victim->recording->nr_columns; i++)
+		if (victim->points[i].seconds > 0)
+			ns += suspects_mean(suspects, layer, i) *
+			      victim->points[i].seconds;
+	return ns >= 1;
 }
 
 static double rate_of(const struct series *victim, const char *name)
@@ -95,6 +99,22 @@ static double rate_of(const struct series *victim, const char *name)
 	return rate;
 }
 
+/* As for every rate, each run counts the same. */
+static double mean_rate(const struct run_set *set, const char *category,
+			const char *name)
+{
+	struct moments rates = { 0 };
+
+	for (size_t i = 0; i < set->nr_runs; i++) {
+		double rate =
+			rate_of(recording_find(set->runs[i], category), name);
+
+		if (!isnan(rate))
+			moments_add(&rates, rate);
+	}
+	return rates.n ? rates.mean : NAN;
+}
+
 static size_t add_charge(struct charge *charges, size_t nr,
 			 const struct subject *subject,
 			 const struct series *culprit)
@@ -106,16 +126,16 @@ static size_t add_charge(struct charge *charges, size_t nr,
 		if (!strcmp(charges[i].name, culprit->name))
 			return nr;
 	for (int side = 0; side < NR_SIDES; side++) {
-		const struct series *victim =
-			subject_series(subject, side, culprit->parent->name);
+		const char *category = culprit->parent->name;
+		double rate = mean_rate(&subject->side[side], category,
+					culprit->name);
 
-		charge.rate[side] = rate_of(victim, culprit->name);
+		charge.rate[side] = rate;
 		/* Sampling can put a culprit a little over the total. */
 		charge.share[side] =
-			charge.rate[side] > 0 ?
-				fmin(1,
-				     charge.rate[side] / series_rate(victim)) :
-				charge.rate[side];
+			rate > 0 ? fmin(1, rate / subject_rate(subject, side,
+							       category)) :
+				   rate;
 		matters |= charge.share[side] >= CHARGE_LEAST_SHARE;
 	}
 	charges[nr] = charge;

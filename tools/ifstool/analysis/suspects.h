@@ -22,6 +22,7 @@ bool suspects_find(struct suspects *suspects, const struct series *s);
 size_t suspects_layers(const struct suspects *suspects);
 const char *suspects_name(const struct suspects *suspects, size_t layer);
 bool suspects_any(const struct suspects *suspects, size_t layer);
+/* Per second. Where sampled time runs ahead of the total, "unknown" is negative. */
 double suspects_mean(const struct suspects *suspects, size_t layer,
 		     size_t column);
 

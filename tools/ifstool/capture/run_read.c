@@ -8,6 +8,7 @@
 #include "capture/reader.h"
 #include "model/metric.h"
 #include "util/parse.h"
+#include "util/text.h"
 
 struct reading {
 	const struct run_reader *reader;
@@ -200,8 +201,15 @@ static int record_meta(struct recording *rec, const struct meta_item *item,
 {
 	static const char *const not_setup[] = { "format", "run",
 						 "monotonic_ns", "sparse" };
+	const char *cgroup = text_after(item->key, "container:");
 	uint64_t number = 0;
 
+	if (cgroup)
+		return strcmp(cgroup + (*cgroup == '/'),
+			      rec->subject + (*rec->subject == '/')) ?
+			       0 :
+			       recording_set(rec, "container", item->value,
+					     false);
 	parse_u64(item->value, &number);
 	if (!strcmp(item->key, "exit_status")) {
 		if (strcmp(item->value, "0") != 0)

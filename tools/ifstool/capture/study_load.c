@@ -247,13 +247,13 @@ static int read_file(struct loader *loader)
 	loader->seen[0] = '\0';
 	loader->nr_probes += probe;
 	loader->nr_captures += !probe;
-	if (loader->nr_probes && loader->nr_captures)
+	err = probe ? take_probe(loader) :
+		      run_read(&reader, loader->path, loader->why);
+	if (!err && loader->nr_probes && loader->nr_captures)
 		return reason_set(
 			loader->why, -EINVAL,
 			"%s: a capture and a probe's output cannot be compared or pooled",
 			loader->path);
-	err = probe ? take_probe(loader) :
-		      run_read(&reader, loader->path, loader->why);
 	if (!err && !loader->nr_taken && loader->pass != PASS_DETAIL)
 		return explain_nothing_taken(loader);
 	return err;
@@ -322,6 +322,7 @@ static void start_study(struct loader *loader)
 	study_free(loader->study);
 	loader->subject_cap = 0;
 	memcpy(loader->study->path, request->path, sizeof(request->path));
+	loader->study->from_ns = request->from_ns;
 	loader->study->nr_sides = request->path[SIDE_CURR] ? 2 : 1;
 }
 

@@ -136,8 +136,7 @@ out:
 
 static struct command report_command = {
 	.name = "report",
-	.summary =
-		"Draw a capture, or a comparison, as an offline page or a picture",
+	.summary = "Draw a capture or a comparison as a page or a picture",
 	.usage = "-b PATH [-c PATH] [-o FILE] [OPTION]...",
 	.details =
 		"Examples:\n"

@@ -4,8 +4,10 @@ PKGS += libRmath
 # The HTML report carries its scripts, so that it opens offline.
 DYGRAPHS ?= /usr/share/javascript/dygraphs
 DEFINES += -DDYGRAPHS=\"$(DYGRAPHS)\"
-$(B)/render/assets.o: $(wildcard render/assets/*) \
+$(B)/render/assets.o $(B)/fuzz/render/assets.o: $(wildcard render/assets/*) \
 	$(DYGRAPHS)/dygraph.min.js $(DYGRAPHS)/dygraph.min.css
 
-FUZZ_SRCS += analysis/gate.c analysis/compare.c analysis/quantile.c \
-	analysis/stats.c
+FUZZ_SRCS += $(patsubst %,analysis/%.c,compare figures findings gate quantile \
+	setup stats suspects)
+FUZZ_SRCS += $(patsubst %,render/%.c,assets json story table words) \
+	$(wildcard render/diff_*.c render/gnuplot*.c render/html*.c)

@@ -103,9 +103,25 @@ const struct series *subject_next_series(const struct subject *subject,
 	return NULL;
 }
 
+double subject_rate(const struct subject *subject, int side, const char *name)
+{
+	const struct run_set *set = &subject->side[side];
+	double sum = 0;
+	size_t nr = 0;
+
+	for (size_t i = 0; i < set->nr_runs; i++) {
+		double rate = series_rate(recording_find(set->runs[i], name));
+
+		sum += isnan(rate) ? 0 : rate;
+		nr += !isnan(rate);
+	}
+	return nr ? sum / (double)nr :
+		    series_rate(subject_series(subject, side, name));
+}
+
 double subject_stolen_rate(const struct subject *subject, int side)
 {
-	return series_rate(subject_series(subject, side, RECORDING_STOLEN));
+	return subject_rate(subject, side, RECORDING_STOLEN);
 }
 
 double subject_worst_rate(const struct subject *subject)

@@ -32,6 +32,7 @@ struct subject {
 struct study {
 	const char *path[NR_SIDES];
 	int nr_sides;
+	uint64_t from_ns; /* what was left out at the start of each capture */
 	struct subject *subjects; /* the worst affected first */
 	size_t nr_subjects;
 	size_t nr_detailed; /* the first ones, which have runs and timelines */
@@ -54,7 +55,8 @@ const struct series *subject_series(const struct subject *subject, int side,
 /* The series of both sides, each name once and no culprits. Start *@at at 0; NULL ends. */
 const struct series *subject_next_series(const struct subject *subject,
 					 size_t *at);
-/* Stolen ns per second; NaN if unknown. */
+/* A series' rate: the mean of the runs' own, where they are listed. NaN if unknown. */
+double subject_rate(const struct subject *subject, int side, const char *name);
 double subject_stolen_rate(const struct subject *subject, int side);
 
 /* The higher of the two sides; 0 if unknown. */

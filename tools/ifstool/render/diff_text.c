@@ -209,7 +209,7 @@ static void print_changes(struct page *page)
 		    basis_name(page->cmp->basis));
 	if (clear)
 		say(page, false,
-		    "* The interval excludes no change. By chance, one row in 20 does so.");
+		    "* The interval leaves out 0%%. By chance, up to one row in 20 does so.");
 	if (unlike_edges)
 		say(page, false,
 		    "~ The sides' buckets have different edges, so the change may come from them alone. The interval and the gate allow for it.");

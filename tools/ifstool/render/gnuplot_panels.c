@@ -13,7 +13,7 @@
 #define COLORBOX_WIDTH 55
 
 /* The light theme of assets/report.css. */
-static const char *const side_colours[NR_SIDES] = { "#2563c9", "#c85a00" };
+static const char *const side_colours[NR_SIDES] = { "#2563c9", "#b85200" };
 static const char *const layer_colours[] = {
 	"#3b6fd4", "#e08a1e", "#1f9e89", "#cf4f7c",
 	"#8561c5", "#6aaed6", "#8c9a2b", "#a5673f",

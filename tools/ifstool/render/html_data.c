@@ -275,6 +275,7 @@ char *html_data(const struct study *study)
 	const char *text;
 	char *copy;
 
+	json_set(root, "from", json_number((double)study->from_ns / 1e9));
 	for (int side = 0; side < study->nr_sides; side++)
 		append(sides, json_text(side_name(side)));
 	for (size_t i = 0; i < study->nr_detailed; i++)

@@ -219,9 +219,9 @@ static void category_table(const struct sheet *sheet)
 	}
 	fprintf(sheet->out,
 		"</table></div>\n<p class=\"caption\">Times add up over tasks: two that wait 1 ms make 2 ms. "
-		"≤ marks a bucket's upper edge, and - what was not measured or has no events.%s</p></section>\n",
+		"≤ marks a bucket's upper edge. A dash means not measured, or no events.%s</p></section>\n",
 		sheet->paired && sheet->dots ?
-			" Under a change is its 95% interval over runs; colour means that it excludes no change." :
+			" Under a change is its 95% interval over runs; colour means that it leaves out 0%." :
 			"");
 }
 
@@ -345,13 +345,15 @@ static void write_bar(FILE *out, const struct subject *subject, int side,
 	fputs("<div class=\"bar\">", out);
 	for (size_t i = 0; rec && i < rec->nr_series; i++) {
 		const struct series *s = rec->series[i];
+		double rate =
+			s->in_stolen ? subject_rate(subject, side, s->name) : 0;
 
-		if (part_colour(s) >= 0 && series_rate(s) > 0)
+		if (rate > 0)
 			html_printf(
 				out,
 				"<i style=\"width:%.2f%%;background:var(--c%d)\" title=\"%s: %s\"></i>",
-				100 * series_rate(s) / scale, part_colour(s),
-				s->name, words_rate(series_rate(s)).s);
+				100 * rate / scale, part_colour(s), s->name,
+				words_rate(rate).s);
 	}
 	html_printf(out, "</div><span>%s</span>\n",
 		    words_rate(subject_stolen_rate(subject, side)).s);

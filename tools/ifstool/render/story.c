@@ -31,7 +31,7 @@ static struct sentence *next_line(struct story *story)
 /* Stolen time; without it, the first time that is a loss, or else a tail. */
 static const struct change *lead_change(const struct comparison *cmp)
 {
-	static const enum measure choices[] = { MEASURE_TIME, MEASURE_P99 };
+	static const enum measure choices[] = { MEASURE_TIME, MEASURE_P999 };
 	const struct change *stolen =
 		compare_find(cmp, RECORDING_STOLEN, MEASURE_TIME);
 
@@ -181,7 +181,7 @@ static void tell_one_side(struct story *story, const struct comparison *cmp,
 		append(&story->headline, "No time was stolen");
 	else
 		append(&story->headline, "%s stolen in %s: %s",
-		       words_time((double)lead->series->total).s,
+		       words_duration(lead->series->total).s,
 		       words_duration(lead->series->recording->duration_ns).s,
 		       amount(cmp, lead, side).s);
 	if (part) {
@@ -211,9 +211,10 @@ static void tell_change(struct sentence *line, const struct comparison *cmp,
 	append(line, ").");
 }
 
-static void tell_headline(struct story *story, const struct change *lead,
-			  bool has_interval)
+static void tell_headline(struct story *story, const struct change *lead)
 {
+	struct interval interval = change_interval(lead, COMPARE_ALPHA);
+	bool has_interval = !isnan(interval.lo);
 	struct sentence *headline = &story->headline;
 	struct short_text ratio = words_ratio(lead->ratio);
 	const char *size = ratio.s + strspn(ratio.s, "+-"),
@@ -221,6 +222,9 @@ static void tell_headline(struct story *story, const struct change *lead,
 
 	if (isnan(lead->ratio))
 		append(headline, "%s cannot be compared", name);
+	else if (!story->direction && interval.hi > 2 * interval.lo)
+		append(headline, "%s varies too much between runs to tell",
+		       name);
 	else if (has_interval && !story->direction)
 		append(headline, "%s shows no clear change", name);
 	else if (isinf(lead->ratio))
@@ -266,11 +270,10 @@ static void tell_movers(struct story *story, const struct comparison *cmp,
 static void tell_both_sides(struct story *story, const struct comparison *cmp,
 			    const struct change *lead)
 {
-	bool has_interval = !isnan(change_interval(lead, COMPARE_ALPHA).lo);
 	struct sentence *line = next_line(story);
 
 	story->direction = change_direction(lead);
-	tell_headline(story, lead, has_interval);
+	tell_headline(story, lead);
 	if (lead->unlike_parts) {
 		append(line,
 		       "The runs measured different parts of it. Compare the categories that both sides have.");

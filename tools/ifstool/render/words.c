@@ -102,9 +102,11 @@ struct short_text words_interval(struct interval interval)
 	if (isnan(interval.lo))
 		return spell("-");
 	if (isinf(interval.lo))
-		return spell("above 0");
+		return spell("new");
+	if (!interval.lo && isinf(interval.hi))
+		return spell("unbounded");
 	if (isinf(interval.hi))
-		return spell("%s or more", words_ratio(interval.lo).s);
+		return spell("above %s", words_ratio(interval.lo).s);
 	return spell("%s to %s", words_ratio(interval.lo).s,
 		     words_ratio(interval.hi).s);
 }

@@ -2,7 +2,8 @@
 #include "cmd/shared/inquiry.h"
 
 #include <stdlib.h>
-#include <strings.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "cmd/command.h"
 
@@ -42,6 +43,26 @@ const struct opt inquiry_options[] = {
 	{}
 };
 
+/* "ifstool run --versus" leaves both sides in one folder. */
+static void open_halves(struct inquiry *inquiry)
+{
+	static const char *const names[NR_SIDES] = { "base", "curr" };
+	const char **path = inquiry->request.path;
+
+	for (int side = 0; side < NR_SIDES; side++) {
+		struct path *half = &inquiry->halves[side];
+		size_t len = strlen(path[SIDE_BASE]);
+
+		snprintf(half->s, sizeof(half->s), "%s%s%s/", path[SIDE_BASE],
+			 len && path[SIDE_BASE][len - 1] == '/' ? "" : "/",
+			 names[side]);
+		if (!len || access(half->s, F_OK))
+			return;
+	}
+	for (int side = 0; side < NR_SIDES; side++)
+		path[side] = inquiry->halves[side].s;
+}
+
 bool inquiry_take_paths(struct inquiry *inquiry, int argc, char **argv,
 			bool needs_curr)
 {
@@ -51,6 +72,8 @@ bool inquiry_take_paths(struct inquiry *inquiry, int argc, char **argv,
 	for (int side = 0; side < NR_SIDES && used < argc; side++)
 		if (!path[side])
 			path[side] = argv[used++];
+	if (path[SIDE_BASE] && !path[SIDE_CURR])
+		open_halves(inquiry);
 	if (used < argc)
 		msg_error(
 			"unexpected argument '%s'; for several runs, name their folder",

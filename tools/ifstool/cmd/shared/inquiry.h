@@ -5,6 +5,7 @@
 
 #include "analysis/findings.h"
 #include "capture/study_load.h"
+#include "util/file.h"
 #include "util/options.h"
 
 struct inquiry {
@@ -12,6 +13,7 @@ struct inquiry {
 	enum basis basis;
 	struct strings rules;
 	bool point;
+	struct path halves[NR_SIDES]; /* of a folder that holds both sides */
 };
 
 /* For OPT_GROUP(), on a struct inquiry. */

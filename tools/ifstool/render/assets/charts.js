@@ -107,7 +107,7 @@ function trendChart(lines, text, suffix) {
 function stackTops(time, layers) {
 	let top = time.to.map(() => 0);
 
-	return layers.map(layer => top = top.map((below, i) => below + (layer.mean[i] || 0)));
+	return layers.map(layer => top = top.map((below, i) => below + Math.max(0, layer.mean[i] || 0)));
 }
 
 // stack: {time, layers() giving [{label, colour, mean}], peak()}; `peers` share its scale.

@@ -41,7 +41,8 @@ function readSides(series, timelines) {
 
 // The key of a stack also says what each layer took in the time on view.
 function stackKey(stack, window) {
-	const layers = stack.layers().map(layer => ({...layer, ns: amountIn(stack.time, layer.mean, window)}));
+	const layers = stack.layers()
+		.map(layer => ({...layer, ns: Math.max(0, amountIn(stack.time, layer.mean, window))}));
 	const total = layers.reduce((sum, layer) => sum + layer.ns, 0);
 	const items = layers.map(({colour, label, ns}) => element("span", "", swatch(colour), label + " ",
 		element("span", "muted", timeText(ns) + (ns ? ` (${Math.round(100 * ns / total) || "<1"}%)` : ""))));
@@ -81,20 +82,23 @@ class View {
 		this.series = subject.series.map(s => ({
 			...s, sides: readSides(s, timelines), shown: true, colour: s.part === null ? null : "c" + s.part,
 		})).sort((a, b) => weight(b) - weight(a));
+		this.categories = this.series.filter(s => s.kind === "latency" && !s.total &&
+			s.sides.some(side => side.rows.length || largest(side.mean)));
 		this.root = root;
 		this.span = [0, largest(timelines.map(time => time ? time.to.at(-1) : 0)) || 1];
 		this.window = this.span;
 		this.plots = [];
 		this.keys = [];
+		this.hint = element("span", "muted");
 		this.reset = Object.assign(element("button", "reset", "Reset zoom"),
 			{onclick: () => this.zoom(this.span)});
 		root.append(this.tools(), ...this.overview(),
-			...this.series.filter(s => s.kind === "latency" && !s.total).map(s => this.latencyCard(s)),
+			...this.categories.map(s => this.latencyCard(s)),
 			...this.besideCard());
 	}
 
 	tools() {
-		const buttons = this.series.filter(s => s.kind === "latency" && !s.total).map(series => {
+		const buttons = this.categories.map(series => {
 			const button = element("button", "", series.colour ? swatch(series.colour) : "", series.name);
 
 			button.setAttribute("aria-pressed", true);
@@ -108,7 +112,17 @@ class View {
 		});
 
 		return element("nav", "tools", ...buttons,
-			element("span", "muted", "Drag to zoom, shift-drag to pan"), this.reset);
+			this.hint, this.reset);
+	}
+
+	// Where columns hold several samples, zooming in cannot show them; another report can.
+	advice() {
+		const sides = this.series.flatMap(s => s.sides), [from, to] = this.window.map(t => t + report.from);
+
+		if (this.window === this.span || !this.series.some(s => s.total) ||
+		    !sides.some(side => side.peak) || sides.some(side => side.time.runs.length > 1))
+			return "Drag to zoom, shift-drag to pan";
+		return `For finer columns: report --from ${Math.floor(from)} --to ${Math.ceil(to)}`;
 	}
 
 	figure(words, chart, kind) {
@@ -199,11 +213,7 @@ class View {
 
 	latencyCard(series) {
 		const tails = series.sides.filter(side => side.points.length);
-		const idle = series.sides.every(side => !side.rows.length && !largest(side.mean));
 		const title = element("h2", "", series.name, element("small", "", series.about));
-
-		if (idle)
-			return series.card = element("section", "card", title, element("p", "muted", "Nothing counted."));
 		const trend = this.trend(series, series.sampling ? "Events per second" : "Time per second");
 		const tail = !tails.length ? element("div", "key muted", "A total only: no event has a known length.")
 			: this.figure(["Tail: share of events at least this long"], tailChart(tails), "tail");
@@ -284,6 +294,7 @@ class View {
 
 	draw() {
 		this.reset.disabled = this.window === this.span;
+		this.hint.textContent = this.advice();
 		for (const {stack, node} of this.keys)
 			node.replaceChildren(...stackKey(stack, this.window));
 		for (const bar of this.root.querySelectorAll(".ramp"))

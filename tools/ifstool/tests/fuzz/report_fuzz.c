@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Whatever the readers accept, every output must survive. A form feed parts the sides. */
+#include <assert.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "capture/study_load.h"
+#include "model/category.h"
+#include "render/diff.h"
+#include "render/gnuplot.h"
+#include "render/html.h"
+#include "tests/fuzz/fuzz.h"
+
+static void render(struct findings *findings)
+{
+	const struct strings all = { 0 };
+	FILE *out = fopen("/dev/null", "we");
+
+	html_write(findings, out);
+	gnuplot_write(findings, GNUPLOT_SVG, out);
+	if (findings->study.nr_sides == NR_SIDES &&
+	    findings->study.nr_subjects == 1 &&
+	    findings->study.subjects->side[SIDE_CURR].pooled) {
+		diff_print_table(findings, &all, out);
+		diff_print_markdown(findings, &all, out);
+		diff_print_json(findings, &all, out);
+	}
+	fclose(out);
+}
+
+static const char *as_file(int side, const uint8_t *data, size_t size)
+{
+	static char paths[NR_SIDES][32];
+	static int fds[NR_SIDES];
+
+	if (!fds[side])
+		fds[side] = memfd_create("capture", MFD_CLOEXEC);
+	if (ftruncate(fds[side], 0) ||
+	    pwrite(fds[side], data, size, 0) != (ssize_t)size)
+		abort();
+	snprintf(paths[side], sizeof(paths[side]), "/proc/self/fd/%d",
+		 fds[side]);
+	return paths[side];
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	const uint8_t *end = data + size, *middle = memchr(data, '\f', size);
+	struct study_request request = { .columns = 16, .many = true };
+	struct findings findings = { 0 };
+	struct reason why;
+
+	request.path[SIDE_BASE] =
+		as_file(SIDE_BASE, data, (middle ?: end) - data);
+	if (middle)
+		request.path[SIDE_CURR] =
+			as_file(SIDE_CURR, middle + 1, end - middle - 1);
+	if (study_load(&findings.study, &request, &why) ||
+	    findings_draw(&findings, PER_SECOND, &why))
+		assert(why.text[0]);
+	else
+		render(&findings);
+	findings_free(&findings);
+	category_forget();
+	return 0;
+}
