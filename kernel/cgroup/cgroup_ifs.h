@@ -48,9 +48,9 @@ struct ifs_wait {
 #ifdef CONFIG_CGROUP_IFS
 DECLARE_STATIC_KEY_FALSE(cgroup_ifs_key);
 
-#define cgroup_ifs_enabled()	static_branch_unlikely(&cgroup_ifs_key)
+#define cgroup_ifs_enabled() static_branch_unlikely(&cgroup_ifs_key)
 #else
-#define cgroup_ifs_enabled()	false
+#define cgroup_ifs_enabled() false
 #endif
 
 /* Whatever follows is referenced only where cgroup_ifs_enabled() may hold. */

@@ -30,30 +30,28 @@
 #include <linux/init.h>
 #include <linux/kstrtox.h>
 
+#include "cgroup-internal.h"
 #include "ifs.h"
 
 DEFINE_STATIC_KEY_FALSE(cgroup_ifs_key);
 
 const char *const ifs_category_names[IFS_NR_CATEGORIES] = {
-	[IFS_SPINLOCK]	= "spinlock",
-	[IFS_MUTEX]	= "mutex",
-	[IFS_SMT]	= "smt",
-	[IFS_RUNDELAY]	= "rundelay",
-	[IFS_WAKELAT]	= "wakelat",
-	[IFS_THROTTLE]	= "throttle",
-	[IFS_SOFTIRQ]	= "softirq",
-	[IFS_HARDIRQ]	= "hardirq",
-	[IFS_SLEEP]	= "sleep",
-	[IFS_RWSEM]	= "rwsem",
-	[IFS_STEAL]	= "steal",
+	[IFS_SPINLOCK] = "spinlock", [IFS_MUTEX] = "mutex",
+	[IFS_SMT] = "smt",	     [IFS_RUNDELAY] = "rundelay",
+	[IFS_WAKELAT] = "wakelat",   [IFS_THROTTLE] = "throttle",
+	[IFS_SOFTIRQ] = "softirq",   [IFS_HARDIRQ] = "hardirq",
+	[IFS_SLEEP] = "sleep",	     [IFS_RWSEM] = "rwsem",
+	[IFS_STEAL] = "steal",
 };
 
-static bool ifs_wanted __initdata = IS_ENABLED(CONFIG_CGROUP_IFS_DEFAULT_ENABLED);
+static bool ifs_wanted __initdata =
+	IS_ENABLED(CONFIG_CGROUP_IFS_DEFAULT_ENABLED);
 
 static int __init ifs_setup(char *str)
 {
 	if (kstrtobool(str, &ifs_wanted))
-		pr_warn("ignoring '%s': use cgroup_ifs=0 or cgroup_ifs=1\n", str);
+		pr_warn("ignoring '%s': use cgroup_ifs=0 or cgroup_ifs=1\n",
+			str);
 	return 1;
 }
 __setup("cgroup_ifs=", ifs_setup);

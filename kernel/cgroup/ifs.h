@@ -12,12 +12,12 @@
 #include "ifs_hist.h"
 
 /* Steal comes last, and has no events to count. */
-#define IFS_NR_HISTS		IFS_STEAL
+#define IFS_NR_HISTS IFS_STEAL
 
-#define IFS_COUNT_BITS		8
-#define IFS_COUNT_MAX		(BIT(IFS_COUNT_BITS) - 1)
-#define IFS_COUNTS_PER_WORD	(64 / IFS_COUNT_BITS)
-#define IFS_HIST_WORDS		DIV_ROUND_UP(IFS_NR_BUCKETS, IFS_COUNTS_PER_WORD)
+#define IFS_COUNT_BITS 8
+#define IFS_COUNT_MAX (BIT(IFS_COUNT_BITS) - 1)
+#define IFS_COUNTS_PER_WORD (64 / IFS_COUNT_BITS)
+#define IFS_HIST_WORDS DIV_ROUND_UP(IFS_NR_BUCKETS, IFS_COUNTS_PER_WORD)
 
 /* The categories that have culprits. */
 enum ifs_class {
@@ -118,7 +118,7 @@ void ifs_group_read_totals(struct ifs_group *group, u64 *total);
 extern const char *const ifs_category_names[IFS_NR_CATEGORIES];
 
 /* ifs_files.c */
-#define IFS_LABEL_SIZE		32
+#define IFS_LABEL_SIZE 32
 
 bool ifs_category_measured(enum ifs_category cat);
 void ifs_bucket_label(char *label, u64 low_ns);
@@ -148,11 +148,11 @@ void ifs_v1_charge(struct task_struct *p, enum ifs_category cat, u64 ns,
 		   u64 event_ns);
 
 #ifdef CONFIG_CGROUP_IFS_V1
-#define ifs_v1_mounted()	(!cgroup_subsys_on_dfl(cpu_cgrp_subsys))
-#define ifs_v1_hierarchy(cgrp)	((cgrp)->root->subsys_mask & BIT(cpu_cgrp_id))
+#define ifs_v1_mounted() (!cgroup_subsys_on_dfl(cpu_cgrp_subsys))
+#define ifs_v1_hierarchy(cgrp) ((cgrp)->root->subsys_mask & BIT(cpu_cgrp_id))
 #else
-#define ifs_v1_mounted()	false
-#define ifs_v1_hierarchy(cgrp)	false
+#define ifs_v1_mounted() false
+#define ifs_v1_hierarchy(cgrp) false
 #endif
 
 /* ifs_watch.c */
@@ -161,9 +161,16 @@ int ifs_watch_alloc(struct cgroup *cgrp);
 void ifs_watch_offline(struct ifs_group *group);
 void ifs_watch_free(struct ifs_group *group);
 #else
-static inline int ifs_watch_alloc(struct cgroup *cgrp) { return 0; }
-static inline void ifs_watch_offline(struct ifs_group *group) {}
-static inline void ifs_watch_free(struct ifs_group *group) {}
+static inline int ifs_watch_alloc(struct cgroup *cgrp)
+{
+	return 0;
+}
+static inline void ifs_watch_offline(struct ifs_group *group)
+{
+}
+static inline void ifs_watch_free(struct ifs_group *group)
+{
+}
 #endif
 
 /* Unlike is_idle_task(), this holds while a CPU is still coming up. */
@@ -190,7 +197,7 @@ static __always_inline struct ifs_group *ifs_task_group(struct task_struct *p)
 	return task_dfl_cgroup(p)->ifs;
 }
 
-#define IFS_NO_EVENT		U64_MAX
+#define IFS_NO_EVENT U64_MAX
 
 /* Adds @ns to a total and, if @event, counts an event of @event_ns. */
 static __always_inline void ifs_group_charge(struct ifs_group *group,
@@ -203,12 +210,15 @@ static __always_inline void ifs_group_charge(struct ifs_group *group,
 
 	if (event) {
 		unsigned int bucket = ifs_bucket(event_ns);
-		unsigned int shift = bucket % IFS_COUNTS_PER_WORD * IFS_COUNT_BITS;
-		atomic64_t *word = &pcpu->counts[cat][bucket / IFS_COUNTS_PER_WORD];
+		unsigned int shift =
+			bucket % IFS_COUNTS_PER_WORD * IFS_COUNT_BITS;
+		atomic64_t *word =
+			&pcpu->counts[cat][bucket / IFS_COUNTS_PER_WORD];
 		u64 old = atomic64_fetch_add(BIT_ULL(shift), word);
 
 		/* The add is fully ordered, and stands for the barrier below. */
-		if (unlikely((old >> shift & IFS_COUNT_MAX) == IFS_COUNT_MAX - 1))
+		if (unlikely((old >> shift & IFS_COUNT_MAX) ==
+			     IFS_COUNT_MAX - 1))
 			ifs_group_spill(group, cat, bucket);
 	} else {
 		/* Counters before flag. Pairs with xchg() in ifs_drain_cpu(). */

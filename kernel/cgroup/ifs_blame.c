@@ -21,11 +21,11 @@
 #include "ifs_blame.h"
 #include "ifs_watch.h"
 
-#define IFS_RING_SIZE		1024
-#define IFS_HISTORY_SIZE	256
-#define IFS_SHARES		8
-#define IFS_DRAIN_MS		100
-#define IFS_DRAIN_BUSY_MS	10
+#define IFS_RING_SIZE 1024
+#define IFS_HISTORY_SIZE 256
+#define IFS_SHARES 8
+#define IFS_DRAIN_MS 100
+#define IFS_DRAIN_BUSY_MS 10
 
 /* @key held the CPU from the end of the turn before until @end. */
 struct ifs_turn {
@@ -122,7 +122,8 @@ static __always_inline u32 ifs_advance(struct ifs_stride *stride, u32 ns)
 {
 	stride->done += ns;
 	return unlikely(stride->done >= stride->length) ?
-	       ifs_next_stride(stride) : 0;
+		       ifs_next_stride(stride) :
+		       0;
 }
 
 /* Blames @key for an event of @ns. */
@@ -222,8 +223,8 @@ static noinline void ifs_split_wait(struct ifs_group *victim, int cpu, u64 from,
 	ifs_shares_emit(&shares, victim);
 }
 
-static noinline void ifs_sample_wait(struct ifs_group *victim, int cpu, u64 when,
-				     u32 weight)
+static noinline void ifs_sample_wait(struct ifs_group *victim, int cpu,
+				     u64 when, u32 weight)
 {
 	struct ifs_blame_cpu *state = ifs_blame_of(cpu);
 	u64 since = READ_ONCE(ifs_blame_since);
@@ -313,7 +314,8 @@ static int ifs_blame_alloc(void)
 
 		if (ifs_blame_of(cpu))
 			continue;
-		state = kvzalloc_node(sizeof(*state), GFP_KERNEL, cpu_to_node(cpu));
+		state = kvzalloc_node(sizeof(*state), GFP_KERNEL,
+				      cpu_to_node(cpu));
 		if (!state)
 			return -ENOMEM;
 		state->random = get_random_u32();

@@ -6,7 +6,7 @@
 #include "ifs.h"
 
 /* Events this long are blamed exactly; shorter ones are sampled this often. */
-#define IFS_QUANTUM_NS		NSEC_PER_MSEC
+#define IFS_QUANTUM_NS NSEC_PER_MSEC
 
 enum ifs_kind {
 	IFS_KIND_UNKNOWN,
@@ -21,8 +21,8 @@ enum ifs_kind {
 };
 
 /* A key is a kind and an id, never a pointer, so that it pins nothing. */
-#define IFS_KIND_BITS		3
-#define IFS_KEY_UNKNOWN		0
+#define IFS_KIND_BITS 3
+#define IFS_KEY_UNKNOWN 0
 
 static inline u64 ifs_key(enum ifs_kind kind, u64 id)
 {

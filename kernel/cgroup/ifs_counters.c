@@ -42,7 +42,8 @@ void ifs_group_spill(struct ifs_group *group, enum ifs_category cat,
 {
 	unsigned int index = bucket / IFS_COUNTS_PER_WORD;
 	atomic64_t *spill = &group->spill[cat][index * IFS_COUNTS_PER_WORD];
-	u64 word = atomic64_xchg(&raw_cpu_ptr(group->cpu)->counts[cat][index], 0);
+	u64 word =
+		atomic64_xchg(&raw_cpu_ptr(group->cpu)->counts[cat][index], 0);
 
 	for (; word; word >>= IFS_COUNT_BITS, spill++) {
 		if (word & IFS_COUNT_MAX)
@@ -94,7 +95,8 @@ static unsigned long ifs_drain_cpu(struct ifs_cpu *pcpu)
 		ifs_delta.total[cat] += total - pcpu->seen[cat];
 		pcpu->seen[cat] = total;
 		if (cat < IFS_NR_HISTS)
-			ifs_drain_counts(pcpu->counts[cat], ifs_delta.count[cat]);
+			ifs_drain_counts(pcpu->counts[cat],
+					 ifs_delta.count[cat]);
 	}
 	return dirty;
 }
@@ -180,7 +182,8 @@ static void ifs_flush(struct ifs_group *top)
 
 		if (!list_empty(&group->pending)) {
 			group = list_first_entry(&group->pending,
-						 struct ifs_group, pending_node);
+						 struct ifs_group,
+						 pending_node);
 			continue;
 		}
 		if (group == top)
@@ -237,8 +240,8 @@ struct ifs_group *ifs_group_alloc(struct ifs_group *parent)
 	const gfp_t gfp = GFP_KERNEL_ACCOUNT;
 	struct ifs_group *group;
 
-	group = kzalloc(struct_size(group, dirty_cpus, BITS_TO_LONGS(nr_cpu_ids)),
-			gfp);
+	group = kzalloc(
+		struct_size(group, dirty_cpus, BITS_TO_LONGS(nr_cpu_ids)), gfp);
 	if (!group)
 		return NULL;
 

@@ -21,7 +21,7 @@
 #include "ifs_rank.h"
 #include "ifs_watch.h"
 
-#define IFS_RANK_HALF_LIFE	(10 * HZ)
+#define IFS_RANK_HALF_LIFE (10 * HZ)
 
 /**
  * struct ifs_table - the culprits of one class
@@ -52,28 +52,23 @@ struct ifs_culprits {
 };
 
 static const enum ifs_category ifs_class_category[IFS_NR_CLASSES] = {
-	[IFS_CLASS_RUNDELAY]	= IFS_RUNDELAY,
-	[IFS_CLASS_HARDIRQ]	= IFS_HARDIRQ,
-	[IFS_CLASS_SOFTIRQ]	= IFS_SOFTIRQ,
-	[IFS_CLASS_MUTEX]	= IFS_MUTEX,
-	[IFS_CLASS_RWSEM]	= IFS_RWSEM,
+	[IFS_CLASS_RUNDELAY] = IFS_RUNDELAY, [IFS_CLASS_HARDIRQ] = IFS_HARDIRQ,
+	[IFS_CLASS_SOFTIRQ] = IFS_SOFTIRQ,   [IFS_CLASS_MUTEX] = IFS_MUTEX,
+	[IFS_CLASS_RWSEM] = IFS_RWSEM,
 };
 
 static const char *const ifs_kind_names[IFS_NR_KINDS] = {
-	[IFS_KIND_CGROUP]	= "cgroup",
-	[IFS_KIND_SELF]		= "self",
-	[IFS_KIND_KTHREAD]	= "kthread",
-	[IFS_KIND_IDLE]		= "idle",
-	[IFS_KIND_IRQ]		= "irq",
-	[IFS_KIND_VECTOR]	= "vector",
-	[IFS_KIND_SOFTIRQ]	= "softirq",
+	[IFS_KIND_CGROUP] = "cgroup",	[IFS_KIND_SELF] = "self",
+	[IFS_KIND_KTHREAD] = "kthread", [IFS_KIND_IDLE] = "idle",
+	[IFS_KIND_IRQ] = "irq",		[IFS_KIND_VECTOR] = "vector",
+	[IFS_KIND_SOFTIRQ] = "softirq",
 };
 
 static const char *const ifs_vector_names[IFS_NR_VECTORS] = {
-	[IFS_VECTOR_TIMER]	= "local_timer",
-	[IFS_VECTOR_CALL]	= "call_function",
-	[IFS_VECTOR_WORK]	= "irq_work",
-	[IFS_VECTOR_OTHER]	= "other",
+	[IFS_VECTOR_TIMER] = "local_timer",
+	[IFS_VECTOR_CALL] = "call_function",
+	[IFS_VECTOR_WORK] = "irq_work",
+	[IFS_VECTOR_OTHER] = "other",
 };
 
 /* v2 cgroups by id. Unlike kernfs, this still finds those just removed. */
@@ -144,14 +139,15 @@ static char *ifs_copy_name(u64 key)
 
 static void ifs_culprits_age(struct ifs_culprits *culprits)
 {
-	unsigned long halvings = (jiffies - culprits->aged) / IFS_RANK_HALF_LIFE;
+	unsigned long halvings =
+		(jiffies - culprits->aged) / IFS_RANK_HALF_LIFE;
 	unsigned int class;
 
 	if (!halvings)
 		return;
 
 	culprits->aged += halvings * IFS_RANK_HALF_LIFE;
-	for (class = 0; class < IFS_NR_CLASSES; class++)
+	for (class = 0; class < IFS_NR_CLASSES; class ++)
 		ifs_rank_age(&culprits->table[class].rank, halvings);
 }
 
@@ -189,7 +185,8 @@ void ifs_culprits_add(const struct ifs_sample *sample)
 		if (culprit && cgroup_is_descendant(culprit, watch->cgrp))
 			key = ifs_key(IFS_KIND_SELF, 0);
 		ifs_culprits_age(watch->culprits);
-		ifs_table_add(&watch->culprits->table[sample->class], key, sample);
+		ifs_table_add(&watch->culprits->table[sample->class], key,
+			      sample);
 	}
 }
 
@@ -202,7 +199,7 @@ static void ifs_culprits_settle(struct ifs_watch *watch)
 	ifs_blame_drain();
 	ifs_group_read_totals(watch->cgrp->ifs, total);
 
-	for (class = 0; class < IFS_NR_CLASSES; class++) {
+	for (class = 0; class < IFS_NR_CLASSES; class ++) {
 		struct ifs_table *table = &watch->culprits->table[class];
 		u64 ns = total[ifs_class_category[class]];
 
@@ -256,7 +253,7 @@ void ifs_culprits_free(struct ifs_watch *watch)
 	if (!watch->culprits)
 		return;
 
-	for (class = 0; class < IFS_NR_CLASSES; class++) {
+	for (class = 0; class < IFS_NR_CLASSES; class ++) {
 		for (i = 0; i < IFS_RANK_SIZE; i++)
 			kfree(watch->culprits->table[class].rank.entry[i].name);
 	}
@@ -292,10 +289,12 @@ static void ifs_entry_show(struct seq_file *sf, const char *category,
 		}
 	}
 
-	seq_printf(sf, "%s kind=%s entry=%llu id=%llu ns=%llu samples=%llu name=",
-		   category, kind, entry->serial, id, entry->ns, entry->samples);
-	seq_escape_str(sf, name ?: kind, ESCAPE_OCTAL | ESCAPE_NAP | ESCAPE_APPEND,
-		       " \\");
+	seq_printf(sf,
+		   "%s kind=%s entry=%llu id=%llu ns=%llu samples=%llu name=",
+		   category, kind, entry->serial, id, entry->ns,
+		   entry->samples);
+	seq_escape_str(sf, name ?: kind,
+		       ESCAPE_OCTAL | ESCAPE_NAP | ESCAPE_APPEND, " \\");
 	seq_putc(sf, '\n');
 }
 
@@ -311,8 +310,9 @@ static void ifs_table_show(struct seq_file *sf, struct ifs_watch *watch,
 	u64 total_ns = max(table->total_ns, blamed_ns);
 	unsigned int i;
 
-	seq_printf(sf, "%s total_ns=%llu other_ns=%llu unknown_ns=%llu", category,
-		   total_ns, table->rank.other_ns, total_ns - blamed_ns);
+	seq_printf(sf, "%s total_ns=%llu other_ns=%llu unknown_ns=%llu",
+		   category, total_ns, table->rank.other_ns,
+		   total_ns - blamed_ns);
 	seq_printf(sf, " samples=%llu dropped=%lu quantum_ns=%lu\n",
 		   table->samples, atomic_long_read(&watch->dropped[class]),
 		   IFS_QUANTUM_NS);
@@ -335,7 +335,7 @@ int ifs_culprits_show(struct seq_file *sf, void *v)
 
 	ns_root = ifs_cgroup_path(ctx->ns->root_cset->dfl_cgrp);
 	seq_printf(sf, "version 1\narmed %d\n", watch->armed);
-	for (class = 0; class < IFS_NR_CLASSES; class++)
+	for (class = 0; class < IFS_NR_CLASSES; class ++)
 		ifs_table_show(sf, watch, class, ns_root);
 	return 0;
 }
@@ -360,7 +360,8 @@ ssize_t ifs_culprits_write(struct kernfs_open_file *of, char *buf,
 
 	guard(mutex)(&ifs_watch_mutex);
 	if (!watch->culprits)
-		watch->culprits = kzalloc(sizeof(*culprits), GFP_KERNEL_ACCOUNT);
+		watch->culprits =
+			kzalloc(sizeof(*culprits), GFP_KERNEL_ACCOUNT);
 	culprits = watch->culprits;
 	if (!culprits)
 		return -ENOMEM;

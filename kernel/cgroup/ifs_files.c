@@ -118,7 +118,8 @@ static void ifs_stats_subtract(struct ifs_stats *stats,
 /* The layout is openEuler's, and its tool breaks on any addition to a row. */
 int ifs_stat_show(struct seq_file *sf, void *v)
 {
-	struct ifs_stats *stats __free(kfree) = kmalloc(sizeof(*stats), GFP_KERNEL);
+	struct ifs_stats *stats __free(kfree) =
+		kmalloc(sizeof(*stats), GFP_KERNEL);
 	struct ifs_group *group = ifs_file_group(sf->private);
 	unsigned int cat;
 
@@ -140,7 +141,8 @@ int ifs_stat_show(struct seq_file *sf, void *v)
 	seq_putc(sf, '\n');
 
 	for (cat = 0; cat < IFS_NR_HISTS; cat++)
-		ifs_stat_show_hist(sf, ifs_category_names[cat], stats->count[cat]);
+		ifs_stat_show_hist(sf, ifs_category_names[cat],
+				   stats->count[cat]);
 	return 0;
 }
 
@@ -158,8 +160,8 @@ ssize_t ifs_stat_write(struct kernfs_open_file *of, char *buf, size_t nbytes,
 
 	guard(mutex)(&group->view_mutex);
 	if (!group->baseline)
-		group->baseline = kmalloc(sizeof(*group->baseline),
-					  GFP_KERNEL_ACCOUNT);
+		group->baseline =
+			kmalloc(sizeof(*group->baseline), GFP_KERNEL_ACCOUNT);
 	if (!group->baseline)
 		return -ENOMEM;
 
@@ -180,14 +182,16 @@ static void ifs_raw_show_hist(struct seq_file *sf, const u64 *count)
 		if (bucket == IFS_OPEN_BUCKET)
 			seq_puts(sf, "-inf");
 		else
-			seq_put_decimal_ull(sf, "-", ifs_bucket_low(bucket + 1));
+			seq_put_decimal_ull(sf, "-",
+					    ifs_bucket_low(bucket + 1));
 		seq_put_decimal_ull(sf, "=", count[bucket]);
 	}
 }
 
 int ifs_raw_show(struct seq_file *sf, void *v)
 {
-	struct ifs_stats *stats __free(kfree) = kmalloc(sizeof(*stats), GFP_KERNEL);
+	struct ifs_stats *stats __free(kfree) =
+		kmalloc(sizeof(*stats), GFP_KERNEL);
 	unsigned int cat;
 
 	if (!stats)
@@ -239,5 +243,5 @@ struct cftype cgroup_ifs_files[] = {
 		.release = ifs_culprits_release,
 	},
 #endif
-	{ }	/* terminate */
+	{} /* terminate */
 };

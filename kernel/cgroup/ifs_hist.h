@@ -10,16 +10,16 @@
 #include <linux/bitops.h>
 #include <linux/minmax.h>
 
-#define IFS_FIRST_LOG		6
-#define IFS_FINE_LOG		8
-#define IFS_COARSE_LOG		30
-#define IFS_OPEN_LOG		36
+#define IFS_FIRST_LOG 6
+#define IFS_FINE_LOG 8
+#define IFS_COARSE_LOG 30
+#define IFS_OPEN_LOG 36
 
-#define IFS_FINE_BUCKET		(IFS_FINE_LOG - IFS_FIRST_LOG + 1)
+#define IFS_FINE_BUCKET (IFS_FINE_LOG - IFS_FIRST_LOG + 1)
 #define IFS_COARSE_BUCKET \
 	(IFS_FINE_BUCKET + 4 * (IFS_COARSE_LOG - IFS_FINE_LOG))
-#define IFS_OPEN_BUCKET		(IFS_COARSE_BUCKET + IFS_OPEN_LOG - IFS_COARSE_LOG)
-#define IFS_NR_BUCKETS		(IFS_OPEN_BUCKET + 1)
+#define IFS_OPEN_BUCKET (IFS_COARSE_BUCKET + IFS_OPEN_LOG - IFS_COARSE_LOG)
+#define IFS_NR_BUCKETS (IFS_OPEN_BUCKET + 1)
 
 static __always_inline unsigned int ifs_bucket(u64 ns)
 {

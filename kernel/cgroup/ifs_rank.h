@@ -14,7 +14,7 @@
 
 #include <linux/types.h>
 
-#define IFS_RANK_SIZE		16
+#define IFS_RANK_SIZE 16
 
 /* @serial is 0 while the entry is unused, and tells its uses apart. */
 struct ifs_entry {
@@ -37,7 +37,8 @@ static inline struct ifs_entry *ifs_rank_find(struct ifs_rank *rank, u64 key)
 {
 	struct ifs_entry *entry, *lowest = rank->entry;
 
-	for (entry = rank->entry; entry < rank->entry + IFS_RANK_SIZE; entry++) {
+	for (entry = rank->entry; entry < rank->entry + IFS_RANK_SIZE;
+	     entry++) {
 		if (!entry->serial) {
 			lowest = entry;
 			break;

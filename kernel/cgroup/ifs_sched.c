@@ -13,6 +13,7 @@
  * it. What that clock gains during a wait is throttle, and the rest is
  * rundelay. A wait that moves between run queues takes its gains along.
  */
+#include <linux/mmu_context.h>
 #include <linux/sched/clock.h>
 #include <linux/sched/cputime.h>
 #include <linux/sched/smt.h>
@@ -76,8 +77,8 @@ static noinline void ifs_blame_queue(struct rq *rq, struct task_struct *p,
 static __always_inline u64 ifs_leave_queue(struct rq *rq, struct task_struct *p,
 					   struct ifs_group *group, u64 now)
 {
-	u64 throttled = ifs_elapsed(p->ifs.throttle_base,
-				    ifs_throttle_clock(p, now));
+	u64 throttled =
+		ifs_elapsed(p->ifs.throttle_base, ifs_throttle_clock(p, now));
 
 	if (ifs_group_blamed(group))
 		ifs_blame_queue(rq, p, throttled, now);

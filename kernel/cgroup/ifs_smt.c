@@ -9,6 +9,7 @@
  * own time, which overstates it if the siblings were busy together.
  */
 #include <linux/cpuhotplug.h>
+#include <linux/mmu_context.h>
 #include <linux/sched/clock.h>
 #include <linux/sched/cputime.h>
 #include <linux/sched/smt.h>
@@ -17,7 +18,7 @@
 #include "ifs.h"
 
 /* While set, the rest of the word is an offset to the time, not a reading. */
-#define IFS_SMT_BUSY	1ULL
+#define IFS_SMT_BUSY 1ULL
 
 static DEFINE_PER_CPU_SHARED_ALIGNED(u64, ifs_busy_clock);
 
@@ -121,9 +122,8 @@ static int __init ifs_smt_init(void)
 	if (!cgroup_ifs_enabled())
 		return 0;
 
-	return min(0, cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN,
-						"cgroup/ifs:online",
-						ifs_smt_hotplug,
-						ifs_smt_hotplug));
+	return min(0, cpuhp_setup_state_nocalls(
+			      CPUHP_AP_ONLINE_DYN, "cgroup/ifs:online",
+			      ifs_smt_hotplug, ifs_smt_hotplug));
 }
 early_initcall(ifs_smt_init);

@@ -4,6 +4,7 @@
  * it as a difference between two readings, not as events, so it has a total
  * and no histogram.
  */
+#include <linux/mmu_context.h>
 #include <linux/sched/clock.h>
 #include <linux/sched/cputime.h>
 

@@ -22,12 +22,12 @@
 #include "ifs_watch.h"
 #include "ifs_window.h"
 
-#define IFS_HOLD_OFF_MS		10
-#define IFS_ISOLATED_POLL_MS	100
-#define IFS_WINDOW_MIN_US	(100 * USEC_PER_MSEC)
-#define IFS_WINDOW_MAX_US	(10 * USEC_PER_SEC)
-#define IFS_WINDOW_UNPRIV_US	(2 * USEC_PER_SEC)
-#define IFS_TRIGGERS_MAX	64	/* for each cgroup */
+#define IFS_HOLD_OFF_MS 10
+#define IFS_ISOLATED_POLL_MS 100
+#define IFS_WINDOW_MIN_US (100 * USEC_PER_MSEC)
+#define IFS_WINDOW_MAX_US (10 * USEC_PER_SEC)
+#define IFS_WINDOW_UNPRIV_US (2 * USEC_PER_SEC)
+#define IFS_TRIGGERS_MAX 64 /* for each cgroup */
 
 /**
  * struct ifs_trigger - the trigger of one open file; times are in ns
@@ -246,7 +246,8 @@ static int ifs_trigger_parse(struct ifs_trigger *t, char *text,
 
 	if (!strcmp(mode, "total")) {
 		if (kstrtou64(ifs_next_word(&text), 10, &window_us) ||
-		    window_us < IFS_WINDOW_MIN_US || window_us > IFS_WINDOW_MAX_US)
+		    window_us < IFS_WINDOW_MIN_US ||
+		    window_us > IFS_WINDOW_MAX_US)
 			return -EINVAL;
 		if (window_us % IFS_WINDOW_UNPRIV_US &&
 		    !file_ns_capable(file, &init_user_ns, CAP_SYS_RESOURCE))
@@ -268,7 +269,8 @@ static int ifs_trigger_parse(struct ifs_trigger *t, char *text,
 ssize_t ifs_trigger_write(struct kernfs_open_file *of, char *buf, size_t nbytes,
 			  loff_t off)
 {
-	struct ifs_trigger *t __free(kfree) = kzalloc(sizeof(*t), GFP_KERNEL_ACCOUNT);
+	struct ifs_trigger *t __free(kfree) =
+		kzalloc(sizeof(*t), GFP_KERNEL_ACCOUNT);
 	struct cgroup_file_ctx *ctx = of->priv;
 	int ret;
 

@@ -39,7 +39,7 @@ static struct cftype ifs_v1_files[] = {
 		.flags = CFTYPE_NO_PREFIX,
 		.seq_show = ifs_raw_show,
 	},
-	{ }	/* terminate */
+	{} /* terminate */
 };
 
 static int __init ifs_v1_init(void)

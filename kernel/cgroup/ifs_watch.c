@@ -21,7 +21,8 @@ static void ifs_watch_inherit(struct ifs_watch *watch)
 	for (cat = 0; cat < IFS_NR_HISTS; cat++) {
 		u64 above = parent ? parent->alarm_ns[cat] : U64_MAX;
 
-		WRITE_ONCE(group->alarm_ns[cat], min(watch->alarm_ns[cat], above));
+		WRITE_ONCE(group->alarm_ns[cat],
+			   min(watch->alarm_ns[cat], above));
 	}
 }
 
@@ -30,7 +31,8 @@ static struct ifs_watch *ifs_watch_next(struct ifs_watch *pos,
 					struct ifs_watch *top)
 {
 	if (!list_empty(&pos->children))
-		return list_first_entry(&pos->children, struct ifs_watch, sibling);
+		return list_first_entry(&pos->children, struct ifs_watch,
+					sibling);
 
 	while (pos != top) {
 		struct ifs_watch *parent = pos->cgrp->ifs->parent->watch;
@@ -57,8 +59,8 @@ void ifs_watch_push_down(struct ifs_watch *top)
 
 int ifs_watch_alloc(struct cgroup *cgrp)
 {
-	struct ifs_watch *watch __free(kfree) = kzalloc(sizeof(*watch),
-							GFP_KERNEL_ACCOUNT);
+	struct ifs_watch *watch __free(kfree) =
+		kzalloc(sizeof(*watch), GFP_KERNEL_ACCOUNT);
 	struct ifs_group *group = cgrp->ifs;
 
 	if (!watch)

@@ -6,7 +6,7 @@
 #include <linux/math64.h>
 #include <linux/minmax.h>
 
-#define IFS_WINDOW_STEPS	10
+#define IFS_WINDOW_STEPS 10
 
 /* Times are in ns. */
 struct ifs_window {

@@ -102,7 +102,12 @@ run_job() {
 		</dev/null >/run/vm/stdout 2>/run/vm/stderr || status=$?
 
 	# What the command left running would hold the pipes open.
-	killall5 -9 -o $stdout -o $stderr || true
+	for process in /proc/[0-9]*; do
+		case ${process#/proc/} in
+		1 | "$stdout" | "$stderr") ;;
+		*) kill -9 "${process#/proc/}" 2>/dev/null || true ;;
+		esac
+	done
 	wait $stdout $stderr
 	echo $status >/run/vm/job/status
 }

@@ -29,10 +29,9 @@ static void labels_cut_to_two_decimals(struct kunit *test)
 	}
 }
 
-static struct kunit_case files_cases[] = {
-	KUNIT_CASE(labels_cut_to_two_decimals),
-	{}
-};
+static struct kunit_case files_cases[] = { KUNIT_CASE(
+						   labels_cut_to_two_decimals),
+					   {} };
 
 static struct kunit_suite files_suite = {
 	.name = "cgroup_ifs_files",

@@ -5,7 +5,7 @@
 
 #include "../ifs.h"
 
-#define SEED	20261225
+#define SEED 20261225
 
 static void edges_are_the_documented_ones(struct kunit *test)
 {
@@ -71,7 +71,14 @@ static void per_cpu_memory_is_within_budget(struct kunit *test)
 }
 
 /* ROOT has the children MIDDLE and AUNT, and MIDDLE has LEFT and RIGHT. */
-enum { ROOT, MIDDLE, AUNT, LEFT, RIGHT, GROUPS };
+enum {
+	ROOT,
+	MIDDLE,
+	AUNT,
+	LEFT,
+	RIGHT,
+	GROUPS
+};
 
 static const int parent_of[GROUPS] = { -1, ROOT, ROOT, MIDDLE, MIDDLE };
 
@@ -98,7 +105,8 @@ static int tree_init(struct kunit *test)
 		return -ENOMEM;
 
 	for (id = 0; id < GROUPS; id++) {
-		tree->group[id] = ifs_group_alloc(id ? tree->group[parent_of[id]] : NULL);
+		tree->group[id] =
+			ifs_group_alloc(id ? tree->group[parent_of[id]] : NULL);
 		if (!tree->group[id])
 			return -ENOMEM;
 	}
@@ -134,8 +142,10 @@ static void check(struct kunit *test, int id)
 	struct tree *tree = test->priv;
 
 	ifs_group_read(tree->group[id], &tree->read);
-	KUNIT_ASSERT_EQ_MSG(test, memcmp(&tree->read, &tree->expected[id],
-					 sizeof(tree->read)), 0, "group %d", id);
+	KUNIT_ASSERT_EQ_MSG(test,
+			    memcmp(&tree->read, &tree->expected[id],
+				   sizeof(tree->read)),
+			    0, "group %d", id);
 }
 
 static void full_counts_spill_and_spare_their_neighbours(struct kunit *test)

@@ -34,7 +34,8 @@ static void the_lowest_leaves_its_time_to_other(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, rank.other_ns, 5);
 	KUNIT_EXPECT_EQ(test, time_of(&rank, 7), 0);
 	KUNIT_EXPECT_EQ(test, time_of(&rank, 99), 3);
-	KUNIT_EXPECT_EQ(test, ifs_rank_find(&rank, 99)->serial, IFS_RANK_SIZE + 1);
+	KUNIT_EXPECT_EQ(test, ifs_rank_find(&rank, 99)->serial,
+			IFS_RANK_SIZE + 1);
 }
 
 static void a_heavy_key_stands_out_of_a_crowd(struct kunit *test)
@@ -46,7 +47,9 @@ static void a_heavy_key_stands_out_of_a_crowd(struct kunit *test)
 
 	prandom_seed_state(&rnd, 20261225);
 	for (i = 0; i < 5000; i++) {
-		u64 key = prandom_u32_state(&rnd) % 8 ? prandom_u32_state(&rnd) % 500 + 2 : 1;
+		u64 key = prandom_u32_state(&rnd) % 8 ?
+				  prandom_u32_state(&rnd) % 500 + 2 :
+				  1;
 		u64 ns = prandom_u32_state(&rnd) % 1000 + 1;
 
 		add(&rank, key, ns);

@@ -11,7 +11,9 @@ static void a_steady_rate_fills_the_window_and_no_more(struct kunit *test)
 
 	ifs_window_init(&win, 1000, 5000, 70);
 	for (step = 1; step < 40; step++)
-		KUNIT_EXPECT_EQ(test, ifs_window_step(&win, 5000 + 100 * step, 70 + 3 * step),
+		KUNIT_EXPECT_EQ(test,
+				ifs_window_step(&win, 5000 + 100 * step,
+						70 + 3 * step),
 				3 * min(step, 10ULL));
 }
 
@@ -22,7 +24,9 @@ static void a_spike_stays_for_one_window(struct kunit *test)
 
 	ifs_window_init(&win, 1000, 0, 0);
 	for (step = 1; step < 30; step++)
-		KUNIT_EXPECT_EQ(test, ifs_window_step(&win, 100 * step, step < 5 ? 0 : 600),
+		KUNIT_EXPECT_EQ(test,
+				ifs_window_step(&win, 100 * step,
+						step < 5 ? 0 : 600),
 				step >= 5 && step < 15 ? 600 : 0);
 }
 
@@ -31,7 +35,8 @@ static void a_late_reading_is_scaled_to_the_window(struct kunit *test)
 	struct ifs_window win;
 
 	ifs_window_init(&win, 10 * NSEC_PER_SEC, 0, 0);
-	KUNIT_EXPECT_EQ(test, ifs_window_step(&win, 40 * NSEC_PER_SEC, BIT_ULL(50)),
+	KUNIT_EXPECT_EQ(test,
+			ifs_window_step(&win, 40 * NSEC_PER_SEC, BIT_ULL(50)),
 			BIT_ULL(48));
 }
 
