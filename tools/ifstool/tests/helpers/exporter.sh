@@ -1,0 +1,60 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# Starts exporters on loopback, checks their pages, and unpacks Prometheus.
+
+PROMETHEUS=${XDG_CACHE_HOME:-$HOME/.cache}/ifs/prometheus
+CONTRIB=$TOP/tools/ifstool/contrib
+export CONTRIB
+
+# The package is not installed, since that would start its daemon.
+unpack_prometheus() {
+	[ ! -x "$PROMETHEUS/usr/bin/promtool" ] || return 0
+	mkdir -p "${PROMETHEUS%/*}" "$TMP/deb"
+	(cd "$TMP/deb" && apt-get download prometheus) >"$TMP/apt.log" 2>&1 &&
+		dpkg -x "$TMP"/deb/*.deb "$PROMETHEUS.$$" &&
+		mv -T "$PROMETHEUS.$$" "$PROMETHEUS"
+}
+
+promtool() {
+	"$PROMETHEUS/usr/bin/promtool" "$@"
+}
+
+# stop_process PID: leaves $status.
+stop_process() {
+	status=0
+	kill "$1" 2>/dev/null
+	# shellcheck disable=SC2034 # read by the tests
+	wait "$1" 2>/dev/null || status=$?
+}
+
+listening_or_dead() {
+	grep -q listening "$log" || ! kill -0 "$exporter" 2>/dev/null
+}
+
+# start_exporter COMMAND...: on a free port. Sets $exporter, $port and $log.
+start_exporter() {
+	log=$(mktemp "$TMP/log.XXXXXX")
+	"$@" --listen 0 2>"$log" &
+	exporter=$!
+	at_exit "! jobs -p | grep -qx $exporter || stop_process $exporter"
+	wait_for 120 listening_or_dead
+	port=$(sed -n 's|.*http://127.0.0.1:\([0-9]*\)/.*|\1|p' "$log")
+	[ -n "$port" ] && return
+	fail "the exporter starts" "$(<"$log")"
+	finish
+}
+
+# fetch PORT PATH [CURL_OPTION]...
+fetch() {
+	curl -s --noproxy '*' --max-time 20 "${@:3}" "http://127.0.0.1:$1$2"
+}
+
+# value PAGE SERIES
+value() {
+	SERIES="$2 " awk 'index($0, ENVIRON["SERIES"]) == 1 { print $NF + 0 }' "$1"
+}
+
+# page_faults PAGE...: prints what is wrong with a run of pages, oldest first.
+page_faults() {
+	LC_ALL=C awk -f "$TESTS_DIR/helpers/page_faults.awk" "$@"
+}

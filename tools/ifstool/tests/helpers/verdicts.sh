@@ -1,0 +1,157 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2154 # run, in lib.sh, sets $out and $status
+# Planted causes for explain and watch, for each source in $SOURCES.
+
+# shellcheck source=tools/ifstool/tests/helpers/scenes.sh
+. "$TESTS_DIR/helpers/scenes.sh"
+
+plant_crowded() {
+	groups hog
+	start hog 0 spin $FOREVER_MS
+	play crowded 0 spin 800
+	stop hog
+}
+
+plant_limited() {
+	quota limited 10000 50000
+	play limited 0 spin 800
+}
+
+plant_threaded() {
+	start threaded:1 0 spin $FOREVER_MS
+	start threaded:2 0 spin $FOREVER_MS
+	play threaded 0 spin 800
+	stop threaded:1 threaded:2
+}
+
+plant_stormed() {
+	load_module
+	echo "storm us=1500 period_us=3000 cpu=${CPUS[0]}" >$INJECT/run
+	play stormed 0 spin 1000
+	echo calm >$INJECT/run
+}
+
+plant_locked() {
+	load_module
+	groups holder
+	start holder 1 inject $INJECT/run "hold mutex us=50000 waiters=1 count=16 sleep=1"
+	inject locked 0 "wait mutex count=16"
+	stop holder
+}
+
+# The control runs, so there is something to measure. Being real-time, it is
+# safe from whatever else the machine is doing.
+plant_calm() {
+	play calm 1 -f 1 nap 10 30000 20000
+}
+
+# says SOURCE CGROUP VERDICT HEADLINE
+says() {
+	run "$IFSTOOL" explain --json "$TMP/$1.csv" -G "$STAGE/$2"
+	like "$1: $2 is $3" "$(jq -r '"\(.verdict) \(.certain): \(.headline)"' <<<"$out")" \
+		"^$3 true: $4"
+	is "$1: $2: culprits, other and unknown add up" "$(jq '. as $all |
+		[.culprits | group_by(.category)[] | (map(.ns | tonumber) | add) ==
+			($all.categories[.[0].category].total_ns | tonumber)] | all' <<<"$out")" true
+}
+
+judge_verdict() {
+	local most='([5-9][0-9]|100)%'
+
+	case $2 in
+	crowded) says "$@" neighbour "$STAGE/hog took $most of the .* that $STAGE/crowded lost$" ;;
+	limited) says "$@" own-quota "its CPU quota took $most" ;;
+	threaded) says "$@" own-threads "its own threads took $most" ;;
+	stormed) says "$@" interrupts "IRQ $(<$INJECT/storm_irq) \(ifs_storm\) took $most" ;;
+	locked) says "$@" locks ".* for kernel locks, $most of it behind $STAGE/holder$" ;;
+	calm) says "$@" quiet "quiet: " ;;
+	esac
+}
+
+# verdicts CGROUP...: each plays its scene, in one recording.
+verdicts() {
+	local name source options=()
+
+	groups "$@"
+	for name; do
+		options+=(-G "$STAGE/$name")
+	done
+	record --metrics none "${options[@]}"
+	for name; do
+		"plant_$name"
+	done
+	cut_recording
+	for source in "${SOURCES[@]}"; do
+		for name; do
+			judge_verdict "$source" "$name"
+		done
+	done
+}
+
+start_watch() {
+	"$IFSTOOL" watch --source "$1" -G "$STAGE/stalled" -G "$STAGE/spared" \
+		--trigger 'rundelay>15ms' --before 500ms --after 300ms --metrics none \
+		-o "$TMP/spikes-$1" >"$TMP/saved-$1" 2>"$TMP/said-$1" &
+	background[watch $1]=$!
+	wait_for 120 grep -qs -e watching -e cannot "$TMP/said-$1"
+}
+
+names_staller() {
+	grep -q "$STAGE/staller took" "$TMP/said-$1"
+}
+
+# A busy machine can add spikes of its own, so any one capture may hold ours.
+judge_stall() {
+	local file found=
+
+	while read -r file; do
+		found+=$("$IFSTOOL" explain --json "$file" | jq -r --arg name "$STAGE/staller" '
+			select(.culprits[0].name == $name) |
+			"\(.verdict) \(.spike.culprits[0].ns | tonumber / 1e6)"')
+	done <"$TMP/saved-$1"
+	is "$1: explain names the cgroup that stalled it, now removed" "${found% *}" neighbour
+	between "$1: and blames it for the 20 ms" "${found#* }" 15 100
+	unlike "$1: the cgroup that lost nothing has no capture" "$(ls "$TMP/spikes-$1")" spared
+	[ -n "$found" ] || diag "$(<"$TMP/said-$1")"
+}
+
+# One stall, by a process that exits and whose cgroup is removed at once.
+stall() {
+	local source
+
+	groups stalled spared staller
+	for source in "${SOURCES[@]}"; do
+		start_watch "$source"
+	done
+	start stalled 0 spin $FOREVER_MS
+	sleep 0.6
+	play staller 0 -f 1 spin 20
+	rmdir "${MOUNTS[@]/%//$STAGE/staller}"
+	for source in "${SOURCES[@]}"; do
+		wait_for 20 names_staller "$source"
+		stop "watch $source"
+	done
+	stop stalled
+	for source in "${SOURCES[@]}"; do
+		judge_stall "$source"
+	done
+}
+
+# explain, top and export, each measuring for itself.
+live_commands() {
+	local options=(--source "$1" -d 1s)
+
+	groups hog crowded
+	start hog 0 spin $FOREVER_MS
+	start crowded 0 spin $FOREVER_MS
+	run "$IFSTOOL" explain -G "$STAGE/crowded" "${options[@]}" --metrics cpu
+	like "$1: explain -G names the hog" "$status $out" "^0 $STAGE/hog took"
+	like "$1: and shows the intp metrics" "$out" $'\ncpu +[0-9.]+% +0\.[0-9]+ CPUs'
+	run "$IFSTOOL" top -G "$STAGE" "${options[@]}" --json --filter hog
+	between "$1: top, the hog takes half of a CPU" \
+		"$(jq -s '.[0].cgroups[0].taken_ms_per_s' <<<"$out")" 150 700
+	run "$IFSTOOL" export -G "$STAGE" "${options[@]}" --metrics none --textfile "$TMP/live.prom"
+	between "$1: export names the pair" "$(awk -v pair="cgroup=\"$STAGE/crowded\",category=\"rundelay\",kind=\"cgroup\",culprit=\"$STAGE/hog\"" \
+		'index($1, pair) { print $2 }' "$TMP/live.prom")" 0.15 2
+	stop hog crowded
+}
