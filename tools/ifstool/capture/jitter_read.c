@@ -302,13 +302,14 @@ static void read_population(struct reading *r, int metric, json_object *totals,
 		s->max_ns = max_u64(s->max_ns, u64_of(r, stats, "max"));
 }
 
-static void read_part(struct reading *r, const char *part, uint64_t ns,
-		      json_object *culprits)
+static void read_part(struct reading *r, const char *part, const char *about,
+		      uint64_t ns, json_object *culprits)
 {
 	struct series *s = series_of(r, part, SERIES_LATENCY);
 
 	if (!s || !fits(r, s->total, ns))
 		return;
+	s->about = about;
 	series_add_time(s, ns);
 	for (size_t i = 0; !r->err && i < length_of(culprits); i++) {
 		json_object *culprit = json_object_array_get_idx(culprits, i);
@@ -333,11 +334,12 @@ static void read_explanation(struct reading *r, json_object *explain,
 		if (!json_object_object_get(parts, part))
 			continue;
 		ns = u64_of(r, parts, part);
-		read_part(r, part, ns,
+		read_part(r, part, "a part of the gap time", ns,
 			  i == JITTER_PART_TASKS && tasks ? tasks : culprits);
 		gap_ns = sub_or_zero(gap_ns, ns);
 	}
-	read_part(r, "unexplained", gap_ns, NULL);
+	read_part(r, "unexplained", "gap time that no kernel activity explains",
+		  gap_ns, NULL);
 }
 
 static void read_coverage(struct reading *r, json_object *coverage)

@@ -182,8 +182,10 @@ static int advance(struct collector *c, uint64_t settled_ns, bool final)
 			return close_window(c, settled_ns) ?: 1;
 		if (settled_ns < due)
 			return 0;
-		if (jitter_window_is_last(run))
+		if (jitter_window_is_last(run)) {
+			run->signal = 0; /* too late to cut anything short */
 			return close_window(c, due) ?: 1;
+		}
 		err = close_window(c, due);
 		if (err)
 			return err;

@@ -16,6 +16,8 @@
 #define NODE_BITS (MAPPING_MAX_NODE + 1)
 #define LONG_BITS (8 * sizeof(long))
 #define PLACEMENT_SAMPLES 1024
+/* A mapping up to this size is finished despite a signal, to give an end record. */
+#define PATIENT_PAGES 65536
 
 struct nodemask {
 	unsigned long bits[NODE_BITS / LONG_BITS];
@@ -222,7 +224,7 @@ int mapping_populate(struct mapping *map)
 	/* Unlike contents keep KSM from merging the pages. */
 	for (size_t page = 0; page < map->pages; page++) {
 		*(size_t *)(map->data + page * getpagesize()) = page + 1;
-		if (session_signal())
+		if (page >= PATIENT_PAGES && session_signal())
 			return jitter_fail(
 				map->run, -EINTR,
 				"stopped by a signal while preparing the mapping");
