@@ -115,6 +115,60 @@ test_namespace() {
 	unlike "no name from outside the namespace" "$(<"$TMP/bpf.csv")" "secret|$STAGE"
 }
 
+# own_map NAME: the id of the monitor's map of that name.
+own_map() {
+	bpftool -j map show | jq ".[] | select(.name == \"$1\").id" |
+		grep -Fx "$(held map)"
+}
+
+# fill_map NAME VALUE: gives every entry of the monitor's map that value.
+fill_map() {
+	local id entries key_size value_size
+
+	id=$(own_map "$1")
+	read -r entries key_size value_size < <(bpftool -j map show id "$id" |
+		jq -r '"\(.max_entries) \(.bytes_key) \(.bytes_value)"')
+	awk -v id="$id" -v entries="$entries" -v key_size="$key_size" \
+		-v value_size="$value_size" -v value="$2" '
+	function bytes(n, size, text) {
+		for (; size--; n = int(n / 256))
+			text = text " " n % 256
+		return text
+	}
+	BEGIN {
+		value = bytes(value, value_size)
+		# Keys of a hash differ only at the end; an array ignores that.
+		for (i = 0; i < entries; i++)
+			print "map update id", id, "key" bytes(0, key_size - 4) \
+				bytes(i, 4), "value" value
+	}' | bpftool batch file - >/dev/null
+}
+
+# last_value REGEX: in the capture.
+last_value() {
+	awk -F, -v row="$1" '$0 ~ row { value = $NF } END { print value }' \
+		"$TMP/bpf.csv"
+}
+
+# Fills the monitor's own tables, as a vast host would.
+test_full_tables() {
+	groups hog
+	record -i 1h -G "$STAGE/a" 2>"$TMP/stderr"
+	fill_map blames 0
+	start hog 0 spin 60000
+	play a 0 spin 100
+	stop hog
+	fill_map tasks $((1 << 30))
+	play a 0 nap 20 1000 0
+	cut_recording
+	within "a full table of blame: samples dropped" \
+		"$(last_value ,rundelay,blame_dropped,)" 10 100000
+	blames bpf a rundelay unknown 1000 1000
+	within "a full table of tasks: events lost" \
+		"$(last_value bpf_tasks_full)" 20 1000
+	like "and the user is told" "$(<"$TMP/stderr")" "lost [0-9]+ events"
+}
+
 test_removal() {
 	groups brief
 	record -i 50ms -G "$STAGE/brief" 2>"$TMP/stderr"
@@ -130,5 +184,6 @@ test_privilege
 test_missing_tracepoints
 test_both_hierarchies
 test_namespace
+test_full_tables
 test_removal
 finish

@@ -11,4 +11,12 @@
 SOURCES=(kernel bpf)
 stage_open
 perform neighbour weights blip interrupts locks mixed
+
+name="with test-and-set spinlocks, bpf's spinlock is absent and the kernel's is not"
+if dmesg | grep -q "PV spinlocks enabled"; then
+	skip "$name" "this guest has paravirtual spinlocks"
+else
+	like "$name" "${result[bpf crowded spinlock total_ns]-absent} ${result[kernel crowded spinlock total_ns]}" \
+		"^absent [0-9]+$"
+fi
 finish

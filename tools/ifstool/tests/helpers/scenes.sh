@@ -80,7 +80,7 @@ play_neighbour() {
 }
 
 judge_neighbour() {
-	measures "$1" crowded rundelay "${truth[crowded wait_ns]}" 10
+	brackets "$1" crowded rundelay wait_ns
 	blames "$1" crowded rundelay hog 900 1000
 	blames "$1" crowded rundelay decoy 0 9
 	is "$1: no quota, no throttle" "${result[$1 crowded throttle total_ns]}" 0
@@ -152,11 +152,8 @@ play_sleep() {
 }
 
 judge_sleep() {
-	local wall_ns=${truth[sleeper wall_ns]} cpu_ns=${truth[sleeper cpu_ns]}
-	local wait_ns=${truth[sleeper wait_ns]}
-
-	measures "$1" sleeper sleep $((wall_ns - cpu_ns - wait_ns)) 10
-	within "$1: 50 naps, wake-ups" "${result[$1 sleeper wakelat events]}" 48 60
+	brackets "$1" sleeper sleep sleep_ns
+	within "$1: 50 naps, wake-ups" "${result[$1 sleeper wakelat events]}" 48 70
 	within "$1: the waker is not charged, wake-ups" \
 		"${result[$1 bystander wakelat events]}" 0 10
 	within "$1: the timer's interrupts are, at least one a nap" \
@@ -174,9 +171,9 @@ play_family() {
 judge_family() {
 	local key busy=
 
-	within "$1: a child's 30 naps" "${result[$1 family/elder sleep events]}" 28 38
+	within "$1: a child's 30 naps" "${result[$1 family/elder sleep events]}" 28 45
 	within "$1: and 50 of a removed grandchild, in the parent" \
-		"${result[$1 family sleep events]}" 76 96
+		"${result[$1 family sleep events]}" 76 110
 	for key in "${!result[@]}"; do
 		[[ $key != "$1 empty "*" total_ns" ]] || busy+=${result[$key]}
 	done

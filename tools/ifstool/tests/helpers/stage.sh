@@ -111,7 +111,6 @@ play() {
 
 	place "$@"
 	for pair in $("$WORKLOAD" "${place[@]}" "${@:3}"); do
-		# shellcheck disable=SC2034 # read by the tests
 		truth[$1 ${pair%=*}]=${pair#*=}
 	done
 }
@@ -204,6 +203,16 @@ measures() {
 	within "$1: $3 of $2, per mille of the truth" \
 		"$(permille "${result[$1 $2 $3 total_ns]}" "$4")" \
 		$((1000 - $5 * 10)) $((1000 + $5 * 10))
+}
+
+# brackets SOURCE CGROUP CATEGORY KEY: within 5% of the load's own two figures.
+brackets() {
+	local outer
+
+	outer=$(permille "${truth[$2 outer_$4]}" "${truth[$2 $4]}")
+	within "$1: $3 of $2, per mille of the truth" \
+		"$(permille "${result[$1 $2 $3 total_ns]}" "${truth[$2 $4]}")" \
+		950 $((outer + 50))
 }
 
 # blames SOURCE CGROUP CATEGORY CULPRIT LOW HIGH: in per mille of the total.

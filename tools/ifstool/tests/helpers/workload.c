@@ -12,7 +12,8 @@
  * It pins itself (-c), enters cgroups (-g), turns real-time (-f) and says so
  * down a pipe (-r). It leaves for another cgroup (-l) before it exits, so
  * that the first ones see little but the load. It prints KEY=VALUE pairs;
- * wait_ns is the scheduler's own count.
+ * wait_ns is the scheduler's own count. Those called outer_ include entering
+ * and leaving, so what a cgroup saw lies between the two.
  */
 #include <fcntl.h>
 #include <sched.h>
@@ -183,28 +184,45 @@ static bool run_load(int argc, char **argv)
 	return true;
 }
 
+struct times {
+	uint64_t wall_ns, cpu_ns, wait_ns;
+};
+
+static struct times times_since(struct times start)
+{
+	uint64_t wait_ns = waited_ns();
+
+	return (struct times){ clock_mono_ns() - start.wall_ns,
+			       clock_ns(CLOCK_THREAD_CPUTIME_ID) - start.cpu_ns,
+			       wait_ns - start.wait_ns };
+}
+
+static void print_times(const char *prefix, struct times t)
+{
+	printf("%swall_ns=%" PRIu64 " %scpu_ns=%" PRIu64 " %swait_ns=%" PRIu64
+	       " %ssleep_ns=%" PRIu64 "\n",
+	       prefix, t.wall_ns, prefix, t.cpu_ns, prefix, t.wait_ns, prefix,
+	       sub_or_zero(t.wall_ns, t.cpu_ns + t.wait_ns));
+}
+
 int main(int argc, char **argv)
 {
-	uint64_t wait_ns, wall_ns, cpu_ns;
+	struct times outer = {}, inner = {};
 	const char *last_cgroup;
 
-	/* Warm up: under emulation, code is slow the first time that it runs. */
+	/* From a network file system, a page fault would be a sleep. */
 	mlockall(MCL_CURRENT);
-	waited_ns();
+	outer = times_since(outer);
 	last_cgroup = prepare(argc, argv);
-	wait_ns = waited_ns();
-	wall_ns = clock_mono_ns();
-	cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	inner = times_since(inner);
 	if (!run_load(argc - optind, argv + optind)) {
 		fputs("workload: unknown load; see " __FILE__ "\n", stderr);
 		return 2;
 	}
-	cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
-	wall_ns = clock_mono_ns() - wall_ns;
-	wait_ns = waited_ns() - wait_ns;
+	inner = times_since(inner);
 	if (last_cgroup)
 		enter(last_cgroup);
-	printf("wall_ns=%" PRIu64 " cpu_ns=%" PRIu64 " wait_ns=%" PRIu64 "\n",
-	       wall_ns, cpu_ns, wait_ns);
+	print_times("outer_", times_since(outer));
+	print_times("", inner);
 	return 0;
 }
