@@ -47,8 +47,7 @@ static bool has_measure(const struct series *s, enum measure measure)
 	return measure != MEASURE_LEVEL && s->has_events;
 }
 
-static double run_value(const struct series *s, enum measure measure,
-			enum basis basis)
+static double run_value(const struct series *s, enum measure measure, enum basis basis)
 {
 	double amount =
 		(double)(measure == MEASURE_TIME ? s->total : s->events);
@@ -291,6 +290,11 @@ struct interval change_interval(const struct change *change, double alpha)
 	over_runs = stats_ratio_interval(base, curr, alpha);
 	return (struct interval){ fmin(over_runs.lo, change->floor.lo),
 				  fmax(over_runs.hi, change->floor.hi) };
+}
+
+bool change_is_pace(const struct change *change)
+{
+	return change->series->is_sampling && change->measure == MEASURE_EVENTS;
 }
 
 int change_direction(const struct change *change)

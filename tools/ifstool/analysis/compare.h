@@ -50,8 +50,8 @@ struct change {
 	enum measure measure;
 	struct figure side[NR_SIDES];
 	double ratio; /* of the two values; NaN is unknown, and it may be infinite */
-	struct interval
-		floor; /* what the bins alone leave open: every interval covers it */
+	/* What the bins alone leave open: every interval covers it. */
+	struct interval floor;
 	bool unlike_edges;
 	bool unlike_parts; /* stolen time, summed over other categories on each side */
 	bool minor; /* can be gated, but is left out of tables */
@@ -79,6 +79,9 @@ double compare_run_value(const struct comparison *cmp,
 struct interval change_interval(const struct change *change, double alpha);
 /* -1 or 1 if the 95% interval lies wholly below or above no change, else 0. */
 int change_direction(const struct change *change);
+
+/* Does it count a probe's own iterations, of which more is better? */
+bool change_is_pace(const struct change *change);
 
 /* Is @s, of one of the subject's sides, among those that tables and charts show? */
 bool compare_is_shown(const struct subject *subject, const struct series *s);

@@ -95,7 +95,7 @@ static bool rule_covers(const struct rule *rule, const struct change *change)
 	if (strncasecmp(rule->metric, ANY, strlen(ANY)) != 0)
 		return !strcasecmp(rule->metric, change->name);
 	return change->series->kind == SERIES_LATENCY &&
-	       !never_happened(change) &&
+	       !never_happened(change) && !change_is_pace(change) &&
 	       !strcasecmp(rule->metric + strlen(ANY),
 			   measure_name(change->measure));
 }

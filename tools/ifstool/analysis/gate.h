@@ -26,8 +26,7 @@ struct check {
 	const struct rule *rule;
 	const struct change *change; /* NULL if neither side has the metric */
 	enum verdict verdict;
-	struct interval
-		interval; /* corrected for the number of checks; NaN if none */
+	struct interval interval; /* widened for all the checks, or NaN */
 	double runs_needed; /* a side; NaN if more runs would not help */
 	const char *doubt; /* why it is inconclusive */
 };

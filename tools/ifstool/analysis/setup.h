@@ -9,10 +9,8 @@
 
 struct setup_row {
 	const char *key;
-	const char *value
-		[NR_SIDES]; /* in the side's first run; NULL if not recorded */
-	const char *
-		also[NR_SIDES]; /* another value among the side's runs, or NULL */
+	const char *value[NR_SIDES]; /* in the first run, or NULL */
+	const char *also[NR_SIDES]; /* another run's other value, or NULL */
 	bool differs; /* between the sides, or within one */
 	bool must_match;
 };

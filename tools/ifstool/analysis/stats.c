@@ -14,7 +14,8 @@ void moments_add(struct moments *m, double value)
 {
 	double before = value - m->mean;
 
-	m->mean += before / (double)++m->n;
+	m->n++;
+	m->mean += before / (double)m->n;
 	m->squares += before * (value - m->mean);
 }
 

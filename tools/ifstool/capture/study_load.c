@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "capture/jitter_read.h"
 #include "capture/run_files.h"
@@ -268,6 +269,8 @@ static int read_all(struct loader *loader, enum pass pass)
 		for (size_t i = 0; !err && i < loader->files[side].len; i++) {
 			loader->side = side;
 			loader->path = loader->files[side].path[i];
+			if (i)
+				msg_progress("reading %s: run %zu of %zu", loader->study->path[side], i + 1, loader->files[side].len);
 			err = read_file(loader);
 		}
 	}
@@ -275,12 +278,12 @@ static int read_all(struct loader *loader, enum pass pass)
 }
 
 /* The nearest ancestor that is a subject too, or NULL. */
-static struct subject *parent_of(const struct loader *loader, const char *name)
+static struct subject *parent_of(const struct loader *loader, const struct subject *subject)
 {
 	struct name_index **found = NULL;
 	char path[PATH_MAX];
 
-	snprintf(path, sizeof(path), "%s", name);
+	snprintf(path, sizeof(path), "%s", subject->name);
 	while (!found && strcmp(path, "/") != 0) {
 		struct name_index key = { .name = path };
 		char *slash = strrchr(path, '/');
@@ -297,9 +300,11 @@ static struct subject *parent_of(const struct loader *loader, const char *name)
 /* A parent includes its children, and would otherwise always outrank them. */
 static void find_own_rates(const struct loader *loader)
 {
-	for (size_t i = 0; i < loader->study->nr_subjects; i++) {
-		struct subject *subject = &loader->study->subjects[i];
-		struct subject *parent = parent_of(loader, subject->name);
+	const struct study *study = loader->study;
+
+	for (size_t i = 0; study->subjects && i < study->nr_subjects; i++) {
+		struct subject *subject = &study->subjects[i];
+		struct subject *parent = parent_of(loader, subject);
 
 		subject->own_rate += subject_worst_rate(subject);
 		if (parent)
@@ -326,19 +331,31 @@ static void start_study(struct loader *loader)
 	loader->study->nr_sides = request->path[SIDE_CURR] ? 2 : 1;
 }
 
+/* A pipe gives its contents once. */
+static bool can_read_again(const struct study_request *request)
+{
+	struct stat st;
+
+	for (int side = 0; side < NR_SIDES && request->path[side]; side++)
+		if (stat(request->path[side], &st) || !(S_ISREG(st.st_mode) || S_ISDIR(st.st_mode)))
+			return false;
+	return true;
+}
+
 static int read_many(struct loader *loader)
 {
 	struct study *study = loader->study;
 	int err;
 
-	if (!loader->request->many || !strcmp(loader->path, "-"))
+	if (!loader->request->many || !can_read_again(loader->request))
 		return reason_set(
 			loader->why, -EINVAL,
 			"%s: holds several cgroups (%s, ...); choose one with -G",
 			loader->path, loader->seen);
 	start_study(loader);
 	err = read_all(loader, PASS_RANK);
-	find_own_rates(loader);
+	if (!err)
+		find_own_rates(loader);
 	tdestroy(loader->names, free);
 	if (err)
 		return err;
@@ -390,6 +407,7 @@ int study_load(struct study *study, const struct study_request *request,
 			   err == -E2BIG ?
 				   "too many series, buckets or settings" :
 				   strerror(-err));
+	msg_progress_end();
 	for (int side = 0; side < NR_SIDES; side++)
 		run_files_free(&loader.files[side]);
 	return err;

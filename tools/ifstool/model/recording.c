@@ -167,16 +167,14 @@ void recording_halve(struct recording *rec)
 static void timeline_step(struct recording *rec, uint64_t from_ns,
 			  uint64_t to_ns)
 {
-	const struct column *last =
-		rec->nr_columns ? &rec->columns[rec->nr_columns - 1] : NULL;
 	bool full = rec->steps_in_column == rec->steps_per_column;
 
 	/* Where stamps repeat, a step has no length and joins its neighbour. */
-	if (last && (from_ns == to_ns || last->from_ns == last->to_ns)) {
+	if (rec->nr_columns && (from_ns == to_ns || !rec->columns[rec->nr_columns - 1].to_ns)) {
 		rec->columns[rec->nr_columns - 1].to_ns = to_ns;
 		return;
 	}
-	if (!last || full) {
+	if (!rec->nr_columns || full) {
 		if (rec->nr_columns == rec->max_columns)
 			recording_halve(rec);
 		rec->columns[rec->nr_columns++].from_ns = from_ns;

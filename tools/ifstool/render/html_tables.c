@@ -56,7 +56,7 @@ static void change_cell(const struct sheet *sheet, const struct change *change,
 		return;
 	}
 	interval = change_interval(change, COMPARE_ALPHA);
-	if (change_direction(change) && words_less_is_better(change->series))
+	if (change_direction(change) && words_less_is_better(change))
 		tone = change_direction(change) < 0 ? "clear better" :
 						      "clear worse";
 	else if (change_direction(change) ||

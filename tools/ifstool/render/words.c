@@ -111,8 +111,10 @@ struct short_text words_interval(struct interval interval)
 		     words_ratio(interval.hi).s);
 }
 
-bool words_less_is_better(const struct series *s)
+bool words_less_is_better(const struct change *change)
 {
-	return s->kind == SERIES_LATENCY && strcmp(s->name, "sleep") != 0 &&
+	const struct series *s = change->series;
+
+	return s->kind == SERIES_LATENCY && !change_is_pace(change) && strcmp(s->name, "sleep") != 0 &&
 	       strcmp(s->name, "smt") != 0;
 }

@@ -26,6 +26,6 @@ struct short_text words_ratio(double ratio);
 struct short_text words_interval(struct interval interval);
 
 /* Does less of it mean less noise? Not so for sleep, or for CPU use. */
-bool words_less_is_better(const struct series *s);
+bool words_less_is_better(const struct change *change);
 
 #endif

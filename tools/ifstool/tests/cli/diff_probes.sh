@@ -31,6 +31,8 @@ is "gap time is per second" "$(metric gap.time '[.base, .curr]')" "[8200000,2050
 is "a tail never passes the exact maximum" "$(metric loop.p99.9 '[.base, .curr]')" "[4100,20]"
 is "the loop's own time is no loss" "$(metric loop.time .)" ""
 is "hosts may differ, and are listed" "$(jq -r '.setup_differences[].key' <<<"$out")" kernel
+run "$IFSTOOL" diff stock tuned --json --fail-if 'any.events>+10%'
+is "more turns of the loop are no regression" "$(jq -c '[.checks[].name]' <<<"$out")" '["gap.events"]'
 run "$IFSTOOL" diff tuned stock --fail-if 'gap.time>+10%'
 is "the other way round fails" $status 1
 

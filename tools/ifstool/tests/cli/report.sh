@@ -59,6 +59,8 @@ is "the worst get charts" "$(chart many.html '.subjects | length')" 8
 run report tree.csv -G pods/2 -o many.html
 like "-G gives any other" "$(prose many.html)" '^ pods/2 .* 2.00 ms/s'
 
+refuses "many cgroups from a pipe need -G" 'choose one with -G' report <(cat tree.csv) -o many.html
+
 synth long.csv --seconds 5000 hardirq=1000:2000 hardirq=1:500000000::3333-3334
 run report long.csv -o long.html
 is "a one-sample spike keeps its height and its bucket" "$(chart long.html 'series("hardirq").sides[0] |
@@ -98,6 +100,17 @@ refuses "text for a number" 'text.csv.*20' report -b text.csv -o old.html
 refuses "one sample" 'single.csv: covers no time' report -b single.csv -o old.html
 refuses "a span past the end" 'between --from and --to' report -b one.csv --from 1h -o new.html
 is "a failure leaves an earlier report, and makes none" "$(cat old.html new.html 2>/dev/null)" earlier
+# capped AWK_STATEMENT: endless rows from a pipe, in 256 MiB of address space.
+capped() {
+	awk "BEGIN { print \"$(<header.csv)\"; for (i = 1; ; i++) $1 }" |
+		(ulimit -v 262144 && timeout 60 "$IFSTOOL" report -b - -G a -o new.html)
+}
+refuses "an endless line" 'line 2' capped 'printf "%01000d", 0'
+refuses "endless buckets" 'limit|too many|more than' \
+	capped 'printf "10:00:00,a,hardirq,\"bucket_[%d ns, %d ns)\",1\n", i, i + 1'
+refuses "endless cgroups" 'limit|too many|more than' capped 'printf "10:00:00,%d,hardirq,total_time_ns,1\n", i'
+like "a terminal shows progress" "$(script -qc "$IFSTOOL report before -o runs.html" /dev/null)" 'run 5 of 5'
+
 head -c -30 one.csv >cut.csv
 run report cut.csv -o cut.html
 like "a cut tail is salvaged, and marked" "$status$(prose cut.html)" '^3.* in 19.0 s.*cut.csv was cut short'

@@ -18,11 +18,11 @@ rates() {
 }
 
 for seed in {1..20}; do
-	synth b$seed --seed $seed --runs $((3 + seed % 7)) --noise 0.1 softirq=10000:5000 hardirq=1:1
-	synth c$seed --seed 9$seed --runs $((3 + seed % 11)) --noise 0.0$((1 + seed % 9)) \
+	synth "b$seed" --seed "$seed" --runs $((3 + seed % 7)) --noise 0.1 softirq=10000:5000 hardirq=1:1
+	synth "c$seed" --seed "9$seed" --runs $((3 + seed % 11)) --noise 0.0$((1 + seed % 9)) \
 		softirq=$((1000 * seed)):5000 hardirq=1:1
-	run "$IFSTOOL" diff b$seed c$seed --json --fail-if 'any.time>+10%'
-	jq -c --argjson base "$(rates b$seed)" --argjson curr "$(rates c$seed)" '
+	run "$IFSTOOL" diff "b$seed" "c$seed" --json --fail-if 'any.time>+10%'
+	jq -c --argjson base "$(rates "b$seed")" --argjson curr "$(rates "c$seed")" '
 		def ours(list): list[] | select(.name == "softirq.time").interval;
 		[$base, $curr, 0.05, ours(.metrics)], [$base, $curr, 0.05 / 3, ours(.checks)]' <<<"$out"
 done >cases
