@@ -85,10 +85,10 @@ static const char *opt_pids(const char *text, void *field)
 static const char *opt_source(const char *text, void *field)
 {
 	*(const char **)field = text;
-	if (strcasecmp(text, "auto") && strcasecmp(text, "kernel") &&
-	    strcasecmp(text, "bpf") && strcasecmp(text, "procfs"))
-		return "auto, kernel, bpf or procfs";
-	return NULL;
+	if (!strcasecmp(text, "auto") ||
+	    metrics_backend_find(METRIC_NETS, text))
+		return NULL;
+	return "auto, kernel, bpf or procfs";
 }
 
 static const char *opt_disable(const char *text, void *field)
@@ -278,7 +278,10 @@ static int check_forced(const struct session *s,
 	return 0;
 }
 
-/* Rows of bare numbers cannot say why, or whose: stderr does, a few times at most. */
+/*
+ * Rows of bare numbers cannot say why, or whose: stderr does, a few times at
+ * most.
+ */
 static void explain_values(struct session *s)
 {
 	enum {
@@ -446,7 +449,10 @@ static int run_intp(void *config, int argc, char **argv)
 	sigset_t deferred, saved;
 	int status;
 
-	/* Neither "intp | head" nor an early Ctrl-C may leave a resctrl group behind. */
+	/*
+	 * Neither "intp | head" nor an early Ctrl-C may leave a resctrl group
+	 * behind.
+	 */
 	sigemptyset(&deferred);
 	sigaddset(&deferred, SIGPIPE);
 	sigaddset(&deferred, SIGINT);

@@ -9,7 +9,10 @@
 
 #define NO_COLUMN SIZE_MAX
 
-/* No CPU takes an interrupt in less than this, which bounds what a wrap can explain. */
+/*
+ * No CPU takes an interrupt in less than this, which bounds what a wrap can
+ * explain.
+ */
 #define MIN_INTERRUPT_NS 100
 #define WRAP_SLACK (1U << 24)
 
@@ -57,7 +60,10 @@ static void match_columns(struct differ *d)
 	}
 }
 
-/* By label and name: powerpc has two LOC rows, and a number can pass to another device. */
+/*
+ * By label and name: powerpc has two LOC rows, and a number can pass to another
+ * device.
+ */
 static const uint32_t *find_earlier(struct differ *d, const struct irq_row *row)
 {
 	for (size_t n = 0; n < d->prev->nr_rows; n++) {
@@ -124,7 +130,10 @@ static void add_row(struct differ *d, size_t index)
 	const uint32_t *now = irq_table_cells(d->curr, index);
 	const uint32_t *old = d->prev ? find_earlier(d, row) : NULL;
 
-	/* A row that appears may carry old counts: the kernel hides an IRQ without a handler. */
+	/*
+	 * A row that appears may carry old counts: the kernel hides an IRQ
+	 * without a handler.
+	 */
 	if (d->prev && !old) {
 		d->counts->new_rows++;
 		return;
@@ -198,7 +207,10 @@ size_t irq_counts_rank(const struct irq_counts *counts,
 	return nr;
 }
 
-/* The description is "chip hwirq trigger handlers"; without a known trigger, keep all of it. */
+/*
+ * The description is "chip hwirq trigger handlers"; without a known trigger,
+ * keep all of it.
+ */
 static const char *handlers_of(const char *name)
 {
 	static const char *const triggers[] = { "-edge ", "-fasteoi ",

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* One reading of /proc/interrupts or /proc/softirqs, and what changed between two. */
+/*
+ * One reading of /proc/interrupts or /proc/softirqs, and what changed between
+ * two.
+ */
 #ifndef MODEL_IRQ_TABLE_H
 #define MODEL_IRQ_TABLE_H
 
@@ -12,9 +15,12 @@
 
 enum irq_row_kind {
 	IRQ_ROW_PLAIN,
-	IRQ_ROW_GLOBAL, /* ERR, MIS: one count, in the first cell, that belongs to no CPU */
-	IRQ_ROW_SUMMARY, /* s390's EXT, I/O, AIO: in the totals, but not ranked as a source */
-	IRQ_ROW_DETAIL, /* already counted by a summary row: ranked, but not in the totals */
+	/* ERR, MIS: one count, in the first cell, that belongs to no CPU */
+	IRQ_ROW_GLOBAL,
+	/* s390's EXT, I/O, AIO: in the totals, but not ranked as a source */
+	IRQ_ROW_SUMMARY,
+	/* already counted by a summary row: ranked, but not in the totals */
+	IRQ_ROW_DETAIL,
 };
 
 struct irq_row {
@@ -78,11 +84,17 @@ int irq_counts_compute(struct irq_counts *counts, const struct irq_table *prev,
 		       const struct irq_table *curr, uint64_t elapsed_ns);
 void irq_counts_free(struct irq_counts *counts);
 
-/* Stores the indexes of the at most @max busiest sources in @rows, and returns how many. */
+/*
+ * Stores the indexes of the at most @max busiest sources in @rows, and returns
+ * how many.
+ */
 size_t irq_counts_rank(const struct irq_counts *counts,
 		       const struct irq_table *table, size_t *rows, size_t max);
 
-/* "24 eth0-rx-0" or "LOC": the label, and for a numbered IRQ the device behind it. */
+/*
+ * "24 eth0-rx-0" or "LOC": the label, and for a numbered IRQ the device behind
+ * it.
+ */
 void irq_row_title(const struct irq_row *row, char *buf, size_t size);
 #define IRQ_TITLE_MAX (IRQ_LABEL_MAX + IRQ_NAME_MAX)
 

@@ -43,6 +43,7 @@ struct metric_value {
 	double own_bytes_per_s; /* blk: the target's own I/O */
 	bool degraded; /* an estimate, or covers only a part: see @note */
 	bool of_target; /* else of the whole host */
+	const char *no_scale; /* why @percent can never be known; a constant */
 	char backend[24]; /* "" if none works */
 	char device[64]; /* the NIC or disk that @percent is about; untrusted */
 	char note[320]; /* why it is unknown or degraded; not in a capture */

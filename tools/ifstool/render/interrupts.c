@@ -288,7 +288,7 @@ static void fill_view(json_object *object, const struct irq_view *view,
 
 int interrupts_print_json(const struct irq_frame *frame, FILE *out)
 {
-	json_object *line = json_object_new_object(), *soft;
+	json_object *line = json_object_new_object();
 
 	if (frame->hard.window_ns) {
 		json_set(line, "t",
@@ -296,9 +296,10 @@ int interrupts_print_json(const struct irq_frame *frame, FILE *out)
 		json_set(line, "window_ns", json_u64(frame->hard.window_ns));
 	}
 	fill_view(line, &frame->hard, frame->max_sources);
-	soft = json_set(line, "softirqs",
-			frame->soft.table ? json_object_new_object() : NULL);
-	if (soft)
-		fill_view(soft, &frame->soft, frame->max_sources);
+	if (frame->soft.table)
+		fill_view(json_set(line, "softirqs", json_object_new_object()),
+			  &frame->soft, frame->max_sources);
+	else
+		json_set(line, "softirqs", NULL);
 	return json_print(line, out);
 }

@@ -72,7 +72,10 @@ static int parse_header(struct irq_table *t, const char *p, const char *end)
 	return 0;
 }
 
-/* Takes at most @max counts, since the description may itself start with a digit. */
+/*
+ * Takes at most @max counts, since the description may itself start with a
+ * digit.
+ */
 static size_t take_cells(const char **text, const char *end, uint32_t *cells,
 			 size_t max)
 {
@@ -119,7 +122,10 @@ static void copy_words(char *dst, size_t size, const char *p, const char *end)
 	dst[len] = '\0';
 }
 
-/* With one CPU these have the shape of any other row; newer kernels count them per CPU. */
+/*
+ * With one CPU these have the shape of any other row; newer kernels count them
+ * per CPU.
+ */
 static bool is_global(const struct irq_row *row, size_t nr_counts)
 {
 	return nr_counts == 1 && !row->name[0] &&
@@ -190,7 +196,10 @@ int irq_parse_lines(struct irq_table *table, const char *text, size_t len)
 
 static void mark_summary(struct irq_table *t, struct irq_row *summary)
 {
-	/* PCI interrupts, the only numbered ones on s390, arrive as adapter interrupts. */
+	/*
+	 * PCI interrupts, the only numbered ones on s390, arrive as adapter
+	 * interrupts.
+	 */
 	bool covers_numbered = !strcmp(summary->label, "AIO");
 
 	summary->kind = IRQ_ROW_SUMMARY;

@@ -9,9 +9,10 @@
 #define IRQ_MAX_CELLS (1 << 27)
 
 /*
- * Parses /proc/interrupts or /proc/softirqs. @text holds whole lines, and may be fed in several
- * pieces after irq_parse_begin(). Errors: -EBADMSG (no CPU header, or a row that does not fit it,
- * as when a CPU goes offline during the read), -E2BIG (past the limits above), -ENOMEM.
+ * Parses /proc/interrupts or /proc/softirqs. @text holds whole lines, and may
+ * be fed in several pieces after irq_parse_begin(). Errors: -EBADMSG (no CPU
+ * header, or a row that does not fit it, as when a CPU goes offline during the
+ * read), -E2BIG (past the limits above), -ENOMEM.
  */
 void irq_parse_begin(struct irq_table *table);
 int irq_parse_lines(struct irq_table *table, const char *text, size_t len);

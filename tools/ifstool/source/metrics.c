@@ -293,11 +293,15 @@ int metrics_describe(const struct metrics *m, struct meta *meta)
 	int err = 0;
 
 	for (int id = 0; id < METRIC_NR && !err; id++) {
-		if (m->slot[id].backend || !(m->wanted & 1U << id))
+		const struct slot *slot = &m->slot[id];
+		const char *why = slot->backend ? m->value[id].no_scale :
+						  slot->unknown.note;
+
+		if (!why || !(m->wanted & 1U << id))
 			continue;
 		snprintf(key, sizeof(key), EXTRA_INTP ".%s",
 			 metric_info[id].name);
-		err = meta_set(meta, key, "%s", m->slot[id].unknown.note);
+		err = meta_set(meta, key, "%s", why);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(m->irqs) && !err; i++)
 		if (m->irqs[i].why.text[0])
@@ -313,6 +317,8 @@ bool metrics_target_gone(const struct metrics *m)
 
 const char *metrics_backend_find(enum metric_id id, const char *name)
 {
+	if (id == METRIC_NETP && !strcasecmp(name, "sysfs"))
+		return netp_procfs.name; /* intp's name for it */
 	for (size_t i = 0; i < ARRAY_SIZE(backends); i++)
 		if (backends[i]->id == id &&
 		    !strcasecmp(name, backends[i]->name))

@@ -58,7 +58,7 @@ const struct metric_value *metrics_read(struct metrics *m,
 /* Reads, then appends the metrics and the interrupt counts to @reading. */
 int metrics_sample(struct metrics *m, struct snapshot *reading);
 
-/* After a read: sets "intp.NAME" to the reason, for each that has no backend. */
+/* After a read: sets "intp.NAME" to the reason, for each with no percentage. */
 int metrics_describe(const struct metrics *m, struct meta *meta);
 
 /* Whether the cgroup was removed, or all of the processes have ended. */

@@ -55,7 +55,7 @@ void backend_set_bandwidth(const struct metric_context *ctx,
 	if (ctx->config->mem_bytes_per_s)
 		v->percent = 100 * v->value / ctx->config->mem_bytes_per_s;
 	else
-		backend_note(
+		backend_no_scale(
 			v,
 			"the peak memory bandwidth is unknown; give --mem-bw-max-bps");
 }
@@ -82,6 +82,13 @@ void backend_note(struct metric_value *v, const char *fmt, ...)
 	va_start(args, fmt);
 	vsnprintf(v->note + len, sizeof(v->note) - len, fmt, args);
 	va_end(args);
+}
+
+void backend_no_scale(struct metric_value *v, const char *why)
+{
+	if (!v->no_scale)
+		backend_note(v, "%s", why);
+	v->no_scale = why;
 }
 
 bool strings_has(const struct strings *list, const char *text)

@@ -75,6 +75,9 @@ __printf(2, 3) void backend_note(struct metric_value *v, const char *fmt, ...);
 #define backend_degrade(v, ...) \
 	((v)->degraded = true, backend_note((v), __VA_ARGS__))
 
+/* Notes that there is no capacity to divide by. @why is a constant. */
+void backend_no_scale(struct metric_value *v, const char *why);
+
 bool strings_has(const struct strings *list, const char *text);
 
 #endif

@@ -84,7 +84,10 @@ static double advance_disk(struct blk *blk, const struct metric_context *ctx,
 					     is_real_disk(line->name);
 		return NAN;
 	}
-	/* The counter wraps at 32 bits; a jump that no wrap explains is a new disk. */
+	/*
+	 * The counter wraps at 32 bits; a jump that no wrap explains is a new
+	 * disk.
+	 */
 	busy_ms = line->busy_ms - old.last.busy_ms;
 	if (!disk->counted || (line->busy_ms < old.last.busy_ms &&
 			       (line->ios < old.last.ios ||
@@ -107,7 +110,10 @@ static int read_disks(struct blk *blk, struct metric_context *ctx,
 		if (isnan(busy) || busy <= v->value)
 			continue;
 		v->value = busy;
-		/* The time moves in jiffies, so a window can hold a bit too much. */
+		/*
+		 * The time moves in jiffies, so a window can hold a bit too
+		 * much.
+		 */
 		v->percent = fmin(100, busy / 10);
 		snprintf(v->device, sizeof(v->device), "%s", line.name);
 	}

@@ -62,15 +62,20 @@ static uint64_t ticks_of(const struct process *process)
 	return process->stat.cpu_ticks * (NSEC_PER_SEC / sysconf(_SC_CLK_TCK));
 }
 
-static void sum_processes(struct metric_context *ctx, struct metric_value *v,
-			  uint64_t (*time_of)(const struct process *))
+struct by_process {
+	uint64_t (*time_of)(const struct process *process);
+};
+
+static void sum_processes(void *state, struct metric_context *ctx,
+			  struct metric_value *v)
 {
+	const struct by_process *way = state;
 	struct subject *subject = &ctx->subject;
 	uint64_t sum = 0;
 
 	for (size_t i = 0; i < subject->nr_processes; i++) {
 		struct process *process = &subject->process[i];
-		uint64_t ns = time_of(process);
+		uint64_t ns = way->time_of(process);
 
 		sum += sub_or_zero(ns, process->cpu_ns);
 		process->cpu_ns = ns;
@@ -86,39 +91,28 @@ static void sum_processes(struct metric_context *ctx, struct metric_value *v,
 static int clock_open(void *state, struct metric_context *ctx,
 		      struct reason *why)
 {
+	((struct by_process *)state)->time_of = clock_of;
 	return ctx->subject.by_pid && !*sysroot() ? 0 : -ENOENT;
 }
 
-static void clock_read(void *state, struct metric_context *ctx,
-		       struct metric_value *v)
+static int ticks_open(void *state, struct metric_context *ctx,
+		      struct reason *why)
 {
-	sum_processes(ctx, v, clock_of);
-}
-
-const struct metric_backend cpu_clock = {
-	.id = METRIC_CPU,
-	.name = "cpu_clock",
-	.open = clock_open,
-	.read = clock_read,
-};
-
-static int pid_open(void *state, struct metric_context *ctx, struct reason *why)
-{
+	((struct by_process *)state)->time_of = ticks_of;
 	return ctx->subject.by_pid ? 0 : -ENOENT;
 }
 
-static void pid_read(void *state, struct metric_context *ctx,
-		     struct metric_value *v)
-{
-	sum_processes(ctx, v, ticks_of);
-}
+#define PROCESS_BACKEND(backend_name, open_fn)                              \
+	{                                                                   \
+		.id = METRIC_CPU, .name = (backend_name),                   \
+		.state_size = sizeof(struct by_process), .open = (open_fn), \
+		.read = sum_processes,                                      \
+	}
 
-const struct metric_backend cpu_procfs_pid = {
-	.id = METRIC_CPU,
-	.name = "procfs_pid",
-	.open = pid_open,
-	.read = pid_read,
-};
+const struct metric_backend cpu_clock =
+	PROCESS_BACKEND("cpu_clock", clock_open);
+const struct metric_backend cpu_procfs_pid =
+	PROCESS_BACKEND("procfs_pid", ticks_open);
 
 /* Never a fallback: the host's use would be taken for the target's. */
 static int system_open(void *state, struct metric_context *ctx,

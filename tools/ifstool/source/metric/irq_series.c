@@ -115,7 +115,10 @@ int irq_series_sample(struct irq_series *s, struct snapshot *reading)
 	uint64_t now = clock_mono_ns();
 
 	if (now >= s->due_ns) {
-		/* Half an interval of slack, so that a caller at the limit loses none. */
+		/*
+		 * Half an interval of slack, so that a caller at the limit
+		 * loses none.
+		 */
 		s->due_ns = max_u64(s->due_ns + IRQ_MIN_INTERVAL_NS,
 				    now + IRQ_MIN_INTERVAL_NS / 2);
 		s->why.text[0] = '\0';

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Interrupt counts as a capture wants them: cumulative, and wide enough not to wrap. */
+/*
+ * Interrupt counts as a capture wants them: cumulative, and wide enough not to
+ * wrap.
+ */
 #ifndef SOURCE_METRIC_IRQ_SERIES_H
 #define SOURCE_METRIC_IRQ_SERIES_H
 

@@ -37,6 +37,13 @@ static struct link from_sysfs(const char *name)
 	return link;
 }
 
+/* Bridges, VLANs and tunnels put a placeholder there. */
+static bool is_bus_address(const char *text)
+{
+	return *text && strcmp(text, "N/A") != 0 && strcmp(text, "tun") != 0 &&
+	       strcmp(text, "tap") != 0;
+}
+
 /* Runs in a thread of its own, which ends inside the namespace. */
 static void *ask_driver(void *arg)
 {
@@ -55,9 +62,8 @@ static void *ask_driver(void *arg)
 		query->link.bytes_per_s =
 			link_bytes_per_s(ethtool_cmd_speed(&settings));
 	query->request.ifr_data = (void *)&driver;
-	/* A device on a bus has an address such as 0000:3b:00.1. */
 	if (!ioctl(fd, SIOCETHTOOL, &query->request))
-		query->link.physical = strchr(driver.bus_info, ':');
+		query->link.physical = is_bus_address(driver.bus_info);
 	close(fd);
 	return NULL;
 }

@@ -20,14 +20,13 @@
 #define SURVEY_NS (5 * NSEC_PER_SEC)
 #define LINK_NS (30 * NSEC_PER_SEC)
 
-struct namespace
-{
+struct netns {
 	ino_t id; /* 0: the host's */
-	pid_t tid; /* a thread within it */
+	pid_t tid; /* a thread within it; 0: ourselves */
 };
 
 struct nic {
-	ino_t namespace;
+	ino_t netns;
 	char name[DEVICE_NAME_MAX];
 	struct counter rx, tx;
 	struct link link;
@@ -37,8 +36,9 @@ struct nic {
 };
 
 struct netp {
-	struct namespace *namespace; /* the subject's own; none: the host's */
-	size_t nr_namespaces, namespace_cap;
+	struct netns *netns; /* the subject's own; none: the host's */
+	size_t nr_netns, netns_cap;
+	struct netns host;
 	uint64_t survey_due_ns;
 	struct nic *nic;
 	size_t nr_nics, nic_cap, cursor;
@@ -63,13 +63,12 @@ static ino_t namespace_of(pid_t tid)
 
 static void add_namespace(struct netp *netp, ino_t id, pid_t tid)
 {
-	for (size_t i = netp->nr_namespaces; i--;)
-		if (netp->namespace[i].id == id)
+	for (size_t i = netp->nr_netns; i--;)
+		if (netp->netns[i].id == id)
 			return;
-	if (!array_reserve(&netp->namespace, &netp->namespace_cap,
-			   netp->nr_namespaces + 1, sizeof(*netp->namespace)))
-		netp->namespace[netp->nr_namespaces++] =
-			(struct namespace){ id, tid };
+	if (!array_reserve(&netp->netns, &netp->netns_cap, netp->nr_netns + 1,
+			   sizeof(*netp->netns)))
+		netp->netns[netp->nr_netns++] = (struct netns){ id, tid };
 }
 
 /* One thread on the host's network makes the subject's traffic inseparable. */
@@ -78,13 +77,15 @@ static void survey(struct netp *netp, const struct subject *subject)
 	ino_t host = namespace_of(1) ?: namespace_of(0);
 	struct tids tids = {};
 
-	netp->nr_namespaces = 0;
+	/* We may be in a container that shares the host's PIDs, not its network. */
+	netp->host.tid = host != namespace_of(0);
+	netp->nr_netns = 0;
 	subject_threads(subject, &tids);
 	for (size_t i = 0; i < tids.nr; i++) {
 		ino_t id = namespace_of(tids.tid[i]);
 
 		if (id == host) {
-			netp->nr_namespaces = 0;
+			netp->nr_netns = 0;
 			break;
 		}
 		if (id)
@@ -96,34 +97,32 @@ static void survey(struct netp *netp, const struct subject *subject)
 
 static bool is_survey_due(const struct netp *netp)
 {
-	for (size_t i = 0; i < netp->nr_namespaces; i++)
-		if (namespace_of(netp->namespace[i].tid) !=
-		    netp->namespace[i].id)
+	for (size_t i = 0; i < netp->nr_netns; i++)
+		if (namespace_of(netp->netns[i].tid) != netp->netns[i].id)
 			return true;
 	return clock_mono_ns() >= netp->survey_due_ns;
 }
 
-static struct nic *find_nic(struct netp *netp, ino_t namespace,
-			    const char *name)
+static struct nic *find_nic(struct netp *netp, ino_t netns, const char *name)
 {
 	struct nic *nic;
 
 	for (size_t n = 0; n < netp->nr_nics; n++) {
 		nic = &netp->nic[netp->cursor++ % netp->nr_nics];
-		if (nic->namespace == namespace && !strcmp(nic->name, name))
+		if (nic->netns == netns && !strcmp(nic->name, name))
 			return nic;
 	}
 	if (array_reserve(&netp->nic, &netp->nic_cap, netp->nr_nics + 1,
 			  sizeof(*nic)))
 		return NULL;
 	nic = &netp->nic[netp->nr_nics++];
-	*nic = (struct nic){ .namespace = namespace };
+	*nic = (struct nic){ .netns = netns };
 	snprintf(nic->name, sizeof(nic->name), "%s", name);
 	return nic;
 }
 
 static void advance_nics(struct netp *netp, struct metric_context *ctx,
-			 const struct namespace *namespace)
+			 const struct netns *netns)
 {
 	const struct strings *named = &ctx->config->ifaces;
 	uint64_t now = clock_mono_ns();
@@ -134,7 +133,7 @@ static void advance_nics(struct netp *netp, struct metric_context *ctx,
 		if (named->len ? !strings_has(named, line.name) :
 				 !strcmp(line.name, "lo"))
 			continue;
-		nic = find_nic(netp, namespace->id, line.name);
+		nic = find_nic(netp, netns->id, line.name);
 		if (!nic)
 			continue;
 		nic->seen = true;
@@ -142,7 +141,7 @@ static void advance_nics(struct netp *netp, struct metric_context *ctx,
 				    counter_advance(&nic->tx, line.tx_bytes)) /
 				   ctx->seconds;
 		if (now >= nic->link_due_ns) {
-			nic->link = link_query(namespace->tid, nic->name);
+			nic->link = link_query(netns->tid, nic->name);
 			nic->link_due_ns = now + LINK_NS;
 		}
 	}
@@ -160,7 +159,7 @@ static bool is_busier(const struct nic *a, const struct nic *b,
 	double speed_a = speed_of(a, ctx), speed_b = speed_of(b, ctx);
 
 	/* On the host, bonds, bridges and veths repeat the physical bytes. */
-	if (!a->namespace && !ctx->config->ifaces.len &&
+	if (!a->netns && !ctx->config->ifaces.len &&
 	    a->link.physical != b->link.physical)
 		return a->link.physical;
 	/* One whose counters restarted may have been the busiest. */
@@ -173,14 +172,14 @@ static bool is_busier(const struct nic *a, const struct nic *b,
 	       (a->bytes_per_s == b->bytes_per_s && speed_a);
 }
 
-static const struct nic *busiest(const struct netp *netp, ino_t namespace,
+static const struct nic *busiest(const struct netp *netp, ino_t netns,
 				 const struct metric_context *ctx)
 {
 	const struct nic *best = NULL;
 
 	for (const struct nic *nic = netp->nic; nic < netp->nic + netp->nr_nics;
 	     nic++)
-		if (nic->seen && nic->namespace == namespace &&
+		if (nic->seen && nic->netns == netns &&
 		    (!best || is_busier(nic, best, ctx)))
 			best = nic;
 	return best;
@@ -197,16 +196,14 @@ static void add_nic(struct metric_value *v, const struct nic *nic,
 		     (first ? 0 : v->percent);
 	snprintf(v->device, sizeof(v->device), "%s",
 		 first ? nic->name : "several");
+	if (!speed)
+		backend_no_scale(
+			v, "the link speed is unknown; give --nic-speed-bps");
 	if (v->note[0])
 		return;
 	if (isnan(nic->bytes_per_s))
 		backend_note(v, "%s is new or its counters restarted",
 			     nic->name);
-	else if (!speed)
-		backend_note(
-			v,
-			"the link speed of %s is unknown; give --nic-speed-bps",
-			nic->name);
 	else if (!nic->link.physical && !ctx->config->nic_bytes_per_s)
 		backend_degrade(
 			v,
@@ -215,10 +212,9 @@ static void add_nic(struct metric_value *v, const struct nic *nic,
 }
 
 static void read_namespace(struct netp *netp, struct metric_context *ctx,
-			   const struct namespace *namespace,
-			   struct metric_value *v)
+			   const struct netns *netns, struct metric_value *v)
 {
-	struct path path = dev_path(namespace->tid);
+	struct path path = dev_path(netns->tid);
 	int err = file_read(path.s, &ctx->buf);
 	const struct nic *nic;
 
@@ -227,8 +223,8 @@ static void read_namespace(struct netp *netp, struct metric_context *ctx,
 				strerror(-err));
 		return;
 	}
-	advance_nics(netp, ctx, namespace);
-	nic = busiest(netp, namespace->id, ctx);
+	advance_nics(netp, ctx, netns);
+	nic = busiest(netp, netns->id, ctx);
 	if (nic)
 		add_nic(v, nic, ctx);
 }
@@ -255,11 +251,11 @@ static void netp_read(void *state, struct metric_context *ctx,
 
 	if (!subject_is_host(&ctx->subject) && is_survey_due(netp))
 		survey(netp, &ctx->subject);
-	v->of_target = netp->nr_namespaces;
-	if (!netp->nr_namespaces)
-		read_namespace(netp, ctx, &(struct namespace){}, v);
-	for (size_t i = 0; i < netp->nr_namespaces; i++)
-		read_namespace(netp, ctx, &netp->namespace[i], v);
+	v->of_target = netp->nr_netns;
+	if (!netp->nr_netns)
+		read_namespace(netp, ctx, &netp->host, v);
+	for (size_t i = 0; i < netp->nr_netns; i++)
+		read_namespace(netp, ctx, &netp->netns[i], v);
 	forget_unseen(netp);
 	if (v->device[0] || v->note[0])
 		return;
@@ -285,7 +281,7 @@ static void netp_close(void *state)
 {
 	struct netp *netp = state;
 
-	free(netp->namespace);
+	free(netp->netns);
 	free(netp->nic);
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * nets: the time in the NET_TX and NET_RX softirqs, over all CPUs. A cgroup's is
- * what ran on top of its tasks; the host's includes idle CPUs and ksoftirqd.
+ * nets: the time in the NET_TX and NET_RX softirqs, over all CPUs. A cgroup's
+ * is what ran on top of its tasks; the host's includes idle CPUs and ksoftirqd.
  */
 #include <fcntl.h>
 #include <string.h>

@@ -43,8 +43,9 @@ static int open_event(const struct perf_spec *spec,
 		.read_format = PERF_FORMAT_GROUP |
 			       PERF_FORMAT_TOTAL_TIME_ENABLED |
 			       PERF_FORMAT_TOTAL_TIME_RUNNING,
-		.disabled = leader<0, .inherit = place->tid> 0,
-		.inherit_thread = place->tid > 0 && !place->children,
+		.disabled = leader == -1,
+		.inherit = place->tid != 0,
+		.inherit_thread = place->tid && !place->children,
 		.exclude_kernel = place->user_only,
 		.exclude_hv = place->user_only,
 	};
@@ -188,8 +189,6 @@ const char *perf_strerror(int err)
 	case ENODEV:
 	case EOPNOTSUPP:
 		return "this machine has no such hardware counter (a virtual machine needs a virtual PMU)";
-	case ENOSYS:
-		return "the kernel has no perf events (CONFIG_PERF_EVENTS)";
 	case EMFILE:
 		return "too many open files for the perf events; raise ulimit -Hn";
 	default:

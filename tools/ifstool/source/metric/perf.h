@@ -50,7 +50,10 @@ struct perf_set {
 /* Opens @nr events as one group, so that they are multiplexed together. */
 int perf_set_add(struct perf_set *set, const struct perf_spec *specs, size_t nr,
 		 const struct perf_place *place);
-/* The counts since the last read or the open, each group scaled by its own times. */
+/*
+ * The counts since the last read or the open, each group scaled by its own
+ * times.
+ */
 void perf_set_read(struct perf_set *set, struct perf_window *window);
 void perf_set_close(struct perf_set *set);
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* mbw and llcocc from resctrl's counters, which come one per group and L3 domain. */
+/*
+ * mbw and llcocc from resctrl's counters, which come one per group and L3
+ * domain.
+ */
 #include <dirent.h>
 #include <math.h>
 #include <stdlib.h>
@@ -98,7 +101,10 @@ static void add_file(struct reader *reader, const char *path,
 	}
 }
 
-/* Domain ids can be sparse. Their mon_sub_L3 folders repeat them, and are not read. */
+/*
+ * Domain ids can be sparse. Their mon_sub_L3 folders repeat them, and are not
+ * read.
+ */
 static void add_group(struct reader *reader, const char *group,
 		      struct buffer *buf, struct sum *sum)
 {
@@ -176,8 +182,8 @@ static void mbw_read(void *state, struct metric_context *ctx,
 {
 	struct sum sum;
 
-	if (read_sum(state, ctx, v, &sum))
-		backend_set_bandwidth(ctx, v, sum.bytes);
+	backend_set_bandwidth(ctx, v,
+			      read_sum(state, ctx, v, &sum) ? sum.bytes : NAN);
 }
 
 static void mbw_close(void *state)
@@ -244,7 +250,7 @@ static void llcocc_read(void *state, struct metric_context *ctx,
 	if (size)
 		v->percent = 100 * sum.bytes / (double)size;
 	else
-		backend_note(
+		backend_no_scale(
 			v,
 			"sysfs does not give the cache's size; give --llc-size-bytes");
 }

@@ -16,8 +16,8 @@ static const struct family {
 	{ "amd_umc_[0-9]*", "event=0x0a" },
 };
 
-/* A controller has one of these sets of names. */
-static const char *const event_sets[][4] = {
+/* A controller has one of these sets of names. NULL ends each. */
+static const char *const event_sets[][5] = {
 	{ "cas_count_read", "cas_count_write" },
 	{ "cas_count_read_sch0", "cas_count_read_sch1", "cas_count_write_sch0",
 	  "cas_count_write_sch1" },
@@ -57,15 +57,14 @@ static int visit_pmu(struct listing *l, const char *pmu, const char *terms)
 
 		if (!pmu_has_event(pmu, events[0]))
 			continue;
-		for (size_t i = 0;
-		     i < ARRAY_SIZE(*event_sets) && events[i] && !err; i++)
-			err = visit_event(l, pmu, events[i]);
+		while (*events && !err)
+			err = visit_event(l, pmu, *events++);
 		break;
 	}
 	return err;
 }
 
-int uncore_for_each_event(uncore_visitor *visit, void *arg, struct reason *why)
+int uncore_list_events(uncore_visitor *visit, void *arg, struct reason *why)
 {
 	struct listing listing = { visit, arg, why };
 
@@ -97,7 +96,7 @@ static int uncore_open(void *state, struct metric_context *ctx,
 {
 	if (ctx->config->no_perf)
 		return reason_set(why, -EPERM, NO_PERF);
-	return uncore_for_each_event(open_event, state, why);
+	return uncore_list_events(open_event, state, why);
 }
 
 static void uncore_read(void *state, struct metric_context *ctx,

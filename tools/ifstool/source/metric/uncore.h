@@ -10,6 +10,6 @@ typedef int uncore_visitor(const char *pmu, const struct perf_spec *spec,
 			   void *arg, struct reason *why);
 
 /* Visits the reads and writes of each controller once; -ENODEV if none. */
-int uncore_for_each_event(uncore_visitor *visit, void *arg, struct reason *why);
+int uncore_list_events(uncore_visitor *visit, void *arg, struct reason *why);
 
 #endif

@@ -13,6 +13,7 @@ new_host
 put /sys/fs/cgroup/cgroup.controllers cpu
 put /proc/10/schedstat "1 1 1"
 put /sys/devices/system/cpu/online 0-1
+put /proc/net/dev "eth0: 1 0 0 0 0 0 0 0 1 0"
 put /proc/softirqs $'CPU0 CPU1\nNET_RX: 1 1'
 # The host's occupancy, which the root cgroup shows, needs no group to be made.
 put /sys/fs/cgroup/cgroup.threads 10
@@ -50,6 +51,7 @@ is "monitor records a metric" "$(last base intp gauge_llcocc.percent)" 20
 is "and the interrupts of a CPU" "$(last base interrupts counter_cpu1)" 5000
 is "an unknown metric has no row" "$(grep -c ',intp,gauge_mbw' "$TMP/base.csv")" 0
 check "but a reason" grep -q 'intp.mbw=resctrl' "$TMP/base.csv"
+check "also for a link of unknown speed" grep -q 'intp.netp=the link speed' "$TMP/base.csv"
 capture chosen 200 --metrics interrupts
 is "--metrics chooses" "$(last chosen interrupts counter_total) $(grep -c ',intp,' "$TMP/chosen.csv")" "5000 0"
 refuses "and refuses a wrong name" "llcocc, cpu" rooted monitor -G / --metrics cpus

@@ -32,11 +32,11 @@ measure() {
 	run rooted intp "${OPTIONS[@]}" -G "$STAGE/app" -d 0.2 "$@"
 }
 
-# follow OPTION...: measures in the background, as $follower.
+# Measures in the background, as $follower.
 follow() {
 	rm -f "$TMP/rows"
 	spawn "$IFSTOOL" --sysroot "$ROOT" intp "${OPTIONS[@]}" -G "$STAGE/app" \
-		-i 0.2 "$@" >"$TMP/rows"
+		-i 0.2 >"$TMP/rows"
 	follower=$spawned
 	wait_for 30 has_lines "$TMP/rows" 1
 }

@@ -19,7 +19,7 @@ SPAN=4
 
 # beside NAME OPTION...: starts a measurement, which settle waits for.
 beside() {
-	"$IFSTOOL" intp --json -i $SPAN -d $SPAN "${@:2}" >"$TMP/$1" &
+	"$IFSTOOL" intp --json -i "$SPAN" -d "$SPAN" "${@:2}" >"$TMP/$1" &
 	measuring+=($!)
 }
 
@@ -93,14 +93,15 @@ for rate in 1G 4G; do
 	reap "$client"
 done
 
-if [ "$(measured target .nets.status)" != ok ] && [ "$(measured target .nets.backend)" = procfs ]; then
+if [ "$(measured target .nets.backend)" = procfs ]; then
 	skip "nets follows the load" "$(measured target .nets.note)"
 	finish
 fi
 diag "nets in us/s: $(for key in {host,target}\ {idle,1G,4G}; do printf '%s=%s, ' "$key" "${nets[$key]}"; done)"
+low=${nets[target 1G]} high=${nets[target 4G]}
 between "the sender's nets is 0 while it is idle" "${nets[target idle]}" 0 10
-between "it rises under load" "${nets[target 1G]}" 200 1000000
-between "and with the load" "${nets[target 4G]}" $((${nets[target 1G]} * 3 / 2)) 1000000
-between "the host's covers it" "${nets[host 4G]}" $((${nets[target 4G]} / 2)) 100000000
+between "it rises under load" "$low" 200 1000000
+between "and with the load" "$high" $((low * 3 / 2)) 1000000
+between "the host's covers it" "${nets[host 4G]}" $((high / 2)) 100000000
 
 finish

@@ -30,7 +30,7 @@ static void between(const char *earlier, const char *later)
 TEST(a_count_may_touch_its_label)
 {
 	since_boot(
-		"  CPU0 CPU1\nIPI0:2768808080 2844211768  Rescheduling interrupts\n   \n");
+		"  CPU0 CPU1\nIPI0:2768808080 2844211768  Rescheduling interrupts\n   ");
 	ck_assert_str_eq(table.rows[0].label, "IPI0");
 	ck_assert_uint_eq(counts.cpus[0].total, 2768808080);
 	ck_assert_uint_eq(counts.total, 5613019848);

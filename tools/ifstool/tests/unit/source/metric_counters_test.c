@@ -112,14 +112,14 @@ static void assert_controllers(const char *expected)
 {
 	char text[256] = "";
 
-	ck_assert_int_eq(uncore_for_each_event(describe, text, NULL), 0);
+	ck_assert_int_eq(uncore_list_events(describe, text, NULL), 0);
 	ck_assert_str_eq(text, expected);
 }
 
 TEST(one_family_of_memory_controllers_is_used)
 {
 	begin();
-	ck_assert_int_eq(uncore_for_each_event(describe, NULL, NULL), -ENODEV);
+	ck_assert_int_eq(uncore_list_events(describe, NULL, NULL), -ENODEV);
 	add_pmu("amd_umc_0", "9");
 	assert_controllers("9:a*64 ");
 
@@ -214,7 +214,7 @@ static void domains(const char *event, const char *words)
 
 	tree_write(RESCTRL_DIR "/info/L3_MON/mon_features", "%s\n", event);
 	for (int id = 0; *words; id += 2) {
-		int len = (int)strcspn(words, " ");
+		int len = (int)strcspn(words, ",");
 
 		snprintf(path, sizeof(path),
 			 RESCTRL_DIR "/mon_data/mon_L3_%02d/%s", id, event);
@@ -236,11 +236,11 @@ TEST(a_falling_mbm_counter_voids_one_window)
 {
 	begin();
 	config.mem_bytes_per_s = 1000;
-	bandwidth("688129 0");
-	bandwidth("0 500");
+	bandwidth("688129,0");
+	bandwidth("0,500");
 	assert_unknown("fell");
 	ck_assert(isnan(v.value));
-	bandwidth("100 650");
+	bandwidth("100,650");
 	assert_near(v.percent, 25);
 	ck_assert(!v.degraded);
 	end();
@@ -250,15 +250,15 @@ TEST(an_unavailable_domain_leaves_the_others)
 {
 	begin();
 	config.mem_bytes_per_s = 1e6;
-	bandwidth("1000000 Unavailable Unavailable Unavailable");
-	bandwidth("1536320 Unavailable Unavailable Unavailable");
+	bandwidth("1000000,Unavailable,Unavailable,Unavailable");
+	bandwidth("1536320,Unavailable,Unavailable,Unavailable");
 	assert_near(v.value, 536320);
 	ck_assert(v.degraded);
 	assert_note("1 of 4");
 	/* A domain that returns brings its whole history, which is no spike. */
-	bandwidth("1536330 900000000000 Error Unassigned");
+	bandwidth("1536330,900000000000,Error,Unassigned");
 	assert_near(v.value, 10);
-	bandwidth("Error Error Error Error");
+	bandwidth("Error,Error,Error,Error");
 	assert_unknown("Error");
 	end();
 }
@@ -276,7 +276,7 @@ TEST(without_a_peak_there_are_only_bytes)
 TEST(occupancy_is_over_the_cache_of_every_domain)
 {
 	begin();
-	domains("llc_occupancy", "1048576 3145728");
+	domains("llc_occupancy", "1048576,3145728");
 	tree_write(RESCTRL_DIR
 		   "/mon_data/mon_L3_00/mon_sub_L3_00/llc_occupancy",
 		   "1048576\n");

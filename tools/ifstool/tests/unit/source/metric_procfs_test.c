@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* cpu, blk, netp and the estimate of nets, against counters moved by known amounts. */
+/*
+ * cpu, blk, netp and the estimate of nets, against counters moved by known
+ * amounts.
+ */
 #include "tests/unit/source/backend.h"
 
 static void ticks(const char *fields)
