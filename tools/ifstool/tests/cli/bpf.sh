@@ -169,6 +169,26 @@ test_full_tables() {
 	like "and the user is told" "$(<"$TMP/stderr")" "lost [0-9]+ events"
 }
 
+# Both are throttled in events of under 50 ms; only one reaches the total.
+test_triggers() {
+	groups choked/child pinched
+	quota choked 10000 50000
+	quota pinched 10000 50000
+	"$IFSTOOL" watch --source bpf -G "$STAGE/choked" -G "$STAGE/pinched" \
+		--trigger 'throttle>5s' --trigger 'throttle>300ms/2s' --after 0 \
+		--metrics none -o "$TMP/spikes" >"$TMP/saved" 2>"$TMP/said" &
+	background[watch]=$!
+	wait_for 30 grep -qs watching "$TMP/said"
+	play pinched 0 spin 40
+	play choked/child 0 spin 600
+	wait_for 30 test -s "$TMP/saved"
+	stop watch
+	is "a child's total fires its parent's trigger, and no other" \
+		"$(xargs -n 1 "$IFSTOOL" explain --json <"$TMP/saved" |
+			jq -r '"\(.cgroup) \(.spike.trigger)"' | sort -u)" \
+		"$STAGE/choked throttle>300ms/2s"
+}
+
 test_removal() {
 	groups brief
 	record -i 50ms -G "$STAGE/brief" 2>"$TMP/stderr"
@@ -185,5 +205,6 @@ test_missing_tracepoints
 test_both_hierarchies
 test_namespace
 test_full_tables
+test_triggers
 test_removal
 finish
