@@ -195,8 +195,7 @@ static void time_depths(void)
 	}
 }
 
-/* With @visit, each child has had an event, long ago. */
-static void make_children(int count, int visit)
+static void make_children(int count)
 {
 	char name[16];
 
@@ -205,12 +204,7 @@ static void make_children(int count, int visit)
 	for (int i = 0; i < count; i++) {
 		snprintf(name, sizeof(name), "%d", i);
 		make_cgroup(name);
-		if (visit) {
-			join(name);
-			usleep(1);
-		}
 	}
-	join(mount_point);
 }
 
 static void remove_children(int count)
@@ -225,9 +219,18 @@ static void remove_children(int count)
 	rmdir("ifs-bench");
 }
 
+/* Every child has run. The events are as many, so the text is as long. */
 static void time_parent(const char *name, int children)
 {
-	make_children(children, 1);
+	char child[16];
+
+	make_children(children);
+	for (int i = 0; i < MANY; i++) {
+		snprintf(child, sizeof(child), "%d", i % children);
+		join(child);
+		usleep(1);
+	}
+	join(mount_point);
 	time_read(name, "interference.raw", 0);
 	remove_children(children);
 }
@@ -252,7 +255,7 @@ static void measure_memory(void)
 {
 	long long before = kernel_bytes();
 
-	make_children(MANY, 0);
+	make_children(MANY);
 	printf("bytes %lld\n", (kernel_bytes() - before) / MANY);
 	remove_children(MANY);
 }
