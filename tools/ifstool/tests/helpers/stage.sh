@@ -93,13 +93,14 @@ throttled_ns() {
 }
 
 # Sets $place for NAME and CPU, which is 0, 1 or "any". A real-time task stays
-# out of a hybrid host's cpu hierarchy, where it may have no budget.
+# out of a hybrid host's cpu hierarchy, where it may have no budget, and
+# turns real-time first, or the stage would starve it on its way there.
 place() {
 	local mount mounts=("${MOUNTS[@]}")
 
 	place=(-l "${MOUNTS[-1]}/$STAGE/offstage")
+	[ "$3" != -f ] || mounts=("${MOUNTS[-1]}") place+=(-f "$4")
 	[ "$2" = any ] || place+=(-c "${CPUS[$2]}")
-	[ "$3" != -f ] || mounts=("${MOUNTS[-1]}")
 	for mount in "${mounts[@]}"; do
 		place+=(-g "$mount/$STAGE/$1")
 	done
