@@ -28,7 +28,7 @@ static void culprit_label(char *buf, size_t size, const struct culprit *culprit)
 {
 	switch (culprit->kind) {
 	case CULPRIT_SELF:
-		snprintf(buf, size, "its own tasks");
+		snprintf(buf, size, "its own threads");
 		break;
 	case CULPRIT_KTHREAD:
 		snprintf(buf, size, "kernel threads");
@@ -37,7 +37,7 @@ static void culprit_label(char *buf, size_t size, const struct culprit *culprit)
 		snprintf(buf, size, "waking an idle CPU");
 		break;
 	case CULPRIT_HIDDEN:
-		snprintf(buf, size, "outside the namespace");
+		snprintf(buf, size, "cgroups outside this namespace");
 		break;
 	case CULPRIT_IRQ:
 		snprintf(buf, size, "IRQ %" PRIu64 " %s", culprit->id,

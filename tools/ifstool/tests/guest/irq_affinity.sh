@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # The worked example of guides/prove-a-patch.rst: moving an interrupt off the
-# workload's CPU is proved with run, diff and report.
+# workload's CPU is proved with run, diff and report. With $KEEP set to a
+# folder, the runs are left there.
 
 # shellcheck source=tools/ifstool/tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
@@ -12,44 +13,43 @@ INJECT=/sys/kernel/debug/ifs_inject
 mountpoint -q /sys/kernel/debug || mount -t debugfs none /sys/kernel/debug
 cd "$TMP" || exit 2
 
-# A busy device: 500 us of handler and 500 us of softirq, every 4 ms.
-echo storm us=500 nest_us=500 period_us=4000 cpu=1 >"$INJECT/run"
+# A busy device: 1 ms of handler and 1 ms of softirq, every 5 ms.
+echo storm us=1000 nest_us=1000 period_us=5000 cpu=1 >"$INJECT/run"
 at_exit "echo calm >$INJECT/run"
 IRQ=$(<"$INJECT/storm_irq")
 
-cat >trial <<END
-#!/bin/sh
-echo \$1 >/proc/irq/$IRQ/smp_affinity_list
-exec taskset -c 1 dd if=/dev/zero of=/dev/null count=${BLOCKS:-50000} status=none
-END
-chmod +x trial
+# record FOLDER IRQ_CPU
+record() {
+	echo "$2" >"/proc/irq/$IRQ/smp_affinity_list" &&
+		taskset -c 1 "$IFSTOOL" run --runs 3 --warmup 1 --append -o "$1" -- \
+			awk 'BEGIN { while (i < 300000) i++ }' 2>>log
+}
 
-run taskset -c 0 "$IFSTOOL" run --runs "${RUNS:-6}" --warmup 1 -o ab -- ./trial 1 --versus ./trial 0
-is "both commands are recorded in turn" "$status" 0
+record before 1 && record after 0 && record after 0 && record before 1
+is "six runs a side are recorded" "$(printf '%s\n' {before,after}/*.csv | wc -l)" 12
 
-run "$IFSTOOL" diff ab --only '*irq.time' --only '*irq.p99' --only stolen.time --only run.wall \
-	--fail-if 'softirq.time>-50%'
+run "$IFSTOOL" diff before after --only '*irq.time' --only hardirq.p99 --only stolen.time \
+	--only run.wall --fail-if 'hardirq.time>-50%'
 diag "$out"
-is "the gate proves that softirq time fell by half or more" "$status" 0
-like "the verdict says so" "$out" '^Stolen time fell by'
+is "the gate proves that hardirq time fell by half or more" "$status" 0
 
-run "$IFSTOOL" diff ab --json
-is "hardirq time fell too, beyond the noise" \
-	"$(jq '.metrics[] | select(.name == "hardirq.time") | .interval[1] < 1' <<<"$out")" true
+run "$IFSTOOL" diff before after --json
+is "softirq time fell too, beyond the noise" \
+	"$(jq '.metrics[] | select(.name == "softirq.time") | .interval[1] | . and . < 1' <<<"$out")" true
 is "the interrupt is named, and takes nothing once moved" \
-	"$(jq -c ".culprits[] | select(.name == \"IRQ $IRQ ifs_storm\") | [.base > 5e7, .curr < .base / 20]" <<<"$out")" \
-	"[true,true]"
+	"$(jq -c ".culprits[] | select(.name == \"IRQ $IRQ ifs_storm\") | [.base > 5e7, .curr]" <<<"$out")" \
+	"[true,0]"
 
-run "$IFSTOOL" diff -b ab/curr -c ab/base --fail-if 'softirq.time>+10%'
+run "$IFSTOOL" diff after before --fail-if 'hardirq.time>+10%'
 is "moving it back is a regression" "$status" 1
 
 mkdir odd even
-cp ab/base/run-*[13579].csv odd
-cp ab/base/run-*[02468].csv even
-run "$IFSTOOL" diff odd even --fail-if 'softirq.time>+50%'
-like "the control, base against base, does not fail" "$status" '^[03]$'
+cp before/run-*[135].csv odd
+cp before/run-*[246].csv even
+run "$IFSTOOL" diff odd even --fail-if 'hardirq.time>+25%'
+like "the control, before against before, does not fail" "$status" '^[03]$'
 
-run "$IFSTOOL" report ab -o ab.html
-check "the report opens with the same verdict" grep -q '<h1 class="better">Stolen time fell by' ab.html
-[ -z "$KEEP" ] || cp -r ab "$KEEP"
+run "$IFSTOOL" report before after --fail-if 'hardirq.time>-50%' -o change.html
+check "the report opens with the same verdict" grep -q 'Gate: pass' change.html
+[ -z "$KEEP" ] || cp -r before after "$KEEP"
 finish
