@@ -38,21 +38,41 @@ while True:
         os.preadv(disk, [block], 0)
     time.sleep((time.monotonic() - start) * float(sys.argv[1]))'
 
+# Programs start seconds apart under emulation, so their windows are lined up:
+# iostat ends an interval on SIGALRM, which it gets as a row of ours arrives.
+same_seconds() {
+	local row n=0
+
+	while read -r row; do
+		n=$((n + 1))
+		[ $n -ne 2 ] && [ $n -ne 14 ] || kill -ALRM "$1"
+		[ $n -lt 2 ] || echo "$row"
+		[ $n -lt 14 ] || break
+	done
+}
+
+# integral FILE KEY: of blk's KEY, over the seconds from the first row to the last.
+integral() {
+	jq -s "[range(1; length) as \$i | .[\$i].blk.$2 * (.[\$i].t - .[\$i - 1].t)] | add" "$1"
+}
+
 # check_blk REST
 check_blk() {
 	local reader ours peer
 
-	rm -f "$TMP/said"
+	rm -f "$TMP/said" "$TMP/iostat"
 	spawn /usr/bin/python3 -c "$READER" "$1" >"$TMP/said"
 	reader=$spawned
 	enter "$reader" reader
+	spawn iostat -dx vda 3600 3 >"$TMP/iostat"
 	wait_for 120 has_lines "$TMP/said" 1
-	"$IFSTOOL" intp --json --metrics blk -G "$STAGE/reader" -i 6 -d 6 >"$TMP/ours" &
-	ours=$!
-	peer=$(iostat -dxy -o JSON vda 6 1 | jq '.sysstat.hosts[0].statistics[0].disk[0].util')
-	wait $ours
+	wait_for 120 grep -q ^vda "$TMP/iostat"
+	"$IFSTOOL" intp --json --metrics blk -G "$STAGE/reader" -i 0.5 | same_seconds "$spawned" >"$TMP/ours"
+	wait_for 60 test ! -d "/proc/$spawned"
 	reap "$reader"
-	near "blk with a rest of $1, against iostat" "$(jq .blk.v "$TMP/ours")" "$peer" 3
+	ours=$(jq -s "$(integral "$TMP/ours" v) / (last.t - first.t) * 100 | round / 100" "$TMP/ours")
+	peer=$(awk '$1 == "vda" && ++n == 3 { print $NF }' "$TMP/iostat")
+	near "blk with a rest of $1, against iostat" "$ours" "$peer" 3
 	between "the load is there" "$peer" 2 101
 }
 
@@ -61,14 +81,18 @@ check_blk 2
 
 for name in quiet reader; do
 	spawn "$IFSTOOL" intp --json --metrics blk -G "$STAGE/$name" -i 0.5 >"$TMP/$name"
+	watchers+=("$spawned")
 	wait_for 60 has_lines "$TMP/$name" 1
 done
 (enter $BASHPID reader && exec dd if=/dev/vda of=/dev/null bs=1M count=200 iflag=direct status=none)
 wait_for 60 has_lines "$TMP/reader" $(($(wc -l <"$TMP/reader") + 2))
 
+for pid in "${watchers[@]}"; do
+	reap "$pid"
+done
+
 own_mib() {
-	jq -s '[range(1; length) as $i | .[$i].blk.own_bytes_per_s * (.[$i].t - .[$i - 1].t)] |
-		add / 1048576 | round' "$TMP/$1"
+	jq -n "$(integral "$TMP/$1" own_bytes_per_s) / 1048576 | round"
 }
 
 near "the reader's own MiB" "$(own_mib reader)" 200 10
