@@ -141,22 +141,22 @@ struct plan {
 	size_t totals, details; /* cgroups, not counting "other" */
 };
 
+static size_t bits(unsigned int mask)
+{
+	return __builtin_popcount(mask);
+}
+
 /* Details get at most half of the series, and histograms are the first to go. */
 static struct plan make_plan(struct ledger *l)
 {
 	const struct ledger_shape *shape = &l->shape;
-	size_t total_cost = max_u64(__builtin_popcount(shape->lost) +
-					    shape->cpu + !!shape->blamed,
-				    1);
-	size_t hist_cost =
-		(size_t)__builtin_popcount(shape->hists) * HIST_SERIES;
-	size_t pair_cost =
-		shape->blamed ?
-			2 * __builtin_popcount(shape->blamed) + DETAIL_PAIRS :
-			0;
-	size_t room = sub_or_zero(l->max_series, total_cost), half = room / 2,
-	       cost;
-	size_t wanted = min_u64(l->top, l->nr_cgroups);
+	size_t total_cost = max_u64(bits(shape->lost) + !!shape->blamed, 1);
+	size_t hist_cost = bits(shape->hists) * HIST_SERIES;
+	/* A victim's CPU time is shown with its pairs. */
+	size_t pair_cost = 2 * bits(shape->blamed) + shape->cpu +
+			   (shape->blamed ? DETAIL_PAIRS : 0);
+	size_t room = sub_or_zero(l->max_series, total_cost), half = room / 2;
+	size_t wanted = min_u64(l->top, l->nr_cgroups), cost;
 	struct plan plan;
 
 	l->show_hists = 2 * (hist_cost + pair_cost) <= half;
@@ -291,6 +291,7 @@ int ledger_end_round(struct ledger *l)
 	choose_shown(l, plan.totals);
 	post_totals(l, claimed_ns);
 	l->other.shape = l->shape;
+	l->other.shape.cpu = false;
 	l->other.detailed = true;
 	l->missed_events += l->round_missed;
 	l->round_missed = 0;

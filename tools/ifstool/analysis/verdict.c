@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <math.h>
 #include <string.h>
 
 #include "analysis/verdict.h"
@@ -54,11 +53,6 @@ static enum cause culprit_cause(const struct culprit *culprit)
 bool cause_includes(enum cause cause, const struct culprit *culprit)
 {
 	return cause != CAUSE_QUIET && culprit_cause(culprit) == cause;
-}
-
-double culprit_error(const struct culprit *culprit)
-{
-	return culprit->samples ? 1 / sqrt((double)culprit->samples) : 0;
 }
 
 bool culprit_same(const struct culprit *a, const struct culprit *b)

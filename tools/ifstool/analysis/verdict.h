@@ -83,9 +83,6 @@ bool cause_includes(enum cause cause, const struct culprit *culprit);
 /* "own-quota" */
 const char *cause_name(enum cause cause);
 
-/* The relative standard error that sampling gives it; 0 if it is exact. */
-double culprit_error(const struct culprit *culprit);
-
 /* Whether two entries, of any sums, are the same culprit in one category. */
 bool culprit_same(const struct culprit *a, const struct culprit *b);
 

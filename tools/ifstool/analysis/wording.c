@@ -211,10 +211,12 @@ size_t word_advice(const char *victim, const struct verdict *v,
 			"Run no more threads than the quota has CPUs: more use it up early in each period.");
 		return 2;
 	case CAUSE_OWN_THREADS:
+		steps[1] = say(
+			"If it has child cgroups, 'ifstool top' shows which of them take from which.");
 		steps[0] = say(
 			"Run fewer threads in %s, or give it more CPUs: check cpuset.cpus and the threads' affinity.",
 			name.s);
-		return 1;
+		return 2;
 	case CAUSE_LOCKS:
 		steps[0] = say(
 			"Find the lock and its callers with 'perf lock contention -ab'.");

@@ -64,6 +64,16 @@ static int on_sample(void *ctx, struct watched *cg,
 	return cg->user ? 0 : -ENOMEM;
 }
 
+/* For every cgroup, CPU time would double the cost of a scrape. */
+static int on_extend(void *ctx, struct watched *cg, struct snapshot *reading)
+{
+	const struct ledger_entry *entry = cg->user;
+
+	if (entry && entry->detailed)
+		live_read_cpu(cg, reading);
+	return 0;
+}
+
 static void on_drop(void *ctx, struct watched *cg, bool gone)
 {
 	struct exporter *ex = ctx;
@@ -253,7 +263,8 @@ static int check_config(struct config *config, struct reason *why)
 
 static int start(struct exporter *ex, struct reason *why)
 {
-	const struct sampler_hooks hooks = { on_sample, NULL, on_drop, ex };
+	const struct sampler_hooks hooks = { on_sample, on_extend, on_drop,
+					     ex };
 	struct config *config = ex->config;
 	int meters, err = check_config(config, why);
 

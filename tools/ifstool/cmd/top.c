@@ -47,6 +47,12 @@ static int on_sample(void *ctx, struct watched *cg,
 		       board_sample(&top->board, row, delta);
 }
 
+static int on_extend(void *ctx, struct watched *cg, struct snapshot *reading)
+{
+	live_read_cpu(cg, reading);
+	return 0;
+}
+
 static void on_drop(void *ctx, struct watched *cg, bool gone)
 {
 	struct top *top = ctx;
@@ -132,7 +138,8 @@ static int run_top(void *arg, int argc, char **argv)
 {
 	struct config *config = arg;
 	struct top top = { config, .board.view = config->view };
-	const struct sampler_hooks hooks = { on_sample, NULL, on_drop, &top };
+	const struct sampler_hooks hooks = { on_sample, on_extend, on_drop,
+					     &top };
 	int err;
 
 	config->batch |= config->json || !isatty(STDIN_FILENO) ||

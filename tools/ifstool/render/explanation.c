@@ -128,9 +128,23 @@ static int print_losses(const struct snapshot *s, FILE *out)
 	return table_print(table, out);
 }
 
+/* The kernel samples only short events; BPF samples within long waits too. */
+double explanation_error(const struct explanation *e, const struct culprit *c)
+{
+	double quantum_ns = (double)e->evidence->sum.blame[c->cat].quantum_ns;
+	double spread = sqrt((double)c->samples);
+
+	if (!c->samples || !c->ns)
+		return 0;
+	if (strcmp(meta_get(e->meta, "source") ?: "", "kernel") != 0)
+		return 1 / spread;
+	return fmin(quantum_ns * spread / (double)c->ns, 1);
+}
+
 /* @part has the category, the time and the samples. */
-static void row_blame(struct table *table, const struct snapshot *s,
-		      const struct culprit *part, const char *name)
+static void row_blame(struct table *table, const struct explanation *e,
+		      const struct snapshot *s, const struct culprit *part,
+		      const char *name)
 {
 	if (!part->ns)
 		return;
@@ -138,7 +152,8 @@ static void row_blame(struct table *table, const struct snapshot *s,
 	table_cell(table, "%s", text_ns((double)part->ns).s);
 	cell_share(table, part->ns, s->blame[part->cat].total_ns);
 	if (part->samples)
-		table_cell(table, "+-%.0f%%", ceil(100 * culprit_error(part)));
+		table_cell(table, "+-%.0f%%",
+			   ceil(100 * explanation_error(e, part)));
 	else
 		table_cell(table, "-");
 	table_cell(table, "%s", name);
@@ -155,12 +170,12 @@ static void rows_blame(struct table *table, const struct explanation *e,
 		const struct culprit *c = &s->culprit[i];
 
 		if (c->cat == cat && shown++ < CULPRITS_SHOWN)
-			row_blame(table, s, c, word_culprit(e->meta, c).s);
+			row_blame(table, e, s, c, word_culprit(e->meta, c).s);
 		else if (c->cat == cat)
 			other.ns += c->ns;
 	}
-	row_blame(table, s, &other, "other");
-	row_blame(table, s, &unknown, "unknown");
+	row_blame(table, e, s, &other, "other");
+	row_blame(table, e, s, &unknown, "unknown");
 }
 
 /* @only is a category, or -1 for all. */

@@ -19,6 +19,9 @@ struct explanation {
 int explanation_print(const struct explanation *e, FILE *out);
 int explanation_print_json(const struct explanation *e, FILE *out);
 
+/* The relative standard error that sampling gives a culprit; 0 if it is exact. */
+double explanation_error(const struct explanation *e, const struct culprit *c);
+
 typedef void gap_fn(void *ctx, const char *what, const char *why);
 
 /* For both forms: calls @fn with each thing that was not measured. */

@@ -35,7 +35,7 @@ static json_object *new_culprit(const struct explanation *e,
 	if (c->kind == CULPRIT_IRQ)
 		json_set(part, "irq", json_object_new_uint64(c->id));
 	json_set(part, "samples", json_u64(c->samples));
-	json_set(part, "error", json_number(culprit_error(c)));
+	json_set(part, "error", json_number(explanation_error(e, c)));
 	return part;
 }
 

@@ -164,9 +164,11 @@ static void write_ledger(struct exposition *x, const struct ledger *l)
 		x, "ifs_taken_seconds_total", "counter",
 		"Task time that other cgroups lost waiting for a CPU or a lock that this one held.");
 	each_entry(x, l, false, write_taken);
-	exposition_family(x, "ifs_cpu_seconds_total", "counter",
-			  "CPU time that the cgroup used.");
-	each_entry(x, l, false, write_cpu);
+	exposition_family(
+		x, "ifs_cpu_seconds_total", "counter",
+		"CPU time that the cgroup used, while among the worst victims.");
+	if (l->show_pairs)
+		each_entry(x, l, true, write_cpu);
 	exposition_family(
 		x, "ifs_culprit_seconds_total", "counter",
 		"Task time that the cgroup lost to one culprit, while among the worst victims. Short events are sampled.");

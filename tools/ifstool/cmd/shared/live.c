@@ -3,6 +3,7 @@
 
 #include "cmd/command.h"
 #include "cmd/shared/live.h"
+#include "source/cpu_stat.h"
 
 /* Later containers go by their cgroup's path, so that memory stays bounded. */
 #define MAX_NAMES 512
@@ -79,6 +80,13 @@ int live_describe(struct sampler *sampler, uint64_t interval_ns,
 			err = meta_set(meta, key, "%s", src->absent[cat]);
 	}
 	return err;
+}
+
+void live_read_cpu(const struct watched *cg, struct snapshot *reading)
+{
+	if (!reading->has_cpu)
+		reading->has_cpu =
+			!cpu_stat_usage_ns(cg->target, &reading->cpu_ns);
 }
 
 static struct identity identify(struct host *host, const char *name,

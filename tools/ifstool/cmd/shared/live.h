@@ -32,6 +32,9 @@ void live_announce(struct sampler *sampler, const char *doing);
 int live_describe(struct sampler *sampler, uint64_t interval_ns,
 		  struct meta *meta);
 
+/* Adds the cgroup's CPU time, which costs two opens, if @reading lacks it. */
+void live_read_cpu(const struct watched *cg, struct snapshot *reading);
+
 /* The result points into @labels and @cg. */
 struct identity live_identity(const struct watched *cg,
 			      struct target_labels *labels);

@@ -47,7 +47,8 @@ plant_calm() {
 
 # says SOURCE CGROUP VERDICT HEADLINE
 says() {
-	run "$IFSTOOL" explain --json "$TMP/$1.csv" -G "$STAGE/$2"
+	run "$IFSTOOL" explain --json "$TMP/$1.csv" -G "$STAGE/$2" \
+		--from "${truth[$2 from]}" --to "${truth[$2 to]}"
 	like "$1: $2 is $3" "$(jq -r '"\(.verdict) \(.certain): \(.headline)"' <<<"$out")" \
 		"^$3 true: $4"
 	is "$1: $2: culprits, other and unknown add up" "$(jq '. as $all |
@@ -68,6 +69,13 @@ judge_verdict() {
 	esac
 }
 
+# now KEY: notes the time in $truth.
+now() {
+	local time=$EPOCHREALTIME
+
+	TZ=UTC printf -v "truth[$1]" '%(%FT%T)T.%s' "${time%.*}" "${time#*.}"
+}
+
 # verdicts CGROUP...: each plays its scene, in one recording.
 verdicts() {
 	local name source options=()
@@ -76,9 +84,12 @@ verdicts() {
 	for name; do
 		options+=(-G "$STAGE/$name")
 	done
-	record --metrics none "${options[@]}"
+	record -i 200ms --metrics none "${options[@]}"
 	for name; do
+		now "$name from"
 		"plant_$name"
+		sleep 0.2
+		now "$name to"
 	done
 	cut_recording
 	for source in "${SOURCES[@]}"; do
@@ -96,42 +107,48 @@ start_watch() {
 	wait_for 120 grep -qs -e watching -e cannot "$TMP/said-$1"
 }
 
-names_staller() {
-	grep -q "$STAGE/staller took" "$TMP/said-$1"
+all_name_staller() {
+	local source
+
+	for source in "${SOURCES[@]}"; do
+		grep -q "$STAGE/staller took" "$TMP/said-$source" || return
+	done
 }
 
-# A busy machine can add spikes of its own, so any one capture may hold ours.
 judge_stall() {
 	local file found=
 
-	while read -r file; do
-		found+=$("$IFSTOOL" explain --json "$file" | jq -r --arg name "$STAGE/staller" '
+	while [ -z "$found" ] && read -r file; do
+		found=$("$IFSTOOL" explain --json "$file" | jq -r --arg name "$STAGE/staller" '
 			select(.culprits[0].name == $name) |
 			"\(.verdict) \(.spike.culprits[0].ns | tonumber / 1e6)"')
 	done <"$TMP/saved-$1"
 	is "$1: explain names the cgroup that stalled it, now removed" "${found% *}" neighbour
-	between "$1: and blames it for the 20 ms" "${found#* }" 15 100
+	between "$1: and blames it for the 20 ms, and its exit" "${found#* }" 15 1000
 	unlike "$1: the cgroup that lost nothing has no capture" "$(ls "$TMP/spikes-$1")" spared
 	[ -n "$found" ] || diag "$(<"$TMP/said-$1")"
 }
 
-# One stall, by a process that exits and whose cgroup is removed at once.
+# One stall, by a process that exits and whose cgroup is removed at once. A busy
+# machine can cause a longer one beside it, which rightly gets the verdict: only
+# then is it played again.
 stall() {
-	local source
+	local _ source
 
-	groups stalled spared staller
+	groups stalled spared
 	for source in "${SOURCES[@]}"; do
 		start_watch "$source"
 	done
 	start stalled 0 spin $FOREVER_MS
-	sleep 0.6
-	play staller 0 -f 1 spin 20
-	rmdir "${MOUNTS[@]/%//$STAGE/staller}"
-	for source in "${SOURCES[@]}"; do
-		wait_for 20 names_staller "$source"
-		stop "watch $source"
+	for _ in 1 2 3; do
+		groups staller
+		sleep 0.6
+		"$WORKLOAD" -g "${MOUNTS[-1]}/$STAGE/staller" -f 1 -c "${CPUS[0]}" spin 20 >/dev/null
+		rmdir "${MOUNTS[@]/%//$STAGE/staller}"
+		! wait_for 5 all_name_staller || break
+		grep -q fired "$TMP"/said-* || break
 	done
-	stop stalled
+	stop "${SOURCES[@]/#/watch }" stalled
 	for source in "${SOURCES[@]}"; do
 		judge_stall "$source"
 	done
