@@ -47,12 +47,15 @@ static bool has_measure(const struct series *s, enum measure measure)
 	return measure != MEASURE_LEVEL && s->has_events;
 }
 
-static double run_value(const struct series *s, enum measure measure, enum basis basis)
+/* NaN if @s, which may be NULL, does not have it. */
+static double run_value(const struct series *s, enum basis basis,
+			enum measure measure)
 {
-	double amount =
-		(double)(measure == MEASURE_TIME ? s->total : s->events);
-	double divisor = 1;
+	double amount, divisor = 1;
 
+	if (!has_measure(s, measure))
+		return NAN;
+	amount = (double)(measure == MEASURE_TIME ? s->total : s->events);
 	if (measures[measure].permille)
 		return quantile_of(s, measures[measure].permille).guess_ns;
 	if (measure == MEASURE_LEVEL)
@@ -74,9 +77,7 @@ static struct figure figure_over_runs(const struct run_set *set,
 
 	for (size_t i = 0; i < set->nr_runs; i++) {
 		const struct series *s = recording_find(set->runs[i], name);
-		double value = has_measure(s, measure) ?
-				       run_value(s, measure, basis) :
-				       NAN;
+		double value = run_value(s, basis, measure);
 
 		if (!isnan(value))
 			moments_add(&figure.runs, value);
@@ -168,6 +169,14 @@ static bool same_stolen_parts(const struct subject *subject)
 	return true;
 }
 
+/* A gauge's unit also says whether it is the host's, or an estimate. */
+static bool same_unit(const struct subject *subject, const struct series *s)
+{
+	const struct series *curr = subject_series(subject, SIDE_CURR, s->name);
+
+	return !s->unit || !curr || !curr->unit || !strcmp(s->unit, curr->unit);
+}
+
 static void fill_change(struct change *change, const struct comparison *cmp)
 {
 	const struct subject *subject = cmp->subject;
@@ -186,8 +195,9 @@ static void fill_change(struct change *change, const struct comparison *cmp)
 	if (isnan(change->floor.lo))
 		change->floor =
 			(struct interval){ change->ratio, change->ratio };
-	change->unlike_parts = change->series->is_stolen &&
-			       !same_stolen_parts(subject);
+	change->unlike_parts = change->series->is_stolen ?
+				       !same_stolen_parts(subject) :
+				       !same_unit(subject, change->series);
 	if (change->unlike_parts)
 		change->ratio = NAN;
 }
@@ -273,9 +283,7 @@ double compare_run_value(const struct comparison *cmp,
 	const struct series *s = recording_find(
 		cmp->subject->side[side].runs[run], change->series->name);
 
-	return has_measure(s, change->measure) ?
-		       run_value(s, change->measure, cmp->basis) :
-		       NAN;
+	return run_value(s, cmp->basis, change->measure);
 }
 
 struct interval change_interval(const struct change *change, double alpha)

@@ -53,7 +53,7 @@ struct change {
 	/* What the bins alone leave open: every interval covers it. */
 	struct interval floor;
 	bool unlike_edges;
-	bool unlike_parts; /* stolen time, summed over other categories on each side */
+	bool unlike_parts; /* the sides sum other categories, or differ in scope */
 	bool minor; /* can be gated, but is left out of tables */
 };
 

@@ -244,8 +244,7 @@ static void weigh(struct check *check, double alpha, bool point)
 static void judge(struct check *check, const struct subject *subject,
 		  double alpha, bool point)
 {
-	const char *flaw = subject->side[SIDE_BASE].flaw ?:
-				   subject->side[SIDE_CURR].flaw;
+	const char *flaw = subject_flaw(subject);
 
 	if (vanished(check, point))
 		check->verdict = VERDICT_PASS;

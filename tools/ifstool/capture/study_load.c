@@ -270,7 +270,9 @@ static int read_all(struct loader *loader, enum pass pass)
 			loader->side = side;
 			loader->path = loader->files[side].path[i];
 			if (i)
-				msg_progress("reading %s: run %zu of %zu", loader->study->path[side], i + 1, loader->files[side].len);
+				msg_progress("reading %s: run %zu of %zu",
+					     loader->study->path[side], i + 1,
+					     loader->files[side].len);
 			err = read_file(loader);
 		}
 	}
@@ -278,7 +280,8 @@ static int read_all(struct loader *loader, enum pass pass)
 }
 
 /* The nearest ancestor that is a subject too, or NULL. */
-static struct subject *parent_of(const struct loader *loader, const struct subject *subject)
+static struct subject *parent_of(const struct loader *loader,
+				 const struct subject *subject)
 {
 	struct name_index **found = NULL;
 	char path[PATH_MAX];
@@ -337,7 +340,8 @@ static bool can_read_again(const struct study_request *request)
 	struct stat st;
 
 	for (int side = 0; side < NR_SIDES && request->path[side]; side++)
-		if (stat(request->path[side], &st) || !(S_ISREG(st.st_mode) || S_ISDIR(st.st_mode)))
+		if (stat(request->path[side], &st) ||
+		    !(S_ISREG(st.st_mode) || S_ISDIR(st.st_mode)))
 			return false;
 	return true;
 }

@@ -170,7 +170,8 @@ static void timeline_step(struct recording *rec, uint64_t from_ns,
 	bool full = rec->steps_in_column == rec->steps_per_column;
 
 	/* Where stamps repeat, a step has no length and joins its neighbour. */
-	if (rec->nr_columns && (from_ns == to_ns || !rec->columns[rec->nr_columns - 1].to_ns)) {
+	if (rec->nr_columns &&
+	    (from_ns == to_ns || !rec->columns[rec->nr_columns - 1].to_ns)) {
 		rec->columns[rec->nr_columns - 1].to_ns = to_ns;
 		return;
 	}

@@ -131,6 +131,11 @@ double subject_worst_rate(const struct subject *subject)
 		    0);
 }
 
+const char *subject_flaw(const struct subject *subject)
+{
+	return subject->side[SIDE_BASE].flaw ?: subject->side[SIDE_CURR].flaw;
+}
+
 const char *side_name(int side)
 {
 	return side == SIDE_BASE ? "base" : "current";

@@ -62,6 +62,9 @@ double subject_stolen_rate(const struct subject *subject, int side);
 /* The higher of the two sides; 0 if unknown. */
 double subject_worst_rate(const struct subject *subject);
 
+/* The first flaw of either side, or NULL. */
+const char *subject_flaw(const struct subject *subject);
+
 const char *side_name(int side);
 
 #endif

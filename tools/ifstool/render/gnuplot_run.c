@@ -25,7 +25,8 @@ enum gnuplot_format gnuplot_format_of(const char *path)
 
 static int spawn_and_wait(int script, int picture, struct reason *why)
 {
-	static const char *const argv[] = { "gnuplot", "--default-settings", "/dev/stdin", NULL };
+	static const char *const argv[] = { "gnuplot", "--default-settings",
+					    "/dev/stdin", NULL };
 	posix_spawn_file_actions_t actions;
 	int err, status;
 	pid_t pid;
@@ -33,7 +34,8 @@ static int spawn_and_wait(int script, int picture, struct reason *why)
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, script, STDIN_FILENO);
 	posix_spawn_file_actions_adddup2(&actions, picture, STDOUT_FILENO);
-	err = posix_spawnp(&pid, argv[0], &actions, NULL, (char *const *)argv, environ);
+	err = posix_spawnp(&pid, argv[0], &actions, NULL, (char *const *)argv,
+			   environ);
 	posix_spawn_file_actions_destroy(&actions);
 	if (err)
 		return reason_set(

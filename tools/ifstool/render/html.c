@@ -73,6 +73,18 @@ static void write_gate(FILE *out, const struct gate *gate)
 	fputs("</ul>\n", out);
 }
 
+/* The cgroups of "ifstool run" all have one name; the command says more. */
+static const char *side_title(const struct subject *subject, int side)
+{
+	const struct run_set *set = &subject->side[side];
+	const struct setting *command;
+
+	if (!set->nr_runs)
+		return subject->name;
+	command = recording_get(set->runs[0], "command");
+	return command ? command->value : set->pooled->subject;
+}
+
 static void write_inputs(FILE *out, const struct study *study,
 			 const struct subject *subject)
 {
@@ -84,8 +96,7 @@ static void write_inputs(FILE *out, const struct study *study,
 			html_printf(out, "<b class=\"%s\">%s</b> ",
 				    side_name(side), side_name(side));
 		html_printf(out, "<b>%s</b> · %s · %s",
-			    rec ? rec->subject : subject->name,
-			    study->path[side],
+			    side_title(subject, side), study->path[side],
 			    story_extent(&subject->side[side]).s);
 		if (rec && rec->has_clock && rec->has_date) {
 			struct short_text utc = text_utc(rec->start_ns);

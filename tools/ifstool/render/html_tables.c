@@ -157,19 +157,34 @@ static void category_row(const struct sheet *sheet, const char *name, int side)
 	fputs("</tr>\n", sheet->out);
 }
 
+static bool is_zero(const struct series *s)
+{
+	return s && !s->total && !s->events;
+}
+
 static void category_rows(const struct sheet *sheet, const struct series *s)
 {
+	bool idle =
+		sheet->paired &&
+		is_zero(subject_series(sheet->subject, SIDE_BASE, s->name)) &&
+		is_zero(subject_series(sheet->subject, SIDE_CURR, s->name));
+
 	html_printf(
 		sheet->out,
 		"<tbody class=\"%s %s\"><tr><td class=\"series\" rowspan=\"%d\" title=\"%s\">",
 		s->is_stolen ? "total" :
 		s->in_stolen ? "part" :
 			       "",
-		sheet->paired ? "pair" : "", 1 + sheet->paired, s->about ?: "");
+		sheet->paired ? "pair" : "", 1 + (sheet->paired && !idle),
+		s->about ?: "");
 	write_swatch(sheet->out, s);
 	html_printf(sheet->out, "%s</td>", s->name);
-	category_row(sheet, s->name, sheet->first_side);
-	if (sheet->paired) {
+	if (idle)
+		fputs("<td class=\"left muted\" colspan=\"13\">0 on both sides</td></tr>",
+		      sheet->out);
+	else
+		category_row(sheet, s->name, sheet->first_side);
+	if (sheet->paired && !idle) {
 		fputs("<tr>", sheet->out);
 		category_row(sheet, s->name, SIDE_CURR);
 	}

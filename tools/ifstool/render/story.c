@@ -270,6 +270,7 @@ static void tell_movers(struct story *story, const struct comparison *cmp,
 static void tell_both_sides(struct story *story, const struct comparison *cmp,
 			    const struct change *lead)
 {
+	const char *flaw = subject_flaw(cmp->subject);
 	struct sentence *line = next_line(story);
 
 	story->direction = change_direction(lead);
@@ -290,6 +291,10 @@ static void tell_both_sides(struct story *story, const struct comparison *cmp,
 		append(next_line(story),
 		       "This is not proof: it takes %d runs a side to tell a change from the noise between runs. See 'ifstool run'.",
 		       COMPARE_MIN_RUNS);
+	else if (flaw)
+		append(next_line(story), "This is not proof: %s.", flaw);
+	if (flaw)
+		story->direction = 0;
 }
 
 void story_tell(struct story *story, const struct comparison *cmp)

@@ -115,6 +115,6 @@ bool words_less_is_better(const struct change *change)
 {
 	const struct series *s = change->series;
 
-	return s->kind == SERIES_LATENCY && !change_is_pace(change) && strcmp(s->name, "sleep") != 0 &&
-	       strcmp(s->name, "smt") != 0;
+	return s->kind == SERIES_LATENCY && !change_is_pace(change) &&
+	       strcmp(s->name, "sleep") != 0 && strcmp(s->name, "smt") != 0;
 }

@@ -88,12 +88,15 @@ refuses "a rule that the shell ate" 'in quotes' "$IFSTOOL" diff base curr --fail
 refuses "a limit without a unit" 'such as \+10%' "$IFSTOOL" diff base curr --fail-if 'softirq.time>10'
 
 cp -r curr cut && truncate -s -3 cut/run-4.csv
-exits "a cut capture never passes" 3 'cut/run-4.csv was cut short' base cut --fail-if 'softirq.time>+10%'
+exits "a cut capture never passes" 3 'not proof: cut/run-4.csv was cut short.*Gate: inconclusive' base cut --fail-if 'softirq.time>+10%'
 exits "but can still fail" 1 'Gate: regression' cut base --fail-if 'softirq.time>+10%'
 synth failed --runs 3 rundelay=200:50000 --meta command=false --meta exit_status=1
 exits "a failed command never passes" 3 'command that failed' blind failed --fail-if 'rundelay.time>+10%'
 synth unended --runs 3 rundelay=200:50000 --meta command=true
 exits "nor a run cut between two samples" 3 'cut short' blind unended --fail-if 'rundelay.time>+10%'
+
+sed s/:target:/:host:/ base/run-1.csv >host.csv
+exits "nor the host's share against the cgroup's" 3 'different parts' base host.csv --fail-if 'intp.cpu>+10%' --point
 
 synth coarse --runs 3 --per-doubling 1 rundelay=200:50000
 exits "the same events in wider buckets do not fail" 3 'rundelay.p99 ~ .*do not line up' \
