@@ -95,7 +95,8 @@ static bool step_read_lasting(void)
 	static struct counters last[PARENTS + 1][HIERARCHIES];
 	enum hierarchy hier = mounted(V1) && pick(2) ? V1 : main_hierarchy();
 	int which = pick(PARENTS + 1);
-	const struct cgroup *cg = which < PARENTS ? parents[which] : &root_cgroup;
+	const struct cgroup *cg = which < PARENTS ? parents[which] :
+						    &root_cgroup;
 	int fd = open(cg_file(cg, hier, "interference.raw"), O_RDONLY);
 
 	require(read_rising(fd, &last[which][hier]), "%s: %m", cg->path);
@@ -252,8 +253,8 @@ static void job_act(struct worker *self)
 static void job_stress_ng(struct worker *self)
 {
 	execlp("stress-ng", "stress-ng", "--quiet", "--temp-path", "/tmp",
-	       "--switch", "1", "--fork", "1", "--mmap", "1", "--mmap-bytes", "4m",
-	       "--timer", "1", "--timer-freq", "500", NULL);
+	       "--switch", "1", "--fork", "1", "--mmap", "1", "--mmap-bytes",
+	       "4m", "--timer", "1", "--timer-freq", "500", NULL);
 	note("stress-ng: %m; going on without it");
 }
 
@@ -291,7 +292,8 @@ static void act(s64 ns, bool report)
 			worker_stop(workers[i]);
 			if (report)
 				require_range(actors[i].name,
-					      workers[i]->report.count, 1, NO_LIMIT);
+					      workers[i]->report.count, 1,
+					      NO_LIMIT);
 		}
 		worker_kill(workers[i]);
 	}
@@ -329,7 +331,7 @@ static void run_round(s64 ns, bool report)
 	shrink_slabs();
 }
 
-static s64 meminfo(const char *key)
+static s64 memory_kb(const char *key)
 {
 	return file_value("/proc/meminfo", key);
 }
@@ -356,13 +358,14 @@ static void test_stress(void)
 
 	have_module = module_load();
 	run_round(WARM_UP, false);
-	percpu = meminfo("Percpu:");
-	slab = meminfo("SUnreclaim:");
+	percpu = memory_kb("Percpu:");
+	slab = memory_kb("SUnreclaim:");
 	run_round(duration, true);
-	require_range("growth of per-CPU memory, kB", meminfo("Percpu:") - percpu,
-		      -percpu, PERCPU_SLACK_KB * cpu_count());
-	require_range("growth of slab memory, kB", meminfo("SUnreclaim:") - slab,
-		      -slab, SLAB_SLACK_KB);
+	require_range("growth of per-CPU memory, kB",
+		      memory_kb("Percpu:") - percpu, -percpu,
+		      PERCPU_SLACK_KB * cpu_count());
+	require_range("growth of slab memory, kB",
+		      memory_kb("SUnreclaim:") - slab, -slab, SLAB_SLACK_KB);
 	check_kmemleak();
 }
 

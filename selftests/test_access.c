@@ -28,7 +28,8 @@ static s64 stall_from(struct cgroup *cg)
 
 static void expect_blamed(int fd, const char *kind, const char *name)
 {
-	expect_range("blamed", blame_find(culprits_read(fd, RUNDELAY), kind, name)->ns,
+	expect_range("blamed",
+		     blame_find(culprits_read(fd, RUNDELAY), kind, name)->ns,
 		     STALL * 95 / 100, NO_LIMIT);
 }
 
@@ -59,7 +60,8 @@ static void test_arm_and_disarm(void)
 	require_equal("arming", set(victim, "1\n"), 0);
 	require(armed(victim) && !armed(hog) && !armed(&top_cgroup),
 		"the wrong cgroups are armed");
-	expect_range("total_ns", culprits_read(fd, RUNDELAY)->total, 0, STALL / 2);
+	expect_range("total_ns", culprits_read(fd, RUNDELAY)->total, 0,
+		     STALL / 2);
 	stall_from(hog);
 	expect_blamed(fd, "cgroup", hog->path);
 	require_equal("disarming", set(victim, "0\n"), 0);
@@ -185,8 +187,8 @@ static void test_namespace(void)
 		"a name from outside shows");
 	expect_blamed(fd, "cgroup", "/friend");
 	hidden = blame_find(culprits_read(fd, RUNDELAY), "hidden", NULL);
-	require(hidden->ns && !hidden->id, "hidden: ns=%lld id=%lld", hidden->ns,
-		hidden->id);
+	require(hidden->ns && !hidden->id, "hidden: ns=%lld id=%lld",
+		hidden->ns, hidden->id);
 	/* The view is that of whoever opened the file. */
 	expect_blamed(host_fd, "cgroup", secret->path);
 }
@@ -220,7 +222,8 @@ static void test_user_namespace(void)
 
 static void test_perfmon_is_enough(void)
 {
-	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, 0 };
+	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3,
+						   0 };
 	struct __user_cap_data_struct caps[_LINUX_CAPABILITY_U32S_3] = {};
 	struct cgroup *victim = enter_victim();
 
@@ -229,7 +232,8 @@ static void test_perfmon_is_enough(void)
 	caps[CAP_TO_INDEX(CAP_PERFMON)].permitted = CAP_TO_MASK(CAP_PERFMON);
 	caps[CAP_TO_INDEX(CAP_PERFMON)].effective = CAP_TO_MASK(CAP_PERFMON);
 	require(!syscall(SYS_capset, &header, caps), "capset: %m");
-	require(culprits_read(culprits_hold(victim), RUNDELAY)->armed, "not armed");
+	require(culprits_read(culprits_hold(victim), RUNDELAY)->armed,
+		"not armed");
 }
 
 /* An address would be a huge id, or hexadecimal digits in a name. */

@@ -21,7 +21,8 @@ static void test_files(void)
 		require_equal("files in the root",
 			      count_files(cg_file(&root_cgroup, hier, "")),
 			      enabled() ? files[hier] : 0);
-		require_equal("files in a child", count_files(cg_file(cg, hier, "")),
+		require_equal("files in a child",
+			      count_files(cg_file(cg, hier, "")),
 			      enabled() ? files[hier] : 0);
 	}
 }

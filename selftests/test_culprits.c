@@ -40,7 +40,8 @@ static void expect_share(const struct blame *blame, const char *kind,
 
 	snprintf(label, sizeof(label), "percent blamed on %s %s", kind,
 		 name ?: "");
-	expect_range(label, blame_find(blame, kind, name)->ns * 100 / blame->total,
+	expect_range(label,
+		     blame_find(blame, kind, name)->ns * 100 / blame->total,
 		     low, high);
 }
 
@@ -106,8 +107,8 @@ static void test_weights(void)
 	worker_stop(w);
 	a_ns = cpu_time(a->pid) - a_ns;
 	b_ns = cpu_time(b->pid) - b_ns;
-	expect_near("CPU time, big to small, in percent", a_ns * 100 / b_ns, 300,
-		    20, 0);
+	expect_near("CPU time, big to small, in percent", a_ns * 100 / b_ns,
+		    300, 20, 0);
 	blame = read_blame(RUNDELAY);
 	expect_share(blame, "cgroup", small->path, 10, 40);
 	expect_near("blame, big to small, in percent",
@@ -185,9 +186,10 @@ static void test_quota_is_nobodys_fault(void)
 	run_victim(400 * MS);
 	throttle = since(before)->of[THROTTLE].total;
 	expect_range("throttle", throttle, 250 * MS, NO_LIMIT);
-	expect_range("blamed on the neighbour",
-		     blame_find(read_blame(RUNDELAY), "cgroup", neighbour->path)->ns,
-		     0, throttle / 5);
+	expect_range(
+		"blamed on the neighbour",
+		blame_find(read_blame(RUNDELAY), "cgroup", neighbour->path)->ns,
+		0, throttle / 5);
 }
 
 /* The hog of the first CPU is blamed for its part, or else nobody is. */
@@ -265,7 +267,8 @@ static void test_softirq(void)
 	inject_on_victim("softirq us=10000 count=10 nest_us=1000");
 	blame = read_blame(SOFTIRQ);
 	expect_share(blame, "softirq", "TASKLET", 90, 100);
-	require_equal("its vector", blame_find(blame, "softirq", "TASKLET")->id, 6);
+	require_equal("its vector", blame_find(blame, "softirq", "TASKLET")->id,
+		      6);
 }
 
 static struct cgroup *contend_with_owner(const char *hold, const char *wanted)
@@ -336,8 +339,8 @@ static void test_eviction(void)
 	}
 	blame = read_blame(RUNDELAY);
 	require_equal("entries", blame->count, CULPRITS_MAX);
-	expect_near("the worst", blame_find(blame, "cgroup", worst->path)->ns, ns,
-		    5, 0);
+	expect_near("the worst", blame_find(blame, "cgroup", worst->path)->ns,
+		    ns, 5, 0);
 	expect_range("other_ns", blame->other, CULPRITS_MAX * 3 * MS, NO_LIMIT);
 }
 

@@ -18,7 +18,9 @@ static void print_edge(char *text, size_t size, s64 ns)
 	else
 		snprintf(text, size, "%lld.%02lld %s", ns / unit,
 			 ns % unit * 100 / unit,
-			 unit == SEC ? "s" : unit == MS ? "ms" : "us");
+			 unit == SEC ? "s" :
+			 unit == MS  ? "ms" :
+				       "us");
 }
 
 static void print_bucket(FILE *out, const struct counter *counter, s64 low,
@@ -84,8 +86,8 @@ static void require_text(const char *got, const char *want)
 
 	while (got[at] && got[at] == want[at])
 		at++;
-	require(got[at] == want[at], "byte %zu is '%.60s', expected '%.60s'", at,
-		got + at, want + at);
+	require(got[at] == want[at], "byte %zu is '%.60s', expected '%.60s'",
+		at, got + at, want + at);
 }
 
 /* @cg must have no running task. */
@@ -149,7 +151,8 @@ static void test_empty(void)
 
 static void test_rows(void)
 {
-	struct counters *counters = counters_read(&root_cgroup, main_hierarchy());
+	struct counters *counters =
+		counters_read(&root_cgroup, main_hierarchy());
 	int cat;
 
 	for (cat = 0; cat < CATEGORIES; cat++)
@@ -203,7 +206,8 @@ static void parse_as_consumer(char *text, s64 totals[CATEGORIES])
 {
 	char *line;
 
-	require_match(strsep(&text, "\n"), "^Interference {6}Total Time \\(ns\\)$");
+	require_match(strsep(&text, "\n"),
+		      "^Interference {6}Total Time \\(ns\\)$");
 	while ((line = strsep(&text, "\n")) && *line) {
 		int cat;
 
@@ -276,9 +280,11 @@ static void test_reset(void)
 		exercise(w, 5 * MS);
 		before = snapshot(cg);
 		require_equal("reset", write_stat(cg, words[i]), 0);
-		require_text(read_stat(cg, main_hierarchy()), render(since(before)));
+		require_text(read_stat(cg, main_hierarchy()),
+			     render(since(before)));
 		exercise(w, MS);
-		require_text(read_stat(cg, main_hierarchy()), render(since(before)));
+		require_text(read_stat(cg, main_hierarchy()),
+			     render(since(before)));
 		require_stat_is_raw(child);
 		require_stat_is_raw(&top_cgroup);
 	}
@@ -296,7 +302,8 @@ static void test_other_writes(void)
 		require_equal("a true boolean", write_stat(cg, ignored[i]), 0);
 	for (i = 0; i < ARRAY_SIZE(refused); i++)
 		require_equal("junk", write_stat(cg, refused[i]), -EINVAL);
-	require(try_write(cg_file(cg, main_hierarchy(), "interference.raw"), "0"),
+	require(try_write(cg_file(cg, main_hierarchy(), "interference.raw"),
+			  "0"),
 		"interference.raw took a write");
 	require_stat_is_raw(cg);
 }

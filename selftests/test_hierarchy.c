@@ -42,7 +42,8 @@ static void require_sum(const struct counters *parent,
 
 	require(below->of[SLEEP].total, "the children counted nothing");
 	for (cat = 0; cat < CATEGORIES; cat++) {
-		const struct counter *p = &parent->of[cat], *b = &below->of[cat];
+		const struct counter *p = &parent->of[cat],
+				     *b = &below->of[cat];
 
 		require(p->total == p->self + b->total,
 			"%s: total %lld, self %lld, children %lld",
@@ -77,14 +78,14 @@ static void test_sums(void)
 	struct cgroup *parent = cg_new("parent");
 	struct cgroup *a = cg_child(parent, "a"), *b = cg_child(parent, "b");
 	struct cgroup *c = cg_child(b, "c");
-	struct cgroup *const all[] = { parent, a, b, c };
+	struct cgroup *const all[] = { parent, a, b, c, NULL };
 	struct worker *workers[] = { worker_new(a, cpu_at(0)),
 				     worker_new(b, cpu_at(1)),
-				     worker_new(c, cpu_at(2)) };
+				     worker_new(c, cpu_at(2)), NULL };
 	int first, i;
 
-	for (first = 0; first < ARRAY_SIZE(all); first++) {
-		for (i = 0; i < ARRAY_SIZE(workers); i++)
+	for (first = 0; all[first]; first++) {
+		for (i = 0; workers[i]; i++)
 			exercise(workers[i]);
 		snapshot(all[first]);
 		require_family(parent, a, b);
@@ -172,8 +173,8 @@ static void test_task_moves(void)
 	cg_move(b, w->pid);
 	ns = long_sleep(w);
 	expect_wait(since(b_before), SLEEP, ns);
-	require_equal("sleep in the old cgroup", since(a_before)->of[SLEEP].total,
-		      0);
+	require_equal("sleep in the old cgroup",
+		      since(a_before)->of[SLEEP].total, 0);
 	require_family(parent, a, b);
 }
 
@@ -251,12 +252,14 @@ static void test_reader_sends_no_ipi(void)
 	for (i = 0; i < 100; i++) {
 		char text[TEXT_MAX];
 
-		cg_read(i % 2 ? victim : &root_cgroup, "interference.raw", text);
-		cg_read(i % 2 ? victim : &root_cgroup, "interference.stat", text);
+		cg_read(i % 2 ? victim : &root_cgroup, "interference.raw",
+			text);
+		cg_read(i % 2 ? victim : &root_cgroup, "interference.stat",
+			text);
 		nap(MS);
 	}
-	expect_range("IPIs during 200 reads", ipis_received(cpu_at(0)) - ipis, 0,
-		     3);
+	expect_range("IPIs during 200 reads", ipis_received(cpu_at(0)) - ipis,
+		     0, 3);
 }
 
 static bool cpu_is_on_v2(void)
@@ -304,7 +307,8 @@ static void test_rebind(void)
 	mount_cpu("/tmp");
 	v1_before = sleep_in("/tmp/interference.raw");
 	ns = long_sleep(w);
-	require_range("sleep on v1", sleep_in("/tmp/interference.raw") - v1_before,
+	require_range("sleep on v1",
+		      sleep_in("/tmp/interference.raw") - v1_before,
 		      ns * 9 / 10, NO_LIMIT);
 	require(!umount("/tmp"), "umount: %m");
 	while (!cpu_is_on_v2())

@@ -51,7 +51,8 @@ static void check_bursts(const char *command, int cat, int count, int us)
 	expect_equal("events in the bursts' bucket",
 		     events_between(&got->of[cat], each, each * 105 / 100),
 		     count);
-	expect_equal("long events", events_over(&got->of[cat], each / 2), count);
+	expect_equal("long events", events_over(&got->of[cat], each / 2),
+		     count);
 	expect_range(category_names[other], got->of[other].total, 0,
 		     idle->of[other].total + report.ns / 20);
 }
@@ -160,7 +161,8 @@ static void test_idle_is_no_victim(void)
 	need_module();
 	take_cpu(cpu_at(0));
 	root = snapshot(&root_cgroup);
-	inject("storm us=10000 nest_us=10000 period_us=40000 cpu=%d", cpu_at(0));
+	inject("storm us=10000 nest_us=10000 period_us=40000 cpu=%d",
+	       cpu_at(0));
 	nap(110 * MS);
 	inject("calm");
 	got = since(root);

@@ -138,8 +138,9 @@ static void test_uncontended(void)
 		worker_wait(waiter);
 		require_equal(locks[i], waiter->report.count, 500);
 	}
-	expect_range("spinlock events", since(waiter_before)->of[SPINLOCK].events,
-		     0, cpu_count() > 1 ? 10 : 0);
+	expect_range("spinlock events",
+		     since(waiter_before)->of[SPINLOCK].events, 0,
+		     cpu_count() > 1 ? 10 : 0);
 }
 
 static const struct test tests[] = {

@@ -61,8 +61,10 @@ static void test_shared_by_run_time(void)
 	inject("steal_rate percent=30");
 	nap(400 * MS);
 	ns = inject("steal_rate percent=0").ns;
-	expect_near("steal of a", since(a_before)->of[STEAL].total, ns / 2, 10, 0);
-	expect_near("steal of b", since(b_before)->of[STEAL].total, ns / 2, 10, 0);
+	expect_near("steal of a", since(a_before)->of[STEAL].total, ns / 2, 10,
+		    0);
+	expect_near("steal of b", since(b_before)->of[STEAL].total, ns / 2, 10,
+		    0);
 }
 
 static void test_idle_is_no_victim(void)

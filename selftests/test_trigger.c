@@ -109,7 +109,8 @@ static void test_not_for_the_past(void)
 	first = arm(victim, "rundelay event 40000");
 	stall(50 * MS);
 	expect_fired("the first trigger", first);
-	expect_silent("a later event trigger", arm(victim, "rundelay event 40000"));
+	expect_silent("a later event trigger",
+		      arm(victim, "rundelay event 40000"));
 	expect_silent("a later total trigger",
 		      arm(victim, "rundelay total 40000 200000"));
 }
@@ -235,11 +236,13 @@ static void test_bad_rules(void)
 	for (i = 0; i < ARRAY_SIZE(rules); i++) {
 		int err = write_fd(fd, rules[i]);
 
-		require(err == -EINVAL || err == -ERANGE, "'%s' gave %d", rules[i],
-			err);
+		require(err == -EINVAL || err == -ERANGE, "'%s' gave %d",
+			rules[i], err);
 	}
-	require_equal("a good rule next", write_fd(fd, "rundelay event 20000"), 0);
-	require_equal("a second", write_fd(fd, "rundelay event 900000"), -EBUSY);
+	require_equal("a good rule next", write_fd(fd, "rundelay event 20000"),
+		      0);
+	require_equal("a second", write_fd(fd, "rundelay event 900000"),
+		      -EBUSY);
 	stall(30 * MS);
 	expect_fired("the first rule", fd);
 	arm(victim, "rundelay total 5 100000");
@@ -256,9 +259,10 @@ static void test_unprivileged(void)
 	require(!chown(path, NOBODY, NOBODY), "chown: %m");
 	become_nobody();
 	fd = cg_open(victim, TRIGGER, O_RDWR);
-	require(write_fd(fd, "rundelay total 5000 1000000"), "took a 1 s window");
-	require_equal("a 2 s window", write_fd(fd, "rundelay total 5000 2000000"),
-		      0);
+	require(write_fd(fd, "rundelay total 5000 1000000"),
+		"took a 1 s window");
+	require_equal("a 2 s window",
+		      write_fd(fd, "rundelay total 5000 2000000"), 0);
 }
 
 static void test_limit(void)
@@ -272,7 +276,8 @@ static void test_limit(void)
 	}
 	require_range("triggers on one cgroup", count - 1, 8, 998);
 	close(fd - 1);
-	require_equal("after one is closed", write_fd(fd, "rundelay event 5000"), 0);
+	require_equal("after one is closed",
+		      write_fd(fd, "rundelay event 5000"), 0);
 }
 
 static void job_remove(struct worker *self)

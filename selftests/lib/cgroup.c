@@ -236,8 +236,9 @@ void cg_wait_freed(const struct cgroup *cg)
 {
 	s64 dying, deadline = now() + 30 * SEC;
 
-	while (mounted(V2) && (dying = file_value(cg_file(cg, V2, "cgroup.stat"),
-						  "nr_dying_descendants "))) {
+	while (mounted(V2) &&
+	       (dying = file_value(cg_file(cg, V2, "cgroup.stat"),
+				   "nr_dying_descendants "))) {
 		require(now() < deadline, "%lld removed cgroups linger", dying);
 		nap(10 * MS);
 	}

@@ -75,8 +75,8 @@ s64 take_key(char **line, const char *key)
 {
 	char *word = strsep(line, " ");
 
-	require(word && !strncmp(word, key, strlen(key)),
-		"'%s' in place of %s", word ?: "", key);
+	require(word && !strncmp(word, key, strlen(key)), "'%s' in place of %s",
+		word ?: "", key);
 	word += strlen(key);
 	return parse_number(&word, '\0');
 }

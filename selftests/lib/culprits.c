@@ -5,7 +5,8 @@
 static const int classes[] = { RUNDELAY, HARDIRQ, SOFTIRQ, MUTEX, RWSEM };
 
 static const char *const kinds[] = {
-	"cgroup", "self", "kthread", "idle", "hidden", "irq", "vector", "softirq",
+	"cgroup", "self", "kthread", "idle",
+	"hidden", "irq",  "vector",  "softirq",
 };
 
 static void parse_totals(char *line, struct blame *blame)
@@ -16,7 +17,8 @@ static void parse_totals(char *line, struct blame *blame)
 	blame->samples = take_key(&line, "samples=");
 	blame->dropped = take_key(&line, "dropped=");
 	blame->quantum = take_key(&line, "quantum_ns=");
-	require(!line && blame->quantum, "culprits: bad end of a class's totals");
+	require(!line && blame->quantum,
+		"culprits: bad end of a class's totals");
 }
 
 static bool is_kind(const char *word)
@@ -42,7 +44,8 @@ static void parse_culprit(char *line, struct culprit *culprit)
 	require(line && !strncmp(line, "name=", 5), "culprits: no name");
 	for (at = line; *at; at++)
 		require((unsigned char)*at > ' ' && *at != 0x7f &&
-				(*at != '\\' || strspn(at + 1, "01234567") >= 3),
+				(*at != '\\' ||
+				 strspn(at + 1, "01234567") >= 3),
 			"culprits: a name has the raw byte %#x", *at);
 	snprintf(culprit->name, sizeof(culprit->name), "%s", line + 5);
 }
@@ -55,7 +58,7 @@ static void parse_line(char *line, struct blame *blames)
 
 	require(cat >= 0 && line, "culprits: unexpected row '%s'", name);
 	blame = &blames[cat];
-	if (strncmp(line, "kind=", 5)) {
+	if (strncmp(line, "kind=", 5) != 0) {
 		require(!blame->quantum, "culprits: %s comes twice", name);
 		parse_totals(line, blame);
 		return;

@@ -10,16 +10,23 @@
 #define ATTEMPTS 20
 #define KSFT_SKIP 4
 
-enum result { PASSED, DISTURBED, SKIPPED, FAILED };
+enum result {
+	PASSED,
+	DISTURBED,
+	SKIPPED,
+	FAILED
+};
 
 /* Shared with the test and its workers, any of which may end it. */
-static struct attempt {
+struct attempt {
 	_Atomic(enum result) result;
 	pid_t pid;
 	char reason[512];
 	atomic_size_t used;
 	char notes[16384];
-} *attempt;
+};
+
+static struct attempt *attempt;
 
 static s64 timeout_ns = 200 * SEC;
 

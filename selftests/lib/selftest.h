@@ -46,8 +46,10 @@ int run_tests_anyway(const struct test *tests, int count, int argc,
  * limited number of times; require() is for what nothing excuses.
  */
 void verdict(bool fatal, const char *fmt, ...);
-#define require(ok, ...) ((ok) ? (void)0 : (verdict(true, __VA_ARGS__), abort()))
-#define expect(ok, ...) ((ok) ? (void)0 : (verdict(false, __VA_ARGS__), abort()))
+#define require(ok, ...) \
+	((ok) ? (void)0 : (verdict(true, __VA_ARGS__), abort()))
+#define expect(ok, ...) \
+	((ok) ? (void)0 : (verdict(false, __VA_ARGS__), abort()))
 void require_range(const char *what, s64 value, s64 low, s64 high);
 void expect_range(const char *what, s64 value, s64 low, s64 high);
 void expect_near(const char *what, s64 value, s64 truth, int percent,
@@ -94,7 +96,11 @@ void become_nobody(void);
 
 /* cgroup.c */
 
-enum hierarchy { V2, V1, HIERARCHIES };
+enum hierarchy {
+	V2,
+	V1,
+	HIERARCHIES
+};
 
 /* The same path in cgroup v2 and in the v1 cpu hierarchy, where mounted. */
 struct cgroup {

@@ -283,7 +283,7 @@ void pin(pid_t pid, int cpu)
 	CPU_ZERO(&set);
 	CPU_SET(cpu, &set);
 	require(!sched_setaffinity(pid, sizeof(set), &set),
-		"cannot pin to CPU %d: %m", cpu);
+		"cannot run on CPU %d: %m", cpu);
 }
 
 /* Children go back to the normal policy. */

@@ -7,9 +7,9 @@
 #include <linux/spinlock.h>
 #include <linux/timekeeping.h>
 
-#define INJECT_VICTIMS	8
-#define INJECT_TEXT	2048
-#define INJECT_THIS_CPU	UINT_MAX
+#define INJECT_VICTIMS 8
+#define INJECT_TEXT 2048
+#define INJECT_THIS_CPU UINT_MAX
 
 struct inject_victim {
 	u64 cgroup;
@@ -22,7 +22,7 @@ struct inject_victim {
 
 /* What really happened, as against what was asked for. */
 struct inject_tally {
-	raw_spinlock_t lock;	/* count, ns and victims; taken in hardirq */
+	raw_spinlock_t lock; /* count, ns and victims; taken in hardirq */
 	u64 count;
 	u64 ns;
 	u64 nested_ns;

@@ -21,9 +21,9 @@
 
 #include "inject.h"
 
-#define ARRIVE_TIMEOUT_NS	(20 * NSEC_PER_SEC)
-#define TRY_TIMEOUT_NS		(2 * NSEC_PER_SEC)
-#define POLL_US			100
+#define ARRIVE_TIMEOUT_NS (20 * NSEC_PER_SEC)
+#define TRY_TIMEOUT_NS (2 * NSEC_PER_SEC)
+#define POLL_US 100
 
 struct meeting {
 	atomic_t arrived;

@@ -9,7 +9,13 @@
 
 #include "inject.h"
 
-enum { CALL_KEY, CALL_TRAMP, STAT_KEY, RQ_KEY, SYMBOLS };
+enum {
+	CALL_KEY,
+	CALL_TRAMP,
+	STAT_KEY,
+	RQ_KEY,
+	SYMBOLS
+};
 
 static const char *const names[SYMBOLS] = {
 	[CALL_KEY] = "__SCK__pv_steal_clock",
@@ -20,7 +26,7 @@ static const char *const names[SYMBOLS] = {
 
 /* Reads base_ns at since_ns, and grows by a percentage of the time. */
 struct fake_clock {
-	raw_spinlock_t lock;	/* nests inside the runqueue locks */
+	raw_spinlock_t lock; /* nests inside the runqueue locks */
 	u64 base_ns;
 	u64 since_ns;
 	unsigned int percent;

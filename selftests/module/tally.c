@@ -84,8 +84,8 @@ static int print_victim(const struct inject_victim *v, char *text, size_t size)
 {
 	int len;
 
-	len = scnprintf(text, size, "victim pid=%d cgroup=%llu cpu=%d ",
-			v->pid, v->cgroup, v->cpu);
+	len = scnprintf(text, size, "victim pid=%d cgroup=%llu cpu=%d ", v->pid,
+			v->cgroup, v->cpu);
 	return len + scnprintf(text + len, size - len,
 			       "count=%llu ns=%llu comm=%*pE\n", v->count,
 			       v->ns, (int)strlen(v->comm), v->comm);
