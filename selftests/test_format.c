@@ -232,7 +232,7 @@ static void test_consumer_rules(void)
 	int round, hier, cat;
 
 	fill(cg_new("victim"));
-	spinner(&top_cgroup, cpu_at(0));
+	spinner(cg_new("busy"), cpu_at(0));
 	for (round = 0; round < 3 * HIERARCHIES; round++) {
 		hier = round % HIERARCHIES;
 		if (!mounted(hier))

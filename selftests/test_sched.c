@@ -240,6 +240,17 @@ static void test_self_wake(void)
 	expect_quiet("the sleeper", got, WAKELAT, STALL);
 }
 
+/* Sleeps straight after running; the next worker_start() only wakes it. */
+static void job_run_ahead(struct worker *self)
+{
+	char byte;
+
+	spin(MS);
+	self->ended = now();
+	require(read(self->go[0], &byte, 1) == 1, "read: %m");
+	self->began = now();
+}
+
 /*
  * EEVDF leaves a sleeper that ran ahead of its share on the run queue. The
  * rival is in the same cgroup, since a task alone in its queue is never ahead.
@@ -253,11 +264,14 @@ static struct worker *delayed_sleeper(struct cgroup *cg)
 	take_cpu(cpu_at(0));
 	set_nice(w->pid, 19);
 	for (tries = 0; tries < 20; tries++) {
-		worker_start(w, job_spin, MS);
-		worker_wait(w);
+		worker_start(w, job_run_ahead, 0);
+		worker_wait_running(w);
+		worker_wait_asleep(w);
 		/* The test, the rival and the sleeper. */
 		if (file_value("/proc/stat", "procs_running ") >= 3)
 			return w;
+		worker_start(w, job_spin, 0);
+		worker_wait(w);
 	}
 	skip("needs the DELAY_DEQUEUE scheduler feature");
 }
