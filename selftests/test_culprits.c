@@ -3,6 +3,8 @@
  * interference.culprits: whether the right one is blamed. Every reading also
  * checks that the culprits, other and unknown add up to the total.
  */
+#include <sys/utsname.h>
+
 #include "lib/selftest.h"
 
 static struct cgroup *victim;
@@ -260,6 +262,62 @@ static void test_short_hardirqs(void)
 	expect_irq();
 }
 
+/* Where x86 has a vector, arm64 has a numbered interrupt. */
+static void expect_vector(const char *x86_name, const char *arm64_name)
+{
+	struct utsname machine;
+
+	uname(&machine);
+	if (!strcmp(machine.machine, "x86_64"))
+		expect_share(read_blame(HARDIRQ), "vector", x86_name, 90, 100);
+	else if (!strcmp(machine.machine, "aarch64"))
+		expect_share(read_blame(HARDIRQ), "irq", arm64_name, 90, 100);
+	else
+		skip("knows the interrupts of x86 and arm64 only");
+}
+
+static void test_timer_is_named(void)
+{
+	inject_on_victim("timer us=10000 count=10");
+	expect_vector("local_timer", "arch_timer");
+}
+
+static void test_irq_work_is_named(void)
+{
+	inject_on_victim("hardirq us=10000 count=10");
+	expect_vector("irq_work", "IPI");
+}
+
+static void call_victim(const char *command)
+{
+	struct worker *w;
+
+	new_victim();
+	need_module();
+	w = spinner(victim, cpu_at(0));
+	pin(0, cpu_at(1));
+	arm(victim);
+	inject("%s us=100000", command);
+	worker_stop(w);
+	expect_vector("call_function", "IPI");
+}
+
+static void test_call_is_named(void)
+{
+	char command[32];
+
+	need_cpus(2);
+	snprintf(command, sizeof(command), "call cpu=%d", cpu_at(0));
+	call_victim(command);
+}
+
+/* On x86, a call to several CPUs has a vector of its own. */
+static void test_call_to_all_is_named(void)
+{
+	need_cpus(3);
+	call_victim("call");
+}
+
 static void test_softirq(void)
 {
 	const struct blame *blame;
@@ -357,6 +415,10 @@ static const struct test tests[] = {
 	{ "parent_sees_child", test_parent_sees_child },
 	{ "hardirq", test_hardirq },
 	{ "short_hardirqs", test_short_hardirqs },
+	{ "timer_is_named", test_timer_is_named },
+	{ "irq_work_is_named", test_irq_work_is_named },
+	{ "call_is_named", test_call_is_named },
+	{ "call_to_all_is_named", test_call_to_all_is_named },
 	{ "softirq", test_softirq },
 	{ "mutex", test_mutex },
 	{ "rt_mutex", test_rt_mutex },

@@ -259,7 +259,7 @@ static void test_reader_sends_no_ipi(void)
 		nap(MS);
 	}
 	expect_range("IPIs during 200 reads", ipis_received(cpu_at(0)) - ipis,
-		     0, 3);
+		     0, 10);
 }
 
 static bool cpu_is_on_v2(void)

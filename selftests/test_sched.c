@@ -63,6 +63,7 @@ static void check_one_wait(void (*disturb)(struct worker *w))
 	struct cgroup *victim = cg_new("victim");
 	struct worker *w = worker_new(victim, cpu_at(0));
 	struct snapshot *before = snapshot(victim);
+	struct counter *got;
 
 	take_cpu(cpu_at(0));
 	worker_start(w, job_spin, NO_LIMIT);
@@ -71,9 +72,11 @@ static void check_one_wait(void (*disturb)(struct worker *w))
 	disturb(w);
 	spin(STALL);
 	worker_stop(w);
-	expect_range("the gap that the victim saw", w->longest_gap,
-		     2 * STALL * 95 / 100, NO_LIMIT);
-	expect_wait(since(before), RUNDELAY, w->longest_gap);
+	got = &since(before)->of[RUNDELAY];
+	/* The gap that the victim saw also holds the interrupts around it. */
+	expect_range("rundelay", got->total, 2 * STALL * 95 / 100,
+		     w->longest_gap * 105 / 100);
+	expect_one_event("rundelay", got, got->total);
 }
 
 static void renice(struct worker *w)
@@ -293,7 +296,8 @@ static void check_delayed(void (*disturb)(struct worker *w))
 	worker_wait(w);
 	got = since(before);
 	expect_wait(got, SLEEP, woken - asleep);
-	expect_quiet("the sleeper and its rival", got, RUNDELAY, 300 * MS);
+	expect_equal("long waits", events_over(&got->of[RUNDELAY], 100 * MS),
+		     0);
 }
 
 static void move_away(struct worker *w)

@@ -37,28 +37,42 @@ static struct counters *settled_since(struct snapshot *before)
 	return since(before);
 }
 
-/* A tickless CPU is visited once a second, so its count lags that much. */
-static void test_no_context_switch(void)
+/* The count may be behind by @lag_ns. */
+static void check_no_switch(s64 ns, s64 lag_ns)
 {
-	bool tickless = cpu_is_tickless(cpu_at(0));
-	s64 start, count, wall, lag = tickless ? 1200 * MS : 10 * MS;
 	struct snapshot *before;
 	struct counters *got;
+	s64 start, count;
 
-	set_up();
-	/* A real-time task would be interrupted for the others' sake. */
-	if (tickless)
-		set_normal(0);
 	busy_sibling();
 	before = settled_snapshot();
 	count = switches();
 	start = now();
-	spin(tickless ? 2500 * MS : RUN);
-	wall = now() - start;
+	spin(ns);
+	ns = now() - start;
 	got = since(before);
 	expect_equal("context switches", switches() - count, 0);
-	expect_range("smt", got->of[SMT].total, wall * 95 / 100 - lag,
-		     wall * 105 / 100);
+	expect_range("smt", got->of[SMT].total, ns * 95 / 100 - lag_ns,
+		     ns * 105 / 100);
+}
+
+static void test_no_context_switch(void)
+{
+	if (cpu_is_tickless(cpu_at(0)))
+		skip("needs a tick on the last CPU");
+	set_up();
+	check_no_switch(RUN, 10 * MS);
+}
+
+/* Another CPU stands in for the tick, once a second. */
+static void test_tickless(void)
+{
+	if (!cpu_is_tickless(cpu_at(0)))
+		skip("needs nohz_full on the last CPU");
+	set_up();
+	/* A real-time task would be interrupted for the others' sake. */
+	set_normal(0);
+	check_no_switch(2500 * MS, 1200 * MS);
 }
 
 static void test_idle_sibling(void)
@@ -66,6 +80,8 @@ static void test_idle_sibling(void)
 	struct snapshot *before;
 
 	set_up();
+	/* The sibling may still be freeing the last test's cgroups. */
+	nap(RUN);
 	before = settled_snapshot();
 	spin(RUN);
 	expect_quiet("the victim", settled_since(before), SMT, RUN);
@@ -134,6 +150,7 @@ static void test_sibling_unplugged(void)
 
 static const struct test tests[] = {
 	{ "no_context_switch", test_no_context_switch },
+	{ "tickless", test_tickless },
 	{ "idle_sibling", test_idle_sibling },
 	{ "sibling_busy_in_part", test_sibling_busy_in_part },
 	{ "victim_busy_in_part", test_victim_busy_in_part },

@@ -79,6 +79,8 @@ void inject_line_raise(struct inject_line *line);
 void inject_in_hardirq(void (*fn)(void *arg), void *arg);
 int inject_hardirq(struct inject_job *job);
 int inject_irq(struct inject_job *job);
+int inject_timer(struct inject_job *job);
+int inject_call(struct inject_job *job);
 int inject_softirq(struct inject_job *job);
 int inject_ksoftirqd(struct inject_job *job);
 int inject_irq_init(void);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Single bursts in hardirq and softirq context. */
 #include <linux/completion.h>
+#include <linux/hrtimer.h>
 #include <linux/irq.h>
 #include <linux/irq_sim.h>
 #include <linux/irq_work.h>
@@ -15,6 +16,7 @@ struct shot {
 	struct inject_job *job;
 	struct irq_work work;
 	struct tasklet_struct tasklet;
+	struct hrtimer timer;
 	struct completion done;
 	bool in_ksoftirqd;
 };
@@ -97,6 +99,19 @@ static void burn_work(struct irq_work *work)
 	shot_burn(container_of(work, struct shot, work));
 }
 
+static enum hrtimer_restart burn_timer(struct hrtimer *timer)
+{
+	shot_burn(container_of(timer, struct shot, timer));
+	return HRTIMER_NORESTART;
+}
+
+static void burn_call(void *arg)
+{
+	struct inject_job *job = arg;
+
+	inject_tally_add(&job->tally, inject_burn(job->us));
+}
+
 static irqreturn_t line_handler(int irq, void *unused)
 {
 	struct shot *shot = xchg(&line_shot, NULL);
@@ -158,6 +173,13 @@ static void raise_work(void *arg)
 	irq_work_queue(&shot->work);
 }
 
+static void raise_timer(void *arg)
+{
+	struct shot *shot = arg;
+
+	hrtimer_start(&shot->timer, 1, HRTIMER_MODE_REL_PINNED_HARD);
+}
+
 static void raise_line(void *shot)
 {
 	WRITE_ONCE(line_shot, shot);
@@ -197,9 +219,13 @@ static int shoot(struct inject_job *job, smp_call_func_t raise,
 	shot->work = IRQ_WORK_INIT_HARD(work);
 	shot->in_ksoftirqd = in_ksoftirqd;
 	tasklet_setup(&shot->tasklet, burn_tasklet);
+	hrtimer_init(&shot->timer, CLOCK_MONOTONIC,
+		     HRTIMER_MODE_REL_PINNED_HARD);
+	shot->timer.function = burn_timer;
 	init_completion(&shot->done);
 	err = shot_fire(shot, raise);
 	irq_work_sync(&shot->work);
+	hrtimer_cancel(&shot->timer);
 	tasklet_kill(&shot->tasklet);
 	kfree(shot);
 	return err;
@@ -220,6 +246,21 @@ int inject_irq(struct inject_job *job)
 	synchronize_irq(inject_line.irq);
 	up(&line_free);
 	return err;
+}
+
+int inject_timer(struct inject_job *job)
+{
+	return shoot(job, raise_timer, NULL, false);
+}
+
+int inject_call(struct inject_job *job)
+{
+	guard(preempt)();
+	smp_call_function_many(job->cpu == INJECT_THIS_CPU ?
+				       cpu_online_mask :
+				       cpumask_of(job->cpu),
+			       burn_call, job, true);
+	return 0;
 }
 
 int inject_softirq(struct inject_job *job)

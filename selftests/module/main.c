@@ -20,6 +20,8 @@ static const struct command {
 } commands[] = {
 	{ "hardirq", inject_hardirq },
 	{ "irq", inject_irq },
+	{ "timer", inject_timer },
+	{ "call", inject_call },
 	{ "softirq", inject_softirq },
 	{ "ksoftirqd", inject_ksoftirqd },
 	{ "storm", inject_storm },
