@@ -15,13 +15,12 @@ finds() {
 
 check "runc starts a container" container_start 'exec busybox sleep 600'
 finds "by its path" -G "docker/$CONTAINER"
-finds "by its id" -G "$CONTAINER"
 finds "by a prefix" -G "docker/${CONTAINER:0:12}"
 finds "by its process" -p "$CONTAINER_PID"
 
-"$IFSTOOL" monitor -G "${CONTAINER:0:12}" -d 300 -i 0.1 -o "$TMP/c.csv" \
+"$IFSTOOL" monitor --metrics none -G "$CONTAINER" -d 300 -i 0.1 -o "$TMP/c.csv" \
 	>/dev/null 2>&1 &
-check "monitor records it" \
+check "monitor records it, by its id" \
 	wait_for 60 grep -qs ",docker/$CONTAINER,meta,monotonic_ns," "$TMP/c.csv"
 container_stop
 wait $!

@@ -1,13 +1,16 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# The guest tests of look-up, procfs and run, on cgroup v1 and on a hybrid host.
+# Look-up, procfs and run in guests with cgroup v1 alone and v2 alone.
 # shellcheck source=tools/ifstool/tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
-for layout in v1 hybrid; do
-	for test in runc procfs; do
-		check "$test on $layout" "$TOP/scripts/vm" --cpus 2 --cgroup $layout \
-			-- "$TESTS_DIR/guest/$test.sh"
-	done
-done
+VM=("$TOP/scripts/vm" --cpus 2)
+
+cd "$TMP" || exit 2
+check "procfs and run on v2" \
+	"${VM[@]}" --append psi=1 -- bash "$TESTS_DIR/helpers/quota.sh"
+check "procfs and run on v1" \
+	"${VM[@]}" --cgroup v1 -- bash "$TESTS_DIR/helpers/quota.sh"
+check "a runc container on v1" \
+	"${VM[@]}" --cgroup v1 -- bash "$TESTS_DIR/guest/runc.sh"
 finish

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# vm: --cpus 2 --append psi=1
 # The procfs source against a known quota, and run, on any cgroup layout.
+# For a guest with two CPUs: see slow/cgroup-layouts.sh.
 # shellcheck source=tools/ifstool/tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
