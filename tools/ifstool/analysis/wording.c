@@ -146,6 +146,31 @@ struct phrase word_verdict(const struct meta *meta, const char *victim,
 		   v->certain ? "" : "; who held the CPU is mostly unknown");
 }
 
+/* Weights count among siblings: returns the length of the two paths' parent. */
+static size_t shared_len(const char *a, const char *b)
+{
+	size_t len = 0;
+
+	for (size_t i = 0; a[i] && a[i] == b[i]; i++)
+		len = a[i] == '/' ? i + 1 : len;
+	return len;
+}
+
+static struct phrase advise_weight(const char *victim, const char *culprit)
+{
+	const char *below = text_after(victim, culprit);
+	size_t len = shared_len(victim, culprit);
+
+	if (!strcmp(culprit, "/") || (below && *below == '/'))
+		return say(
+			"Move the processes that sit directly in %s into a cgroup of their own, and lower its cpu.weight.",
+			word_cgroup(NULL, culprit).s);
+	return say(
+		"Lower the cpu.weight of %.*s, which competes with %.*s, or cap %s with cpu.max.",
+		(int)(len + strcspn(culprit + len, "/")), culprit,
+		(int)(len + strcspn(victim + len, "/")), victim, culprit);
+}
+
 static size_t advise_neighbour(const char *victim, const struct verdict *v,
 			       struct phrase *steps)
 {
@@ -161,12 +186,10 @@ static size_t advise_neighbour(const char *victim, const struct verdict *v,
 	else if (chief && chief->kind == CULPRIT_HIDDEN)
 		steps[nr++] = say(
 			"Run this on the host, where the neighbours' names are visible.");
-	else if (chief)
-		steps[nr++] = say(
-			"Lower the CPU weight of %s (cpu.weight, or cpu.idle for batch work), or cap it with cpu.max.",
-			word_culprit(NULL, chief).s);
+	else if (chief && *chief->name)
+		steps[nr++] = advise_weight(victim, cgroup_name(chief->name));
 	steps[nr++] = say(
-		"Raise the weight of %s, or give it CPUs of its own with cpuset.cpus.",
+		"Give %s CPUs of its own, by leaving them out of its neighbours' cpuset.cpus.",
 		victim);
 	return nr;
 }

@@ -128,17 +128,14 @@ static int print_losses(const struct snapshot *s, FILE *out)
 	return table_print(table, out);
 }
 
-/* The kernel samples only short events; BPF samples within long waits too. */
+/* Each sample stands for one quantum, and the rest of its time is exact. */
 double explanation_error(const struct explanation *e, const struct culprit *c)
 {
 	double quantum_ns = (double)e->evidence->sum.blame[c->cat].quantum_ns;
-	double spread = sqrt((double)c->samples);
 
-	if (!c->samples || !c->ns)
-		return 0;
-	if (strcmp(meta_get(e->meta, "source") ?: "", "kernel") != 0)
-		return 1 / spread;
-	return fmin(quantum_ns * spread / (double)c->ns, 1);
+	return fmin(quantum_ns * sqrt((double)c->samples) /
+			    (double)max_u64(c->ns, 1),
+		    1);
 }
 
 /* @part has the category, the time and the samples. */

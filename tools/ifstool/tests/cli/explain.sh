@@ -18,7 +18,7 @@ capture() {
 		[ "$t" != 0 ] || printf '%s\n' "$at,meta,"{format,container:$1=web-$1}",1"
 		for row in "rundelay,"{total_time_ns,blame_total_ns}",$((took * 1000000))" \
 			"rundelay,\"bucket_[3670016 ns, 4194304 ns)\",$((took / 4))" \
-			"rundelay,blame_unknown_ns,$((took * 100000))" \
+			"rundelay,blame_unknown_ns,$((took * 100000))" rundelay,blame_quantum_ns,1000000 \
 			"rundelay,culprit_ns kind=cgroup entry=1 id=7 name=/$2,$((took * 900000))" \
 			"rundelay,culprit_samples kind=cgroup entry=1,$((took / 5))" \
 			"hardirq,"{total_time_ns,blame_total_ns}",$((irq * 1000000))" \
@@ -42,8 +42,8 @@ is "the first line is the verdict" "$status ${out%%$'\n'*}" \
 	"0 batch/etl took 72% of the 2.50 s that web-shop (shop) lost"
 like "each category has its loss, p99 and max" "$out" "rundelay +2.00 s +80.0% +500 +<=4.20 ms +<=4.20 ms"
 like "culprits have their sampling error, and the rest is unknown" "$out" \
-	"1.80 s +90.0% +\+-5% +batch/etl.rundelay +200 ms +10.0% +- +unknown"
-like "it says what to try" "$out" "Try next:.- Lower the CPU weight of batch/etl"
+	"1.80 s +90.0% +\+-2% +batch/etl.rundelay +200 ms +10.0% +- +unknown"
+like "it says what to try" "$out" "Try next:.- Lower the cpu.weight of batch, which competes with shop,"
 like "and what was not measured" "$out" "Not measured:.- spinlock, mutex, .*throttle"
 is "JSON" "$(field '[.cgroup, .stolen_ns, .verdict, (.culprits[] | .name, .ns)]' a.csv)" \
 	'["shop","2500000000","neighbour","batch/etl","1800000000","eth0","500000000","unknown","200000000"]'

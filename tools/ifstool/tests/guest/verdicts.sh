@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# explain and watch against planted causes. The sources are the arguments.
+# explain and watch against planted causes.
+# usage: verdicts.sh [SOURCE [SOURCE_FOR_LIVE_COMMANDS]]
 # vm: --cpus 2
 
 # shellcheck source=tools/ifstool/tests/lib.sh
@@ -8,9 +9,9 @@
 # shellcheck source=tools/ifstool/tests/helpers/verdicts.sh
 . "$TESTS_DIR/helpers/verdicts.sh"
 
-SOURCES=("${@:-kernel}")
+SOURCES=("${1:-kernel}")
 stage_open
 verdicts crowded limited threaded stormed locked calm
 stall
-[ $# -gt 0 ] || live_commands kernel
+[ -z "$2" ] || live_commands "$2"
 finish

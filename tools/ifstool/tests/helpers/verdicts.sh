@@ -49,11 +49,11 @@ plant_calm() {
 says() {
 	run "$IFSTOOL" explain --json "$TMP/$1.csv" -G "$STAGE/$2" \
 		--from "${truth[$2 from]}" --to "${truth[$2 to]}"
-	like "$1: $2 is $3" "$(jq -r '"\(.verdict) \(.certain): \(.headline)"' <<<"$out")" \
-		"^$3 true: $4"
-	is "$1: $2: culprits, other and unknown add up" "$(jq '. as $all |
-		[.culprits | group_by(.category)[] | (map(.ns | tonumber) | add) ==
-			($all.categories[.[0].category].total_ns | tonumber)] | all' <<<"$out")" true
+	out=$(jq -r '. as $all | "\(.verdict) \(.certain): \(.headline)",
+		([.culprits | group_by(.category)[] | (map(.ns | tonumber) | add) ==
+			($all.categories[.[0].category].total_ns | tonumber)] | all)' <<<"$out")
+	like "$1: $2 is $3" "${out%$'\n'*}" "^$3 true: $4"
+	is "$1: $2: culprits, other and unknown add up" "${out#*$'\n'}" true
 }
 
 judge_verdict() {

@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # The planted causes again with BPF in the guest, where interrupts and locks can
-# be injected; and the unit's capabilities with the kernel source.
+# be injected; and the live commands and the unit's capabilities with the kernel
+# source.
 
 # shellcheck source=tools/ifstool/tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
@@ -9,6 +10,6 @@
 . "$TESTS_DIR/helpers/relay.sh"
 
 cd "$TMP" || exit
-relay verdicts "$TOP/scripts/vm" -- bash "$TESTS_DIR/guest/verdicts.sh" bpf
+relay verdicts "$TOP/scripts/vm" -- bash "$TESTS_DIR/guest/verdicts.sh" bpf kernel
 relay unit "$TOP/scripts/vm" -- bash "$TESTS_DIR/cli/export_unit.sh" kernel
 finish
