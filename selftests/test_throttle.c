@@ -198,7 +198,7 @@ static void test_conservation(void)
 	need_module();
 	spinner(cg_new("neighbour"), cpu_at(0));
 	begin(15 * MS, 100 * MS);
-	inject("storm us=800 nest_us=800 period_us=5300 cpu=%d", cpu_at(0));
+	inject("storm us=1100 nest_us=1100 period_us=5300 cpu=%d", cpu_at(0));
 	start = w->ended;
 	worker_start(w, job_mixed, 10 * SEC);
 	worker_wait(w);

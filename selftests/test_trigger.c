@@ -323,32 +323,26 @@ static void test_teardown_while_firing(void)
 	cg_wait_freed(&top_cgroup);
 }
 
-static void job_doze(struct worker *self)
-{
-	while (!self->stop)
-		nap(self->ns);
-}
-
 /* A tickless CPU only leaves word, which the housekeeping CPU comes for. */
 static void test_isolated_cpu(void)
 {
-	struct worker *w;
+	int fd, i, cpu = cpu_at(0);
 	s64 ipis;
-	int fd, i;
 
 	need_v2();
-	if (!cpu_is_tickless(cpu_at(0)))
+	need_module();
+	if (!cpu_is_tickless(cpu))
 		skip("needs nohz_full on the last CPU");
 	victim = cg_new("victim");
 	pin(0, cpu_at(1));
-	w = worker_new(victim, cpu_at(0));
-	fd = arm(victim, "sleep event 10000");
-	worker_start(w, job_doze, 20 * MS);
-	worker_wait_running(w);
-	ipis = ipis_received(cpu_at(0));
-	for (i = 0; i < 8; i++)
+	spinner(victim, cpu);
+	fd = arm(victim, "hardirq event 5000");
+	ipis = ipis_received(cpu);
+	for (i = 0; i < 8; i++) {
+		inject("call us=6000 cpu=%d", cpu);
 		expect_fired("the trigger", fd);
-	expect_range("IPIs", ipis_received(cpu_at(0)) - ipis, 0, 3);
+	}
+	expect_range("IPIs beyond the planted ones", ipis_received(cpu) - ipis - i, 0, 3);
 }
 
 static const struct test tests[] = {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Runs each test in a process group and a cgroup of its own, and prints TAP. */
 #include <stdarg.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -270,6 +271,9 @@ static void prepare(void)
 	cgroups_init();
 	if (!mounted(V2) && !mounted(V1))
 		skip_all("needs cgroup v2 or the v1 cpu hierarchy mounted");
+	/* No test may wait for a file: counted time would race to its timeout. */
+	module_load();
+	mlockall(MCL_CURRENT);
 	sigprocmask(SIG_BLOCK, &set, NULL);
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
