@@ -48,21 +48,21 @@ static bool has_measure(const struct series *s, enum measure measure)
 }
 
 /* NaN if @s, which may be NULL, does not have it. */
-static double run_value(const struct series *s, enum basis basis,
-			enum measure measure)
+static double run_value(const struct series *s, enum basis per,
+			enum measure what)
 {
 	double amount, divisor = 1;
 
-	if (!has_measure(s, measure))
+	if (!has_measure(s, what))
 		return NAN;
-	amount = (double)(measure == MEASURE_TIME ? s->total : s->events);
-	if (measures[measure].permille)
-		return quantile_of(s, measures[measure].permille).guess_ns;
-	if (measure == MEASURE_LEVEL)
+	amount = (double)(what == MEASURE_TIME ? s->total : s->events);
+	if (measures[what].permille)
+		return quantile_of(s, measures[what].permille).guess_ns;
+	if (what == MEASURE_LEVEL)
 		return series_rate(s);
-	if (basis == PER_SECOND)
+	if (per == PER_SECOND)
 		divisor = s->whole.seconds;
-	else if (basis == PER_CPU_SECOND)
+	else if (per == PER_CPU_SECOND)
 		divisor = (double)s->recording->cpu_ns / 1e9;
 	return divisor > 0 ? amount / divisor : NAN;
 }
