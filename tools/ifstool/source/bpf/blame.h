@@ -4,15 +4,25 @@
  * ones are sampled, so the table is touched about once per quantum lost.
  *
  * A wait for a CPU can have many culprits. Each CPU keeps a history of who ran,
- * and the wait is divided among those who were running at evenly spread
- * instants of it. The last task before the victim gets only its share.
+ * and the wait is divided along that: the last task before the victim gets only
+ * its share.
  */
 #ifndef IFS_SOURCE_BPF_BLAME_H
 #define IFS_SOURCE_BPF_BLAME_H
 
 #include "source/bpf/route.h"
 
+/* The work for one wait is bounded: so many stints, then so many samples. */
+#define EXACT_STINTS 8
 #define WAIT_INSTANTS 16
+
+/* The variance of one sample of @ns, in those of a quantum. */
+static __always_inline __u64 samples_in(__u64 ns)
+{
+	__u64 quanta = ns >> BLAME_QUANTUM_SHIFT;
+
+	return quanta * quanta ?: 1;
+}
 
 /* The time to blame for a recorded event: mostly 0 if it is short. */
 static __always_inline __u64 blame_weight(struct tracer_row *row,
@@ -33,7 +43,7 @@ __noinline int blame_add(__u32 route, __u32 cat, __u64 who, __u64 ns,
 	struct blame_key key = { ROUTE_ROW(route), cat, who };
 	struct blame_sum first = { ns, samples }, *sum;
 
-	if (!who || cat >= TRACER_CATS)
+	if (!who || !ns || cat >= TRACER_CATS)
 		return 0;
 	sum = bpf_map_lookup_elem(&blames, &key);
 	if (!sum) {
@@ -42,7 +52,7 @@ __noinline int blame_add(__u32 route, __u32 cat, __u64 who, __u64 ns,
 		sum = bpf_map_lookup_elem(&blames, &key);
 	}
 	if (!sum) {
-		__sync_fetch_and_add(&blame_table_full[cat], samples);
+		__sync_fetch_and_add(&blame_table_full[cat], 1);
 		return 0;
 	}
 	__sync_fetch_and_add(&sum->ns, ns);
@@ -55,16 +65,18 @@ static __always_inline int
 record_blamed(__u32 route, __u32 cpu, enum tracer_cat cat, __u64 ns, __u64 who)
 {
 	struct tracer_row *row = route_row(route, cpu);
+	__u64 weight_ns;
 
 	if (!row || !ns)
 		return 0;
 	record(row, route, cat, ns);
 	if (!blame_armed || !who)
 		return 0;
-	ns = blame_weight(row, cat, ns);
-	if (!ns)
+	weight_ns = blame_weight(row, cat, ns);
+	if (!weight_ns)
 		return 0;
-	return blame_add(route, cat, who, ns, ns >> BLAME_QUANTUM_SHIFT);
+	return blame_add(route, cat, who, weight_ns,
+			 ns < BLAME_QUANTUM_NS ? samples_in(weight_ns) : 0);
 }
 
 /* @id is the task's cgroup id, or 0 for the idle task. */
@@ -74,6 +86,29 @@ static __always_inline __u64 task_who(struct task_struct *task, __u64 id)
 		return WHO(TRACER_IDLE, 0);
 	if (task->flags & PF_KTHREAD)
 		return WHO(TRACER_KTHREAD, 0);
+	return WHO(TRACER_CGROUP, id);
+}
+
+/* The same for a task that may not have passed a tracepoint in its cgroup. */
+__noinline __u64 other_task_who(__u64 address)
+{
+	struct task_struct *task = (struct task_struct *)address;
+	struct cgroup *cgroup;
+	__u64 id, *cached;
+
+	if (!task)
+		return 0;
+	if (BPF_CORE_READ(task, flags) & PF_KTHREAD)
+		return BPF_CORE_READ(task, pid) ? WHO(TRACER_KTHREAD, 0) :
+						  WHO(TRACER_IDLE, 0);
+	cgroup = cgroup_read(task);
+	id = BPF_CORE_READ(cgroup, kn, id);
+	if (!id)
+		return 0;
+	/* This notes its name. */
+	cached = route_cached(id);
+	if (cached && *cached >> 32 != route_tag(id))
+		route_refill((__u64)cgroup);
 	return WHO(TRACER_CGROUP, id);
 }
 
@@ -89,63 +124,134 @@ static __always_inline void history_add(struct cpu_state *cpu, __u64 who,
 	stint->end_ns = end_ns;
 }
 
-/* Who ran on a CPU at @at_ns, or 0 if its history is too short. */
-__noinline __u64 history_search(__u32 cpu_nr, __u64 at_ns)
+/* The number of the last stint that had ended by @at_ns, if it is still held. */
+__noinline __u32 history_search(__u32 cpu_nr, __u64 at_ns)
 {
 	struct cpu_state *cpu = cpu_state(cpu_nr);
-	__u32 last, back = 0;
+	__u32 stint;
 
 	if (!cpu)
 		return 0;
-	last = cpu->last_stint;
-	if (cpu->history[last % HISTORY].end_ns <= at_ns)
-		return cpu->running;
+	stint = cpu->last_stint;
+	if (cpu->history[stint % HISTORY].end_ns <= at_ns)
+		return stint;
 	/* The oldest stint that ends later. No branch, to spare the verifier. */
 	for (__u32 step = HISTORY / 2; step; step /= 2) {
-		__u32 stint = (last - back - step) % HISTORY;
-		__s64 later = at_ns - cpu->history[stint].end_ns;
+		__s64 later =
+			at_ns - cpu->history[(stint - step) % HISTORY].end_ns;
 
 		barrier_var(later);
-		back += step & (later >> 63);
+		stint -= step & (later >> 63);
 	}
-	if (back == HISTORY - 1)
-		return 0;
-	return cpu->history[(last - back) % HISTORY].who;
+	return stint - 1;
 }
 
-/* Who held the CPU that @pid was waiting for at @at_ns. */
-__noinline __u64 wait_search(__u32 pid, __u32 cpu, __u64 at_ns)
+/* Who ran after @stint, or 0 if the history no longer says since when. */
+static __always_inline __u64 history_who(struct cpu_state *cpu, __u32 stint)
 {
-	struct task_state *state = task_state(pid, false);
+	struct rq *rq = (struct rq *)cpu->rq;
+	__u32 age = cpu->last_stint - stint;
 
-	if (!state)
+	if (age >= HISTORY)
 		return 0;
-	if (state->moves > 1 && at_ns < state->moved_ns[1])
+	if (age)
+		return cpu->history[(stint + 1) % HISTORY].who;
+	return other_task_who((__u64)BPF_CORE_READ(rq, curr));
+}
+
+/* Blames @ns on whoever held a CPU at @at_ns. */
+__noinline int blame_instant(__u32 route, __u32 cpu_nr, __u64 at_ns, __u64 ns)
+{
+	struct cpu_state *cpu = cpu_state(cpu_nr);
+
+	if (!cpu)
 		return 0;
-	if (state->moves && at_ns < state->moved_ns[0])
-		cpu = state->moved_from;
-	return history_search(cpu, at_ns);
+	return blame_add(route, TRACER_RUNDELAY,
+			 history_who(cpu, history_search(cpu_nr, at_ns)), ns,
+			 samples_in(ns));
+}
+
+static __always_inline __u64 random_part(__u64 ns)
+{
+	return ns * (bpf_get_prandom_u32() >> 16) >> 16;
+}
+
+/* Divides a span among evenly spread instants of it. */
+__noinline int blame_sampled(__u32 route, __u32 cpu_nr, __u64 from_ns, __u64 ns)
+{
+	__u64 instants =
+		smaller((ns >> BLAME_QUANTUM_SHIFT) + 1, WAIT_INSTANTS);
+	__u64 share_ns = ns / instants, at_ns = from_ns + random_part(share_ns);
+
+	/* Or clang drops the fixed bound, without which Linux 6.1 sees no end. */
+	barrier_var(instants);
+	for (__u32 i = 0; i < WAIT_INSTANTS && i < instants; i++) {
+		blame_instant(route, cpu_nr, at_ns, share_ns);
+		at_ns += share_ns;
+	}
+	return 0;
+}
+
+/* Of @ns from @from_ns on, blames and returns the part that follows @stint. */
+__noinline __u64 blame_stint(__u32 route, __u32 cpu_nr, __u32 stint,
+			     __u64 from_ns, __u64 ns)
+{
+	struct cpu_state *cpu = cpu_state(cpu_nr);
+
+	if (!cpu)
+		return ns;
+	ns -= smaller(elapsed(from_ns, cpu->history[stint % HISTORY].end_ns),
+		      ns);
+	blame_add(route, TRACER_RUNDELAY, history_who(cpu, stint), ns, 0);
+	return ns;
+}
+
+/* Blames a span of waiting for one CPU, from its end backwards. */
+__noinline int blame_span(__u32 route, __u32 cpu_nr, __u64 from_ns, __u64 to_ns)
+{
+	__u64 left_ns = elapsed(from_ns, to_ns);
+	__u32 stint;
+
+	if (!left_ns)
+		return 0;
+	stint = history_search(cpu_nr, to_ns - 1);
+	/* Unrolled, so that the verifier need not find its bound. */
+#pragma unroll
+	for (int i = 0; i < EXACT_STINTS; i++) {
+		left_ns -=
+			blame_stint(route, cpu_nr, stint - i, from_ns, left_ns);
+		if (!left_ns)
+			return 0;
+	}
+	return blame_sampled(route, cpu_nr, from_ns, left_ns);
 }
 
 /*
- * Blames @weight_ns for a wait of @ns that has just ended on a CPU. @who holds
- * the task's pid and, in its upper half, that CPU.
+ * Blames @weight_ns for a wait of @ns that has just ended on a CPU. @waiter
+ * holds the task's pid and, in its upper half, that CPU.
  */
-__noinline int blame_wait(__u32 route, __u64 who, __u64 end_ns, __u64 ns,
+__noinline int blame_wait(__u32 route, __u64 waiter, __u64 end_ns, __u64 ns,
 			  __u64 weight_ns)
 {
-	__u64 instants =
-		smaller(weight_ns >> BLAME_QUANTUM_SHIFT, WAIT_INSTANTS);
-	__u64 stride_ns = ns / instants, share_ns = weight_ns / instants;
-	__u64 at_ns = end_ns - ns;
+	struct task_state *state = task_state(waiter, false);
+	__u64 known_ns = end_ns - ns, moved_ns = known_ns, at_ns;
+	__u32 cpu = waiter >> 32;
 
-	at_ns += stride_ns * (bpf_get_prandom_u32() >> 16) >> 16;
-	for (__u32 i = 0; i < WAIT_INSTANTS && i < instants; i++) {
-		blame_add(route, TRACER_RUNDELAY,
-			  wait_search(who, who >> 32, at_ns), share_ns, 1);
-		at_ns += stride_ns;
+	if (!state)
+		return 0;
+	if (state->moves)
+		moved_ns += elapsed(moved_ns, state->moved_ns[0]);
+	if (state->moves > 1)
+		known_ns += elapsed(known_ns, state->moved_ns[1]);
+	if (ns >= BLAME_QUANTUM_NS) {
+		blame_span(route, state->moved_from, known_ns, moved_ns);
+		return blame_span(route, cpu, moved_ns, end_ns);
 	}
-	return 0;
+	at_ns = end_ns - ns + random_part(ns);
+	if (at_ns < known_ns)
+		return 0;
+	return blame_instant(route, at_ns < moved_ns ? state->moved_from : cpu,
+			     at_ns, weight_ns);
 }
 
 #endif

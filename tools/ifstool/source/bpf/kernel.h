@@ -61,6 +61,7 @@ struct css_set {
 };
 
 struct rq {
+	struct task_struct *curr;
 	__u64 clock;
 	__u64 clock_pelt;
 	unsigned long lost_idle_time;

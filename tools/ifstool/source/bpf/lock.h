@@ -61,27 +61,6 @@ static __always_inline struct task_struct *lock_holder(void *lock, __u32 flags)
 	return (struct task_struct *)(word & ~OWNER_FLAGS);
 }
 
-__noinline __u64 lock_who(__u64 lock, __u32 flags)
-{
-	struct task_struct *holder = lock_holder((void *)lock, flags);
-	struct cgroup *cgroup;
-	__u64 id, *cached;
-
-	if (!holder)
-		return 0;
-	if (BPF_CORE_READ(holder, flags) & PF_KTHREAD)
-		return WHO(TRACER_KTHREAD, 0);
-	cgroup = cgroup_read(holder);
-	id = BPF_CORE_READ(cgroup, kn, id);
-	if (!id)
-		return 0;
-	/* A holder that has slept all along has not had its name noted. */
-	cached = route_cached(id);
-	if (cached && *cached >> 32 != route_tag(id))
-		route_refill((__u64)cgroup);
-	return WHO(TRACER_CGROUP, id);
-}
-
 /* A mutex announces each change between spinning and sleeping: one wait. */
 static __always_inline void wait_begin(__u32 pid, __u64 lock, __u32 flags)
 {
@@ -97,7 +76,8 @@ static __always_inline void wait_begin(__u32 pid, __u64 lock, __u32 flags)
 		state->lock_start_ns = bpf_ktime_get_ns();
 	}
 	if (blame_armed && !state->lock_owner)
-		state->lock_owner = lock_who(lock, flags);
+		state->lock_owner =
+			other_task_who((__u64)lock_holder((void *)lock, flags));
 }
 
 SEC("raw_tp/contention_begin")

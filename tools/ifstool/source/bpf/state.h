@@ -35,7 +35,6 @@ struct stint {
 /* Written only by its own CPU. */
 struct cpu_state {
 	__u64 rq; /* the run queue's address */
-	__u64 running; /* who has run since the last stint */
 	__u32 last_stint;
 	__u32 irq_depth;
 	__u64 softirq_start_ns;

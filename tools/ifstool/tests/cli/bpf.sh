@@ -161,8 +161,8 @@ test_full_tables() {
 	fill_map tasks $((1 << 30))
 	play a 0 nap 20 1000 0
 	cut_recording
-	within "a full table of blame: samples dropped" \
-		"$(last_value ,rundelay,blame_dropped,)" 10 100000
+	within "a full table of blame: attempts dropped" \
+		"$(last_value ,rundelay,blame_dropped,)" 2 100000
 	blames bpf a rundelay unknown 1000 1000
 	within "a full table of tasks: events lost" \
 		"$(last_value bpf_tasks_full)" 20 1000

@@ -9,5 +9,5 @@
 
 stage_open
 need_bpf
-perform neighbour weights blip quota sleep family migration
+perform neighbour weights blip crowd quota sleep family migration
 finish

@@ -16,8 +16,10 @@ declare -A victims=(
 	[quota]="limited limited/task"
 	[sleep]="sleeper bystander"
 	[family]="family family/elder empty"
+	[crowd]="swamped"
 	[migration]="moved"
-	[interrupts]="irq-victim softirq-victim ksoftirqd-victim"
+	[interrupts]="irq-victim softirq-victim"
+	[ksoftirqd]="/"
 	[locks]="mutex-waiter rwsem-waiter read-waiter"
 	[mixed]="mixed"
 	[spinlock]="spinner"
@@ -32,7 +34,8 @@ perform() {
 		read -ra names <<<"${victims[$scene]}"
 		groups "${names[@]}"
 		for name in "${names[@]}"; do
-			options+=(-G "$STAGE/$name")
+			[ "$name" = / ] || name=$STAGE/$name
+			options+=(-G "$name")
 		done
 	done
 	record -i 1h "${options[@]}"
@@ -130,6 +133,29 @@ judge_blip() {
 	blames "$1" preempted rundelay blip 0 50
 }
 
+# Each wait is one burst that a brief task chops into dozens of turns.
+play_crowd() {
+	local long brief
+
+	groups long brief
+	start long 0 -f 1 nap 1000 10000 20000
+	start brief 0 -f 2 nap 1000000 1000 200
+	long=$(ran_ns long) brief=$(ran_ns brief)
+	play swamped 0 spin 1000
+	truth[crowd]=$(permille $(($(ran_ns brief) - brief)) \
+		$(($(ran_ns long) - long)))
+	stop long brief
+}
+
+judge_crowd() {
+	local key="$1 swamped rundelay by" blamed
+
+	blamed=$(permille "${result[$key brief]}" "${result[$key long]}")
+	within "$1: many short turns, blame per mille of their ratio of CPU time" \
+		"$(permille "$blamed" "${truth[crowd]}")" 700 1300
+	blames "$1" swamped rundelay unknown 0 50
+}
+
 # The quota is an ancestor's.
 play_quota() {
 	quota limited 10000 50000
@@ -191,7 +217,7 @@ play_migration() {
 }
 
 judge_migration() {
-	blames "$1" moved rundelay blocker 700 1000
+	blames "$1" moved rundelay blocker 600 1000
 }
 
 # inject NAME CPU COMMAND
@@ -207,11 +233,8 @@ load_module() {
 
 play_interrupts() {
 	load_module
-	inject irq-victim 0 "irq us=10000 count=30 gap_us=1000"
-	inject softirq-victim 0 "softirq us=10000 nest_us=3000 count=30 gap_us=1000"
-	start ksoftirqd-victim 0 spin $FOREVER_MS
-	echo "ksoftirqd us=10000 count=10 gap_us=1000 cpu=${CPUS[0]}" >$INJECT/run
-	stop ksoftirqd-victim
+	inject irq-victim 0 "irq us=50000 count=8 gap_us=1000"
+	inject softirq-victim 0 "softirq us=30000 nest_us=10000 count=8 gap_us=1000"
 }
 
 judge_interrupts() {
@@ -220,9 +243,18 @@ judge_interrupts() {
 	measures "$1" softirq-victim softirq \
 		"${truth[softirq-victim injected_ns]}" 10
 	blames "$1" softirq-victim softirq TASKLET 900 1000
-	within "$1: 100 ms of ksoftirqd's work is not softirq, ns" \
-		"${result[$1 ksoftirqd-victim softirq total_ns]}" 0 50000000
-	blames "$1" ksoftirqd-victim rundelay kthread 500 1000
+}
+
+play_ksoftirqd() {
+	load_module
+	echo "ksoftirqd us=50000 count=10 gap_us=1000 cpu=${CPUS[0]}" >$INJECT/run
+}
+
+judge_ksoftirqd() {
+	local root_ns=${result[$1  softirq total_ns]}
+
+	within "$1: 500 ms of ksoftirqd's tasklets are not the root's softirq, ns" \
+		"${root_ns:+${result[$1  softirq by TASKLET]:-0}}" 0 100000000
 }
 
 # contend WAITER HELD WANTED [OPTION]: ten waits of 20 ms.

@@ -9,5 +9,5 @@
 . "$TESTS_DIR/helpers/relay.sh"
 
 relay "siblings" "$TOP/scripts/vm" --threads 2 --cpu Nehalem,-hypervisor -- \
-	"$TESTS_DIR/helpers/perform" kernel,bpf smt spinlock quota sleep family migration
+	"$TESTS_DIR/helpers/perform" kernel,bpf smt spinlock ksoftirqd quota sleep family migration
 finish
