@@ -181,6 +181,11 @@ static int bpf_read(struct source *src, void *handle, struct snapshot *out,
 	return err;
 }
 
+static void bpf_forget(struct source *src, void *handle)
+{
+	bpf_tree_forget(handle);
+}
+
 static int bpf_trigger(struct source *src, void *handle,
 		       const struct trigger_spec *spec, struct pollfd *poll,
 		       struct reason *why)
@@ -237,6 +242,7 @@ static struct source_ops bpf_source = {
 	.remove = bpf_remove,
 	.refresh = bpf_refresh,
 	.read = bpf_read,
+	.forget = bpf_forget,
 	.trigger = bpf_trigger,
 	.trigger_ack = bpf_trigger_ack,
 };

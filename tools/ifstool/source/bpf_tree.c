@@ -76,6 +76,16 @@ static void widen(struct bpf_group *group)
 		tree->nr_wide++;
 }
 
+void bpf_tree_forget(struct bpf_group *group)
+{
+	for (int cat = 0; cat < TRACER_CATS; cat++) {
+		hist_free(&group->cat[cat].hist);
+		blame_table_free(&group->blame[cat]);
+	}
+	memset(group->cat, 0, sizeof(group->cat));
+	memset(group->blame, 0, sizeof(group->blame));
+}
+
 static void free_group(struct bpf_group *group)
 {
 	struct bpf_tree *tree = group->tree;
@@ -84,10 +94,7 @@ static void free_group(struct bpf_group *group)
 	own_rows(tree, &group->wide, NULL);
 	if (group->wide.nr)
 		tree->nr_wide--;
-	for (int cat = 0; cat < TRACER_CATS; cat++) {
-		hist_free(&group->cat[cat].hist);
-		blame_table_free(&group->blame[cat]);
-	}
+	bpf_tree_forget(group);
 	free(group->path);
 	free(group);
 }

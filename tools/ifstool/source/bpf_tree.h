@@ -58,6 +58,9 @@ int bpf_tree_add(struct bpf_tree *tree, const struct target *target,
 /* What it gathered last still reaches its ancestors, in the next round. */
 void bpf_tree_remove(struct bpf_group *group);
 
+/* Restarts its counters from zero; its ancestors keep theirs. */
+void bpf_tree_forget(struct bpf_group *group);
+
 /* Brings the totals and histograms up to date. */
 int bpf_tree_drain(struct bpf_tree *tree);
 /* The same with blame and losses, and upkeep: once before each round. */

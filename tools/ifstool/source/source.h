@@ -57,6 +57,12 @@ struct source_ops {
 	int (*trigger_ack)(struct source *src, void *handle,
 			   const struct pollfd *poll);
 
+	/*
+	 * Optional: restarts the cgroup's categories and blame from zero, and
+	 * frees their memory. Only right after a read, and with no triggers.
+	 */
+	void (*forget)(struct source *src, void *handle);
+
 	struct source_ops *next;
 };
 
