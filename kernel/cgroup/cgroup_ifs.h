@@ -146,9 +146,19 @@ void __cgroup_ifs_spin_end(u64 start);
 void __cgroup_ifs_wait_begin(struct ifs_wait *wait, struct task_struct *owner);
 void __cgroup_ifs_wait_end(const struct ifs_wait *wait, enum ifs_category cat);
 
-DEFINE_CLASS(cgroup_ifs_spin, u64,
-	     if (cgroup_ifs_enabled() && _T) __cgroup_ifs_spin_end(_T),
-	     cgroup_ifs_enabled() ? __cgroup_ifs_spin_begin() : 0, void)
+static __always_inline u64 cgroup_ifs_spin_begin(void)
+{
+	return cgroup_ifs_enabled() ? __cgroup_ifs_spin_begin() : 0;
+}
+
+static __always_inline void cgroup_ifs_spin_end(u64 start)
+{
+	if (cgroup_ifs_enabled() && start)
+		__cgroup_ifs_spin_end(start);
+}
+
+DEFINE_CLASS(cgroup_ifs_spin, u64, cgroup_ifs_spin_end(_T),
+	     cgroup_ifs_spin_begin(), void)
 
 /* @owner is NULL, or was read with preemption disabled ever since. */
 static __always_inline void cgroup_ifs_wait_begin(struct ifs_wait *wait,

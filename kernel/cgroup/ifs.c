@@ -93,7 +93,7 @@ int __cgroup_ifs_alloc(struct cgroup *cgrp)
 
 	if (cgroup_on_dfl(cgrp))
 		return ifs_attach(cgrp, parent);
-	if (ifs_v1_hierarchy(cgrp) && ifs_v1_root)
+	if ((cgrp->root->subsys_mask & IFS_V1_CONTROLLERS) && ifs_v1_root)
 		return ifs_attach(cgrp, parent ?: ifs_v1_root);
 	return 0;
 }

@@ -149,10 +149,10 @@ void ifs_v1_charge(struct task_struct *p, enum ifs_category cat, u64 ns,
 
 #ifdef CONFIG_CGROUP_IFS_V1
 #define ifs_v1_mounted() (!cgroup_subsys_on_dfl(cpu_cgrp_subsys))
-#define ifs_v1_hierarchy(cgrp) ((cgrp)->root->subsys_mask & BIT(cpu_cgrp_id))
+#define IFS_V1_CONTROLLERS BIT(cpu_cgrp_id)
 #else
 #define ifs_v1_mounted() false
-#define ifs_v1_hierarchy(cgrp) false
+#define IFS_V1_CONTROLLERS 0
 #endif
 
 /* ifs_watch.c */
@@ -165,9 +165,11 @@ static inline int ifs_watch_alloc(struct cgroup *cgrp)
 {
 	return 0;
 }
+
 static inline void ifs_watch_offline(struct ifs_group *group)
 {
 }
+
 static inline void ifs_watch_free(struct ifs_group *group)
 {
 }

@@ -62,15 +62,15 @@ static struct ifs_blame_cpu *ifs_blame_of(int cpu)
 	return READ_ONCE(per_cpu(ifs_blame_cpu, cpu));
 }
 
-static void ifs_count_drop(struct ifs_group *group, enum ifs_class class)
+static void ifs_count_drop(struct ifs_group *group, enum ifs_class cls)
 {
 	for (; group; group = group->parent) {
 		if (READ_ONCE(group->watch->armed))
-			atomic_long_inc(&group->watch->dropped[class]);
+			atomic_long_inc(&group->watch->dropped[cls]);
 	}
 }
 
-static void ifs_emit(struct ifs_group *victim, enum ifs_class class, u64 key,
+static void ifs_emit(struct ifs_group *victim, enum ifs_class cls, u64 key,
 		     u64 ns, bool exact)
 {
 	struct ifs_blame_cpu *cpu = ifs_blame_of(raw_smp_processor_id());
@@ -80,14 +80,14 @@ static void ifs_emit(struct ifs_group *victim, enum ifs_class class, u64 key,
 
 	/* The reader is done with the slot. Pairs with ifs_blame_drain(). */
 	if (cpu->head - smp_load_acquire(&cpu->tail) == IFS_RING_SIZE) {
-		ifs_count_drop(victim, class);
+		ifs_count_drop(victim, cls);
 		return;
 	}
 	cpu->ring[cpu->head % IFS_RING_SIZE] = (struct ifs_sample){
 		.victim = victim,
 		.key = key,
 		.ns = ns,
-		.class = class,
+		.cls = cls,
 		.exact = exact,
 	};
 	/* Publishes the slot. Pairs with ifs_blame_drain(). */
@@ -127,14 +127,14 @@ static __always_inline u32 ifs_advance(struct ifs_stride *stride, u32 ns)
 }
 
 /* Blames @key for an event of @ns. */
-void ifs_blame(struct ifs_group *victim, enum ifs_class class, u64 key, u64 ns)
+void ifs_blame(struct ifs_group *victim, enum ifs_class cls, u64 key, u64 ns)
 {
 	bool exact = ns >= IFS_QUANTUM_NS;
 
 	if (!exact)
-		ns = ifs_advance(&raw_cpu_ptr(victim->cpu)->stride[class], ns);
+		ns = ifs_advance(&raw_cpu_ptr(victim->cpu)->stride[cls], ns);
 	if (ns)
-		ifs_emit(victim, class, key, ns, exact);
+		ifs_emit(victim, cls, key, ns, exact);
 }
 
 /* Notes that @p has held @cpu since the last call. */

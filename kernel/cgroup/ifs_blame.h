@@ -63,7 +63,7 @@ static __always_inline bool ifs_group_blamed(struct ifs_group *group)
 	       unlikely(READ_ONCE(group->blamed));
 }
 
-void ifs_blame(struct ifs_group *victim, enum ifs_class class, u64 key, u64 ns);
+void ifs_blame(struct ifs_group *victim, enum ifs_class cls, u64 key, u64 ns);
 
 /* These two need the run queue lock of @cpu. */
 void ifs_blame_note_ran(int cpu, struct task_struct *p, u64 until);

@@ -141,14 +141,14 @@ static void ifs_culprits_age(struct ifs_culprits *culprits)
 {
 	unsigned long halvings =
 		(jiffies - culprits->aged) / IFS_RANK_HALF_LIFE;
-	unsigned int class;
+	unsigned int cls;
 
 	if (!halvings)
 		return;
 
 	culprits->aged += halvings * IFS_RANK_HALF_LIFE;
-	for (class = 0; class < IFS_NR_CLASSES; class ++)
-		ifs_rank_age(&culprits->table[class].rank, halvings);
+	for (cls = 0; cls < IFS_NR_CLASSES; cls++)
+		ifs_rank_age(&culprits->table[cls].rank, halvings);
 }
 
 static void ifs_table_add(struct ifs_table *table, u64 key,
@@ -185,7 +185,7 @@ void ifs_culprits_add(const struct ifs_sample *sample)
 		if (culprit && cgroup_is_descendant(culprit, watch->cgrp))
 			key = ifs_key(IFS_KIND_SELF, 0);
 		ifs_culprits_age(watch->culprits);
-		ifs_table_add(&watch->culprits->table[sample->class], key,
+		ifs_table_add(&watch->culprits->table[sample->cls], key,
 			      sample);
 	}
 }
@@ -194,14 +194,14 @@ void ifs_culprits_add(const struct ifs_sample *sample)
 static void ifs_culprits_settle(struct ifs_watch *watch)
 {
 	u64 total[IFS_NR_CATEGORIES];
-	unsigned int class;
+	unsigned int cls;
 
 	ifs_blame_drain();
 	ifs_group_read_totals(watch->cgrp->ifs, total);
 
-	for (class = 0; class < IFS_NR_CLASSES; class ++) {
-		struct ifs_table *table = &watch->culprits->table[class];
-		u64 ns = total[ifs_class_category[class]];
+	for (cls = 0; cls < IFS_NR_CLASSES; cls++) {
+		struct ifs_table *table = &watch->culprits->table[cls];
+		u64 ns = total[ifs_class_category[cls]];
 
 		if (watch->armed)
 			table->total_ns += ns - table->seen_ns;
@@ -244,7 +244,7 @@ void ifs_culprits_offline(struct ifs_watch *watch)
 
 void ifs_culprits_free(struct ifs_watch *watch)
 {
-	unsigned int class, i;
+	unsigned int cls, i;
 
 	/* Samples may have this cgroup as their victim, or need its name. */
 	ifs_blame_drain();
@@ -253,9 +253,9 @@ void ifs_culprits_free(struct ifs_watch *watch)
 	if (!watch->culprits)
 		return;
 
-	for (class = 0; class < IFS_NR_CLASSES; class ++) {
+	for (cls = 0; cls < IFS_NR_CLASSES; cls++) {
 		for (i = 0; i < IFS_RANK_SIZE; i++)
-			kfree(watch->culprits->table[class].rank.entry[i].name);
+			kfree(watch->culprits->table[cls].rank.entry[i].name);
 	}
 	kfree(watch->culprits);
 }
@@ -299,12 +299,12 @@ static void ifs_entry_show(struct seq_file *sf, const char *category,
 }
 
 static void ifs_table_show(struct seq_file *sf, struct ifs_watch *watch,
-			   enum ifs_class class, const char *ns_root)
+			   enum ifs_class cls, const char *ns_root)
 {
 	static const struct ifs_table never_armed;
-	const char *category = ifs_category_names[ifs_class_category[class]];
+	const char *category = ifs_category_names[ifs_class_category[cls]];
 	const struct ifs_table *table =
-		watch->culprits ? &watch->culprits->table[class] : &never_armed;
+		watch->culprits ? &watch->culprits->table[cls] : &never_armed;
 	u64 blamed_ns = ifs_rank_sum(&table->rank);
 	/* A wait that changes run queues is blamed in part before it ends. */
 	u64 total_ns = max(table->total_ns, blamed_ns);
@@ -314,7 +314,7 @@ static void ifs_table_show(struct seq_file *sf, struct ifs_watch *watch,
 		   category, total_ns, table->rank.other_ns,
 		   total_ns - blamed_ns);
 	seq_printf(sf, " samples=%llu dropped=%lu quantum_ns=%lu\n",
-		   table->samples, atomic_long_read(&watch->dropped[class]),
+		   table->samples, atomic_long_read(&watch->dropped[cls]),
 		   IFS_QUANTUM_NS);
 
 	for (i = 0; i < IFS_RANK_SIZE && table->rank.entry[i].serial; i++)
@@ -327,7 +327,7 @@ int ifs_culprits_show(struct seq_file *sf, void *v)
 	struct ifs_watch *watch = of_css(of)->cgroup->ifs->watch;
 	struct cgroup_file_ctx *ctx = of->priv;
 	const char *ns_root;
-	unsigned int class;
+	unsigned int cls;
 
 	guard(mutex)(&ifs_watch_mutex);
 	if (watch->armed)
@@ -335,8 +335,8 @@ int ifs_culprits_show(struct seq_file *sf, void *v)
 
 	ns_root = ifs_cgroup_path(ctx->ns->root_cset->dfl_cgrp);
 	seq_printf(sf, "version 1\narmed %d\n", watch->armed);
-	for (class = 0; class < IFS_NR_CLASSES; class ++)
-		ifs_table_show(sf, watch, class, ns_root);
+	for (cls = 0; cls < IFS_NR_CLASSES; cls++)
+		ifs_table_show(sf, watch, cls, ns_root);
 	return 0;
 }
 

@@ -53,7 +53,7 @@ struct ifs_sample {
 	struct ifs_group *victim;
 	u64 key;
 	u64 ns;
-	enum ifs_class class;
+	enum ifs_class cls;
 	bool exact;
 };
 
