@@ -45,7 +45,7 @@ same_seconds() {
 
 	while read -r row; do
 		n=$((n + 1))
-		[ $n -ne 2 ] && [ $n -ne 14 ] || kill -ALRM "$1"
+		((n != 2 && n != 14)) || kill -ALRM "$1"
 		[ $n -lt 2 ] || echo "$row"
 		[ $n -lt 14 ] || break
 	done
