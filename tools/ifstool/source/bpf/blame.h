@@ -89,12 +89,12 @@ static __always_inline __u64 task_who(struct task_struct *task, __u64 id)
 	return WHO(TRACER_CGROUP, id);
 }
 
-/* The same for a task that may not have passed a tracepoint in its cgroup. */
+/* The same by helper, for any task's address. */
 __noinline __u64 other_task_who(__u64 address)
 {
 	struct task_struct *task = (struct task_struct *)address;
 	struct cgroup *cgroup;
-	__u64 id, *cached;
+	__u64 id;
 
 	if (!task)
 		return 0;
@@ -103,13 +103,21 @@ __noinline __u64 other_task_who(__u64 address)
 						  WHO(TRACER_IDLE, 0);
 	cgroup = cgroup_read(task);
 	id = BPF_CORE_READ(cgroup, kn, id);
-	if (!id)
-		return 0;
-	/* This notes its name. */
-	cached = route_cached(id);
+	return id ? WHO(TRACER_CGROUP, id) : 0;
+}
+
+/*
+ * That, and notes its name: it may not have passed a tracepoint in its cgroup.
+ * Noting takes most of the stack, so call this only from the top of a program.
+ */
+static __always_inline __u64 other_task_note(struct task_struct *task)
+{
+	__u64 who = other_task_who((__u64)task), id = WHO_ID(who);
+	__u64 *cached = id ? route_cached(id) : NULL;
+
 	if (cached && *cached >> 32 != route_tag(id))
-		route_refill((__u64)cgroup);
-	return WHO(TRACER_CGROUP, id);
+		route_refill((__u64)cgroup_read(task));
+	return who;
 }
 
 static __always_inline void history_add(struct cpu_state *cpu, __u64 who,

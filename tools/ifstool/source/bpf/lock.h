@@ -77,7 +77,7 @@ static __always_inline void wait_begin(__u32 pid, __u64 lock, __u32 flags)
 	}
 	if (blame_armed && !state->lock_owner)
 		state->lock_owner =
-			other_task_who((__u64)lock_holder((void *)lock, flags));
+			other_task_note(lock_holder((void *)lock, flags));
 }
 
 SEC("raw_tp/contention_begin")

@@ -77,6 +77,8 @@ int ifs_migrate(__u64 *ctx)
 		state->moved_ns[0] = bpf_ktime_get_ns();
 		state->moved_from = rq->cpu;
 		state->moves = state->moves ? 2 : 1;
+		if (blame_armed)
+			other_task_note(BPF_CORE_READ(rq, curr));
 	}
 	throttle_move(state, task, ctx[1], clock_ns);
 	return 0;

@@ -153,6 +153,7 @@ record() {
 		while [ ! -s "$TMP/$source.csv" ] && kill -0 "${monitors[$source]}"; do
 			pause 0.05
 		done
+		[ -s "$TMP/$source.csv" ] || { fail "$source: monitor starts" && finish; }
 	done
 }
 
