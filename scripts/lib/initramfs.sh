@@ -36,8 +36,9 @@ busybox_for() (
 		apt=(apt-get -qq -o "APT::Architecture=$1" -o "APT::Architectures::=$1"
 			-o "Dir::State::lists=$dir/lists" -o "Dir::Cache=$dir"
 			-o Dir::State::status=/dev/null -o APT::Sandbox::User=root)
-		"${apt[@]}" update >&2 && "${apt[@]}" download busybox-static >&2 &&
-			dpkg -x busybox-static_*.deb . || die "cannot fetch busybox for $1"
+		{ "${apt[@]}" update && "${apt[@]}" download busybox-static; } >&2 ||
+			die "cannot fetch busybox for $1"
+		dpkg -x busybox-static_*.deb . || exit
 		rm -rf lists ./*.bin ./*.deb
 	fi
 	echo "$dir/bin/busybox"
