@@ -15,20 +15,20 @@ explained kernel
 
 launch irq "$IFSTOOL" irqjitter -c 0 --target-cpus 1 -n 600 --json
 inject irq us=3000 cpu=1 count=10 gap_us=1000
-line_ns=$burned_ns
-inject softirq us=20000 cpu=1 nest_us=10000 count=5 gap_us=1000
+inject softirq us=2000 cpu=1 nest_us=1000 count=20 gap_us=1000
 halt TERM
-read -r taken refused line work tasklet gaps < <(ask irq '[
-	total("irq_handler_ns"; ""; .count) - total("irq_handler_ns"; "^[a-z_]+$"; .count),
+# A stall of the emulator lengthens an event, so the shortest is the measure.
+read -r taken refused line tasklet work gaps < <(ask irq '[
+	total("irq_handler_ns"; "^an \\[odd] name$|^sharer$"; .count),
 	total("irq_unhandled_ns"; "^sharer$"; .count),
-	total("irq_handler_ns"; "^an \\[odd"; .sum),
-	total("irq_handler_ns"; "^(irq_work|local_timer|call_function.*)$"; .sum),
-	total("softirq_handler_ns"; "TASKLET"; .sum),
+	total("irq_handler_ns"; "odd"; .min),
+	total("softirq_handler_ns"; "TASKLET"; .min),
+	total("irq_handler_ns"; "^irq_work$"; .sum),
 	($last.coverage | [to_entries[] | select(.key | test("exit")).value | tonumber] | add)
 	] | join(" ")')
 is "a shared line counts once, for the handler that took it" "$taken $refused" "10 10"
-close_to "irqjitter times the handler" "$line" "$line_ns"
-close_to "and the softirq, less the interrupt within it" "$tasklet" "$burned_ns"
+between "irqjitter times a handler of 3 ms: $line ns" "$line" 3e6 3.3e6
+between "and a softirq of 2 ms, less the 1 ms within it: $tasklet ns" "$tasklet" 2e6 2.8e6
 between "which is a vector's time" "$work" "$nested_ns" 1e12
 is "every entry met its exit" "$gaps" 0
 finish

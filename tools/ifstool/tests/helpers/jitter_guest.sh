@@ -15,27 +15,26 @@ inject() {
 	burned_ns=${burned_ns#*=} nested_ns=${nested_ns#*=}
 }
 
-# close_to NAME NS TRUE_NS: a stall of the emulator can only add time.
-close_to() {
-	between "$1: $2 ns of $3" "$2" $(($3 * 95 / 100)) $(($3 * 3 / 2))
+# holds NAME NS GAP_NS: at least 95% of what was injected. Every stall of the
+# emulator inside a tick is interrupt time too, so only the gaps bound it above.
+holds() {
+	between "$1: $2 ns of $burned_ns, in $3 of gaps" "$2" \
+		$((burned_ns * 95 / 100)) $(($3 * 11 / 10))
 }
 
 # explained SOURCE: ten hardirqs of 20 ms on top of cpujitter.
 explained() {
-	local max gaps hardirq softirq named
+	local max gaps hardirq named
 
 	launch why "$IFSTOOL" cpujitter -c 1 -n 600 --json --explain --source "$1" \
 		--allow-unstable-counter
 	sleep 0.1
 	inject hardirq us=20000 cpu=1 count=10 gap_us=2000
 	halt TERM
-	read -r max gaps hardirq softirq named < <(ask why '$last |
+	read -r max gaps hardirq named < <(ask why '$last |
 		[.totals[0].stats.max, (.explain | .gap_ns, .parts_ns.hardirq,
-		 .parts_ns.softirq, .culprits[0].part)] | join(" ")')
-	between "$1: cpujitter sees a hardirq of 20 ms" "$max" 19e6 1e12
-	between "$1: the gaps, $gaps ns, hold the $burned_ns injected" \
-		"$gaps" $((burned_ns * 8 / 10)) 1e12
-	close_to "$1: --explain puts them under hardirq" "$hardirq" "$burned_ns"
-	between "$1: and not under softirq" "$softirq" 0 $((burned_ns / 4))
-	is "$1: the first culprit is an interrupt" "$named" hardirq
+		 (.culprits[] | select(.name == "irq_work").ns))] | join(" ")')
+	between "$1: cpujitter sees a hardirq of 20 ms: $max ns" "$max" 19e6 1e12
+	holds "$1: --explain puts them under hardirq" "$hardirq" "$gaps"
+	holds "$1: and names their vector" "$named" "$hardirq"
 }

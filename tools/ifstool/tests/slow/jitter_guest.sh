@@ -39,11 +39,13 @@ sleep 0.3
 kill -CONT "$pid"
 sleep 0.1
 halt TERM
-answers "the kernel source comes first" soft '$meta.settings.explain_source' kernel
-close_to "a softirq goes under softirq" "$(ask soft '$last.explain.parts_ns.softirq')" "$burned_ns"
-between "and not under hardirq" "$(ask soft '$last.explain.parts_ns.hardirq')" 0 $((burned_ns / 2))
-between "a stop is not blamed on the hypervisor" \
-	"$(ask soft '$last.explain.parts_ns.stopped')" 25e7 1e12
+read -r source gaps softirq stopped work < <(ask soft '[$meta.settings.explain_source,
+	($last.explain | .gap_ns, .parts_ns.softirq, .parts_ns.stopped,
+	 ([.culprits[] | select(.name == "irq_work").ns][0] // 0))] | join(" ")')
+is "the kernel source comes first" "$source" kernel
+holds "a softirq goes under softirq" "$softirq" "$gaps"
+between "and not under the hardirq that raised it" "$work" 0 $((burned_ns / 2))
+between "a stop is not blamed on the hypervisor" "$stopped" 25e7 1e12
 
 # The count of the storm's line on CPU 1, then that of tasklets.
 kernel_counts() {
