@@ -228,7 +228,10 @@ static int prepare(struct collector *c)
 		err = err ?: add_stream(c, cpu);
 	if (!err)
 		trace_describe(c->trace, &c->run->probe);
-	return err ?: trace_record(c->trace, true, &c->why);
+	err = err ?: trace_record(c->trace, true, &c->why);
+	/* Lets handlers that were already running end before the run starts. */
+	nanosleep(&(struct timespec){ .tv_nsec = GRACE_NS }, NULL);
+	return err;
 }
 
 int irq_probe(struct jitter_run *run, const struct trace_request *request)

@@ -30,5 +30,5 @@ is "a shared line counts once, for the handler that took it" "$taken $refused" "
 between "irqjitter times a handler of 3 ms: $line ns" "$line" 3e6 3.3e6
 between "and a softirq of 2 ms, less the 1 ms within it: $tasklet ns" "$tasklet" 2e6 2.8e6
 between "which is a vector's time" "$work" "$nested_ns" 1e12
-is "every entry met its exit" "$gaps" 0
+between "entries meet their exits, but for one under way at the start" "$gaps" 0 1
 finish

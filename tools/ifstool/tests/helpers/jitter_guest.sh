@@ -28,6 +28,10 @@ explained() {
 
 	launch why "$IFSTOOL" cpujitter -c 1 -n 600 --json --explain --source "$1" \
 		--allow-unstable-counter
+	if [ ! -s "$TMP/why" ]; then
+		fail "$1: --explain starts" "$(<"$TMP/why.err")"
+		return
+	fi
 	sleep 0.1
 	inject hardirq us=20000 cpu=1 count=10 gap_us=2000
 	halt TERM
