@@ -38,20 +38,6 @@ static const char *file_name(const struct kernel_cgroup *cg)
 	return cg->raw ? RAW : STAT;
 }
 
-static int open_in(const struct target *target, enum hier hier,
-		   const char *file, int flags)
-{
-	int dir = target_open_dir(target, hier), fd;
-
-	if (dir < 0)
-		return dir;
-	fd = openat(dir, file, flags | O_CLOEXEC);
-	if (fd < 0)
-		fd = -errno;
-	close(dir);
-	return fd;
-}
-
 /* In a copied tree, a file can be replaced or removed under a descriptor. */
 static bool on_cgroupfs(int fd)
 {
@@ -63,7 +49,7 @@ static bool on_cgroupfs(int fd)
 
 static int try_file(struct kernel_cgroup *cg)
 {
-	int fd = open_in(cg->target, cg->hier, file_name(cg), O_RDONLY);
+	int fd = target_open_on(cg->target, cg->hier, file_name(cg), O_RDONLY);
 	char byte;
 
 	if (fd < 0)
@@ -106,7 +92,7 @@ static int find_file(struct kernel_cgroup *cg, struct reason *why)
 
 static int hold_culprits(const struct target *target)
 {
-	int fd = open_in(target, HIER_V2, CULPRITS, O_RDWR), err;
+	int fd = target_open_on(target, HIER_V2, CULPRITS, O_RDWR), err;
 
 	if (fd < 0 || !on_cgroupfs(fd) || write(fd, "hold", 4) == 4)
 		return fd;
@@ -172,7 +158,7 @@ static int read_counters(const struct kernel_cgroup *cg, struct buffer *text)
 
 	if (cg->fd >= 0)
 		return file_read_fd(cg->fd, text);
-	fd = open_in(cg->target, cg->hier, file_name(cg), O_RDONLY);
+	fd = target_open_on(cg->target, cg->hier, file_name(cg), O_RDONLY);
 	if (fd < 0)
 		return fd == -ENOENT ? -ENODEV : fd;
 	err = file_read_fd(fd, text);
@@ -254,7 +240,7 @@ static int kernel_trigger(struct source *src, void *handle,
 	if (array_reserve(&cg->trigger_fd, &cg->trigger_cap,
 			  cg->nr_triggers + 1, sizeof(fd)))
 		return reason_set(why, -ENOMEM, "out of memory");
-	fd = open_in(cg->target, cg->hier, TRIGGER, O_RDWR);
+	fd = target_open_on(cg->target, cg->hier, TRIGGER, O_RDWR);
 	if (fd < 0)
 		return reason_set(why, fd == -ENOENT ? -EOPNOTSUPP : fd,
 				  "cannot open %s/" TRIGGER ": %s",

@@ -35,8 +35,8 @@ monitor_start() {
 }
 
 monitor_stop() {
-	kill $monitor
-	wait $monitor
+	kill "$monitor"
+	wait "$monitor"
 }
 
 # finds NAME CAPTURE CATEGORY: the first cgroup's events of 2.6 ms and more are
