@@ -39,7 +39,7 @@ struct culprit {
 	uint64_t entry; /* names one run of a counter; never reused */
 	uint64_t id; /* cgroup id, IRQ number or vector */
 	uint64_t ns;
-	uint64_t samples; /* relative error is about 1/sqrt(samples); 0: exact */
+	uint64_t samples; /* ns errs by about quantum_ns * sqrt(samples) */
 	char *name; /* raw bytes; a cgroup's path starts with a slash */
 };
 

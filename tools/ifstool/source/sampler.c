@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "source/cpu_stat.h"
 #include "source/sampler.h"
 #include "source/target.h"
 #include "util/clock.h"
@@ -207,6 +208,10 @@ static int sample_one(struct sampler *s, struct watched *cg)
 	if (!err) {
 		cg->now.mono_ns = clock_mono_ns();
 		cg->now.wall_ns = clock_wall_ns();
+		/* Not for descendants: it costs two opens for each. */
+		if (cg->selected && !cg->now.has_cpu)
+			cg->now.has_cpu =
+				!cpu_stat_usage_ns(cg->target, &cg->now.cpu_ns);
 		return deliver(s, cg);
 	}
 	if (err == -ENOMEM || snapshot_copy(&cg->now, &s->before))

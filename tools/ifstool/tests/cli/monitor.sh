@@ -184,6 +184,10 @@ check "culprits are recorded" grep -q ',culprit_ns kind=irq entry=1 id=24 name=e
 "${MONITOR[@]}" -q -G b -d 1ms --no-culprits
 unlike "--no-culprits" "$(<capture.csv)" culprit_ns
 
+echo "usage_usec 7" >$CG/b/cpu.stat
+"${MONITOR[@]}" -q -G b -d 1ms
+check "CPU time is recorded" grep -q ,meta,cpu_time_ns,7000 capture.csv
+
 mkdir -p v1/sys/fs/cgroup/{cpu,cpuacct}/{x,y}
 stat_file v1/sys/fs/cgroup/cpu/x 1
 stat_file v1/sys/fs/cgroup/cpuacct/y 2

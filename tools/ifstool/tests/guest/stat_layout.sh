@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# vm: --cgroup v1 --threads 2
+# vm: --icount --cgroup v1 --cpus 2 --threads 2
 # On cgroup v1, our interference.stat is where and what openEuler's tool expects,
 # and tells the same as interference.raw.
 
@@ -14,18 +14,15 @@ RULES=(awk -f "$TESTS_DIR/helpers/stat_rules.awk")
 
 inject_load
 cd "$TMP" || exit
-taskset -p 1 $$ >/dev/null
 mkdir -p $DIR
 check "the file is under the cpu mount" cp $DIR/interference.stat 0.stat
-spin_in $DIR
+inject $DIR softirq >/dev/null
 monitor_start v1.csv -G /a/b --source kernel
 cp $DIR/interference.stat 1.stat
-inject $spinner hardirq us=20000 cpu=1 count=10 gap_us=5000
+hardirq_ns=$(inject $DIR hardirq)
 cp $DIR/interference.stat 2.stat
 monitor_stop
-finds "monitor on v1" v1.csv hardirq
-kill $spinner
-wait $spinner 2>/dev/null
+finds v1.csv hardirq "$hardirq_ns"
 cp $DIR/interference.stat 3.stat
 
 check "layout, names, order, and counters that never fall" "${RULES[@]}" [0-3].stat
@@ -54,7 +51,7 @@ folded() {
 		END { for (key in events) print key, events[key] }' | sort
 }
 raw=$(folded interference.raw)
-like "both files give the same totals and counts" "$raw" "hardirq 16777216 [1-9]|hardirq 33554432"
+like "both files give the same totals and counts" "$raw" "hardirq 2097152 10"
 is "bucket by bucket" "$(folded interference.stat)" "$raw"
 
 finish

@@ -10,22 +10,13 @@ inject_load() {
 	[ -e $INJECT ] || mount -t debugfs none /sys/kernel/debug || exit
 }
 
-# inject PID COMMAND...: leaves what was burned on top of PID in $burned_ns and
-# $burned_count.
-inject() {
-	echo "${*:2}" >$INJECT
-	# shellcheck disable=SC2034 # read by the tests
-	read -r burned_count burned_ns < <(
-		sed -n "s/^victim pid=$1 .* count=\([0-9]*\) ns=\([0-9]*\) .*/\1 \2/p" $INJECT)
-}
-
-# spin_in CGROUP_DIR: starts a busy loop there, on CPU 1, as $spinner.
-spin_in() {
-	mkdir -p "$1"
-	taskset 2 sh -c 'while :; do :; done' &
-	spinner=$!
-	echo $spinner >"$1/cgroup.procs"
-}
+# inject CGROUP_DIR CONTEXT: burns 3 ms ten times on top of a task in that
+# cgroup, and prints the ns that the module measured.
+inject() (
+	echo $BASHPID >"$1/cgroup.procs"
+	echo "$2 us=3000 count=10 gap_us=1000" >$INJECT
+	sed -n '1s/^count=10 ns=\([0-9]*\) .*/\1/p' $INJECT
+)
 
 # monitor_start CAPTURE OPTION...: returns after the first sample.
 monitor_start() {
@@ -39,14 +30,14 @@ monitor_stop() {
 	wait "$monitor"
 }
 
-# finds NAME CAPTURE CATEGORY: the first cgroup's events of 2.6 ms and more are
-# the injected ones. A busy host can stretch an ordinary interrupt as much, so
-# only the lower bounds are tight.
+# finds CAPTURE CATEGORY NS: the first cgroup lost what inject printed. The
+# tight bounds hold under --icount, where the host's load cannot stretch events.
 finds() {
-	local total_ns long
+	local total_ns events
 
-	read -r total_ns long < <("$IFSTOOL" summary --json "$2" | jq -r ".cgroups[0].categories.$3 |
-		[.total_ns, ([.buckets[] | select(.low_ns | tonumber > 2.6e6).count | tonumber] | add)] | @tsv")
-	between "$1: $3 time" "$total_ns" $((${burned_ns:-1} * 95 / 100)) $((burned_ns * 3))
-	between "$1: $3 events" "$long" "${burned_count:-1}" $((burned_count * 2))
+	read -r total_ns events < <("$IFSTOOL" summary --json "$1" |
+		jq -r ".cgroups[0].categories.$2 | [.total_ns,
+		(.buckets[] | select(.high_ns == \"3145728\").count)] | @tsv")
+	between "$2: the injected time" "$total_ns" $((${3:-0} * 95 / 100)) $((${3:-0} * 105 / 100))
+	is "$2: the injected events, in their bucket" "$events" 10
 }
