@@ -38,7 +38,7 @@ perform() {
 			options+=(-G "$name")
 		done
 	done
-	record -i 1h "${options[@]}"
+	record -i 1h --metrics none "${options[@]}"
 	for scene; do
 		"play_$scene"
 	done
@@ -314,11 +314,11 @@ judge_smt() {
 play_mixed() {
 	load_module
 	groups rival
-	quota mixed 15000 50000
-	start rival:0 0 spin $FOREVER_MS
-	start rival:1 1 spin $FOREVER_MS
+	quota mixed 12000 50000
+	start rival:0 0 -f 1 nap 100000 7000 7000
+	start rival:1 1 -f 1 nap 100000 5000 5000
 	start mixed:softirq 0 inject $INJECT/run "softirq us=3000 count=60 gap_us=20000"
-	play mixed any nap 100 3000 3000
+	play mixed any nap 60 3000 5000
 	stop mixed:softirq rival:0 rival:1
 }
 

@@ -186,9 +186,9 @@ cut_recording() {
 	monitors=()
 }
 
-# permille PART WHOLE: prints nothing, which no range holds, without a WHOLE.
+# permille PART WHOLE: prints nothing, which no range holds, if one is absent.
 permille() {
-	[ "${2:-0}" -eq 0 ] || echo $((${1:-0} * 1000 / $2))
+	[ -z "$1" ] || [ "${2:-0}" -eq 0 ] || echo $(($1 * 1000 / $2))
 }
 
 # within NAME VALUE LOW HIGH: between, for integers, and showing the value.
@@ -220,6 +220,6 @@ brackets() {
 # blames SOURCE CGROUP CATEGORY CULPRIT LOW HIGH: in per mille of the total.
 blames() {
 	within "$1: $3 of $2, per mille blamed on $4" \
-		"$(permille "${result[$1 $2 $3 by $4]}" \
+		"$(permille "${result[$1 $2 $3 by $4]:-0}" \
 			"${result[$1 $2 $3 total_ns]}")" "$5" "$6"
 }

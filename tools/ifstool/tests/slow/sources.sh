@@ -8,6 +8,6 @@
 # shellcheck source=tools/ifstool/tests/helpers/relay.sh
 . "$TESTS_DIR/helpers/relay.sh"
 
-relay "siblings" "$TOP/scripts/vm" --threads 2 --cpu Nehalem,-hypervisor -- \
-	"$TESTS_DIR/helpers/perform" kernel,bpf smt spinlock ksoftirqd quota sleep family migration
+relay "siblings" "$TOP/scripts/vm" --threads 2 --cpu max,-hypervisor -- \
+	"$TESTS_DIR/helpers/perform" kernel,bpf smt spinlock ksoftirqd crowd
 finish
