@@ -112,8 +112,6 @@ enum hier host_controller(const struct host *host, enum hier controller);
 int target_walk_threads(const struct target *target,
 			int (*fn)(pid_t tid, void *arg), void *arg);
 
-#define target_for_each_thread target_walk_threads
-
 /* A descendant, as a walk meets it. The strings last until @fn returns. */
 struct target_entry {
 	const char *name; /* like target.name */
