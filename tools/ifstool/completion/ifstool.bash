@@ -8,6 +8,7 @@ _ifstool_options() {
 	"$@" --help 2>/dev/null | awk '
 		/^Options:/ { on = 1; next }
 		on && /^$/ { exit }
+		on && /^  -. / { sub(/^  /, ""); sub(/  .*/, ""); print }
 		on && /^  (-., |    )--/ {
 			letter = substr($0, 3, 2)
 			$0 = substr($0, 7)

@@ -17,7 +17,7 @@ options() {
 }
 
 in_help() {
-	"$IFSTOOL" "$@" --help | grep -oP '^  (-\w, |    )--\S+' | options
+	"$IFSTOOL" "$@" --help | grep -oP '^  (-\w |(-\w, |    )--\S+)' | options
 }
 
 # The terms of lists that begin with an option, less troff's escapes.
