@@ -47,7 +47,7 @@ test_package() {
 	check "a clean root" make_root
 	cp "$TMP"/ifstool_*.deb "$ROOT/ifstool.deb"
 	check "apt installs the package there" \
-		in_root sh -c 'apt-get update && apt-get install -y /ifstool.deb'
+		in_root sh -c 'apt-get update && apt-get install -y --no-install-recommends /ifstool.deb'
 	records "the package" in_root sh -c "$MAIN_JOB" - /tmp
 	is "its version is the tool's" "$(in_root ifstool --version)" \
 		"ifstool $(dpkg-deb -f "$ROOT/ifstool.deb" Version)"
