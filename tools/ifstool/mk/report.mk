@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
-PKGS += libRmath
+
+# Static, because the package of the shared library recommends all of R.
+LIBS := -l:libRmath.a $(LIBS)
+DEFINES += $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags libRmath))
 
 # The HTML report carries its scripts, so that it opens offline.
 DYGRAPHS ?= /usr/share/javascript/dygraphs
