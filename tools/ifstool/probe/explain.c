@@ -141,6 +141,9 @@ static void add_culprits(struct jitter_explanation *into,
 
 		if (c->cat != part_category[part] || !c->ns)
 			continue;
+		/* A source reads its totals and its blame a moment apart. */
+		if (!c->samples)
+			culprit.ns = min_u64(c->ns, into->ns[part]);
 		if (c->kind == CULPRIT_IRQ)
 			snprintf(culprit.name, sizeof(culprit.name),
 				 "IRQ %" PRIu64 " %s", c->id, c->name);
