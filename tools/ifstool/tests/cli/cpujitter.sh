@@ -58,7 +58,7 @@ like "so is a full disk" "$? $(<"$TMP/err")" "^2 .*No space left"
 
 [ "$CPU" != "$HOME_CPU" ] || skip_all "the rest needs two CPUs"
 launch moved "$IFSTOOL" cpujitter -c "$CPU" --json --duration 20
-taskset -pc "$HOME_CPU" "$pid" >/dev/null
+taskset -pc "$HOME_CPU" "$pid" >/dev/null 2>&1
 wait "$pid"
 answers "a probe that is moved off its CPU stops" moved \
 	"[$?, \$last.quality.reasons[0]]" '[3,"cpu_migrated"]'
