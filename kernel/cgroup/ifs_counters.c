@@ -178,19 +178,18 @@ static void ifs_flush(struct ifs_group *top)
 			group->stale = false;
 			ifs_drain_group(group);
 			ifs_collect_children(group);
-		}
-
-		if (!list_empty(&group->pending)) {
+		} else if (!list_empty(&group->pending)) {
+			/* Not yet progress, so no cause to start again. */
 			group = list_first_entry(&group->pending,
 						 struct ifs_group,
 						 pending_node);
 			continue;
-		}
-		if (group == top)
+		} else if (group != top) {
+			list_del_init(&group->pending_node);
+			group = group->parent;
+		} else {
 			return;
-
-		list_del_init(&group->pending_node);
-		group = group->parent;
+		}
 
 		if (need_resched()) {
 			mutex_unlock(&ifs_flush_mutex);

@@ -37,7 +37,9 @@ bool ifs_category_measured(enum ifs_category cat)
 /* A row of zeroes would pass for a measurement. */
 static bool ifs_has_row(const struct ifs_stats *stats, enum ifs_category cat)
 {
-	return stats->total[cat] || ifs_category_measured(cat);
+	/* Siblings can be unplugged; what they caused until then still shows. */
+	return ifs_category_measured(cat) ||
+	       (cat == IFS_SMT && stats->total[cat]);
 }
 
 static u64 ifs_sum(const u64 *count, unsigned int from, unsigned int to)

@@ -13,7 +13,10 @@ void __cgroup_ifs_wait_begin(struct ifs_wait *wait, struct task_struct *owner)
 		return;
 
 	wait->start = local_clock();
-	/* As for optimistic spinning, disabled preemption keeps @owner alive. */
+	/*
+	 * Disabled preemption keeps @owner alive. Like optimistic spinning, this
+	 * trusts that no task has exited with the lock held.
+	 */
 	if (owner && ifs_blame_active())
 		wait->owner = ifs_task_key(owner);
 }

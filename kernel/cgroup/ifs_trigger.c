@@ -27,7 +27,10 @@
 #define IFS_WINDOW_MIN_US (100 * USEC_PER_MSEC)
 #define IFS_WINDOW_MAX_US (10 * USEC_PER_SEC)
 #define IFS_WINDOW_UNPRIV_US (2 * USEC_PER_SEC)
-#define IFS_TRIGGERS_MAX 64 /* for each cgroup */
+
+/* For each cgroup, with and without privilege; and for all that lack it. */
+#define IFS_CGROUP_TRIGGERS_MAX 64
+#define IFS_UNPRIV_TRIGGERS_MAX 4096
 
 /**
  * struct ifs_trigger - the trigger of one open file; times are in ns
@@ -36,6 +39,7 @@
  * @watch_node: entry in that group's list
  * @node: entry in ifs_event_triggers or ifs_total_triggers
  * @cat: the category
+ * @privileged: its file was opened with CAP_SYS_RESOURCE
  * @min_ns: the threshold
  * @fired: set by the workers and cleared by poll()
  * @window: for a total; its length is 0 for an event
@@ -48,6 +52,7 @@ struct ifs_trigger {
 	struct list_head watch_node;
 	struct list_head node;
 	enum ifs_category cat;
+	bool privileged;
 	u64 min_ns;
 	atomic_t fired;
 	struct ifs_window window;
@@ -58,6 +63,7 @@ struct ifs_trigger {
 /* Under ifs_watch_mutex. */
 static LIST_HEAD(ifs_event_triggers);
 static LIST_HEAD(ifs_total_triggers);
+static unsigned int ifs_unpriv_triggers;
 
 static void ifs_event_workfn(struct work_struct *work);
 static void ifs_total_workfn(struct work_struct *work);
@@ -88,6 +94,18 @@ static bool ifs_this_cpu_isolated(void)
 	       !housekeeping_cpu(cpu, HK_TYPE_DOMAIN);
 }
 
+static void ifs_queue_kick(void)
+{
+	const struct cpumask *housekeepers = housekeeping_cpumask(HK_TYPE_TICK);
+
+	/* A CPU that is going down still records, but takes no interrupt. */
+	if (likely(cpu_online(raw_smp_processor_id())))
+		irq_work_queue(&ifs_kick);
+	else
+		irq_work_queue_on(&ifs_kick, cpumask_any_and(housekeepers,
+							     cpu_online_mask));
+}
+
 static bool ifs_raise_peak(atomic64_t *peak, s64 ns)
 {
 	s64 old = atomic64_read(peak);
@@ -111,7 +129,7 @@ void ifs_trigger_hit(struct ifs_group *group, enum ifs_category cat, u64 ns)
 
 	/* The cmpxchg orders peak before flag; ifs_event_workfn() mirrors it. */
 	if (news && !ifs_this_cpu_isolated() && !atomic_xchg(&ifs_kicked, 1))
-		irq_work_queue(&ifs_kick);
+		ifs_queue_kick();
 }
 
 static void ifs_trigger_fire(struct ifs_trigger *t)
@@ -149,8 +167,10 @@ static void ifs_event_workfn(struct work_struct *work)
 
 	guard(mutex)(&ifs_watch_mutex);
 	atomic_xchg(&ifs_kicked, 0);
-	list_for_each_entry(t, &ifs_event_triggers, node)
+	list_for_each_entry(t, &ifs_event_triggers, node) {
 		ifs_deliver_peak(t->group->watch, t->cat);
+		cond_resched();
+	}
 	ifs_poll_isolated();
 }
 
@@ -232,8 +252,7 @@ static char *ifs_next_word(char **text)
 }
 
 /* "CATEGORY event MIN_US" or "CATEGORY total MIN_US WINDOW_US" */
-static int ifs_trigger_parse(struct ifs_trigger *t, char *text,
-			     struct file *file)
+static int ifs_trigger_parse(struct ifs_trigger *t, char *text)
 {
 	int cat = match_string(ifs_category_names, IFS_NR_CATEGORIES,
 			       ifs_next_word(&text));
@@ -249,8 +268,7 @@ static int ifs_trigger_parse(struct ifs_trigger *t, char *text,
 		    window_us < IFS_WINDOW_MIN_US ||
 		    window_us > IFS_WINDOW_MAX_US)
 			return -EINVAL;
-		if (window_us % IFS_WINDOW_UNPRIV_US &&
-		    !file_ns_capable(file, &init_user_ns, CAP_SYS_RESOURCE))
+		if (window_us % IFS_WINDOW_UNPRIV_US && !t->privileged)
 			return -EINVAL;
 	} else if (strcmp(mode, "event") || cat >= IFS_NR_HISTS) {
 		return -EINVAL;
@@ -266,6 +284,20 @@ static int ifs_trigger_parse(struct ifs_trigger *t, char *text,
 	return 0;
 }
 
+/* Tenants can neither use up the host's triggers nor swamp the workers. */
+static bool ifs_trigger_fits(const struct ifs_trigger *new)
+{
+	const struct ifs_trigger *t;
+	unsigned int alike = 0;
+
+	list_for_each_entry(t, &new->group->watch->triggers, watch_node)
+		alike += t->privileged == new->privileged;
+
+	return alike < IFS_CGROUP_TRIGGERS_MAX &&
+	       (new->privileged ||
+		ifs_unpriv_triggers < IFS_UNPRIV_TRIGGERS_MAX);
+}
+
 ssize_t ifs_trigger_write(struct kernfs_open_file *of, char *buf, size_t nbytes,
 			  loff_t off)
 {
@@ -277,7 +309,9 @@ ssize_t ifs_trigger_write(struct kernfs_open_file *of, char *buf, size_t nbytes,
 	if (!t)
 		return -ENOMEM;
 
-	ret = ifs_trigger_parse(t, buf, of->file);
+	t->privileged =
+		file_ns_capable(of->file, &init_user_ns, CAP_SYS_RESOURCE);
+	ret = ifs_trigger_parse(t, buf);
 	if (ret)
 		return ret;
 	t->group = of_css(of)->cgroup->ifs;
@@ -286,9 +320,10 @@ ssize_t ifs_trigger_write(struct kernfs_open_file *of, char *buf, size_t nbytes,
 	guard(mutex)(&ifs_watch_mutex);
 	if (ctx->ifs)
 		return -EBUSY;
-	if (list_count_nodes(&t->group->watch->triggers) >= IFS_TRIGGERS_MAX)
+	if (!ifs_trigger_fits(t))
 		return -ENOSPC;
 
+	ifs_unpriv_triggers += !t->privileged;
 	ifs_trigger_arm(t);
 	/* Pairs with ifs_file_trigger(), which takes no lock. */
 	smp_store_release(&ctx->ifs, no_free_ptr(t));
@@ -340,6 +375,7 @@ void ifs_trigger_release(struct kernfs_open_file *of)
 		return;
 
 	scoped_guard(mutex, &ifs_watch_mutex) {
+		ifs_unpriv_triggers -= !t->privileged;
 		list_del(&t->node);
 		list_del(&t->watch_node);
 		if (!t->window.length)
