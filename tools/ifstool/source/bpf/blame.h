@@ -184,18 +184,19 @@ static __always_inline __u64 random_part(__u64 ns)
 	return ns * (bpf_get_prandom_u32() >> 16) >> 16;
 }
 
-/* Divides a span among evenly spread instants of it. */
+/* Cuts a span into equal shares, and blames each by a random instant in it. */
 __noinline int blame_sampled(__u32 route, __u32 cpu_nr, __u64 from_ns, __u64 ns)
 {
 	__u64 instants =
 		smaller((ns >> BLAME_QUANTUM_SHIFT) + 1, WAIT_INSTANTS);
-	__u64 share_ns = ns / instants, at_ns = from_ns + random_part(share_ns);
+	__u64 share_ns = ns / instants;
 
 	/* Or clang drops the fixed bound, without which Linux 6.1 sees no end. */
 	barrier_var(instants);
 	for (__u32 i = 0; i < WAIT_INSTANTS && i < instants; i++) {
-		blame_instant(route, cpu_nr, at_ns, share_ns);
-		at_ns += share_ns;
+		blame_instant(route, cpu_nr, from_ns + random_part(share_ns),
+			      share_ns);
+		from_ns += share_ns;
 	}
 	return 0;
 }

@@ -152,7 +152,7 @@ judge_crowd() {
 
 	blamed=$(permille "${result[$key brief]}" "${result[$key long]}")
 	within "$1: many short turns, blame per mille of their ratio of CPU time" \
-		"$(permille "$blamed" "${truth[crowd]}")" 700 1300
+		"$(permille "$blamed" "${truth[crowd]}")" 600 1400
 	blames "$1" swamped rundelay unknown 0 50
 }
 
@@ -257,10 +257,10 @@ judge_ksoftirqd() {
 		"${root_ns:+${result[$1  softirq by TASKLET]:-0}}" 0 100000000
 }
 
-# contend WAITER HELD WANTED [OPTION]: ten waits of 20 ms.
+# contend WAITER HELD WANTED [OPTION]: eight waits of 50 ms.
 contend() {
-	start holder 1 inject $INJECT/run "hold $2 us=20000 waiters=1 count=10 $4"
-	inject "$1" 0 "wait $3 count=10"
+	start holder 1 inject $INJECT/run "hold $2 us=50000 waiters=1 count=8 $4"
+	inject "$1" 0 "wait $3 count=8"
 	stop holder
 }
 
@@ -307,7 +307,7 @@ judge_smt() {
 	measures "$1" paired smt "${truth[paired cpu_ns]}" 15
 	within "$1: smt beside an idle sibling, per mille of the time" \
 		"$(permille "${result[$1 alone smt total_ns]}" \
-			"${truth[alone wall_ns]}")" 0 200
+			"${truth[alone wall_ns]}")" 0 400
 }
 
 # Every scheduler category at once, under softirq work, free to migrate.

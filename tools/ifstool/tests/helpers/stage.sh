@@ -99,6 +99,8 @@ place() {
 	local mount mounts=("${MOUNTS[@]}")
 
 	place=(-l "${MOUNTS[-1]}/$STAGE/offstage")
+	# Leaving takes a kernel mutex, which an injected wait must not include.
+	[ "$3" != inject ] || place=()
 	[ "$3" != -f ] || mounts=("${MOUNTS[-1]}") place+=(-f "$4")
 	[ "$2" = any ] || place+=(-c "${CPUS[$2]}")
 	for mount in "${mounts[@]}"; do
