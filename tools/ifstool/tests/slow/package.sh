@@ -69,7 +69,7 @@ test_package() {
 for tool in debootstrap dh dpkg-buildpackage git lintian; do
 	command -v $tool >/dev/null || skip_all "no $tool: run scripts/deps slow"
 done
-git clone -q "$TOP" "$CLONE" || skip_all "not a git checkout"
+git -c advice.detachedHead=false clone -q "$TOP" "$CLONE" || skip_all "not a git checkout"
 test_make_install
 test_package
 finish
