@@ -24,7 +24,8 @@ static void check_label(const char *name)
 
 		assert((unsigned char)*c >= ' ');
 		c += *c == '\\';
-		if (!strncmp(c, "\\x", 2) && strspn(c + 2, "0123456789abcdef") >= 2)
+		if (!strncmp(c, "\\x", 2) &&
+		    strspn(c + 2, "0123456789abcdef") >= 2)
 			memcpy(hex, c + 2, 2);
 		byte = strtol(hex, NULL, 16);
 		if (*hex && (byte < ' ' || byte >= 0x7f || byte == '\\')) {
@@ -47,7 +48,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct moment moment;
 
 	if (!trigger_parse(text, &spec, NULL))
-		assert(spec.cat < CAT_KNOWN && spec.min_ns && spec.window_ns <= TRIGGER_MAX_WINDOW_NS);
+		assert(spec.cat < CAT_KNOWN && spec.min_ns &&
+		       spec.window_ns <= TRIGGER_MAX_WINDOW_NS);
 	if (!moment_parse(text, &moment))
 		moment_offset(&moment, INT64_MAX / 4);
 	http_parse_address(text, &address);

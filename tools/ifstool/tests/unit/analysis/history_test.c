@@ -12,7 +12,8 @@ static void step(uint64_t event_ns)
 {
 	reading.mono_ns += 100 * MS;
 	reading.cat[CAT_RUNDELAY].total_ns += event_ns;
-	hist_add_index(&reading.cat[CAT_RUNDELAY].hist, hist_index(event_ns), 1);
+	hist_add_index(&reading.cat[CAT_RUNDELAY].hist, hist_index(event_ns),
+		       1);
 	ck_assert_int_eq(history_push(&h, &reading), 0);
 }
 
@@ -49,7 +50,10 @@ TEST(spikes_are_found_by_event_and_by_window)
 	ck_assert_uint_eq(history_longest(&h, CAT_RUNDELAY, 0, &low_ns), 2);
 	ck_assert_uint_eq(history_longest(&h, CAT_RUNDELAY, 3, &low_ns), 4);
 	ck_assert_uint_eq(low_ns, hist_low_ns(hist_index(20 * MS)));
-	ck_assert_uint_eq(history_growth(&h, CAT_RUNDELAY, 300 * MS, 0), 25 * MS);
-	ck_assert_uint_eq(history_growth(&h, CAT_RUNDELAY, 300 * MS, 500 * MS), 3 * MS);
-	ck_assert_uint_eq(history_growth(&h, CAT_RUNDELAY, 50 * MS, 0), 3 * MS / 2);
+	ck_assert_uint_eq(history_growth(&h, CAT_RUNDELAY, 300 * MS, 0),
+			  25 * MS);
+	ck_assert_uint_eq(history_growth(&h, CAT_RUNDELAY, 300 * MS, 500 * MS),
+			  3 * MS);
+	ck_assert_uint_eq(history_growth(&h, CAT_RUNDELAY, 50 * MS, 0),
+			  3 * MS / 2);
 }

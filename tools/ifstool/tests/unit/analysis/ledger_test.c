@@ -11,7 +11,8 @@
 struct world {
 	struct ledger ledger;
 	struct ledger_entry *entry[CGROUPS]; /* NULL while it is removed */
-	struct ledger_entry *ever[CGROUPS]; /* the ledger keeps those with counts */
+	struct ledger_entry
+		*ever[CGROUPS]; /* the ledger keeps those with counts */
 	uint64_t lost_ns, last_ns[CGROUPS], events;
 	uint64_t seed;
 };
@@ -29,10 +30,12 @@ static void fill(struct snapshot *s, uint64_t ns, int culprit)
 	s->cat[CAT_RUNDELAY].total_ns = ns;
 	s->blame[CAT_RUNDELAY].present = true;
 	hist_add_index(&s->cat[CAT_RUNDELAY].hist, hist_index(ns), 1);
-	snapshot_add_culprit(s, &(struct culprit){ CAT_RUNDELAY, .ns = ns, .name = name });
+	snapshot_add_culprit(s, &(struct culprit){ CAT_RUNDELAY, .ns = ns,
+						   .name = name });
 }
 
-static struct ledger_entry *add(struct ledger *l, int i, const struct snapshot *s)
+static struct ledger_entry *add(struct ledger *l, int i,
+				const struct snapshot *s)
 {
 	char name[16];
 
@@ -45,17 +48,22 @@ static void play_round(struct world *w)
 	struct snapshot s = {};
 
 	for (int i = 0; i < CGROUPS; i++) {
-		uint64_t ns = 1 + (unit_random(&w->seed) >> (28 + unit_random(&w->seed) % 30));
+		uint64_t ns = 1 + (unit_random(&w->seed) >>
+				   (28 + unit_random(&w->seed) % 30));
 
-		fill(&s, ns, (i + 1 + (int)(unit_random(&w->seed) % (CGROUPS - 1))) % CGROUPS);
+		fill(&s, ns,
+		     (i + 1 + (int)(unit_random(&w->seed) % (CGROUPS - 1))) %
+			     CGROUPS);
 		if (!w->entry[i]) {
 			w->entry[i] = add(&w->ledger, i, &s);
 			w->ever[i] = w->entry[i];
-		} else if (w->entry[i]->total.lost_ns[CAT_RUNDELAY] && unit_random(&w->seed) % 10 == 0) {
+		} else if (w->entry[i]->total.lost_ns[CAT_RUNDELAY] &&
+			   unit_random(&w->seed) % 10 == 0) {
 			ledger_remove(&w->ledger, w->entry[i]);
 			w->entry[i] = NULL;
 		} else {
-			ck_assert_int_eq(ledger_sample(&w->ledger, w->entry[i], &s), 0);
+			ck_assert_int_eq(
+				ledger_sample(&w->ledger, w->entry[i], &s), 0);
 			w->lost_ns += ns;
 			w->events++;
 		}
@@ -79,7 +87,7 @@ static void add_up(struct sums *sums, const struct ledger_entry *e)
 		return;
 	sums->blamed_ns += d->other_ns[CAT_RUNDELAY];
 	LIST_FOREACH(pair, &d->pairs, of_victim)
-		sums->blamed_ns += pair->ns;
+	sums->blamed_ns += pair->ns;
 	for (int i = 0; d->hist[CAT_RUNDELAY] && i <= DETAIL_EDGES; i++)
 		sums->events += d->hist[CAT_RUNDELAY]->count[i];
 }
@@ -91,7 +99,8 @@ static void check_books(struct world *w)
 	add_up(&sums, &w->ledger.other);
 	for (int i = 0; i < CGROUPS; i++) {
 		add_up(&sums, w->ever[i]);
-		ck_assert_uint_ge(w->ever[i]->total.lost_ns[CAT_RUNDELAY], w->last_ns[i]);
+		ck_assert_uint_ge(w->ever[i]->total.lost_ns[CAT_RUNDELAY],
+				  w->last_ns[i]);
 		w->last_ns[i] = w->ever[i]->total.lost_ns[CAT_RUNDELAY];
 	}
 	ck_assert_uint_eq(sums.lost_ns, w->lost_ns);
@@ -103,16 +112,19 @@ static void check_books(struct world *w)
 /* The health series are written last, so they show whether the plan fitted. */
 static void check_page(const struct ledger *l, size_t max_series)
 {
-	struct prometheus_page page = { l, .max_series = max_series, .source = "test" };
+	struct prometheus_page page = { l, .max_series = max_series,
+					.source = "test" };
 	struct buffer text = {};
 	size_t series = 0;
 	char line[64];
 
 	ck_assert_int_eq(prometheus_write(&page, &text), 0);
-	for (const char *c = strchr(text.data, '\n'); c[1]; c = strchr(c + 1, '\n'))
+	for (const char *c = strchr(text.data, '\n'); c[1];
+	     c = strchr(c + 1, '\n'))
 		series += c[1] != '#';
 	ck_assert_uint_le(series, max_series);
-	snprintf(line, sizeof(line), "\nifs_export_dropped_series %zu\n", l->dropped_series);
+	snprintf(line, sizeof(line), "\nifs_export_dropped_series %zu\n",
+		 l->dropped_series);
 	ck_assert_ptr_nonnull(strstr(text.data, line));
 	buffer_free(&text);
 }
@@ -122,7 +134,9 @@ TEST(time_is_counted_once_under_any_limit_as_cgroups_and_ranks_change)
 	for (size_t max = PROMETHEUS_MIN_SERIES; max < 1000; max += max / 4) {
 		struct world w = { .seed = max };
 
-		ck_assert_int_eq(ledger_init(&w.ledger, max % 7, prometheus_room(max, 0)), 0);
+		ck_assert_int_eq(ledger_init(&w.ledger, max % 7,
+					     prometheus_room(max, 0)),
+				 0);
 		for (int round = 0; round < 60; round++) {
 			play_round(&w);
 			check_books(&w);
@@ -149,7 +163,8 @@ TEST(unknown_time_that_is_explained_later_is_not_counted_twice)
 TEST(every_edge_is_one_of_the_sources)
 {
 	for (int i = 0; i < DETAIL_EDGES; i++)
-		ck_assert_uint_eq(hist_low_ns(hist_index(DETAIL_EDGE_NS(i))), DETAIL_EDGE_NS(i));
+		ck_assert_uint_eq(hist_low_ns(hist_index(DETAIL_EDGE_NS(i))),
+				  DETAIL_EDGE_NS(i));
 }
 
 TEST(removed_cgroups_are_forgotten_in_the_end)
@@ -163,7 +178,8 @@ TEST(removed_cgroups_are_forgotten_in_the_end)
 
 		fill(&s, 1000, -1);
 		e = add(&l, i, &s);
-		ck_assert_int_eq(ledger_sample(&l, e, &s) ?: ledger_end_round(&l), 0);
+		ck_assert_int_eq(
+			ledger_sample(&l, e, &s) ?: ledger_end_round(&l), 0);
 		ledger_remove(&l, e);
 	}
 	ck_assert_uint_eq(l.gone.len, LEDGER_RETIRED);

@@ -2,17 +2,29 @@
 #include "analysis/tree.h"
 #include "tests/unit/unit.h"
 
-enum { ROOT, SHOP, WEB, DB, BATCH, ETL, NODES };
+enum {
+	ROOT,
+	SHOP,
+	WEB,
+	DB,
+	BATCH,
+	ETL,
+	NODES
+};
 
 static struct tree_node node[NODES];
 static struct tree tree;
 
 static void plant(void)
 {
-	static const char *const names[] = { "/", "shop", "shop/web", "shop/db", "batch", "batch/etl" };
+	static const char *const names[] = { "/",	"shop",	 "shop/web",
+					     "shop/db", "batch", "batch/etl" };
 
 	for (int i = 0; i < NODES; i++)
-		ck_assert_int_eq(tree_add(&tree, &node[i], &(struct identity){ names[i], "", "", "", "" }), 0);
+		ck_assert_int_eq(tree_add(&tree, &node[i],
+					  &(struct identity){ names[i], "", "",
+							      "", "" }),
+				 0);
 }
 
 static void claim(int victim, char *path, uint64_t ns)
@@ -26,7 +38,9 @@ static void claim(int victim, char *path, uint64_t ns)
 
 TEST(time_taken_is_counted_once_and_only_from_outsiders)
 {
-	static const uint64_t taken[NODES] = { [ROOT] = 1, [DB] = 20, [BATCH] = 4300, [ETL] = 300 };
+	static const uint64_t taken[NODES] = {
+		[ROOT] = 1, [DB] = 20, [BATCH] = 4300, [ETL] = 300
+	};
 
 	plant();
 	claim(WEB, "/", 1);

@@ -21,7 +21,9 @@ static void lose(int cat, uint64_t events, uint64_t each_ns)
 
 static void blame(enum culprit_kind kind, const char *name, uint64_t ns)
 {
-	snapshot_add_culprit(&delta, &(struct culprit){ CAT_RUNDELAY, kind, .ns = ns, .name = (char *)name });
+	snapshot_add_culprit(&delta,
+			     &(struct culprit){ CAT_RUNDELAY, kind, .ns = ns,
+						.name = (char *)name });
 	delta.blame[CAT_RUNDELAY].present = true;
 	delta.blame[CAT_RUNDELAY].unknown_ns -= (int64_t)ns;
 }
@@ -29,7 +31,8 @@ static void blame(enum culprit_kind kind, const char *name, uint64_t ns)
 static void end_second(void)
 {
 	delta.span_ns = NSEC_PER_SEC;
-	ck_assert_int_eq(evidence_add(&ev, &delta, ev.sum.span_ns + delta.span_ns), 0);
+	ck_assert_int_eq(
+		evidence_add(&ev, &delta, ev.sum.span_ns + delta.span_ns), 0);
 	snapshot_clear(&delta);
 }
 
@@ -76,7 +79,8 @@ TEST(sleep_is_no_loss)
 
 TEST(no_data_is_not_quiet)
 {
-	expect(CAUSE_QUIET, "no verdict: nothing that shop can lose was measured");
+	expect(CAUSE_QUIET,
+	       "no verdict: nothing that shop can lose was measured");
 	ck_assert(!verdict.certain);
 }
 
@@ -86,7 +90,8 @@ TEST(one_long_stall_counts_in_a_long_quiet_span)
 		end_second();
 	lose(CAT_RUNDELAY, 1, 200 * MS);
 	blame(CULPRIT_CGROUP, "/cron", 200 * MS);
-	expect(CAUSE_NEIGHBOUR, "cron took 100% of the 200 ms that shop lost in a spike of rundelay");
+	expect(CAUSE_NEIGHBOUR,
+	       "cron took 100% of the 200 ms that shop lost in a spike of rundelay");
 }
 
 TEST(a_marked_spike_beats_the_background_and_waits_for_late_blame)
@@ -98,5 +103,6 @@ TEST(a_marked_spike_beats_the_background_and_waits_for_late_blame)
 	lose(CAT_RUNDELAY, 1, 20 * MS);
 	end_second();
 	blame(CULPRIT_CGROUP, "/cron", 20 * MS);
-	expect(CAUSE_NEIGHBOUR, "cron took 100% of the 20.0 ms that shop lost in a spike of rundelay");
+	expect(CAUSE_NEIGHBOUR,
+	       "cron took 100% of the 20.0 ms that shop lost in a spike of rundelay");
 }

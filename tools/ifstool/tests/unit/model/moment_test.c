@@ -29,13 +29,16 @@ TEST(any_stamp_that_we_print_is_read_back)
 	for (int i = 0; i < 1000; i++) {
 		int64_t wall_ns = (int64_t)(unit_random(&seed) >> 12) * 1000;
 
-		ck_assert_int_eq(offset(text_utc(wall_ns).s), wall_ns - BEFORE_MIDNIGHT);
+		ck_assert_int_eq(offset(text_utc(wall_ns).s),
+				 wall_ns - BEFORE_MIDNIGHT);
 	}
 }
 
 TEST(nonsense_is_refused)
 {
-	static const char *const bad[] = { "", "-5", "25:00", "10:00x", "2026-02-30T10:00", "2026-12-25" };
+	static const char *const bad[] = {
+		"", "-5", "25:00", "10:00x", "2026-02-30T10:00", "2026-12-25"
+	};
 	struct moment moment;
 
 	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
