@@ -10,7 +10,7 @@
 
 SOURCES=(kernel bpf)
 stage_open
-perform neighbour weights blip interrupts locks mixed
+perform neighbour interrupts locks mixed
 
 name="with test-and-set spinlocks, bpf's spinlock is absent and the kernel's is not"
 if dmesg | grep -q "PV spinlocks enabled"; then

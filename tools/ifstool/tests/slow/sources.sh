@@ -9,5 +9,5 @@
 . "$TESTS_DIR/helpers/relay.sh"
 
 relay "siblings" "$TOP/scripts/vm" --threads 2 --cpu max,-hypervisor -- \
-	"$TESTS_DIR/helpers/perform" kernel,bpf smt spinlock ksoftirqd crowd
+	"$TESTS_DIR/helpers/perform" kernel,bpf smt spinlock ksoftirqd weights blip crowd
 finish
