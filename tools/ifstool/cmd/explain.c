@@ -88,7 +88,6 @@ static int live_extend(void *ctx, struct watched *cg, struct snapshot *reading)
 			return -ECANCELED;
 		}
 	}
-	live_read_cpu(cg, reading);
 	return metrics_sample(s->metrics, reading);
 }
 

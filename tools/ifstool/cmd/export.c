@@ -56,9 +56,11 @@ static int on_sample(void *ctx, struct watched *cg,
 	struct target_labels labels;
 	struct identity id;
 
-	if (entry)
+	if (entry) {
+		live_forget(ex->sampler, cg);
 		return live_rename(&entry->node, cg) ?:
 			       ledger_sample(&ex->ledger, entry, delta);
+	}
 	id = live_identity(cg, &labels);
 	cg->user = ledger_add(&ex->ledger, &id, &cg->now);
 	return cg->user ? 0 : -ENOMEM;

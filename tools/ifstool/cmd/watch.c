@@ -42,7 +42,6 @@ static int on_extend(void *ctx, struct watched *cg, struct snapshot *reading)
 {
 	const struct subject *s = cg->user;
 
-	live_read_cpu(cg, reading);
 	return metrics_sample(s->metrics, reading);
 }
 

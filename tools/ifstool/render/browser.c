@@ -107,12 +107,10 @@ static void draw_row(const struct browser *b, const struct layout *layout,
 
 		if (column < BOARD_RATES)
 			look |= SCREEN_ALIGN_RIGHT;
+		if (!row && column == (int)b->board->view.sort)
+			look |= SCREEN_REVERSE;
 		if (!row)
-			screen_put(line, x, width,
-				   look ^ (column == (int)b->board->view.sort ?
-						   SCREEN_REVERSE :
-						   0),
-				   board_title(column));
+			screen_put(line, x, width, look, board_title(column));
 		else if (column < BOARD_RATES)
 			screen_put(line, x, width, look,
 				   board_rate(row->rate[column]).s);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <stdlib.h>
 #include <string.h>
 
 #include "cmd/command.h"
@@ -87,6 +88,27 @@ void live_read_cpu(const struct watched *cg, struct snapshot *reading)
 	if (!reading->has_cpu)
 		reading->has_cpu =
 			!cpu_stat_usage_ns(cg->target, &reading->cpu_ns);
+}
+
+void live_forget(struct sampler *sampler, struct watched *cg)
+{
+	struct source *src = sampler_source(sampler);
+	struct snapshot *now = &cg->now;
+
+	/* The intp metrics of a named cgroup follow its running totals. */
+	if (!src->ops->forget || cg->selected)
+		return;
+	src->ops->forget(src, cg->handle);
+	for (int cat = 0; cat < CAT_KNOWN; cat++) {
+		hist_free(&now->cat[cat].hist);
+		now->cat[cat] = (struct cat_stat){ now->cat[cat].present };
+		now->blame[cat] = (struct blame){ now->blame[cat].present };
+	}
+	while (now->nr_culprits)
+		free(now->culprit[--now->nr_culprits].name);
+	free(now->culprit);
+	now->culprit = NULL;
+	now->culprit_cap = 0;
 }
 
 static struct identity identify(struct host *host, const char *name,

@@ -35,6 +35,13 @@ int live_describe(struct sampler *sampler, uint64_t interval_ns,
 /* Adds the cgroup's CPU time, which costs two opens, if @reading lacks it. */
 void live_read_cpu(const struct watched *cg, struct snapshot *reading);
 
+/*
+ * For a caller that needs only deltas, from its sample hook: restarts
+ * @cg's counters from zero where the source can, so that neither the source nor
+ * the sampler holds its histograms and culprits between rounds.
+ */
+void live_forget(struct sampler *sampler, struct watched *cg);
+
 /* The result points into @labels and @cg. */
 struct identity live_identity(const struct watched *cg,
 			      struct target_labels *labels);

@@ -15,7 +15,7 @@ capture() {
 	for t in {0..10}; do
 		printf -v at '2026-12-25T10:00:%02d.000000Z,%s' "$t" "$1"
 		took=$((400 * (t < 5 ? t : 5))) irq=$((100 * (t > 5 ? t - 5 : 0)))
-		[ "$t" != 0 ] || printf '%s\n' "$at,meta,"{format,container:$1=web-$1}",1"
+		[ "$t" != 0 ] || printf '%s\n' "$at,meta,"{format,"container:$1=web-$1"}",1"
 		for row in "rundelay,"{total_time_ns,blame_total_ns}",$((took * 1000000))" \
 			"rundelay,\"bucket_[3670016 ns, 4194304 ns)\",$((took / 4))" \
 			"rundelay,blame_unknown_ns,$((took * 100000))" rundelay,blame_quantum_ns,1000000 \

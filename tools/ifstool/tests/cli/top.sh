@@ -49,6 +49,7 @@ sees() {
 }
 
 # The shell outlives top, to show the state in which it leaves the terminal.
+# shellcheck disable=SC2016 # that shell expands these
 terminal new-session -d -x 130 -y 20 bash -c \
 	'before=$(stty -g); "$@"; echo "exit $? $([ "$before" = "$(stty -g)" ] && echo restored)"; read -r' \
 	top "${MOCK[@]}" top -i 300ms
