@@ -15,7 +15,9 @@ ifneq ($(wildcard ../lib.mk),)
 
 TEST_GEN_PROGS := $(PROGRAMS)
 TEST_GEN_PROGS_EXTENDED := stress
-TEST_GEN_MODS_DIR := module
+# Installing fails if the folder has no module.
+KDIR ?= /lib/modules/$(shell uname -r)/build
+TEST_GEN_MODS_DIR := $(if $(wildcard $(KDIR)/Module.symvers),module)
 EXTRA_CLEAN = $(OBJECTS) $(addsuffix .o,$(BINARIES))
 OVERRIDE_TARGETS := 1
 include ../lib.mk

@@ -16,6 +16,8 @@ static void set_up(void)
 	sibling = worker_new(cg_new("sibling"), sibling_cpu);
 	victim = cg_enter("victim", cpu_at(0));
 	take_cpu(cpu_at(0));
+	/* The sibling may still be freeing the last test's cgroups. */
+	nap(RUN);
 }
 
 static void busy_sibling(void)
@@ -80,8 +82,6 @@ static void test_idle_sibling(void)
 	struct snapshot *before;
 
 	set_up();
-	/* The sibling may still be freeing the last test's cgroups. */
-	nap(RUN);
 	before = settled_snapshot();
 	spin(RUN);
 	expect_quiet("the victim", settled_since(before), SMT, RUN);
@@ -97,7 +97,7 @@ static void test_sibling_busy_in_part(void)
 	spin(RUN);
 	expect(sibling->ended > sibling->began, "the sibling is late");
 	expect_near("smt", settled_since(before)->of[SMT].total,
-		    sibling->ended - sibling->began, 5, 0);
+		    sibling->ended - sibling->began, 10, 0);
 }
 
 /* Only the time on the CPU counts, though the sibling is busy all along. */

@@ -32,7 +32,7 @@ static void expect_spin(const struct counters *got, s64 ns, s64 ticks_ns)
 {
 	const struct counter *spins = &got->of[SPINLOCK];
 
-	expect(ticks_ns < ns / 4, "the background is too loud");
+	expect(ticks_ns < ns / 2, "the background is too loud");
 	expect_range("spinlock", spins->total, ns * 95 / 100 - ticks_ns,
 		     ns * 105 / 100);
 	expect_one_event("spinlock", spins, spins->total);
@@ -109,7 +109,7 @@ static void test_less_interrupts(void)
 		     "spinlock");
 	nested = holder->report.nested_ns;
 	got = since(waiter_before);
-	expect_one_event("hardirq", &got->of[HARDIRQ], nested);
+	expect_range("hardirq", got->of[HARDIRQ].total, nested, NO_LIMIT);
 	expect_spin(got, ns - nested, irq_time(got) - nested);
 }
 

@@ -342,7 +342,8 @@ static void test_isolated_cpu(void)
 		inject("call us=6000 cpu=%d", cpu);
 		expect_fired("the trigger", fd);
 	}
-	expect_range("IPIs beyond the planted ones", ipis_received(cpu) - ipis - i, 0, 3);
+	expect_range("IPIs beyond the planted ones",
+		     ipis_received(cpu) - ipis - i, 0, 3);
 }
 
 static const struct test tests[] = {

@@ -224,6 +224,8 @@ static bool run_test(const struct test *test, int number, int attempts)
 			break;
 		printf("# %s, attempt %d: %s\n", test->name, i,
 		       attempt->reason);
+		/* Printing that is a disturbance too, and others come in spells. */
+		nap(i * 50 * MS);
 	}
 	while ((line = strsep(&rest, "\n")) && *line)
 		printf("#   %s\n", line);
