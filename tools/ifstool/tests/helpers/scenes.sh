@@ -97,26 +97,37 @@ ran_ns() {
 	echo "$ns"
 }
 
-play_weights() {
-	local heavy light
+# share_cpu VICTIM FIRST SECOND: notes the ratio of the two rivals' CPU time.
+share_cpu() {
+	local first second
 
+	first=$(ran_ns "$2") second=$(ran_ns "$3")
+	play "$1" 0 spin 1300
+	truth[$1 ratio]=$(permille $(($(ran_ns "$2") - first)) \
+		$(($(ran_ns "$3") - second)))
+	stop "$2" "$3"
+}
+
+# shares_blame SOURCE VICTIM FIRST SECOND PERCENT
+shares_blame() {
+	local key="$1 $2 rundelay by" blamed
+
+	blamed=$(permille "${result[$key $3]}" "${result[$key $4]}")
+	within "$1: blame of $3 to $4, per mille of their ratio of CPU time" \
+		"$(permille "$blamed" "${truth[$2 ratio]}")" \
+		$((1000 - $5 * 10)) $((1000 + $5 * 10))
+}
+
+play_weights() {
 	groups heavy light
 	weight heavy 300
 	start heavy 0 spin $FOREVER_MS
 	start light 0 spin $FOREVER_MS
-	heavy=$(ran_ns heavy) light=$(ran_ns light)
-	play outweighed 0 spin 1500
-	truth[weights]=$(permille $(($(ran_ns heavy) - heavy)) \
-		$(($(ran_ns light) - light)))
-	stop heavy light
+	share_cpu outweighed heavy light
 }
 
 judge_weights() {
-	local key="$1 outweighed rundelay by" blamed
-
-	blamed=$(permille "${result[$key heavy]}" "${result[$key light]}")
-	within "$1: hogs at 3:1, blame per mille of their ratio of CPU time" \
-		"$(permille "$blamed" "${truth[weights]}")" 850 1150
+	shares_blame "$1" outweighed heavy light 15
 }
 
 # The blip wakes while the burst runs, so it always runs just before the victim.
@@ -135,24 +146,14 @@ judge_blip() {
 
 # Each wait is one burst that a brief task chops into dozens of turns.
 play_crowd() {
-	local long brief
-
 	groups long brief
 	start long 0 -f 1 nap 1000 10000 20000
 	start brief 0 -f 2 nap 1000000 1000 200
-	long=$(ran_ns long) brief=$(ran_ns brief)
-	play swamped 0 spin 1000
-	truth[crowd]=$(permille $(($(ran_ns brief) - brief)) \
-		$(($(ran_ns long) - long)))
-	stop long brief
+	share_cpu swamped brief long
 }
 
 judge_crowd() {
-	local key="$1 swamped rundelay by" blamed
-
-	blamed=$(permille "${result[$key brief]}" "${result[$key long]}")
-	within "$1: many short turns, blame per mille of their ratio of CPU time" \
-		"$(permille "$blamed" "${truth[crowd]}")" 600 1400
+	shares_blame "$1" swamped brief long 40
 	blames "$1" swamped rundelay unknown 0 50
 }
 
