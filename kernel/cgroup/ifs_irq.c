@@ -16,7 +16,8 @@
  * @hard_ns: all hardirq time so far
  * @soft_ns: all softirq time so far
  * @hard_start: when the outermost hardirq began
- * @hard_key: the last source that it has served
+ * @hard_key: the source that it is serving
+ * @hard_blamed: how much of it went to sources before that one
  * @soft_start: when softirq work began, by ifs_softirq_clock()
  * @blaming: that work is being timed by vector
  * @vec_start: when the current vector began, by the same clock
@@ -27,6 +28,7 @@ struct ifs_irq {
 	u64 soft_ns;
 	u64 hard_start;
 	u64 hard_key;
+	u64 hard_blamed;
 	u64 soft_start;
 	bool blaming;
 	u64 vec_start;
@@ -58,11 +60,32 @@ void __cgroup_ifs_hardirq_enter(void)
 		return;
 
 	__this_cpu_write(ifs_irq.hard_start, sched_clock());
+	__this_cpu_write(ifs_irq.hard_blamed, 0);
 	__cgroup_ifs_note_vector(IFS_VECTOR_OTHER);
+}
+
+/* Gives the current source what is left of the hardirq's first @ns. */
+static void ifs_blame_hardirq(struct ifs_group *group, u64 ns)
+{
+	struct ifs_irq *irq = this_cpu_ptr(&ifs_irq);
+
+	ifs_blame(group, IFS_CLASS_HARDIRQ, irq->hard_key,
+		  ifs_elapsed(irq->hard_blamed, ns));
+	irq->hard_blamed = ns;
 }
 
 void __cgroup_ifs_note_irq(unsigned int irq)
 {
+	/* A GIC serves all that is pending in one entry, the tick included. */
+	if (ifs_blame_active() && ifs_hardirq_counts() &&
+	    ifs_key_kind(__this_cpu_read(ifs_irq.hard_key)) == IFS_KIND_IRQ) {
+		struct ifs_group *group = ifs_task_group(current);
+		u64 start = __this_cpu_read(ifs_irq.hard_start);
+
+		if (ifs_group_blamed(group))
+			ifs_blame_hardirq(group,
+					  ifs_elapsed(start, sched_clock()));
+	}
 	raw_cpu_write(ifs_irq.hard_key, ifs_key(IFS_KIND_IRQ, irq));
 }
 
@@ -86,8 +109,7 @@ void __cgroup_ifs_hardirq_exit(void)
 	group = ifs_task_group(current);
 	ifs_record(current, group, IFS_HARDIRQ, ns);
 	if (ifs_group_blamed(group))
-		ifs_blame(group, IFS_CLASS_HARDIRQ,
-			  __this_cpu_read(ifs_irq.hard_key), ns);
+		ifs_blame_hardirq(group, ns);
 }
 
 void __cgroup_ifs_softirq_enter(void)

@@ -46,7 +46,7 @@ busybox_for() (
 
 # copy_modules PACKAGE_DIR TO: what a stock kernel needs, numbered in order.
 copy_modules() {
-	local tree version file number=10
+	local tree version modprobe file number=10
 
 	need depmod vm
 	tree=$(find "$(realpath "$1")" -path '*/lib/modules/*' -name kernel -print -quit)
@@ -54,9 +54,11 @@ copy_modules() {
 	tree=${tree%/kernel}
 	version=${tree##*/}
 	[ -f "$tree/modules.dep" ] || depmod -b "${tree%/lib/modules/*}" "$version"
-	modprobe -d "${tree%/lib/modules/*}" -S "$version" --show-depends \
-		-a virtio_pci 9pnet_virtio 9p virtio_blk veth >"$2/list" ||
+	modprobe=(modprobe -d "${tree%/lib/modules/*}" -S "$version" --show-depends -qa)
+	"${modprobe[@]}" virtio_pci 9pnet_virtio 9p >"$2/list" ||
 		die "$1 lacks 9p or virtio; use a linux-image that is not a cloud one"
+	# Only some jobs need these.
+	"${modprobe[@]}" virtio_blk veth >>"$2/list" || true
 	while read -r file; do
 		number=$((number + 1))
 		xz -dcf "$file" >"$2/$number.ko"
