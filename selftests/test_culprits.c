@@ -124,21 +124,31 @@ static void check_bystander(int rounds, s64 ns)
 {
 	struct cgroup *hog, *bystander = cg_new("bystander");
 	struct worker *brief = fifo_hog(bystander, cpu_at(0)), *w;
-	int i;
+	s64 hog_ns, brief_ns;
+	int i, share;
 
 	new_victim();
 	w = spinner(victim, cpu_at(0));
 	hog = cg_enter("hog", cpu_at(0));
 	take_cpu(cpu_at(0));
 	arm(victim);
+	hog_ns = cpu_time(0);
+	brief_ns = cpu_time(brief->pid);
 	for (i = 0; i < rounds; i++) {
 		spin(ns);
 		worker_start(brief, job_spin, 0);
 		nap(2 * MS);
 	}
 	worker_stop(w);
-	expect_culprit(RUNDELAY, hog);
-	expect_share(read_blame(RUNDELAY), "cgroup", bystander->path, 0, 9);
+	hog_ns = cpu_time(0) - hog_ns;
+	brief_ns = cpu_time(brief->pid) - brief_ns;
+	/* Next to nothing, unless the kernel is a slow one for debugging. */
+	share = (int)(brief_ns * 100 / (hog_ns + brief_ns));
+	expect_range("the bystander's percent of the CPU time", share, 0, 35);
+	expect_share(read_blame(RUNDELAY), "cgroup", hog->path, 90 - share,
+		     100);
+	expect_share(read_blame(RUNDELAY), "cgroup", bystander->path, 0,
+		     share + 9);
 }
 
 static void test_last_to_run(void)

@@ -102,16 +102,20 @@ static void test_then_neighbour(void)
 static void check_requeue(void (*requeue)(struct worker *w))
 {
 	struct worker *w = set_up();
+	s64 own_ns = cpu_time(0);
 	struct counters *got;
 
 	run_into_quota(w, 200 * MS);
 	nap(80 * MS);
 	requeue(w);
 	worker_stop(w);
+	own_ns = cpu_time(0) - own_ns;
 	got = since(before);
-	expect_near("throttle", got->of[THROTTLE].total,
+	expect_near("throttle and rundelay",
+		    got->of[THROTTLE].total + got->of[RUNDELAY].total,
 		    w->ended - start - w->cpu_ns, 5, 0);
-	expect_quiet("the victim", got, RUNDELAY, 100 * MS);
+	/* The test itself is all that the victim can have waited for. */
+	expect_range("rundelay", got->of[RUNDELAY].total, 0, own_ns + 10 * MS);
 }
 
 static void renice(struct worker *w)
