@@ -56,7 +56,8 @@ struct inject_line {
 /* The timekeeper's clock, where the accounting under test uses sched_clock. */
 static inline u64 inject_now(void)
 {
-	return ktime_get_mono_fast_ns();
+	/* It retries if it raced with an update, which KCSAN cannot tell. */
+	return data_race(ktime_get_mono_fast_ns());
 }
 
 static inline int inject_fail(struct inject_job *job, int err, const char *why)
