@@ -154,10 +154,11 @@ void __cgroup_ifs_enqueue(struct rq *rq, struct task_struct *p)
 
 static noinline void ifs_suspend_wait(struct rq *rq, struct task_struct *p)
 {
+	struct task_struct *curr = rcu_dereference_sched(rq->curr);
 	u64 now = max(rq->clock, p->ifs.queued);
 
 	if (ifs_blame_active())
-		ifs_blame_note_ran(cpu_of(rq), rq->curr, now);
+		ifs_blame_note_ran(cpu_of(rq), curr, now);
 	p->ifs.throttled += ifs_leave_queue(rq, p, ifs_task_group(p), now);
 	p->ifs.queued = now;
 }

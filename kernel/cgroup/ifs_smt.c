@@ -97,7 +97,8 @@ void __cgroup_ifs_tick(struct rq *rq)
 {
 	struct ifs_smt *smt = per_cpu_ptr(&ifs_smt, cpu_of(rq));
 	u64 now = max(rq->clock, smt->settled), ns;
-	bool busy = rq->curr != rq->idle;
+	struct task_struct *curr = rcu_dereference_sched(rq->curr);
+	bool busy = curr != rq->idle;
 
 	if (!sched_smt_active())
 		return;
@@ -105,7 +106,7 @@ void __cgroup_ifs_tick(struct rq *rq)
 	ns = ifs_smt_settle(smt, cpu_of(rq), now);
 	if (busy && ns) {
 		smt->event_ns += ns;
-		ifs_charge(rq->curr, IFS_SMT, ns, IFS_NO_EVENT);
+		ifs_charge(curr, IFS_SMT, ns, IFS_NO_EVENT);
 	}
 	/* Switches went unseen for as long as no core had siblings. */
 	ifs_busy_publish(cpu_of(rq), busy, now);

@@ -13,8 +13,10 @@
 
 void __cgroup_ifs_steal(struct rq *rq, u64 ns)
 {
-	if (rq->curr != rq->idle)
-		ifs_charge(rq->curr, IFS_STEAL, ns, IFS_NO_EVENT);
+	struct task_struct *curr = rcu_dereference_sched(rq->curr);
+
+	if (curr != rq->idle)
+		ifs_charge(curr, IFS_STEAL, ns, IFS_NO_EVENT);
 }
 
 bool ifs_steal_measured(void)
