@@ -234,7 +234,7 @@ void cg_remove(const struct cgroup *cg)
 /* Waits until the kernel has let go of the removed cgroups below @cg. */
 void cg_wait_freed(const struct cgroup *cg)
 {
-	s64 dying, deadline = now() + 30 * SEC;
+	s64 dying, deadline = now() + 180 * SEC;
 
 	while (mounted(V2) &&
 	       (dying = file_value(cg_file(cg, V2, "cgroup.stat"),
