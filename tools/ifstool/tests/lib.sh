@@ -26,6 +26,8 @@ at_exit() {
 tap_cleanup() {
 	local code
 
+	# A background job that is killed before its exec still has this trap.
+	[ "$BASHPID" -eq $$ ] || return 0
 	for code in "${tap_cleanups[@]}"; do
 		eval "$code"
 	done
