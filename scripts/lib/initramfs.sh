@@ -49,9 +49,9 @@ copy_modules() {
 	local tree version modprobe file number=10
 
 	need depmod vm
-	tree=$(find "$(realpath "$1")" -path '*/lib/modules/*' -name kernel -print -quit)
+	tree=$(find "$(realpath "$1")" -path '*/lib/modules/*' -name modules.builtin -print -quit)
 	[ -n "$tree" ] || die "$1 has no lib/modules"
-	tree=${tree%/kernel}
+	tree=${tree%/*}
 	version=${tree##*/}
 	[ -f "$tree/modules.dep" ] || depmod -b "${tree%/lib/modules/*}" "$version"
 	modprobe=(modprobe -d "${tree%/lib/modules/*}" -S "$version" --show-depends -qa)

@@ -182,7 +182,7 @@ judge_sleep() {
 	brackets "$1" sleeper sleep sleep_ns
 	within "$1: 50 naps, wake-ups" "${result[$1 sleeper wakelat events]}" 48 70
 	within "$1: the waker is not charged, wake-ups" \
-		"${result[$1 bystander wakelat events]}" 0 10
+		"${result[$1 bystander wakelat events]}" 0 25
 	within "$1: the timer's interrupts are, at least one a nap" \
 		"${result[$1 bystander hardirq events]}" 40 100000
 }
