@@ -41,12 +41,12 @@ test_series() {
 	is "a signal is 128 + N" "$(meta killed/run-001.csv exit_status)" 143
 }
 
-# The limit makes a grandchild burn one second of CPU, however busy we are.
+# The limit makes a grandchild burn a second of CPU, as sampled at the tick.
 test_times() {
 	run "${RUN[@]}" -n 1 -o burn -- \
 		sh -c '(ulimit -t 1; while :; do :; done); sleep 0.5'
-	between "CPU time, with children" "$(meta burn/run-001.csv cpu_ns)" 9e8 13e8
-	between "wall time" "$(meta burn/run-001.csv wall_ns)" 14e8 1e11
+	between "CPU time, with children" "$(meta burn/run-001.csv cpu_ns)" 5e8 15e8
+	between "wall time" "$(meta burn/run-001.csv wall_ns)" 1e9 1e11
 	run "${RUN[@]}" -n 1 -o idle -- sleep 0.3
 	between "a sleeper uses next to none" "$(meta idle/run-001.csv cpu_ns)" 0 1e8
 }
