@@ -78,6 +78,7 @@ prepare() {
 	ip link set lo up 2>/dev/null || true
 	mount_cgroups
 	show_host_tmp
+	mkdir -p "$cwd"
 	share cwd "$cwd"
 	cd "$cwd"
 
