@@ -40,6 +40,9 @@ static void check(int cat, const char *held, const char *wanted)
 static void test_mutex_running_holder(void)
 {
 	check(MUTEX, "mutex", "mutex");
+	if (cpu_count() > 1)
+		expect_equal("switches while waiting", waiter->report.switches,
+			     0);
 }
 
 static void test_mutex_sleeping_holder(void)

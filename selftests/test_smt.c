@@ -39,23 +39,27 @@ static struct counters *settled_since(struct snapshot *before)
 	return since(before);
 }
 
-/* The count may be behind by @lag_ns. */
-static void check_no_switch(s64 ns, s64 lag_ns)
+/*
+ * The count may be behind by @lag_ns. A switch on the sibling can bring it up to
+ * date by chance, so it is read several times.
+ */
+static void check_no_switch(int reads, s64 step_ns, s64 lag_ns)
 {
 	struct snapshot *before;
-	struct counters *got;
-	s64 start, count;
+	s64 start, count, ns, smt;
 
 	busy_sibling();
 	before = settled_snapshot();
 	count = switches();
 	start = now();
-	spin(ns);
-	ns = now() - start;
-	got = since(before);
+	while (reads--) {
+		spin(step_ns);
+		ns = now() - start;
+		smt = since(before)->of[SMT].total;
+		expect_range("smt", smt, ns * 95 / 100 - lag_ns,
+			     (now() - start) * 105 / 100);
+	}
 	expect_equal("context switches", switches() - count, 0);
-	expect_range("smt", got->of[SMT].total, ns * 95 / 100 - lag_ns,
-		     ns * 105 / 100);
 }
 
 static void test_no_context_switch(void)
@@ -63,7 +67,7 @@ static void test_no_context_switch(void)
 	if (cpu_is_tickless(cpu_at(0)))
 		skip("needs a tick on the last CPU");
 	set_up();
-	check_no_switch(RUN, 10 * MS);
+	check_no_switch(6, RUN / 6, 10 * MS);
 }
 
 /* Another CPU stands in for the tick, once a second. */
@@ -74,7 +78,7 @@ static void test_tickless(void)
 	set_up();
 	/* A real-time task would be interrupted for the others' sake. */
 	set_normal(0);
-	check_no_switch(2500 * MS, 1200 * MS);
+	check_no_switch(1, 2500 * MS, 1200 * MS);
 }
 
 static void test_idle_sibling(void)

@@ -66,6 +66,7 @@ static struct report parse_report(const char *text)
 		.nested_ns = keyed_value(text, "nested_ns="),
 		.wait_ns = keyed_value(text, "wait_ns="),
 		.backoffs = keyed_value(text, "backoffs="),
+		.switches = keyed_value(text, "switches="),
 		.pid = -1,
 	};
 

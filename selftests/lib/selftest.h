@@ -202,6 +202,7 @@ struct report {
 	s64 nested_ns;
 	s64 wait_ns;
 	s64 backoffs;
+	s64 switches;
 	int victims;
 	/* Of the first victim. */
 	pid_t pid;

@@ -28,6 +28,7 @@ struct inject_tally {
 	u64 nested_ns;
 	u64 wait_ns;
 	u64 backoffs;
+	u64 switches;
 	struct inject_victim victims[INJECT_VICTIMS];
 };
 

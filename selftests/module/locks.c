@@ -39,6 +39,7 @@ struct turn {
 	struct inject_job *job;
 	bool holder;
 	u64 start;
+	unsigned long switches;
 	int err;
 };
 
@@ -120,6 +121,11 @@ static void keep(struct turn *turn)
 	inject_tally_add(&job->tally, inject_now() - start);
 }
 
+static unsigned long own_switches(void)
+{
+	return current->nvcsw + current->nivcsw;
+}
+
 /* Ends the wait, with the lock held unless @err; returns whether it is. */
 static bool took(struct turn *turn, int err)
 {
@@ -127,6 +133,7 @@ static bool took(struct turn *turn, int err)
 	struct inject_job *job = turn->job;
 
 	job->tally.wait_ns += inject_now() - max(turn->start, blocked_at);
+	job->tally.switches += own_switches() - turn->switches;
 	turn->err = err;
 	if (!turn->holder)
 		inject_tally_add(&job->tally, 0);
@@ -147,6 +154,7 @@ static void trying(struct turn *turn)
 		WRITE_ONCE(meeting->waiter_cpu, raw_smp_processor_id());
 		atomic_inc_return(&meeting->trying);
 	}
+	turn->switches = own_switches();
 	turn->start = inject_now();
 }
 

@@ -98,8 +98,9 @@ int inject_tally_print(struct inject_tally *tally, char *text, size_t size)
 	raw_spin_lock_irq(&tally->lock);
 	len = scnprintf(text, size, "count=%llu ns=%llu nested_ns=%llu ",
 			tally->count, tally->ns, READ_ONCE(tally->nested_ns));
-	len += scnprintf(text + len, size - len, "wait_ns=%llu backoffs=%llu\n",
-			 tally->wait_ns, tally->backoffs);
+	len += scnprintf(text + len, size - len,
+			 "wait_ns=%llu backoffs=%llu switches=%llu\n",
+			 tally->wait_ns, tally->backoffs, tally->switches);
 	for (i = 0; i < INJECT_VICTIMS && tally->victims[i].count; i++)
 		len += print_victim(&tally->victims[i], text + len, size - len);
 	raw_spin_unlock_irq(&tally->lock);
