@@ -298,16 +298,19 @@ static void test_irq_work_is_named(void)
 	expect_vector("irq_work", "IPI");
 }
 
+/* A call may ride on another's vector if one is pending, so there are several. */
 static void call_victim(const char *command)
 {
 	struct worker *w;
+	int i;
 
 	new_victim();
 	need_module();
 	w = spinner(victim, cpu_at(0));
 	pin(0, cpu_at(1));
 	arm(victim);
-	inject("%s us=100000", command);
+	for (i = 0; i < 5; i++)
+		inject("%s us=20000", command);
 	worker_stop(w);
 	expect_vector("call_function", "IPI");
 }
