@@ -71,28 +71,38 @@ static void add_namespace(struct netp *netp, ino_t id, pid_t tid)
 		netp->netns[netp->nr_netns++] = (struct netns){ id, tid };
 }
 
+struct survey {
+	struct netp *netp;
+	ino_t host;
+	bool has_threads;
+};
+
 /* One thread on the host's network makes the subject's traffic inseparable. */
+static int survey_thread(pid_t tid, void *arg)
+{
+	struct survey *found = arg;
+	ino_t id = namespace_of(tid);
+
+	found->has_threads = true;
+	if (id == found->host) {
+		found->netp->nr_netns = 0;
+		return 1;
+	}
+	if (id)
+		add_namespace(found->netp, id, tid);
+	return 0;
+}
+
 static void survey(struct netp *netp, const struct subject *subject)
 {
-	ino_t host = namespace_of(1) ?: namespace_of(0);
-	struct tids tids = {};
+	struct survey found = { netp, namespace_of(1) ?: namespace_of(0) };
 
 	/* We may be in a container that shares the host's PIDs, not its network. */
-	netp->host.tid = host != namespace_of(0);
+	netp->host.tid = found.host != namespace_of(0);
 	netp->nr_netns = 0;
-	subject_threads(subject, &tids);
-	for (size_t i = 0; i < tids.nr; i++) {
-		ino_t id = namespace_of(tids.tid[i]);
-
-		if (id == host) {
-			netp->nr_netns = 0;
-			break;
-		}
-		if (id)
-			add_namespace(netp, id, tids.tid[i]);
-	}
-	netp->survey_due_ns = tids.nr ? clock_mono_ns() + SURVEY_NS : 0;
-	free(tids.tid);
+	subject_walk_threads(subject, survey_thread, &found);
+	netp->survey_due_ns = found.has_threads ? clock_mono_ns() + SURVEY_NS :
+						  0;
 }
 
 static bool is_survey_due(const struct netp *netp)

@@ -123,20 +123,32 @@ void subject_refresh(struct subject *s, struct buffer *buf)
 	}
 }
 
-static int add_threads(struct tids *tids, pid_t pid)
+static int walk_process(pid_t pid, int (*fn)(pid_t tid, void *arg), void *arg)
 {
 	DIR *dir = opendir(sysroot_path("/proc/%d/task", pid).s);
 	const struct dirent *entry;
 	uint64_t tid;
-	int err = 0;
+	int ret = 0;
 
 	if (!dir)
 		return 0; /* it has just ended */
-	while (!err && (entry = readdir(dir)))
+	while (!ret && (entry = readdir(dir)))
 		if (!parse_u64(entry->d_name, &tid))
-			err = tids_add(tids, (pid_t)tid);
+			ret = fn((pid_t)tid, arg);
 	closedir(dir);
-	return err;
+	return ret;
+}
+
+int subject_walk_threads(const struct subject *subject,
+			 int (*fn)(pid_t tid, void *arg), void *arg)
+{
+	int ret = 0;
+
+	if (subject->cgroup)
+		ret = target_walk_threads(subject->cgroup, fn, arg);
+	for (size_t i = 0; i < subject->nr_processes && !ret; i++)
+		ret = walk_process(subject->process[i].pid, fn, arg);
+	return ret;
 }
 
 static int add_thread(pid_t tid, void *tids)
@@ -146,13 +158,10 @@ static int add_thread(pid_t tid, void *tids)
 
 int subject_threads(const struct subject *subject, struct tids *tids)
 {
-	int err = 0;
+	int err;
 
 	tids->nr = 0;
-	if (subject->cgroup)
-		err = target_walk_threads(subject->cgroup, add_thread, tids);
-	for (size_t i = 0; i < subject->nr_processes && !err; i++)
-		err = add_threads(tids, subject->process[i].pid);
+	err = subject_walk_threads(subject, add_thread, tids);
 	tids_sort(tids);
 	return err;
 }

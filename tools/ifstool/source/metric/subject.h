@@ -43,6 +43,9 @@ void subject_refresh(struct subject *subject, struct buffer *buf);
 
 /* Replaces the content of @tids with the subject's threads, sorted. */
 int subject_threads(const struct subject *subject, struct tids *tids);
+/* Calls @fn for each of them, in no order, until it is not 0. */
+int subject_walk_threads(const struct subject *subject,
+			 int (*fn)(pid_t tid, void *arg), void *arg);
 
 /* Whether its ids come from the /proc of another PID namespace than ours. */
 bool subject_has_foreign_ids(const struct subject *subject);
