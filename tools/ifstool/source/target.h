@@ -66,7 +66,11 @@ struct target {
 	struct target *parent; /* in a target_set, for descendants; else NULL */
 	unsigned int depth; /* levels below the target that the user named */
 	void *priv; /* the caller's */
-	unsigned int seen; /* private to target_set */
+
+	/* Private to target_set: */
+	unsigned int seen;
+	size_t place; /* in the list of that round */
+	bool leaf;
 };
 
 /*

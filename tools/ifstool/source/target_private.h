@@ -34,6 +34,15 @@ void target_drop(struct target *target, enum hier hier);
 /* Copies the caller's own path on @hier to @path, of PATH_MAX bytes. */
 int host_own_path(struct host *host, enum hier hier, char *path);
 
+/*
+ * target_walk() over all of cgroup v2 below @target. Each entry is offered to
+ * @shortcut before it is stat'ed; TARGET_WALK_PRUNE from that ends its visit.
+ */
+int target_rewalk(const struct target *target,
+		  int (*shortcut)(const struct target_entry *entry, void *arg),
+		  int (*fn)(const struct target_entry *entry, void *arg),
+		  void *arg);
+
 /* Visits the top of the mount (depth 0), then walks it as target_walk(). */
 int host_walk(struct host *host, enum hier hier, unsigned int max_depth,
 	      int (*fn)(const struct target_entry *entry, void *arg),

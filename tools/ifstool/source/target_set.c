@@ -4,15 +4,22 @@
  *
  * Each refresh walks the named cgroups into a new list and stamps what it
  * meets with the round's number. What lacks the stamp afterwards is gone.
+ *
+ * Most cgroups are leaves and stay so. On cgroup v2 a walk takes that on trust,
+ * which saves a stat for each, and is repeated in full only if it did not meet
+ * as many descendants as the kernel counts.
  */
 #include <errno.h>
+#include <fcntl.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "source/cgroup_path.h"
+#include "source/metric/proc_parse.h"
 #include "source/target_private.h"
+#include "util/file.h"
 
 struct target_list {
 	struct target **items;
@@ -31,6 +38,8 @@ struct target_set_state {
 	enum hier hier; /* being walked */
 	struct target *top; /* where the walk began */
 	struct target *last; /* what it met last */
+	size_t expected; /* in listed, since walks keep their order */
+	uint64_t met;
 };
 
 int target_request_add(struct target_request *request, int kind,
@@ -103,6 +112,8 @@ static int stamp(struct target_set_state *state, struct target *target)
 	if (target->seen == state->round)
 		return 0;
 	target->seen = state->round;
+	target->place = state->next.nr;
+	target->leaf = true;
 	return list_add(&state->next, target);
 }
 
@@ -143,36 +154,94 @@ static bool is_same(const struct target_set_state *state,
 	return is_alive(target);
 }
 
-static int meet(const struct target_entry *entry, void *arg)
+static int enter(struct target_set_state *state, struct target *target,
+		 const struct target_entry *entry)
 {
-	struct target_set_state *state = arg;
-	struct target *target = lookup(state, entry->name);
-	struct target *parent = state->last;
 	size_t parent_len = cgroup_path_leaf(entry->name) - entry->name;
+	struct target *parent = state->last;
 
 	/* The parent is the last one met or an ancestor of it. */
 	while (parent != state->top && strlen(parent->name) >= parent_len)
 		parent = parent->parent;
+	parent->leaf = false;
+	target->parent = parent;
+	state->last = target;
+	state->met++;
+	return stamp(state, target);
+}
+
+static int meet(const struct target_entry *entry, void *arg)
+{
+	struct target_set_state *state = arg;
+	struct target *target = lookup(state, entry->name);
+
+	if (target)
+		state->expected = target->place + 1;
 	if (!target || !is_same(state, target, entry)) {
 		int ret = make_descendant(state, entry, &target);
 
 		if (ret)
 			return ret == -ENOMEM ? ret : TARGET_WALK_PRUNE;
 	}
-	target->parent = parent;
-	state->last = target;
-	return stamp(state, target);
+	return enter(state, target, entry);
+}
+
+static int meet_known_leaf(const struct target_entry *entry, void *arg)
+{
+	struct target_set_state *state = arg;
+	struct target *target;
+
+	if (state->expected >= state->listed.nr)
+		return 0;
+	target = state->listed.items[state->expected];
+	if (!target->leaf || target->id[HIER_V2] != entry->id ||
+	    strcmp(target->name, entry->name) != 0)
+		return 0;
+	state->expected++;
+	return enter(state, target, entry) ?: TARGET_WALK_PRUNE;
+}
+
+static bool count_descendants(const struct target *top, uint64_t *count)
+{
+	int fd = target_open_on(top, HIER_V2, "cgroup.stat", O_RDONLY);
+	struct buffer text = {};
+	bool known;
+
+	if (fd < 0)
+		return false;
+	known = !file_read_fd(fd, &text) &&
+		!proc_parse_key(text.data, "nr_descendants", count);
+	close(fd);
+	buffer_free(&text);
+	return known;
+}
+
+static void begin_walk(struct target_set_state *state, struct target *top,
+		       enum hier hier)
+{
+	state->hier = hier;
+	state->top = top;
+	state->last = top;
+	state->met = 0;
 }
 
 static int walk_on(struct target_set_state *state, struct target *top,
 		   enum hier hier)
 {
-	int ret;
+	bool complete = false;
+	uint64_t count;
+	int ret = 0;
 
-	state->hier = hier;
-	state->top = top;
-	state->last = top;
-	ret = target_walk(top, hier, state->max_depth, meet, state);
+	if (hier == HIER_V2 && state->max_depth == TARGET_ANY_DEPTH &&
+	    count_descendants(top, &count)) {
+		begin_walk(state, top, hier);
+		ret = target_rewalk(top, meet_known_leaf, meet, state);
+		complete = state->met == count;
+	}
+	if (!ret && !complete) {
+		begin_walk(state, top, hier);
+		ret = target_walk(top, hier, state->max_depth, meet, state);
+	}
 	return ret == -ENODEV ? 0 : ret;
 }
 

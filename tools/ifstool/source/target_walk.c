@@ -22,12 +22,13 @@ struct walk {
 	size_t top_len; /* of dir at the start */
 	unsigned int max_depth;
 	int (*fn)(const struct target_entry *entry, void *arg);
+	int (*shortcut)(const struct target_entry *entry, void *arg);
 	void *arg;
 };
 
-static bool append(char *path, const char *name)
+static bool append(char *path, size_t len, const char *name)
 {
-	size_t len = strlen(path), extra = strlen(name);
+	size_t extra = strlen(name);
 
 	if (len + extra + 2 > PATH_MAX)
 		return false;
@@ -49,13 +50,13 @@ static int visit(struct walk *walk, int parent, const char *name,
 		 struct target_entry *entry)
 {
 	struct stat st;
-	int ret, fd;
+	int ret = walk->shortcut ? walk->shortcut(entry, walk->arg) : 0;
+	int fd;
 
+	if (ret)
+		return ret < 0 ? ret : 0;
 	if (fstatat(parent, name, &st, AT_SYMLINK_NOFOLLOW) ||
 	    !S_ISDIR(st.st_mode))
-		return 0;
-	/* Its owner may nest deeper than a path can say: that is left out. */
-	if (!append(walk->dir, name) || !append(walk->name, name))
 		return 0;
 	entry->id = st.st_ino;
 	ret = walk->fn(entry, walk->arg);
@@ -87,14 +88,32 @@ static int walk_dir(struct walk *walk, int fd, uint64_t id, unsigned int depth)
 		return -ENOMEM;
 	}
 	while (!ret && (ent = readdir(dir))) {
-		if (!may_be_cgroup(ent))
+		/* Its owner may nest deeper than a path can say: that is left out. */
+		if (!may_be_cgroup(ent) ||
+		    !append(walk->dir, dir_len, ent->d_name) ||
+		    !append(walk->name, name_len, ent->d_name))
 			continue;
+		entry.id = ent->d_ino;
 		ret = visit(walk, fd, ent->d_name, &entry);
-		walk->dir[dir_len] = '\0';
-		walk->name[name_len] = '\0';
 	}
 	closedir(dir);
 	return ret;
+}
+
+static int walk_from(struct walk *walk, const struct target *target,
+		     enum hier hier)
+{
+	int fd = target_open_dir(target, hier);
+
+	if (fd < 0)
+		return fd;
+	if (!walk->max_depth)
+		return close(fd);
+	target_path(walk->dir, "%s", target->dir[hier]);
+	if (strcmp(target->name, "/") != 0)
+		target_path(walk->name, "/%s", target->name);
+	walk->top_len = strlen(walk->dir);
+	return walk_dir(walk, fd, target->id[hier], 0);
 }
 
 int target_walk(const struct target *target, enum hier hier,
@@ -103,17 +122,21 @@ int target_walk(const struct target *target, enum hier hier,
 		void *arg)
 {
 	struct walk walk = { .max_depth = max_depth, .fn = fn, .arg = arg };
-	int fd = target_open_dir(target, hier);
 
-	if (fd < 0)
-		return fd;
-	if (!max_depth)
-		return close(fd);
-	target_path(walk.dir, "%s", target->dir[hier]);
-	if (strcmp(target->name, "/") != 0)
-		target_path(walk.name, "/%s", target->name);
-	walk.top_len = strlen(walk.dir);
-	return walk_dir(&walk, fd, target->id[hier], 0);
+	return walk_from(&walk, target, hier);
+}
+
+int target_rewalk(const struct target *target,
+		  int (*shortcut)(const struct target_entry *entry, void *arg),
+		  int (*fn)(const struct target_entry *entry, void *arg),
+		  void *arg)
+{
+	struct walk walk = { .max_depth = TARGET_ANY_DEPTH,
+			     .fn = fn,
+			     .shortcut = shortcut,
+			     .arg = arg };
+
+	return walk_from(&walk, target, HIER_V2);
 }
 
 int host_walk(struct host *host, enum hier hier, unsigned int max_depth,

@@ -146,3 +146,68 @@ TEST(the_set_follows_random_churn)
 	target_set_close(set);
 	tree_close(host);
 }
+
+/* State 0: a/N does not exist. 1: it is a leaf. 2: it has a child. */
+static size_t set_state(size_t n, int state)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), CG "/a/%zu/child", n);
+	if (state == 2) {
+		make(path + sizeof(CG));
+		return 2;
+	}
+	tree_remove(path);
+	*strrchr(path, '/') = '\0';
+	if (state)
+		make(path + sizeof(CG));
+	else
+		tree_remove(path);
+	return state;
+}
+
+TEST(the_count_of_descendants_shows_that_a_leaf_has_grown)
+{
+	struct host *host = tree_open();
+	struct target_set *set;
+	int state[16] = {};
+	uint64_t seed = 11;
+
+	make("a");
+	set = open_set(host, TARGET_ANY_DEPTH, "a", NULL);
+	for (int round = 0; round < 200; round++) {
+		size_t below = 0;
+
+		for (size_t i = 0; i < ARRAY_SIZE(state); i++) {
+			if (unit_random(&seed) % 8 == 0)
+				state[i] = (int)(unit_random(&seed) % 3);
+			below += set_state(i, state[i]);
+		}
+		tree_write(CG "/a/cgroup.stat", "nr_descendants %zu\n", below);
+		refresh(set);
+		ck_assert_uint_eq(set->nr, 1 + below);
+	}
+	target_set_close(set);
+	tree_close(host);
+}
+
+/* The count and the walk are not one moment, so they can agree by chance. */
+TEST(a_stale_count_delays_a_new_cgroup_and_drops_none)
+{
+	struct host *host = tree_open();
+	struct target_set *set;
+
+	make("a/0");
+	make("a/1/child");
+	make("a/2");
+	tree_write(CG "/a/cgroup.stat", "nr_descendants 4\n");
+	set = open_set(host, TARGET_ANY_DEPTH, "a", NULL);
+	make("a/0/child");
+	make("a/2/child");
+	ck_assert_int_eq(refresh(set).removed, 0);
+	tree_write(CG "/a/cgroup.stat", "nr_descendants 6\n");
+	ck_assert_int_eq(refresh(set).removed, 0);
+	ck_assert_uint_eq(set->nr, 7);
+	target_set_close(set);
+	tree_close(host);
+}
