@@ -13,7 +13,12 @@ make_root() {
 		unshare --mount debootstrap --variant=minbase bookworm "$ROOT" &&
 			rm "$ROOT"/var/cache/apt/archives/*.deb &&
 			tar -C "$ROOT" -cf "$base.$$" . && mv "$base.$$" "$base"
-	fi && cp /etc/hosts /etc/resolv.conf "$ROOT/etc"
+	fi && cp /etc/hosts /etc/resolv.conf "$ROOT/etc" && add_security_suite
+}
+
+# Debian's installer and images turn this suite on; debootstrap does not.
+add_security_suite() {
+	sed -i 'p; s| bookworm |-security bookworm-security |' "$ROOT/etc/apt/sources.list"
 }
 
 # The mounts are in a namespace of their own, and end with the command.
