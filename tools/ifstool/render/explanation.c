@@ -269,7 +269,7 @@ static int print_metrics(const struct snapshot *sum, FILE *out)
 			table_cell(table, "%.1f%%", v->percent);
 		table_cell(table, "%s", metric_text(id, v->value).s);
 		table_cell(table, "%s", metric_scope(v));
-		table_cell(table, "%s", v->degraded ? "degraded" : "ok");
+		table_cell(table, "%s", metric_status(v));
 		table_cell(table, "%s", metric_info[id].help);
 	}
 	fputc('\n', out);
