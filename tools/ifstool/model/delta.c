@@ -85,6 +85,14 @@ static int diff_culprits(struct snapshot *delta, const struct snapshot *now,
 	return 0;
 }
 
+/* Blame that was read just after the total can be ahead of it. */
+static uint64_t explained_ns(const struct blame *blame)
+{
+	if (blame->unknown_ns < 0)
+		return blame->total_ns - (uint64_t)blame->unknown_ns;
+	return sub_or_zero(blame->total_ns, blame->unknown_ns);
+}
+
 static int diff_blame(struct snapshot *delta, const struct snapshot *now,
 		      const struct snapshot *before, int cat)
 {
@@ -108,8 +116,7 @@ static int diff_blame(struct snapshot *delta, const struct snapshot *now,
 	 * An evicted entry takes its whole past into other_ns, so that counter
 	 * cannot be differenced: "other" is the known time that has no name.
 	 */
-	known_ns = sub_or_zero(sub_or_zero(n->total_ns, n->unknown_ns),
-			       sub_or_zero(b->total_ns, b->unknown_ns));
+	known_ns = sub_or_zero(explained_ns(n), explained_ns(b));
 	d->other_ns = sub_or_zero(known_ns, named_ns);
 	d->unknown_ns = (int64_t)(d->total_ns - named_ns - d->other_ns);
 	return 0;

@@ -78,6 +78,15 @@ TEST(an_evicted_culprit_brings_no_past_into_the_delta)
 	ck_assert_int_eq(delta.blame[CAT_RUNDELAY].unknown_ns, 0);
 }
 
+TEST(blame_that_was_ahead_of_the_total_is_not_counted_again)
+{
+	before.blame[CAT_RUNDELAY] = (struct blame){ true, 1000, 1010, -10 };
+	now.blame[CAT_RUNDELAY] = (struct blame){ true, 1300, 1300, 0 };
+	snapshot_delta(&delta, &now, &before);
+	ck_assert_uint_eq(delta.blame[CAT_RUNDELAY].other_ns, 290);
+	ck_assert_int_eq(delta.blame[CAT_RUNDELAY].unknown_ns, 10);
+}
+
 TEST(settled_blame_adds_up)
 {
 	uint64_t seed = 3;
