@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* interference.trigger. */
 #include <poll.h>
+#include <sys/resource.h>
 
 #include "lib/selftest.h"
 
@@ -145,6 +146,30 @@ static void test_total_once_a_window(void)
 	for (start = now(); now() - start < SEC;)
 		fired += wait_for(fd, 10) == POLLPRI;
 	expect_range("notifications in five windows", fired, 3, 6);
+}
+
+/* More than the worker reads in one go, at least on a slow CPU. */
+static void test_many_totals(void)
+{
+	static int fds[48 * 64];
+	const struct rlimit files = { 4096, 4096 };
+	int i, fired = 0;
+
+	set_up();
+	require(!setrlimit(RLIMIT_NOFILE, &files), "setrlimit: %m");
+	for (i = 0; i < ARRAY_SIZE(fds); i++) {
+		if (i % 64 == 0)
+			victim = cg_child(victim, "d");
+		fds[i] = arm(victim, "rundelay total 100000 4000000");
+	}
+	for (i = 0; i < ARRAY_SIZE(fds); i++)
+		fired += !!wait_for(fds[i], 0);
+	expect_equal("before the stall", fired, 0);
+	cg_move(victim, getpid());
+	stall(120 * MS);
+	while (fired < ARRAY_SIZE(fds) && wait_for(fds[fired], 4000) == POLLPRI)
+		fired++;
+	expect_equal("after it", fired, ARRAY_SIZE(fds));
 }
 
 static void check_context(const char *rule, const char *command)
@@ -353,6 +378,7 @@ static const struct test tests[] = {
 	{ "not_for_the_past", test_not_for_the_past },
 	{ "total", test_total },
 	{ "total_once_a_window", test_total_once_a_window },
+	{ "many_totals", test_many_totals },
 	{ "hardirq", test_hardirq },
 	{ "softirq", test_softirq },
 	{ "mutex", test_mutex },

@@ -76,8 +76,12 @@ static void ifs_blame_hardirq(struct ifs_group *group, u64 ns)
 
 void __cgroup_ifs_note_irq(unsigned int irq)
 {
-	/* A GIC serves all that is pending in one entry, the tick included. */
-	if (ifs_blame_active() && ifs_hardirq_counts() &&
+	/*
+	 * A GIC serves all that is pending in one entry, the tick included. So
+	 * do x86's posted MSIs, within a second irq_enter().
+	 */
+	if (ifs_blame_active() && !ifs_task_is_idle(current) && in_hardirq() &&
+	    !in_nmi() &&
 	    ifs_key_kind(__this_cpu_read(ifs_irq.hard_key)) == IFS_KIND_IRQ) {
 		struct ifs_group *group = ifs_task_group(current);
 		u64 start = __this_cpu_read(ifs_irq.hard_start);

@@ -106,29 +106,32 @@ static void ifs_queue_kick(void)
 							     cpu_online_mask));
 }
 
-static bool ifs_raise_peak(atomic64_t *peak, s64 ns)
+static void ifs_raise_peak(atomic64_t *peak, s64 ns)
 {
 	s64 old = atomic64_read(peak);
 
-	while (old < ns) {
-		if (atomic64_try_cmpxchg(peak, &old, ns))
-			return true;
-	}
-	return false;
+	while (old < ns && !atomic64_try_cmpxchg(peak, &old, ns))
+		;
 }
 
 /* Part of the record path, for an event that some trigger waits for. */
 void ifs_trigger_hit(struct ifs_group *group, enum ifs_category cat, u64 ns)
 {
-	bool news = false;
-
-	for (; group; group = group->parent) {
+	/* A group's own threshold is the lowest at or above it. */
+	while (group && ns >= READ_ONCE(group->alarm_ns[cat])) {
 		if (ns >= READ_ONCE(group->watch->alarm_ns[cat]))
-			news |= ifs_raise_peak(&group->watch->peak_ns[cat], ns);
+			ifs_raise_peak(&group->watch->peak_ns[cat], ns);
+		group = group->parent;
 	}
+	if (ifs_this_cpu_isolated())
+		return;
 
-	/* The cmpxchg orders peak before flag; ifs_event_workfn() mirrors it. */
-	if (news && !ifs_this_cpu_isolated() && !atomic_xchg(&ifs_kicked, 1))
+	/*
+	 * Peak before flag; ifs_event_workfn() mirrors it. A higher peak is no
+	 * sign of a kick, since an isolated CPU may have left it.
+	 */
+	smp_mb();
+	if (!atomic_read(&ifs_kicked) && !atomic_xchg(&ifs_kicked, 1))
 		ifs_queue_kick();
 }
 
@@ -197,10 +200,18 @@ static void ifs_total_step(struct ifs_trigger *t)
 static void ifs_total_workfn(struct work_struct *work)
 {
 	u64 now = ktime_get_ns(), next = U64_MAX;
+	unsigned long deadline;
 	struct ifs_trigger *t;
 
 	guard(mutex)(&ifs_watch_mutex);
+	deadline = jiffies + 1;
 	list_for_each_entry(t, &ifs_total_triggers, node) {
+		/* mkdir and rmdir wait for the mutex, so go on from here later. */
+		if (time_after(jiffies, deadline)) {
+			list_rotate_to_front(&t->node, &ifs_total_triggers);
+			next = now;
+			break;
+		}
 		if (now >= t->due)
 			ifs_total_step(t);
 		next = min(next, t->due);
