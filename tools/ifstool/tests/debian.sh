@@ -21,10 +21,11 @@ add_security_suite() {
 	sed -i 'p; s| bookworm |-security bookworm-security |' "$ROOT/etc/apt/sources.list"
 }
 
-# The mounts are in a namespace of their own, and end with the command.
+# The mounts are in a namespace of their own, and end with the command. The root
+# is one too, or nothing within it could make a namespace.
 # shellcheck disable=SC2016 # expanded by the inner shell
 in_root() {
-	unshare --mount sh -c 'for dir in proc sys dev; do
+	unshare --mount sh -c 'mount --bind "$0" "$0" && for dir in proc sys dev; do
 		mount --rbind /$dir "$0/$dir" || exit
-	done; exec env -u IFSTOOL -u TMPDIR chroot "$0" "$@"' "$ROOT" "$@"
+	done && exec env -u IFSTOOL -u TMPDIR chroot "$0" "$@"' "$ROOT" "$@"
 }
