@@ -39,8 +39,18 @@ static void check(int cat, const char *held, const char *wanted)
 /* With two CPUs, the waiter spins on the owner and never joins the list. */
 static void test_mutex_running_holder(void)
 {
-	check(MUTEX, "mutex", "mutex");
-	if (cpu_count() > 1)
+	bool spins;
+
+	set_up();
+	spins = cpu_count() > 1;
+	/* Or any kernel thread that wakes on either CPU would end the spin. */
+	if (spins) {
+		set_fifo(holder->pid, 10);
+		set_fifo(waiter->pid, 10);
+	}
+	expect_lock_wait(MUTEX,
+			 contend(holder, "mutex us=24000", waiter, "mutex"));
+	if (spins)
 		expect_equal("switches while waiting", waiter->report.switches,
 			     0);
 }
