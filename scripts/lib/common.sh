@@ -6,6 +6,8 @@ TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/ifs
 LINUX_TARBALL=${IFS_LINUX_TARBALL:-/usr/src/linux-source-6.12.tar.xz}
 LINUX_BASE=$CACHE/linux/base
+# shellcheck disable=SC2034 # scripts/vm says it, and scripts/test looks for it
+EMULATOR_FAULT="QEMU ran a breakpoint that Linux had removed; run it again"
 export TOP
 
 say() {
