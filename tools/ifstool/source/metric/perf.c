@@ -119,15 +119,15 @@ void perf_window_add(struct perf_window *window,
 		return;
 	}
 	window->nr_counted++;
-	if (!running)
-		return; /* the target was not on this CPU */
+	/* A cgroup's times can stand still, as it counts, until its task switches. */
+	if (running)
+		scale *= (double)enabled / (double)running;
 	window->enabled_ns += enabled;
 	window->running_ns += running;
 	/* In floating point: count times ns overflows 64 bits within seconds. */
 	for (size_t i = 0; i < PERF_GROUP_MAX; i++)
 		window->counts[i] +=
-			(double)(curr->counts[i] - prev->counts[i]) * scale *
-			((double)enabled / (double)running);
+			(double)(curr->counts[i] - prev->counts[i]) * scale;
 }
 
 void perf_set_read(struct perf_set *set, struct perf_window *window)

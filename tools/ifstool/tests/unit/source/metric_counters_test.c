@@ -29,6 +29,16 @@ TEST(a_cpu_that_the_cgroup_never_used_is_idle)
 	ck_assert(!v.degraded);
 }
 
+TEST(counts_are_kept_while_a_cgroups_times_stand_still)
+{
+	struct perf_window w = {};
+
+	perf_window_add(&w, &zero,
+			&(struct perf_reading){ 2, 0, 0, { 50, 20 } }, 1);
+	assert_near(w.counts[0], 50);
+	assert_near(w.counts[1], 20);
+}
+
 TEST(each_group_is_scaled_by_its_own_times)
 {
 	struct perf_window w = {};
