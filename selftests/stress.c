@@ -177,6 +177,9 @@ static bool step_fork(void)
 
 	if (!pid) {
 		cg_try_move(any_cgroup(), 0);
+		/* Leaves an orphan, as stress-ng does now and then. */
+		if (!pick(4) && fork())
+			_exit(0);
 		spin(pick(2000) * US);
 		_exit(0);
 	}

@@ -39,10 +39,7 @@ static struct counters *settled_since(struct snapshot *before)
 	return since(before);
 }
 
-/*
- * The count may be behind by @lag_ns. A switch on the sibling can bring it up to
- * date by chance, so it is read several times.
- */
+/* At each of @reads, the count may be behind by @lag_ns and no more. */
 static void check_no_switch(int reads, s64 step_ns, s64 lag_ns)
 {
 	struct snapshot *before;

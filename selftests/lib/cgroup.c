@@ -231,15 +231,35 @@ void cg_remove(const struct cgroup *cg)
 			     FTW_DEPTH | FTW_PHYS);
 }
 
+/* A zombie keeps its cgroup until it is reaped. */
+static void note_holders(void)
+{
+	char text[TEXT_MAX];
+	glob_t found;
+	size_t i;
+
+	if (glob("/proc/[0-9]*/cgroup", 0, NULL, &found))
+		return;
+	for (i = 0; i < found.gl_pathc; i++) {
+		try_read(found.gl_pathv[i], text, sizeof(text));
+		if (strstr(text, " (deleted)"))
+			note("%s names a removed cgroup", found.gl_pathv[i]);
+	}
+	globfree(&found);
+}
+
 /* Waits until the kernel has let go of the removed cgroups below @cg. */
 void cg_wait_freed(const struct cgroup *cg)
 {
-	s64 dying, deadline = now() + 180 * SEC;
+	s64 dying, deadline = now() + 30 * SEC;
 
 	while (mounted(V2) &&
 	       (dying = file_value(cg_file(cg, V2, "cgroup.stat"),
 				   "nr_dying_descendants "))) {
-		require(now() < deadline, "%lld removed cgroups linger", dying);
+		if (now() >= deadline) {
+			note_holders();
+			verdict(true, "%lld removed cgroups linger", dying);
+		}
 		nap(10 * MS);
 	}
 	/* The memory goes an RCU grace period later, and v1 shows nothing. */

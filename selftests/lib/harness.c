@@ -158,14 +158,20 @@ static void attempt_fail(const char *reason)
 	snprintf(attempt->reason, sizeof(attempt->reason), "%s", reason);
 }
 
-/* Returns false if the user wants the whole program to stop. */
+/*
+ * Returns false if the user wants the whole program to stop. Orphans are reaped
+ * meanwhile, because a zombie keeps its cgroup from being freed.
+ */
 static bool await_test(pid_t pid)
 {
 	struct timespec timeout = { .tv_sec = timeout_ns / SEC };
 	sigset_t set = awaited_signals();
 	int status, sig;
+	pid_t reaped;
 
-	while (waitpid(pid, &status, WNOHANG) != pid) {
+	while ((reaped = waitpid(-1, &status, WNOHANG)) != pid) {
+		if (reaped > 0)
+			continue;
 		sig = sigtimedwait(&set, NULL, &timeout);
 		if (sig == SIGCHLD || (sig < 0 && errno == EINTR))
 			continue;
