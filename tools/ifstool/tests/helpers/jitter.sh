@@ -39,7 +39,7 @@ probe() {
 
 # launch NAME COMMAND...: starts COMMAND as $pid, and waits until it measures.
 launch() {
-	rm -f "$TMP/$1"
+	rm -f "$TMP/$1" "$TMP/$1.err"
 	"${@:2}" >"$TMP/$1" 2>"$TMP/$1.err" &
 	pid=$!
 	wait_for 120 test -s "$TMP/$1" -o -s "$TMP/$1.err"

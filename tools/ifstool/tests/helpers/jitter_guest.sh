@@ -15,6 +15,19 @@ inject() {
 	burned_ns=${burned_ns#*=} nested_ns=${nested_ns#*=}
 }
 
+# inject_on PID COMMAND...: as inject, but $burned_ns is what landed on that task.
+# A kworker has the CPU now and then, and takes a shot.
+inject_on() {
+	local all
+
+	inject "${@:2}"
+	all=$burned_ns
+	burned_ns=$(awk -v pid="pid=$1" '$2 == pid { ns += substr($6, 4) }
+		END { printf "%.0f", ns }' $INJECT/run)
+	between "most of the $2 time lands on the probe: $burned_ns ns" \
+		"$burned_ns" $((all / 2)) "$all"
+}
+
 # holds NAME NS GAP_NS: at least 95% of what was injected. Every stall of the
 # emulator inside a tick is interrupt time too, so only the gaps bound it above.
 holds() {
@@ -33,7 +46,7 @@ explained() {
 		return
 	fi
 	sleep 0.1
-	inject hardirq us=20000 cpu=1 count=10 gap_us=2000
+	inject_on "$pid" hardirq us=20000 cpu=1 count=10 gap_us=2000
 	halt TERM
 	read -r max gaps hardirq named < <(ask why '$last |
 		[.totals[0].stats.max, (.explain | .gap_ns, .parts_ns.hardirq,

@@ -33,7 +33,7 @@ explained bpf
 
 launch soft "$IFSTOOL" cpujitter -c 1 -n 600 --json --explain --allow-unstable-counter
 sleep 0.1
-inject softirq us=40000 cpu=1 count=5 gap_us=2000
+inject_on "$pid" softirq us=40000 cpu=1 count=5 gap_us=2000
 kill -STOP "$pid"
 sleep 0.3
 kill -CONT "$pid"
