@@ -86,24 +86,31 @@ static bool ifs_any_cpu_isolated(void)
 	       housekeeping_enabled(HK_TYPE_DOMAIN);
 }
 
-static bool ifs_this_cpu_isolated(void)
+static bool ifs_cpu_isolated(int cpu)
 {
-	int cpu = raw_smp_processor_id();
-
 	return !housekeeping_cpu(cpu, HK_TYPE_TICK) ||
 	       !housekeeping_cpu(cpu, HK_TYPE_DOMAIN);
 }
 
 static void ifs_queue_kick(void)
 {
-	const struct cpumask *housekeepers = housekeeping_cpumask(HK_TYPE_TICK);
+	int cpu;
 
-	/* A CPU that is going down still records, but takes no interrupt. */
-	if (likely(cpu_online(raw_smp_processor_id())))
+	if (likely(cpu_online(raw_smp_processor_id()))) {
 		irq_work_queue(&ifs_kick);
-	else
-		irq_work_queue_on(&ifs_kick, cpumask_any_and(housekeepers,
-							     cpu_online_mask));
+		return;
+	}
+
+	/*
+	 * A CPU that is going down still records, but takes no interrupt. If
+	 * only isolated CPUs are left, the worker is polling anyway.
+	 */
+	for_each_online_cpu(cpu) {
+		if (!ifs_cpu_isolated(cpu)) {
+			irq_work_queue_on(&ifs_kick, cpu);
+			return;
+		}
+	}
 }
 
 static void ifs_raise_peak(atomic64_t *peak, s64 ns)
@@ -123,7 +130,7 @@ void ifs_trigger_hit(struct ifs_group *group, enum ifs_category cat, u64 ns)
 			ifs_raise_peak(&group->watch->peak_ns[cat], ns);
 		group = group->parent;
 	}
-	if (ifs_this_cpu_isolated())
+	if (ifs_cpu_isolated(raw_smp_processor_id()))
 		return;
 
 	/*
@@ -199,11 +206,12 @@ static void ifs_total_step(struct ifs_trigger *t)
 
 static void ifs_total_workfn(struct work_struct *work)
 {
-	u64 now = ktime_get_ns(), next = U64_MAX;
+	u64 now, next = U64_MAX;
 	unsigned long deadline;
 	struct ifs_trigger *t;
 
 	guard(mutex)(&ifs_watch_mutex);
+	now = ktime_get_ns();
 	deadline = jiffies + 1;
 	list_for_each_entry(t, &ifs_total_triggers, node) {
 		/* mkdir and rmdir wait for the mutex, so go on from here later. */
@@ -217,9 +225,12 @@ static void ifs_total_workfn(struct work_struct *work)
 		next = min(next, t->due);
 		cond_resched();
 	}
-	if (next != U64_MAX)
-		queue_delayed_work(system_unbound_wq, &ifs_total_work,
-				   nsecs_to_jiffies(next - now) + 1);
+	if (next == U64_MAX)
+		return;
+
+	now = ktime_get_ns();
+	queue_delayed_work(system_unbound_wq, &ifs_total_work,
+			   nsecs_to_jiffies(ifs_elapsed(now, next)) + 1);
 }
 
 static void ifs_update_alarm(struct ifs_watch *watch, enum ifs_category cat)
@@ -243,7 +254,8 @@ static void ifs_trigger_arm(struct ifs_trigger *t)
 		ifs_window_init(&t->window, t->window.length, ktime_get_ns(),
 				ifs_trigger_total(t));
 		list_add(&t->watch_node, &watch->triggers);
-		list_add(&t->node, &ifs_total_triggers);
+		/* The worker resumes at the head: new ones must not cut in. */
+		list_add_tail(&t->node, &ifs_total_triggers);
 		mod_delayed_work(system_unbound_wq, &ifs_total_work, 0);
 		return;
 	}
