@@ -103,7 +103,7 @@ static void ifs_queue_kick(void)
 
 	/*
 	 * A CPU that is going down still records, but takes no interrupt. If
-	 * only isolated CPUs are left, the worker is polling anyway.
+	 * only isolated CPUs are left, the next poll does the work.
 	 */
 	for_each_online_cpu(cpu) {
 		if (!ifs_cpu_isolated(cpu)) {
