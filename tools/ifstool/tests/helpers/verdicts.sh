@@ -40,9 +40,10 @@ plant_locked() {
 }
 
 # The control runs, so there is something to measure. Being real-time, it is
-# safe from whatever else the machine is doing.
+# safe from whatever else the machine is doing. It runs little, because emulated
+# ticks alone take nearly the 5% of its CPU time from which a cause counts.
 plant_calm() {
-	play calm 1 -f 1 nap 10 30000 20000
+	play calm 1 -f 1 nap 10 200000 3000
 }
 
 # says SOURCE CGROUP VERDICT HEADLINE
