@@ -172,13 +172,18 @@ static void test_wake_up(void)
 	expect_wait(got, RUNDELAY, w->began - woken);
 }
 
+static s64 runnable_tasks(void)
+{
+	return file_value("/proc/stat", "procs_running ");
+}
+
 /* An idle CPU queues its own wake-ups, and this one is deep in an interrupt. */
 static void test_wake_list(void)
 {
 	struct cgroup *victim = cg_new("victim");
 	struct worker *w, *injector;
 	struct snapshot *before;
-	s64 woken;
+	s64 woken, runnable;
 
 	need_cpus(2);
 	need_module();
@@ -188,12 +193,16 @@ static void test_wake_list(void)
 	before = snapshot(victim);
 	worker_inject(injector, "hardirq us=70000 cpu=%d", cpu_at(0));
 	nap(20 * MS);
+	runnable = runnable_tasks();
 	woken = now();
 	worker_start(w, job_spin, 0);
+	runnable = runnable_tasks() - runnable;
 	worker_wait(w);
 	worker_wait(injector);
 	expect(!injector->report.pid && w->began - woken > 20 * MS,
 	       "the wake-up missed the interrupt");
+	/* If another task is runnable there, the waker does the queueing. */
+	expect(!runnable, "the wake-up missed the wake list");
 	expect_wait(since(before), WAKELAT, w->began - woken);
 }
 
@@ -271,7 +280,7 @@ static struct worker *delayed_sleeper(struct cgroup *cg)
 		worker_wait_running(w);
 		worker_wait_asleep(w);
 		/* The test, the rival and the sleeper. */
-		if (file_value("/proc/stat", "procs_running ") >= 3)
+		if (runnable_tasks() >= 3)
 			return w;
 		worker_start(w, job_spin, 0);
 		worker_wait(w);
