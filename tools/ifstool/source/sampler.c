@@ -6,7 +6,6 @@
 #include "source/sampler.h"
 #include "source/target.h"
 #include "util/clock.h"
-#include "util/cpulist.h"
 #include "util/file.h"
 
 #define MAX_WARNINGS 3
@@ -262,39 +261,6 @@ struct source *sampler_source(struct sampler *s)
 uint64_t sampler_skipped(const struct sampler *s)
 {
 	return s->skipped;
-}
-
-/* A fact that cannot be read is left out. */
-static int describe_file(struct meta *meta, const char *key, const char *path)
-{
-	struct buffer text = {};
-	int err = 0;
-
-	if (!file_read(sysroot_path("%s", path).s, &text))
-		err = meta_set(meta, key, "%.*s", (int)strcspn(text.data, "\n"),
-			       text.data);
-	buffer_free(&text);
-	return err;
-}
-
-int sampler_describe(const struct sampler *s, uint64_t interval_ns,
-		     struct meta *meta)
-{
-	const struct source_ops *ops = s->source.ops;
-	struct cpulist cpus;
-	int err = meta_set(meta, "tool", "ifstool " IFSTOOL_VERSION);
-
-	err = err ?: meta_set(meta, "source", "%s", ops->name);
-	if (!err && ops->note)
-		err = meta_set(meta, "source_note", "%s", ops->note);
-	err = err   ?:
-		      describe_file(meta, "kernel",
-				    "/proc/sys/kernel/osrelease");
-	err = err ?: describe_file(meta, "cmdline", "/proc/cmdline");
-	if (!err && !cpulist_online(&cpus))
-		err = meta_set(meta, "cpus", "%d", cpulist_count(&cpus));
-	err = err ?: describe_file(meta, "host", "/proc/sys/kernel/hostname");
-	return err ?: meta_set(meta, "interval_ns", "%" PRIu64, interval_ns);
 }
 
 void sampler_close(struct sampler *s)

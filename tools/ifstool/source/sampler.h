@@ -68,10 +68,6 @@ struct source *sampler_source(struct sampler *sampler);
 /* Readings skipped so far. */
 uint64_t sampler_skipped(const struct sampler *sampler);
 
-/* Sets tool, source, kernel, cmdline, cpus, host and interval_ns. */
-int sampler_describe(const struct sampler *sampler, uint64_t interval_ns,
-		     struct meta *meta);
-
 /* Accepts NULL. */
 void sampler_close(struct sampler *sampler);
 

@@ -5,6 +5,7 @@
 #include "cmd/command.h"
 #include "cmd/shared/live.h"
 #include "source/cpu_stat.h"
+#include "source/describe.h"
 
 /* Later containers go by their cgroup's path, so that memory stays bounded. */
 #define MAX_NAMES 512
@@ -68,7 +69,7 @@ int live_describe(struct sampler *sampler, uint64_t interval_ns,
 		  struct meta *meta)
 {
 	const struct source *src = sampler_source(sampler);
-	int err = sampler_describe(sampler, interval_ns, meta);
+	int err = source_describe(src, interval_ns, meta);
 	char key[32];
 
 	if (!err && src->no_culprits)

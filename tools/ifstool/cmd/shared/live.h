@@ -28,7 +28,7 @@ bool live_selects_any(const struct selection *selection);
 /* Says on stderr what the source is, and what it cannot do. */
 void live_announce(struct sampler *sampler, const char *doing);
 
-/* As sampler_describe(), with the reason for each thing that is not measured. */
+/* As source_describe(), with the reason for each thing that is not measured. */
 int live_describe(struct sampler *sampler, uint64_t interval_ns,
 		  struct meta *meta);
 
