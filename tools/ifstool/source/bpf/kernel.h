@@ -11,8 +11,11 @@
 #include <bpf/bpf_helpers.h>
 #include <bpf/bpf_core_read.h>
 
+/* libbpf has these two from 1.6 on. */
+#ifndef likely
 #define likely(x) __builtin_expect(!!(x), 1)
 #define unlikely(x) __builtin_expect(!!(x), 0)
+#endif
 #define READ_ONCE(x) (*(const volatile typeof(x) *)&(x))
 
 #define PF_KTHREAD 0x00200000
