@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
 #   make [O=DIR] [CROSS_COMPILE=PREFIX]   build ifstool
+#   make WERROR=-Werror                   fail on a warning, as scripts/test does
 #   make check [TESTS=PATTERN]            run the unit tests (TAP)
 #   make fuzz [TESTS=PATTERN] [FUZZ_SECONDS=N]   run the fuzz targets (TAP)
 #
@@ -24,7 +25,6 @@ endif
 PKG_CONFIG ?= $(CROSS_COMPILE)pkg-config
 CLANG ?= clang
 CFLAGS ?= -O2 -g
-WERROR ?= -Werror
 Q := $(if $(V),,@)
 
 FOLDERS := util model source capture probe analysis render cmd

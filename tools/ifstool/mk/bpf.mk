@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The BPF programs are compiled here and embedded, so a target needs no compiler.
 BPFTOOL ?= $(or $(shell command -v bpftool),/usr/sbin/bpftool)
-# -idirafter finds <asm/types.h>, which Debian keeps by architecture.
+# Debian keeps <asm/types.h> by architecture, where only a native compile looks.
+NATIVE_INCLUDES := $(shell $(CLANG) -v -fsyntax-only -x c /dev/null 2>&1 | \
+	grep '^ /[^ ]*$$')
 BPF_CFLAGS := -target bpf -mcpu=v3 -O2 -g -Wall -Wextra -Wno-unused-parameter \
-	-I. -idirafter /usr/include/$(shell $(CLANG) -print-multiarch)
+	-I. $(addprefix -idirafter ,$(NATIVE_INCLUDES))
 
 PKGS += libbpf
 DEFINES += -isystem $(B)/skeletons
@@ -17,6 +19,11 @@ $(B)/skeletons/%.skel.h: source/bpf/%.bpf.c $(wildcard source/bpf/*.h)
 	$(Q){ echo '/* NOLINTBEGIN */' && \
 		$(BPFTOOL) gen skeleton $(@D)/$*.o name $*_bpf && \
 		echo '/* NOLINTEND */'; } >$@
+
+# For clang-tidy.
+bpf-cflags:
+	@echo $(BPF_CFLAGS)
+.PHONY: bpf-cflags
 
 $(B)/source/bpf_tracer.o: $(B)/skeletons/ifs.skel.h
 $(B)/source/bpf_softirq.o: $(B)/skeletons/softirq.skel.h
