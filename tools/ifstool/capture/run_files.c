@@ -6,6 +6,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <zlib.h>
+
+#include "capture/series.h"
+#include "util/text.h"
 
 bool run_files_is_run(const char *name)
 {
@@ -16,6 +21,21 @@ bool run_files_is_run(const char *name)
 		if (!fnmatch(patterns[i], name, FNM_CASEFOLD))
 			return true;
 	return false;
+}
+
+bool run_files_holds_run(const char *path)
+{
+	char head[64] = "";
+	struct stat st;
+	gzFile file;
+
+	if (!strcmp(path, "-") || stat(path, &st) || !S_ISREG(st.st_mode))
+		return false;
+	file = gzopen(path, "rbe");
+	gzread(file, head, sizeof(head) - 1);
+	gzclose(file);
+	return text_after(head, CAPTURE_HEADER) ||
+	       text_after(head, "{\"type\":\"meta\"");
 }
 
 static int is_run(const struct dirent *entry)

@@ -20,4 +20,7 @@ void run_files_free(struct run_files *files);
 /* Does @name end as a capture's or a probe's output does? */
 bool run_files_is_run(const char *name);
 
+/* Is @path a regular file that starts as one of those does? */
+bool run_files_holds_run(const char *path);
+
 #endif

@@ -7,6 +7,7 @@
 #include "util/msg.h"
 
 #define CAPTURE_FORMAT 1
+#define CAPTURE_HEADER "timestamp,cgroup_id,category,metric_type,value"
 #define SERIES_META \
 	"meta" /* the category of rows that measure no interference */
 

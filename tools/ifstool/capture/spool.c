@@ -57,19 +57,14 @@ static int write_capture(const char *path, const struct spool_capture *capture,
 			 struct reason *why)
 {
 	struct capture_writer *writer;
-	int closed,
-		err = capture_create(&writer, path, capture->meta, false, why);
+	int err = capture_create(&writer, path, capture->meta, false, why);
 
 	if (err)
 		return err;
 	for (size_t i = 0; !err && i < capture->len; i++)
-		err = capture_write(writer, capture->cgroup, capture->reading[i], i ? capture->reading[i - 1] : NULL) ?:
-			      capture_flush(writer);
-	closed = capture_close(writer);
-	err = err ?: closed;
-	return err ? reason_set(why, err, "cannot write %s: %s", path,
-				strerror(-err)) :
-		     0;
+		err = capture_write(writer, capture->cgroup,
+				    capture->reading[i], NULL);
+	return capture_close(writer, why);
 }
 
 static int is_ours(const struct dirent *entry)

@@ -402,6 +402,11 @@ int study_load(struct study *study, const struct study_request *request,
 	study->nr_detailed = 1;
 	for (int side = 0; !err && side < study->nr_sides; side++)
 		err = list_side(&loader, side);
+	if (!err && request->output && run_files_holds_run(request->output))
+		err = reason_set(
+			why, -EEXIST,
+			"%s: the output would overwrite a capture; choose another name with -o",
+			request->output);
 	if (!err)
 		err = read_all(&loader, PASS_SINGLE);
 	if (err == SECOND_CGROUP)

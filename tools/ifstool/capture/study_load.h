@@ -13,7 +13,7 @@ struct study_request {
 		to_ns; /* a part of each capture; to_ns = 0 is its end */
 	size_t columns; /* of a timeline; 0 for none */
 	bool many; /* else a capture of many cgroups needs @cgroup */
-	const char *output; /* refused if it is one of the inputs; or NULL */
+	const char *output; /* refused if it is an input or a capture; or NULL */
 };
 
 /* Returns 0, or -errno with @why. Call study_free() either way. */

@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <fcntl.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 #include <zlib.h>
 
 #include "capture/cell.h"
@@ -14,6 +11,9 @@
 #include "util/text.h"
 
 #define DRAIN_BYTES (64 << 10)
+#define GZIP_LEVEL 3
+#define GZIP_WINDOW (MAX_WBITS + 16) /* 16 asks for gzip's header */
+#define GZIP_MEMORY 8
 #define HEAD_ROOM (2 * CELL_ROOM + 64)
 #define ROW_ROOM (HEAD_ROOM + CELL_ROOM + 64)
 
@@ -22,11 +22,12 @@
  * of a run over many cgroups. The first error stays in @err.
  */
 struct capture_writer {
-	gzFile file;
-	int fd, err;
-	char *new_path; /* set if the file did not exist */
+	struct output out;
+	z_stream gzip;
+	int err;
+	struct reason why; /* of @err */
 	struct meta meta;
-	bool sparse, compress, replace, started;
+	bool sparse, compress, started;
 	uint64_t second; /* of the stamp in @head */
 	size_t stamp_len, place_len, head_len, used;
 	char head[HEAD_ROOM]; /* "STAMP,CGROUP,CATEGORY," */
@@ -35,32 +36,33 @@ struct capture_writer {
 
 static const struct snapshot nothing;
 
-static int file_error(const struct capture_writer *w)
+static int write_packed(struct capture_writer *w, size_t len, int flush)
 {
-	int code;
+	unsigned char packed[DRAIN_BYTES];
+	int err;
 
-	gzerror(w->file, &code);
-	return code == Z_ERRNO && errno ? -errno : -EIO;
+	w->gzip.next_in = (unsigned char *)w->rows;
+	w->gzip.avail_in = len;
+	do {
+		w->gzip.next_out = packed;
+		w->gzip.avail_out = sizeof(packed);
+		deflate(&w->gzip, flush);
+		err = output_write(&w->out, packed, w->gzip.next_out - packed,
+				   &w->why);
+	} while (!err && !w->gzip.avail_out);
+	return err;
 }
 
-/* An older file of this name is kept until there is something to write. */
-static int begin_file(struct capture_writer *w)
-{
-	if (w->replace && ftruncate(w->fd, 0))
-		return -errno;
-	w->file = gzdopen(w->fd, w->compress ? "w3" : "wT");
-	return w->file ? 0 : -ENOMEM;
-}
-
-static int drain(struct capture_writer *w)
+/* @flush is one of zlib's. */
+static int drain(struct capture_writer *w, int flush)
 {
 	size_t len = w->used;
 
 	w->used = 0;
-	if (len && !w->err && !w->file)
-		w->err = begin_file(w);
-	if (len && !w->err && !gzwrite(w->file, w->rows, len))
-		w->err = file_error(w);
+	if (w->err || (!len && !w->out.begun))
+		return w->err;
+	w->err = w->compress ? write_packed(w, len, flush) :
+			       output_write(&w->out, w->rows, len, &w->why);
 	return w->err;
 }
 
@@ -114,7 +116,7 @@ static void set_category(struct capture_writer *w, const char *category)
 static char *begin_row(struct capture_writer *w)
 {
 	if (w->used >= DRAIN_BYTES)
-		drain(w);
+		drain(w, Z_NO_FLUSH);
 	return mempcpy(w->rows + w->used, w->head, w->head_len);
 }
 
@@ -271,8 +273,7 @@ static void put_changes(struct capture_writer *w, const struct snapshot *now,
 
 static void put_opening(struct capture_writer *w)
 {
-	w->used = sprintf(w->rows,
-			  "timestamp,cgroup_id,category,metric_type,value\n");
+	w->used = sprintf(w->rows, CAPTURE_HEADER "\n");
 	put_row(w, SERIES_FORMAT, CAPTURE_FORMAT);
 	if (w->sparse)
 		put_row(w, SERIES_SPARSE, 1);
@@ -316,29 +317,12 @@ int capture_write_meta(struct capture_writer *w, const struct meta *meta)
 
 int capture_flush(struct capture_writer *w)
 {
-	if (!drain(w) && w->file && gzflush(w->file, Z_SYNC_FLUSH) != Z_OK)
-		w->err = file_error(w);
-	return w->err;
+	return drain(w, Z_SYNC_FLUSH);
 }
 
-static int open_output(struct capture_writer *w, const char *path)
+const struct output *capture_output(const struct capture_writer *w)
 {
-	struct stat st;
-
-	if (!strcmp(path, "-")) {
-		w->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-		return w->fd < 0 ? -errno : 0;
-	}
-	w->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-	if (w->fd >= 0) {
-		w->new_path = strdup(path);
-		return 0;
-	}
-	w->fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-	if (w->fd < 0)
-		return -errno;
-	w->replace = !fstat(w->fd, &st) && S_ISREG(st.st_mode);
-	return 0;
+	return &w->out;
 }
 
 int capture_create(struct capture_writer **writer, const char *path,
@@ -352,35 +336,35 @@ int capture_create(struct capture_writer **writer, const char *path,
 		return reason_set(why, -ENOMEM, "out of memory");
 	w->sparse = sparse;
 	w->compress = !strcasecmp(strrchr(path, '.') ?: "", ".gz");
-	err = open_output(w, path);
-	if (!err && meta)
-		err = meta_copy(&w->meta, meta);
-	if (err) {
-		capture_close(w);
-		return reason_set(
-			why, err,
-			"cannot write %s: %s; choose another place with -o",
-			path, strerror(-err));
-	}
-	*writer = w;
-	return 0;
+	err = output_open(&w->out, path, why);
+	if (!err && w->compress &&
+	    deflateInit2(&w->gzip, GZIP_LEVEL, Z_DEFLATED, GZIP_WINDOW,
+			 GZIP_MEMORY, Z_DEFAULT_STRATEGY) != Z_OK)
+		err = reason_set(why, -ENOMEM, "out of memory");
+	if (!err && meta && meta_copy(&w->meta, meta))
+		err = reason_set(why, -ENOMEM, "out of memory");
+	if (err)
+		capture_close(w, NULL);
+	else
+		*writer = w;
+	return err;
 }
 
-int capture_close(struct capture_writer *w)
+int capture_close(struct capture_writer *w, struct reason *why)
 {
-	int err;
+	int err, closed;
 
 	if (!w)
 		return 0;
-	err = drain(w);
-	if (!w->file && w->fd >= 0)
-		close(w->fd);
-	if (w->file && gzclose(w->file) != Z_OK)
-		err = err ?: -(errno ?: EIO);
-	if (!w->started && w->new_path)
-		unlink(w->new_path);
+	err = drain(w, Z_FINISH);
+	closed = output_close(&w->out);
+	if (err)
+		reason_set(why, err, "%s", w->why.text);
+	else if (closed)
+		err = reason_set(why, closed, "cannot write %s: %s",
+				 w->out.name, strerror(-closed));
+	deflateEnd(&w->gzip);
 	meta_free(&w->meta);
-	free(w->new_path);
 	free(w);
 	return err;
 }

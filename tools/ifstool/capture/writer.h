@@ -5,14 +5,14 @@
 
 #include "model/meta.h"
 #include "model/snapshot.h"
-#include "util/msg.h"
+#include "util/output.h"
 
 struct capture_writer;
 
 /*
  * A name that ends in .gz is compressed, and "-" is stdout. An existing file
- * is replaced only at the first flush. @meta is copied and goes before the
- * first sample. With @sparse, unchanged rows are left out.
+ * is moved aside, only at the first flush. @meta is copied and goes before the
+ * first sample. @path must outlive the writer. With @sparse, unchanged rows are left out.
  */
 int capture_create(struct capture_writer **writer, const char *path,
 		   const struct meta *meta, bool sparse, struct reason *why);
@@ -30,7 +30,12 @@ int capture_write_meta(struct capture_writer *writer, const struct meta *meta);
 /* Hands all rows to the kernel: call it after each round. */
 int capture_flush(struct capture_writer *writer);
 
-/* Flushes and frees. Removes a new file that got no sample. Accepts NULL. */
-int capture_close(struct capture_writer *writer);
+const struct output *capture_output(const struct capture_writer *writer);
+
+/*
+ * Flushes and frees, and words the first error of any write. Removes a new file
+ * that got no sample. Accepts NULL.
+ */
+int capture_close(struct capture_writer *writer, struct reason *why);
 
 #endif

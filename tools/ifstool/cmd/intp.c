@@ -3,14 +3,15 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cmd/command.h"
 #include "render/intp.h"
+#include "render/textfile.h"
 #include "source/metrics.h"
 #include "source/process_list.h"
 #include "util/clock.h"
+#include "util/pipe.h"
 #include "util/ticker.h"
 
 #define PROBE_NS (200 * NSEC_PER_MSEC) /* the window of --list-backends */
@@ -305,31 +306,23 @@ static void explain_values(struct session *s)
 	}
 }
 
-/* A collector must never see half a file. */
 static int write_textfile(const struct session *s)
 {
-	const char *path = s->config->textfile;
-	struct path draft;
-	struct stat st;
-	FILE *file;
+	struct reason why = { "out of memory" };
+	struct buffer text = {};
+	FILE *out = open_memstream(&text.data, &text.len);
+	int err = -ENOMEM;
 
-	if (!lstat(path, &st) && !S_ISREG(st.st_mode)) {
-		msg_error(
-			"--textfile %s is not a regular file, so it cannot be replaced",
-			path);
-		return -EINVAL;
+	if (out) {
+		intp_print_prometheus(s->value, out);
+		if (!fclose(out))
+			err = textfile_replace(s->config->textfile, &text,
+					       &why);
 	}
-	snprintf(draft.s, sizeof(draft.s), "%s.%d.tmp", path, getpid());
-	file = fopen(draft.s, "wxe");
-	if (file) {
-		intp_print_prometheus(s->value, file);
-		if (!fclose(file) && !rename(draft.s, path))
-			return 0;
-	}
-	msg_error("cannot write %s: %s", path, strerror(errno));
-	if (file)
-		unlink(draft.s);
-	return -EIO;
+	if (err)
+		msg_error("%s", why.text);
+	buffer_free(&text);
+	return err;
 }
 
 static int print_row(const struct session *s, uint64_t now_ns)
@@ -458,6 +451,7 @@ static int run_intp(void *config, int argc, char **argv)
 	sigaddset(&deferred, SIGINT);
 	sigaddset(&deferred, SIGTERM);
 	sigprocmask(SIG_BLOCK, &deferred, &saved);
+	pipe_guard_stdio();
 	settle_options(config);
 	status = open_session(&s, argc, argv) ? STATUS_ERROR : run_session(&s);
 	metrics_close(s.metrics);

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "capture/run_files.h"
 #include "cmd/command.h"
@@ -10,6 +8,7 @@
 #include "render/gnuplot.h"
 #include "render/html.h"
 #include "render/story.h"
+#include "util/output.h"
 
 struct report_config {
 	struct inquiry inquiry;
@@ -27,42 +26,18 @@ static const struct opt options[] = {
 /* Finds out before a long read, and leaves the file as it was. */
 static bool can_write(const char *path)
 {
-	int fd;
+	struct reason why;
 
-	if (!strcmp(path, "-"))
-		return true;
 	if (run_files_is_run(path)) {
 		msg_error(
 			"%s: the output would overwrite a capture, or pass for one; end its name in .html",
 			path);
 		return false;
 	}
-	fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-	if (fd >= 0)
-		unlink(path);
-	else if (errno == EEXIST)
-		fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-	if (fd < 0) {
-		msg_error("cannot write %s: %s; choose another place with -o",
-			  path, strerror(errno));
-		return false;
-	}
-	close(fd);
-	return true;
-}
-
-static int save(const char *path, const struct buffer *content,
-		struct reason *why)
-{
-	FILE *out = strcmp(path, "-") ? fopen(path, "we") : stdout;
-	bool failed = !out || fwrite(content->data, 1, content->len, out) !=
-				      content->len;
-
-	if (out && out != stdout && fclose(out))
-		failed = true;
-	return failed ? reason_set(why, -EIO, "cannot write %s: %s", path,
-				   strerror(errno)) :
-			0;
+	if (!output_check(path, &why))
+		return true;
+	msg_error("%s", why.text);
+	return false;
 }
 
 /* All in memory, so that a failure leaves an earlier report alone. */
@@ -122,7 +97,7 @@ static int run_report(void *arg, int argc, char **argv)
 	    !inquiry_run(&config->inquiry, &findings))
 		goto out;
 	if (render(&findings, format, &content, &why) ||
-	    save(config->output, &content, &why)) {
+	    output_replace(config->output, &content, &why)) {
 		msg_error("%s", why.text);
 		goto out;
 	}

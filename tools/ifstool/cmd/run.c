@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* ifstool run: repeat a command, with a fresh cgroup and a capture each time. */
 #include <dirent.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -13,7 +14,9 @@
 #include "util/child.h"
 #include "util/clock.h"
 #include "util/file.h"
+#include "util/output.h"
 #include "util/parse.h"
+#include "util/pipe.h"
 #include "util/text.h"
 #include "util/ticker.h"
 
@@ -48,6 +51,8 @@ struct series {
 	const char *source; /* once chosen, so that every run has the same */
 	sigset_t child_mask;
 	uint64_t kept, failed;
+	int claims[3]; /* the folder, and its base and curr */
+	size_t nr_claims;
 };
 
 struct trial {
@@ -231,6 +236,7 @@ static int run_once(struct series *series, struct side *side, uint64_t round)
 		 side->label, keep ? "run" : "warm-up",
 		 round + 1 - (keep ? config->warmup : 0),
 		 keep ? config->runs : config->warmup);
+	unlink(part); /* of a run that was killed */
 	ret = record(&trial, part, title);
 	if (ret || !keep) {
 		unlink(part);
@@ -287,6 +293,29 @@ static int make_dirs(char *path)
 	return mkdir(path, 0777) && errno != EEXIST ? fail(-errno, path) : 0;
 }
 
+/* Held until the series ends, so that no other takes the same numbers. */
+static int claim_dir(struct series *series, struct path *dir,
+		     const char *folder)
+{
+	int fd;
+
+	if (snprintf(dir->s, PATH_MAX, "%s%s", series->config->output,
+		     folder) >= PATH_MAX)
+		return fail(-ENAMETOOLONG, "-o");
+	if (make_dirs(dir->s))
+		return -EIO;
+	fd = open(dir->s, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (fd < 0)
+		return fail(-errno, dir->s);
+	series->claims[series->nr_claims++] = fd;
+	if (output_claim(fd))
+		return 0;
+	msg_error(
+		"%s: another process is writing runs there; wait for it, or choose another folder",
+		dir->s);
+	return -EBUSY;
+}
+
 static int note_command(struct side *side)
 {
 	struct buffer text = { 0 };
@@ -303,15 +332,11 @@ static int note_command(struct side *side)
 	return ret ? fail(ret, side->argv[0]) : 0;
 }
 
-static int prepare(const struct config *config, struct side *side,
-		   const char *folder)
+static int prepare(struct series *series, struct side *side, const char *folder)
 {
-	int ret;
+	const struct config *config = series->config;
+	int ret = claim_dir(series, &side->dir, folder) ?: find_last_run(side);
 
-	if (snprintf(side->dir.s, PATH_MAX, "%s%s", config->output, folder) >=
-	    PATH_MAX)
-		return fail(-ENAMETOOLONG, "-o");
-	ret = make_dirs(side->dir.s) ?: find_last_run(side);
 	if (!ret && side->last && !config->append) {
 		msg_error(
 			"%s already holds runs; choose another folder, or add to them with --append",
@@ -339,7 +364,7 @@ static const char *split_commands(struct series *series, int argc, char **argv)
 	}
 	if (!argc || !argv[0] || !series->sides[series->nr_sides - 1].argv[0])
 		return "a command is missing, as in: ifstool run -o DIR -- COMMAND";
-	if (!config->output)
+	if (!config->output || !*config->output)
 		return "-o DIR is missing: it names the folder for the captures";
 	if (config->runs > MAX_RUNS || config->warmup > MAX_RUNS)
 		return "--runs and --warmup are at most 100000";
@@ -348,8 +373,8 @@ static const char *split_commands(struct series *series, int argc, char **argv)
 
 static int prepare_all(struct series *series)
 {
-	const struct config *config = series->config;
 	struct target_error err;
+	struct path top;
 	int ret = host_open(sysroot(), &series->host, &err);
 
 	if (ret) {
@@ -357,9 +382,10 @@ static int prepare_all(struct series *series)
 		return ret;
 	}
 	if (series->nr_sides == 1)
-		return prepare(config, &series->sides[0], "");
-	return prepare(config, &series->sides[0], "/base") ?:
-		       prepare(config, &series->sides[1], "/curr");
+		return prepare(series, &series->sides[0], "");
+	return claim_dir(series, &top, "")			   ?:
+		       prepare(series, &series->sides[0], "/base") ?:
+		       prepare(series, &series->sides[1], "/curr");
 }
 
 static int conclude(const struct series *series, int ret)
@@ -400,10 +426,13 @@ static int run_run(void *config, int argc, char **argv)
 	sigaddset(&stop, SIGTERM);
 	sigaddset(&stop, SIGHUP);
 	sigprocmask(SIG_BLOCK, &stop, &series.child_mask);
+	pipe_guard_stdio();
 	signal(SIGCHLD, SIG_DFL);
 	status = conclude(&series, prepare_all(&series) ?: run_all(&series));
 	meta_free(&series.sides[0].meta);
 	meta_free(&series.sides[1].meta);
+	while (series.nr_claims)
+		close(series.claims[--series.nr_claims]);
 	host_close(series.host);
 	return status;
 }

@@ -9,6 +9,7 @@
 #include "util/clock.h"
 #include "util/cpulist.h"
 #include "util/file.h"
+#include "util/pipe.h"
 
 #define CPU_DIR "/sys/devices/system/cpu"
 
@@ -18,6 +19,7 @@ static struct cpulist inherited;
 static void note_signal(int signal)
 {
 	stop_signal = signal;
+	pipe_hurry();
 }
 
 int session_signal(void)
@@ -163,6 +165,8 @@ int session_start(struct jitter_run *run, uint64_t start_ns)
 {
 	run->start_ns = start_ns;
 	run->start_unix_ns = clock_wall_ns() - (clock_mono_ns() - start_ns);
+	if (run->config.duration_ns)
+		pipe_set_end(start_ns + run->config.duration_ns);
 	return jitter_run_start(run);
 }
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "util/clock.h"
+#include "util/pipe.h"
 #include "util/ticker.h"
 
 int ticker_catch(struct ticker *t, int signal)
@@ -34,6 +35,8 @@ int ticker_open(struct ticker *t, uint64_t interval_ns, uint64_t duration_ns)
 		.next_ns = interval_ns ? now + interval_ns : UINT64_MAX,
 		.signal_fd = -1,
 	};
+	pipe_guard_stdio();
+	pipe_set_end(t->end_ns);
 	sigprocmask(SIG_BLOCK, NULL, &t->saved_mask);
 	sigemptyset(&t->caught);
 	sigaddset(&t->caught, SIGINT);
@@ -80,6 +83,9 @@ static int poll_all(struct ticker *t, struct pollfd *all, size_t nr)
 		return -errno;
 	if (all[0].revents && read(t->signal_fd, &info, sizeof(info)) > 0) {
 		t->signal = (int)info.ssi_signo;
+		if (t->signal == SIGINT || t->signal == SIGTERM ||
+		    t->signal == SIGHUP)
+			pipe_hurry();
 		return TICKER_SIGNAL;
 	}
 	/* A trigger reports once, so its event must not be passed over. */

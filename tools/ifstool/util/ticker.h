@@ -31,6 +31,7 @@ struct ticker {
  * Deadlines are now + n * @interval_ns, n >= 1, so they do not drift. Blocks
  * SIGINT, SIGTERM and SIGHUP (unless ignored, as by nohup) until
  * ticker_close(), and reports them as events. A duration of 0 is endless.
+ * A stalled pipe holds up neither a signal nor the end: see util/pipe.h.
  */
 int ticker_open(struct ticker *t, uint64_t interval_ns, uint64_t duration_ns);
 

@@ -9,6 +9,7 @@
 #include "render/jitter.h"
 #include "util/cpulist.h"
 #include "util/parse.h"
+#include "util/pipe.h"
 
 #define DIGITS "0123456789"
 #define MAX_SECONDS (366 * 86400)
@@ -194,6 +195,7 @@ static int configure(struct jitter_run *run, const struct jitter_args *args)
 	config->cpu = args->cpu ? (int)cpu : -1;
 	config->raw = args->raw;
 	run->sink = args->json ? &jitter_json_sink : &jitter_text_sink;
+	pipe_guard_stdio();
 	run->out = stdout;
 
 	jitter_fact_text(&run->settings, "version", IFSTOOL_VERSION);

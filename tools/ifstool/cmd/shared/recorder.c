@@ -17,7 +17,7 @@ struct recorder {
 	bool described; /* the metrics that are missing, and why */
 	struct meta containers; /* the names written so far */
 	uint64_t cgroups;
-	int write_err;
+	bool announced_old;
 };
 
 /* What we keep for a cgroup that the user named. */
@@ -66,15 +66,14 @@ static int on_sample(void *ctx, struct watched *cg,
 {
 	const struct named *named = cg->user;
 	struct recorder *rec = ctx;
-	int err;
+	int err = capture_write(rec->writer, cg->name, &cg->now, before);
 
-	rec->write_err = capture_write(rec->writer, cg->name, &cg->now, before);
 	if (!before && rec->cgroups++ == CAPTURE_MAX_CGROUPS)
 		msg_warn(
 			"past %d cgroups, a capture can be too large to read; use --max-depth or shorter runs",
 			CAPTURE_MAX_CGROUPS);
-	if (rec->write_err || !delta || !named)
-		return rec->write_err;
+	if (err || !delta || !named)
+		return err;
 	err = name_containers(rec, cg, delta);
 	if (err || named->nested)
 		return err;
@@ -179,11 +178,14 @@ struct recorder *recorder_open(const struct recorder_config *config)
 	return rec;
 }
 
-static int write_failed(const struct recorder *rec, int err)
+static void announce_old(struct recorder *rec)
 {
-	msg_error("cannot write %s: %s; the samples written so far are kept",
-		  rec->config.output, strerror(-err));
-	return err == -ENODEV ? -EIO : err;
+	const struct output *out = capture_output(rec->writer);
+
+	if (out->kept && !rec->announced_old && !rec->config.quiet)
+		msg_info("kept the earlier %s as %s" OUTPUT_OLD, out->path.s,
+			 out->path.s);
+	rec->announced_old = out->kept;
 }
 
 /* Cgroups are measured side by side, so their spans do not add up. */
@@ -203,9 +205,9 @@ int recorder_sample(struct recorder *rec)
 	rec->round_span_ns = 0;
 	err = sampler_round(rec->sampler, &why);
 	set_span(&rec->sum, span_ns + rec->round_span_ns);
-	rec->write_err = capture_flush(rec->writer);
-	if (rec->write_err)
-		return write_failed(rec, rec->write_err);
+	if (capture_flush(rec->writer))
+		return -EIO;
+	announce_old(rec);
 	if (err && err != -ENODEV)
 		msg_error("%s", why.text);
 	return err;
@@ -223,6 +225,7 @@ struct sampler *recorder_sampler(struct recorder *rec)
 
 int recorder_close(struct recorder *rec, const struct meta *closing)
 {
+	struct reason why;
 	int err;
 
 	if (!rec)
@@ -230,9 +233,9 @@ int recorder_close(struct recorder *rec, const struct meta *closing)
 	sampler_close(rec->sampler);
 	if (rec->writer && closing)
 		capture_write_meta(rec->writer, closing);
-	err = capture_close(rec->writer);
-	if (err && !rec->write_err)
-		write_failed(rec, err);
+	err = capture_close(rec->writer, &why);
+	if (err)
+		msg_error("%s", why.text);
 	snapshot_free(&rec->sum);
 	meta_free(&rec->containers);
 	free(rec);

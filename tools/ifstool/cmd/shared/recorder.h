@@ -25,7 +25,10 @@ struct recorder;
  */
 struct recorder *recorder_open(const struct recorder_config *config);
 
-/* Takes and writes one sample. -ENODEV, unprinted, once all cgroups are gone. */
+/*
+ * Takes and writes one sample. -ENODEV, unprinted, once all cgroups are gone.
+ * A failed write is printed by recorder_close().
+ */
 int recorder_sample(struct recorder *rec);
 
 /* What happened so far in the selected cgroups, together. */

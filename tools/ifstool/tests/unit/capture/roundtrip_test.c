@@ -86,6 +86,7 @@ static void write_all(const char *path, bool sparse, size_t samples,
 	struct meta meta = {};
 
 	msg_set_silent(true);
+	ck_assert_int_eq(truncate(path, 0), 0);
 	meta_set(&meta, "cmdline", "a=1,2 \"b\"");
 	ck_assert_int_eq(capture_create(&writer, path, &meta, sparse, NULL), 0);
 	for (size_t i = 0; i < samples; i++) {
@@ -93,7 +94,7 @@ static void write_all(const char *path, bool sparse, size_t samples,
 		capture_write(writer, names[i % CGROUPS], &truth[i],
 			      i < CGROUPS ? NULL : &truth[i - CGROUPS]);
 	}
-	ck_assert_int_eq(capture_close(writer), 0);
+	ck_assert_int_eq(capture_close(writer, NULL), 0);
 	meta_free(&meta);
 }
 
