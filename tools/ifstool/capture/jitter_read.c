@@ -468,7 +468,8 @@ static void read_records(struct reading *r, gzFile file, json_tokener *tokener)
 				    text_after(text, BYTE_ORDER_MARK) ?: text,
 				    pending);
 	gzerror(file, &status);
-	/* Z_BUF_ERROR is a file that ends early, which the missing end record shows. */
+	if (status == Z_BUF_ERROR && r->rec)
+		r->rec->flaw = "was cut short";
 	if (status != Z_OK && status != Z_BUF_ERROR)
 		bad(r, "cannot be read further: %s",
 		    status == Z_ERRNO ? strerror(errno) : "damaged gzip data");

@@ -21,6 +21,7 @@ struct reader {
 
 	bool native, sparse;
 	uint64_t part; /* of several captures joined in one file */
+	uint64_t unended; /* parts that promised an end row, and have none yet */
 	uint64_t last_mono_ns;
 
 	struct buffer stamp, cgroup; /* of the last row */
@@ -135,11 +136,19 @@ static int note_fact(struct reader *r, const struct row *row)
 	case SERIES_SPARSE:
 		r->sparse = row->count;
 		return 0;
+	case SERIES_HAS_END:
+		r->unended++;
+		return 0;
+	case SERIES_END:
+		r->unended = sub_or_zero(r->unended, 1);
+		return 0;
 	case SERIES_GONE:
 		err = tracks_find(&r->tracks, r->cgroup.data, false, &gone);
-		if (!err && gone && gone != r->track)
-			tracks_forget(&r->tracks, gone);
-		return err;
+		if (err || !gone || gone == r->track)
+			return err;
+		gone->cg.gone = true;
+		tracks_forget(&r->tracks, gone);
+		return 0;
 	default:
 		if (meta->len == MAX_FACTS && !meta_get(meta, series->group))
 			return reason_set(
@@ -214,10 +223,12 @@ static int finish(struct reader *r)
 	struct capture *capture = r->capture;
 	int err = r->track && looks_whole(r) ? close_sample(r) : 0;
 	uint64_t line = r->track ? r->first_line : r->scan.input.line;
+	bool torn;
 
 	if (err)
 		return err;
-	capture->cut = r->track || r->scan.torn || r->scan.input.cut;
+	torn = r->track || r->scan.torn || r->scan.input.cut;
+	capture->cut = torn || r->unended;
 	r->scan.input.line = 0;
 	err = tracks_finish(&r->tracks);
 	if (err)
@@ -230,9 +241,10 @@ static int finish(struct reader *r)
 					  "");
 	if (capture->cut)
 		msg_warn(
-			"%s: line %" PRIu64
-			": the file is cut short; the unfinished sample was dropped",
-			r->scan.input.path, line);
+			"%s: line %" PRIu64 ": the file is cut short; %s",
+			r->scan.input.path, line,
+			torn ? "the unfinished sample was dropped" :
+			       "its recorder was killed or still runs, or its last rows were deleted");
 	return 0;
 }
 

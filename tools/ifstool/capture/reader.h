@@ -13,6 +13,7 @@ struct capture_cgroup {
 	char *name;
 	size_t index; /* in order of appearance */
 	uint64_t samples;
+	bool gone; /* it was removed after its latest sample */
 	int64_t first_wall_ns;
 	uint64_t first_mono_ns;
 	struct snapshot sum; /* of its deltas so far: span_ns is the duration */
@@ -25,7 +26,7 @@ struct capture {
 	struct capture_cgroup **cgroup;
 	size_t nr_cgroups, cgroup_cap;
 	bool undated; /* times of day only: wall_ns counts from the first midnight */
-	bool cut; /* an unfinished last sample was dropped */
+	bool cut; /* it stops before its end; an unfinished sample was dropped */
 };
 
 /*

@@ -228,8 +228,27 @@ static int record_meta(struct recording *rec, const struct meta_item *item,
 	return recording_set(rec, item->key, item->value, false);
 }
 
-static int finish_track(const struct reading *reading, struct track *track)
+static void note_ending(struct recording *rec, const struct capture *capture,
+			const struct capture_cgroup *cg)
 {
+	const char *stopped = meta_get(&capture->meta, META_STOPPED);
+	bool removed = stopped && !strcmp(stopped, META_REMOVED);
+
+	/* "ifstool run" names the command first, and its exit status last. */
+	if (capture->cut || (meta_get(&capture->meta, "command") &&
+			     !meta_get(&capture->meta, "exit_status"))) {
+		rec->flaw = "was cut short";
+	} else if (!rec->flaw && stopped && (!removed || cg->gone)) {
+		rec->flaw = removed ? "was cut short by its cgroup's removal" :
+				      "was cut short by a signal";
+		rec->sound = true;
+	}
+}
+
+static int finish_track(const struct reading *reading,
+			const struct capture_cgroup *cg)
+{
+	struct track *track = cg->user;
 	const struct capture *capture = &reading->capture;
 	const struct run_reader *reader = reading->reader;
 	struct recording *rec = track->rec;
@@ -241,10 +260,7 @@ static int finish_track(const struct reading *reading, struct track *track)
 	     i++)
 		err = record_meta(rec, &capture->meta.item[i],
 				  !reader->from_ns && !reader->to_ns);
-	/* "ifstool run" names the command first, and its exit status last. */
-	if (capture->cut || (meta_get(&capture->meta, "command") &&
-			     !meta_get(&capture->meta, "exit_status")))
-		rec->flaw = "was cut short";
+	note_ending(rec, capture, cg);
 	if (err)
 		return err;
 	track->rec = NULL;
@@ -264,7 +280,7 @@ int run_read(const struct run_reader *reader, const char *path,
 		if (!track)
 			continue;
 		if (!err)
-			err = finish_track(&reading, track);
+			err = finish_track(&reading, reading.capture.cgroup[i]);
 		recording_free(track->rec);
 		free(track);
 	}

@@ -27,6 +27,8 @@ static const char *const names[] = {
 	[SERIES_MONOTONIC] = "monotonic_ns",
 	[SERIES_FORMAT] = "format",
 	[SERIES_SPARSE] = "sparse",
+	[SERIES_HAS_END] = "has_end",
+	[SERIES_END] = "end",
 	[SERIES_GONE] = "gone",
 };
 

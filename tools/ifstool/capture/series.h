@@ -37,6 +37,8 @@ enum series_kind {
 	/* Meta rows between samples. */
 	SERIES_FORMAT,
 	SERIES_SPARSE,
+	SERIES_HAS_END,
+	SERIES_END,
 	SERIES_GONE,
 	SERIES_FACT, /* KEY=VALUE */
 };

@@ -64,6 +64,7 @@ static int write_capture(const char *path, const struct spool_capture *capture,
 	for (size_t i = 0; !err && i < capture->len; i++)
 		err = capture_write(writer, capture->cgroup,
 				    capture->reading[i], NULL);
+	capture_write_end(writer);
 	return capture_close(writer, why);
 }
 

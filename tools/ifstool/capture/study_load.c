@@ -163,7 +163,7 @@ static int note_run(struct loader *loader, struct run_set *set,
 			   loader->path, lost_events, run->subject);
 	if (!run->flaw)
 		return 0;
-	study->partial = true;
+	study->partial |= !run->sound;
 	if (!loader->nr_taken)
 		study_note(study, "%s %s", loader->path, run->flaw);
 	if (!set->flaw &&

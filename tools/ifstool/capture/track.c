@@ -246,6 +246,7 @@ int tracks_advance(struct tracks *all, struct track *track,
 	int err = fresh ? start_from_zero(track, now) : 0;
 
 	all->live += fresh;
+	cg->gone = false;
 	err = err ?: time_sample(all, track, now, at);
 	if (err)
 		return err;

@@ -27,6 +27,7 @@ struct capture_writer {
 	int err;
 	struct reason why; /* of @err */
 	struct meta meta;
+	char first[CELL_MAX + 1]; /* the cgroup of the opening rows */
 	bool sparse, compress, started;
 	uint64_t second; /* of the stamp in @head */
 	size_t stamp_len, place_len, head_len, used;
@@ -271,12 +272,14 @@ static void put_changes(struct capture_writer *w, const struct snapshot *now,
 	put_row(w, SERIES_MONOTONIC, now->mono_ns);
 }
 
-static void put_opening(struct capture_writer *w)
+static void put_opening(struct capture_writer *w, const char *cgroup)
 {
+	snprintf(w->first, sizeof(w->first), "%s", cgroup);
 	w->used = sprintf(w->rows, CAPTURE_HEADER "\n");
 	put_row(w, SERIES_FORMAT, CAPTURE_FORMAT);
 	if (w->sparse)
 		put_row(w, SERIES_SPARSE, 1);
+	put_row(w, SERIES_HAS_END, 1);
 	put_meta(w, &w->meta);
 	w->started = true;
 }
@@ -290,21 +293,33 @@ int capture_write(struct capture_writer *w, const char *cgroup,
 	set_cgroup(w, cgroup);
 	set_category(w, SERIES_META);
 	if (!w->started)
-		put_opening(w);
+		put_opening(w, cgroup);
 	if (w->sparse && full)
 		put_row(w, SERIES_FULL, 1);
 	put_changes(w, now, full ? &nothing : before);
 	return w->err;
 }
 
-int capture_write_gone(struct capture_writer *w, const char *cgroup)
+static int put_mark(struct capture_writer *w, const char *cgroup,
+		    enum series_kind kind)
 {
 	if (!w->started)
 		return 0;
 	set_cgroup(w, cgroup);
 	set_category(w, SERIES_META);
-	put_row(w, SERIES_GONE, 1);
+	put_row(w, kind, 1);
 	return w->err;
+}
+
+int capture_write_gone(struct capture_writer *w, const char *cgroup)
+{
+	return put_mark(w, cgroup, SERIES_GONE);
+}
+
+/* Whoever filters the rows by cgroup keeps both marks or neither. */
+int capture_write_end(struct capture_writer *w)
+{
+	return put_mark(w, w->first, SERIES_END);
 }
 
 int capture_write_meta(struct capture_writer *w, const struct meta *meta)

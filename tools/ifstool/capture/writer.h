@@ -27,6 +27,9 @@ int capture_write_gone(struct capture_writer *writer, const char *cgroup);
 /* More about the run, such as an exit status, after at least one sample. */
 int capture_write_meta(struct capture_writer *writer, const struct meta *meta);
 
+/* The last row. Readers take a capture that lacks it as cut short. */
+int capture_write_end(struct capture_writer *writer);
+
 /* Hands all rows to the kernel: call it after each round. */
 int capture_flush(struct capture_writer *writer);
 

@@ -9,6 +9,9 @@
 #include "util/text.h"
 #include "util/ticker.h"
 
+/* A duration this long has no end in view, so a signal cuts nothing short. */
+#define UNTIL_STOPPED_NS (NSEC_PER_SEC * 365 * 86400)
+
 struct config {
 	struct recorder_config recorder;
 	struct metrics_config metrics;
@@ -30,7 +33,7 @@ struct session {
 static const struct opt options[] = {
 	OPT_GROUP(selection_options, AT(recorder.selection)),
 	{ 'd', "duration", "SEC", opt_time, AT(duration_ns),
-	  "how long to record (default 30)" },
+	  "how long to record (default 30); 365d is until stopped" },
 	{ 'i', "interval", "SEC", opt_interval, AT(recorder.interval_ns),
 	  "time between samples (default 1)" },
 	{ 'o', "output", "CSV", opt_string, AT(recorder.output),
@@ -117,11 +120,11 @@ static int note_gaps(const struct session *s, struct meta *closing)
 	uint64_t skipped = sampler_skipped(recorder_sampler(s->rec));
 	uint64_t lost = snapshot_lost(recorder_sum(s->rec));
 
-	if (s->ticker.signal) {
+	if (s->ticker.signal && s->config->duration_ns < UNTIL_STOPPED_NS) {
 		if (!s->config->recorder.quiet)
 			msg_info("stopped early by SIG%s",
 				 sigabbrev_np(s->ticker.signal));
-		meta_set(closing, "stopped", "SIG%s",
+		meta_set(closing, META_STOPPED, "SIG%s",
 			 sigabbrev_np(s->ticker.signal));
 	}
 	if (s->ticker.missed) {
@@ -148,7 +151,9 @@ static int note_gaps(const struct session *s, struct meta *closing)
 	else
 		msg_warn("%zu of the %zu cgroups were removed during the run",
 			 s->named - s->named_left, s->named);
-	meta_set(closing, "stopped", "cgroup removed");
+	/* A signal cut every cgroup short, so it says more. */
+	if (!meta_get(closing, META_STOPPED))
+		meta_set(closing, META_STOPPED, META_REMOVED);
 	return STATUS_PARTIAL;
 }
 
@@ -165,7 +170,7 @@ static int run_session(struct session *s)
 		status = STATUS_ERROR;
 	if (status != STATUS_ERROR && !s->config->recorder.quiet)
 		print_outcome(s);
-	if (recorder_close(s->rec, &closing))
+	if (recorder_close(s->rec, status == STATUS_ERROR ? NULL : &closing))
 		status = STATUS_ERROR;
 	meta_free(&closing);
 	return status;

@@ -208,7 +208,8 @@ static int record(struct trial *trial, const char *path, const char *title)
 	ret = open_recorder(trial, path);
 	if (!ret) {
 		ret = execute(trial) ?: describe(trial, title, &closing);
-		if (recorder_close(trial->recorder, &closing) && !ret)
+		if (recorder_close(trial->recorder, ret ? NULL : &closing) &&
+		    !ret)
 			ret = -EIO;
 	}
 	child_stop(&trial->child);

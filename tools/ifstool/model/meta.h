@@ -5,6 +5,10 @@
 
 #include "util/base.h"
 
+/* Why a recording ended before its time: a signal's name, or META_REMOVED. */
+#define META_STOPPED "stopped"
+#define META_REMOVED "cgroup removed"
+
 struct meta_item {
 	char *key, *value;
 };

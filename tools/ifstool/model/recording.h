@@ -111,6 +111,7 @@ struct recording {
 	unsigned int resets;
 	/* Why it must not pass a gate, as "was cut short"; a constant. */
 	const char *flaw;
+	bool sound; /* despite the flaw: it ended early, but in good order */
 
 	uint64_t duration_ns; /* all steps together */
 	uint64_t nr_steps;

@@ -231,8 +231,10 @@ int recorder_close(struct recorder *rec, const struct meta *closing)
 	if (!rec)
 		return 0;
 	sampler_close(rec->sampler);
-	if (rec->writer && closing)
+	if (rec->writer && closing) {
 		capture_write_meta(rec->writer, closing);
+		capture_write_end(rec->writer);
+	}
 	err = capture_close(rec->writer, &why);
 	if (err)
 		msg_error("%s", why.text);

@@ -36,7 +36,7 @@ const struct snapshot *recorder_sum(const struct recorder *rec);
 
 struct sampler *recorder_sampler(struct recorder *rec);
 
-/* Appends @closing, which may be NULL, to the description, and frees. */
+/* Appends @closing to the description, and frees. NULL leaves the capture cut. */
 int recorder_close(struct recorder *rec, const struct meta *closing);
 
 #endif

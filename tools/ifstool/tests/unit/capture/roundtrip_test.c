@@ -94,6 +94,7 @@ static void write_all(const char *path, bool sparse, size_t samples,
 		capture_write(writer, names[i % CGROUPS], &truth[i],
 			      i < CGROUPS ? NULL : &truth[i - CGROUPS]);
 	}
+	capture_write_end(writer);
 	ck_assert_int_eq(capture_close(writer, NULL), 0);
 	meta_free(&meta);
 }
@@ -177,9 +178,11 @@ TEST(a_cut_at_any_byte_leaves_only_true_samples)
 	char path[] = "/tmp/ifs-XXXXXX";
 	int fd = mkstemp(path);
 	size_t last_seen = 3;
+	off_t whole;
 
 	write_all(path, false, last_seen, 1);
-	for (off_t size = lseek(fd, 0, SEEK_END); size--;) {
+	whole = lseek(fd, 0, SEEK_END);
+	for (off_t size = whole; size--;) {
 		struct capture capture = {};
 		int err;
 
@@ -187,6 +190,8 @@ TEST(a_cut_at_any_byte_leaves_only_true_samples)
 		ck_assert_int_eq(ftruncate(fd, size), 0);
 		err = capture_read(&capture, path, compare, NULL, NULL);
 		ck_assert(seen + 1 >= last_seen && !err == !!seen);
+		/* Only the last line end may go unnoticed. */
+		ck_assert(err || capture.cut == (size < whole - 1));
 		last_seen = seen;
 		capture_free(&capture);
 	}
