@@ -101,4 +101,4 @@ _ifstool() {
 	return 0
 }
 
-complete -F _ifstool ifstool cpujitter memjitter irqjitter
+complete -F _ifstool ifstool intp cpujitter memjitter irqjitter

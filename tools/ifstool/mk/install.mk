@@ -17,7 +17,7 @@ MAN_PAGES := $(patsubst $(MAN_SRC)/%.rst,$(B)/man/%.1, \
 SERVICES := $(wildcard contrib/*.service)
 RULES := $(wildcard contrib/*.rules.yml)
 # The commands that also run through a link with their name.
-LINKS := cpujitter memjitter irqjitter
+LINKS := intp cpujitter memjitter irqjitter
 
 $(B)/man/%.1: $(MAN_SRC)/%.rst $(wildcard $(MAN_SRC)/*/*)
 	@mkdir -p $(@D)

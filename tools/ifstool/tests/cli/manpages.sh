@@ -71,4 +71,17 @@ is "no options of ours after --" "$(offered "$IFSTOOL" run -- ls -)" ""
 ln -s "$IFSTOOL" "$TMP/cpujitter"
 is "a probe's own name completes as the command does" \
 	"$(offered "$TMP/cpujitter" --)" "$(offered "$IFSTOOL" cpujitter --)"
+
+# The binary under test stands in for a build.
+cp "$IFSTOOL" "$TMP/ifstool"
+make -s -C "$TOP/tools/ifstool" O="$TMP" -o "$TMP/ifstool" PREFIX="$TMP/usr" install
+for command in intp cpujitter memjitter irqjitter; do
+	like "$command is installed under its own name" \
+		"$("$TMP/usr/bin/$command" --help)" "^Usage: (ifstool )?$command "
+	check "with its man page" cmp "$TMP/usr/share/man/man1/$command.1" "$MAN/ifstool-$command.1"
+	check "and completion" bash -c ". $TMP/usr/share/bash-completion/completions/$command &&
+		complete -p $command"
+done
+like "intp -p PID -i 100ms" \
+	"$("$TMP/usr/bin/intp" -p $$ -i 100ms -d 0.1 --metrics cpu --no-header 2>&1)" $'--\t[0-9]+$'
 finish

@@ -52,6 +52,9 @@ test_package() {
 	is "its version is the tool's" "$(in_root ifstool --version)" \
 		"ifstool $(dpkg-deb -f "$ROOT/ifstool.deb" Version)"
 	like "a probe runs by its own name" "$(in_root cpujitter --help)" cpujitter
+	like "so does intp" "$(in_root intp -d 0.1 --metrics cpu)" netp
+	check "which has a man page and completion" in_root test \
+		-s /usr/share/man/man1/intp.1.gz -a -s /usr/share/bash-completion/completions/intp
 	for command in $(in_root ifstool --help |
 		sed -n '/^Commands:/,/^$/s/^  \(\S*\).*/\1/p'); do
 		[ -s "$ROOT/usr/share/man/man1/ifstool-$command.1.gz" ] ||
