@@ -158,7 +158,7 @@ static const char *runtime_of(const char *tag, size_t len)
 	static const char *const tags[][2] = {
 		{ "docker", "docker" },	     { "cri-containerd", "containerd" },
 		{ "nerdctl", "containerd" }, { "crio", "cri-o" },
-		{ "libpod", "podman" },
+		{ "libpod", "podman" },	     { "libpod-payload", "podman" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(tags); i++)

@@ -18,11 +18,14 @@
 #include "source/cgroup_path.h"
 #include "source/target_private.h"
 #include "util/clock.h"
+#include "util/file.h"
 
 /* Users write some of these files. Thousands of containers take a few MB. */
 #define MAX_JSON_BYTES (16 << 20)
 
 #define STORAGE "/containers/storage/*-containers"
+/* With userns-remap, Docker keeps everything in a folder named UID.GID. */
+#define DOCKER_CONFIGS "{,/[0-9]*.[0-9]*}/containers/*/config.v2.json"
 #define HOMES "{/root,/home/*}/.local/share"
 
 struct record {
@@ -30,6 +33,10 @@ struct record {
 	struct record *next;
 	unsigned int seen; /* the last scan that met it */
 	bool configured; /* its own configuration has been read */
+	/* A rename changes the file that gave the name. */
+	char *name_file;
+	uint64_t name_version;
+	unsigned int named; /* the last scan in which a file gave it */
 };
 
 struct container_index {
@@ -75,6 +82,7 @@ static void free_record(struct record *record)
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
 		if (fields[i] != unknown)
 			free((void *)fields[i]);
+	free(record->name_file);
 	free(record);
 }
 
@@ -106,6 +114,40 @@ static struct record *meet(struct container_index *index, const char *key)
 	if (record)
 		record->seen = index->scan;
 	return record;
+}
+
+/* Differs once the file is written, replaced or removed. */
+static uint64_t version_of(const char *path)
+{
+	struct stat st;
+
+	if (stat(path, &st))
+		return 0;
+	return st.st_ctim.tv_sec * NSEC_PER_SEC + st.st_ctim.tv_nsec +
+	       ((uint64_t)st.st_ino << 32) + st.st_size;
+}
+
+static bool may_be_renamed(const struct record *record)
+{
+	return record->name_file &&
+	       version_of(record->name_file) != record->name_version;
+}
+
+/* In each scan, the first file to give a name wins. */
+static void learn_name(struct container_index *index, struct record *record,
+		       const char *name, const char *path, uint64_t version)
+{
+	const char **field = &record->container.name;
+
+	if (record->named == index->scan || !name || !*name)
+		return;
+	if (*field != unknown)
+		free((void *)*field);
+	*field = strdup(name) ?: unknown;
+	free(record->name_file);
+	record->name_file = strdup(path);
+	record->name_version = version;
+	record->named = index->scan;
 }
 
 static json_object *read_json(const char *path)
@@ -145,11 +187,33 @@ static void learn_labels(struct container *c, json_object *labels)
 		{ &c->pod, "io.kubernetes.cri.sandbox-name" },
 		{ &c->namespace, "io.kubernetes.pod.namespace" },
 		{ &c->namespace, "io.kubernetes.cri.sandbox-namespace" },
-		{ &c->name, "nerdctl/name" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		learn(keys[i].field, text_of(member(labels, keys[i].key)));
+}
+
+static const char *name_in(json_object *config)
+{
+	const char *name = text_of(member(config, "Name"));
+
+	if (name)
+		return name + (*name == '/');
+	return text_of(member(member(config, "annotations"), "nerdctl/name"));
+}
+
+/* A configuration is read once, and again only if the name in it may differ. */
+static bool is_due(struct container_index *index, struct record *record,
+		   const char *path)
+{
+	if (!record->configured)
+		return true;
+	if (!record->name_file || strcmp(record->name_file, path) != 0)
+		return false;
+	if (may_be_renamed(record))
+		return true;
+	record->named = index->scan;
+	return false;
 }
 
 /* Docker's config.v2.json, or an OCI config.json, in a directory named ID. */
@@ -159,15 +223,17 @@ static void read_config(struct container_index *index, char *path,
 	struct cgroup_owner owner;
 	struct record *record;
 	json_object *config;
-	const char *name;
+	uint64_t version;
 
 	cgroup_path_owner(path, &owner);
 	record = owner.id[0] ? meet(index, owner.id) : NULL;
-	config = record && !record->configured ? read_json(path) : NULL;
+	if (!record || !is_due(index, record, path))
+		return;
+	version = version_of(path);
+	config = read_json(path);
 	if (!config)
 		return;
-	name = text_of(member(config, "Name"));
-	learn(&record->container.name, name ? name + (*name == '/') : NULL);
+	learn_name(index, record, name_in(config), path, version);
 	learn(&record->container.runtime, runtime);
 	learn_labels(&record->container, member(config, "annotations"));
 	learn_labels(&record->container,
@@ -187,6 +253,7 @@ static json_object *item(json_object *array, size_t i)
 static void read_storage(struct container_index *index, char *path,
 			 const char *runtime)
 {
+	uint64_t version = version_of(path);
 	json_object *list = read_json(path);
 	json_object *entry;
 
@@ -196,10 +263,27 @@ static void read_storage(struct container_index *index, char *path,
 		struct record *record = id ? meet(index, id) : NULL;
 
 		if (record)
-			learn(&record->container.name,
-			      text_of(item(member(entry, "names"), 0)));
+			learn_name(index, record,
+				   text_of(item(member(entry, "names"), 0)),
+				   path, version);
 	}
 	json_object_put(list);
+}
+
+/* A file with a container's name holds its id. A rename leaves config.json. */
+static void read_nerdctl_name(struct container_index *index, char *path,
+			      const char *runtime)
+{
+	uint64_t version = version_of(path);
+	struct record *record = NULL;
+	struct buffer id = {};
+
+	if (!file_read(path, &id) && cgroup_path_is_id(id.data))
+		record = meet(index, id.data);
+	if (record)
+		learn_name(index, record, cgroup_path_leaf(path), path,
+			   version);
+	buffer_free(&id);
 }
 
 /* Kubernetes allows no "_" in these names, so it can part them with one. */
@@ -252,9 +336,10 @@ static const struct place {
 		     const char *runtime);
 	const char *runtime;
 } places[] = {
-	{ "{/var/lib," HOMES ",/var/snap/docker/common}/{docker,var-lib-docker}"
-	  "/containers/*/config.v2.json",
+	{ "{/var/lib," HOMES
+	  ",/var/snap/docker/common}/{docker,var-lib-docker}" DOCKER_CONFIGS,
 	  read_config, "docker" },
+	{ "/var/lib/nerdctl/*/names/*/*", read_nerdctl_name, NULL },
 	{ "/run{,/k3s}/containerd/io.containerd.runtime.v2.task/*/*/config.json",
 	  read_config, "containerd" },
 	{ "{/run,/var/lib}" STORAGE "/*/userdata/config.json", read_config,
@@ -287,7 +372,7 @@ static void read_docker_data_root(struct host *host)
 	if (target_path(path, "%s/etc/docker/daemon.json", host->sysroot))
 		config = read_json(path);
 	root = text_of(member(config, "data-root"));
-	if (root && target_path(path, "%s/containers/*/config.v2.json", root))
+	if (root && target_path(path, "%s" DOCKER_CONFIGS, root))
 		read_place(host, &place);
 	json_object_put(config);
 }
@@ -368,12 +453,19 @@ void container_index_free(struct container_index *index)
 	free(index);
 }
 
+static bool is_stale(const struct container_index *index, const char *key)
+{
+	const struct record *record = find(index, key);
+
+	return index->scanned_s != now_s() &&
+	       (!record || may_be_renamed(record));
+}
+
 static const struct container *get_or_scan(struct host *host, const char *key)
 {
 	if (!*key)
 		return NULL;
-	if (!container_get(host, key) &&
-	    (!host->containers || host->containers->scanned_s != now_s()))
+	if (!host->containers || is_stale(host->containers, key))
 		container_scan(host);
 	return container_get(host, key);
 }

@@ -15,7 +15,7 @@ struct container {
 	const char *namespace;
 };
 
-/* Reads the files of what is new, and forgets what is gone. */
+/* Reads the files of what is new or renamed, and forgets what is gone. */
 void container_scan(struct host *host);
 /* As of the last scan; NULL if unknown. Valid until the next one. */
 const struct container *container_get(const struct host *host, const char *key);

@@ -48,6 +48,10 @@ static bool is_listed(const struct search *search, const struct match *match)
 
 		if (!strcmp(old->path, match->path))
 			return true;
+		/* A service that starts podman often has its container's name. */
+		if (!*old->id && *match->id &&
+		    cgroup_path_below(match->path, old->path))
+			return true;
 		/* One container may have another path on another hierarchy. */
 		if (old->hier != match->hier && *match->id &&
 		    !strcmp(old->id, match->id))

@@ -7,7 +7,10 @@
 #include <unistd.h>
 
 #include "source/cgroup_path.h"
+#include "source/metric/dir_list.h"
+#include "source/metric/proc_parse.h"
 #include "source/target_private.h"
+#include "util/file.h"
 
 /* "" where the process has no path, or the hierarchy is not mounted. */
 struct membership {
@@ -58,17 +61,36 @@ static void place_from_outside(struct host *host, enum hier hier, char *path)
 		target_path(path, "/..");
 }
 
-static int read_membership(struct host *host, pid_t pid, struct membership *in)
+static bool is_exiting(const char *task)
+{
+	struct buffer buf = {};
+	char path[PATH_MAX];
+	struct pid_stat stat;
+	bool exiting;
+
+	target_path(path, "%s/stat", task);
+	/* A saved tree may have no stat. */
+	if (file_read(path, &buf) || proc_parse_pid_stat(buf.data, &stat))
+		exiting = access(task, F_OK);
+	else
+		exiting = stat.exiting;
+	buffer_free(&buf);
+	return exiting;
+}
+
+/* @task is the directory of a process or a thread in /proc. */
+static int read_task(struct host *host, const char *task, struct membership *in)
 {
 	struct cgroup_line entry;
 	char *line = NULL, path[PATH_MAX];
 	size_t size = 0;
 	FILE *file;
 
-	target_path(path, "%s/proc/%d/cgroup", host->sysroot, pid);
+	target_path(path, "%s/cgroup", task);
 	file = fopen(path, "re");
 	if (!file)
 		return -errno;
+	memset(in, 0, sizeof(*in));
 	while (getline(&line, &size, file) > 0) {
 		if (!cgroup_path_parse_pid(line, &entry))
 			continue;
@@ -82,7 +104,30 @@ static int read_membership(struct host *host, pid_t pid, struct membership *in)
 	}
 	free(line);
 	fclose(file);
-	return 0;
+	/* Asked afterwards, since it may have begun to exit during the read. */
+	return is_exiting(task) ? -ESRCH : 0;
+}
+
+/*
+ * A main thread can exit while others work on. v1 then shows it in the root,
+ * and v2 where it was, even after the process has moved. So ask a live thread.
+ */
+static int read_membership(struct host *host, pid_t pid, struct membership *in)
+{
+	char dir[PATH_MAX];
+	glob_t threads;
+	size_t nr;
+	int ret;
+
+	target_path(dir, "%s/proc/%d", host->sysroot, pid);
+	ret = read_task(host, dir, in);
+	if (ret != -ESRCH)
+		return ret;
+	nr = dir_list(dir, "task/*", &threads);
+	for (size_t i = 0; i < nr && ret; i++)
+		ret = read_task(host, threads.gl_pathv[i], in);
+	globfree(&threads);
+	return ret ? -ESRCH : 0;
 }
 
 int host_own_path(struct host *host, enum hier hier, char *path)
@@ -136,6 +181,11 @@ int target_find_pid(struct host *host, pid_t pid, struct target **out,
 	char clean[PATH_MAX];
 	int ret = read_membership(host, pid, &in);
 
+	if (ret == -ESRCH)
+		return target_fail(
+			err, ret,
+			"process %d has ended; give one that runs, or its cgroup with -G",
+			pid);
 	if (ret)
 		return target_fail(err, ret, "process %d: %s", pid,
 				   strerror(ret == -ENOENT ? ESRCH : -ret));

@@ -8,6 +8,7 @@
 
 #define BLANKS " \t"
 #define WORD_END " \t\r\n"
+#define PF_EXITING 0x4
 
 /* Returns the line at *@text and steps over it; NULL at the end. */
 static const char *next_line(const char **text)
@@ -88,6 +89,7 @@ int proc_parse_pid_stat(const char *text, struct pid_stat *stat)
 {
 	enum {
 		STATE = 3,
+		FLAGS = 9,
 		UTIME = 14,
 		STIME,
 		THREADS = 20,
@@ -110,6 +112,7 @@ int proc_parse_pid_stat(const char *text, struct pid_stat *stat)
 	}
 	stat->cpu_ticks = field[UTIME] + field[STIME];
 	stat->start_ticks = field[START];
+	stat->exiting = field[FLAGS] & PF_EXITING;
 	stat->ended = (state == 'Z' || state == 'X') && field[THREADS] <= 1;
 	return 0;
 }

@@ -38,6 +38,7 @@ uint64_t cpu_ticks_advance(struct cpu_ticks *base, const struct cpu_ticks *now,
 struct pid_stat {
 	uint64_t cpu_ticks; /* all threads, ended ones too */
 	uint64_t start_ticks; /* tells a process from a later one with its id */
+	bool exiting; /* this thread, whatever the others do */
 	bool ended; /* a zombie with no thread left */
 };
 

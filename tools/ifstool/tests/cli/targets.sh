@@ -65,6 +65,33 @@ test_processes() {
 	refuses "-p of no number" "not a process id" doctor -p 7x
 }
 
+# thread DIR FLAGS CGROUP_LINES
+thread() {
+	put "/proc/$1/stat" "${1##*/} (app) S 1 1 1 0 -1 $2 0 0 0 0 0 0 0 0 20 0 2 0 5 0"
+	put "/proc/$1/cgroup" "$3"
+}
+
+test_exited_main_thread() {
+	local live=$((0x400040)) exiting=$((0x400044))
+
+	new_host
+	put /proc/self/mountinfo "30 24 0:26 / $CG/cpu rw - cgroup cgroup rw,cpu"
+	cgroups $CG/cpu{,/app}
+	thread 7 $exiting 1:cpu:/
+	thread 7/task/7 $exiting 1:cpu:/
+	thread 7/task/8 $live 1:cpu:/app
+	finds "v1: -p past a main thread that has exited" app -p 7
+	thread 7/task/8 $exiting 1:cpu:/
+	refuses "v1: a zombie is not the whole host" "process 7 has ended" doctor -p 7
+	thread 9 $live 1:cpu:/
+	finds "v1, control: a live process in the root" / -p 9
+	node old new
+	thread 7 $exiting 0::/old
+	thread 7/task/7 $exiting 0::/old
+	thread 7/task/8 $live 0::/new
+	finds "v2: the process moved, and its main thread stayed" new -p 7
+}
+
 test_host_seen_from_a_container() {
 	node "system.slice/docker-$A.scope" system.slice/cron.service
 	put /proc/self/mountinfo \
@@ -97,6 +124,43 @@ test_docker() {
 	refuses "docker, $1: a stopped container" "no such" doctor -G old
 	refuses "docker, $1: a mount unit is a decoy" "no such" doctor -G dead
 	refuses "docker, $1: part of a name" "no such" doctor -G we
+}
+
+test_remapped_docker() {
+	node "docker/$A" "docker/$B"
+	docker_container "$A" web /var/lib/docker/100000.100000
+	docker_container "$B" db /data/231072.231072
+	put /etc/docker/daemon.json '{"data-root": "/data"}'
+	finds "docker, userns-remap: name" "docker/$A" -G web
+	finds "docker, userns-remap: under a data-root" "docker/$B" -G db
+	shows "docker, userns-remap: labels" "$LABELS" "docker   web" -G 3f2a
+}
+
+test_split_podman() {
+	local unit=system.slice/shop.service
+	local a=$unit/libpod-payload-$A b=system.slice/db.service/libpod-payload-$B
+
+	node "$a" "$b" $unit/runtime "$a/system.slice/cron.service" system.slice/cron.service
+	put /var/lib/containers/storage/overlay-containers/containers.json \
+		"[{\"id\":\"$A\",\"names\":[\"web\"]},{\"id\":\"$B\",\"names\":[\"db\"]}]"
+	finds "podman, split: name" "$a" -G web
+	finds "podman, split: prefix" "$a" -G 3f2a
+	shows "podman, split: labels" "$LABELS" "podman   web" -G "$a"
+	shows "podman, split: conmon is no container" .id null -G $unit/runtime
+	finds "podman, split: a service and its container of one name" \
+		system.slice/db.service -G db
+	finds "podman, split: its units are not the host's" system.slice/cron.service -G cron
+}
+
+test_nerdctl() {
+	node "default/$A"
+	put "/run/containerd/io.containerd.runtime.v2.task/default/$A/config.json" \
+		'{"annotations":{"nerdctl/name":"old"}}'
+	finds "nerdctl: name" "default/$A" -G old
+	mkdir -p "$ROOT/var/lib/nerdctl/1935db59/names/default"
+	printf %s "$A" >"$_/new"
+	finds "nerdctl: renamed since its start" "default/$A" -G new
+	refuses "nerdctl: the old name is gone" "no such" doctor -G old
 }
 
 # test_podman DRIVER PARENT SUFFIX STORAGE
@@ -181,9 +245,13 @@ test_units() {
 
 test_paths
 test_processes
+test_exited_main_thread
 test_host_seen_from_a_container
 test_docker cgroupfs docker/ ""
 test_docker systemd system.slice/docker- .scope
+test_remapped_docker
+test_nerdctl
+test_split_podman
 test_podman cgroupfs libpod_parent "" /var/lib
 test_podman systemd machine.slice .scope /var/lib
 test_podman rootless user.slice/user-1000.slice/user@1000.service/user.slice \

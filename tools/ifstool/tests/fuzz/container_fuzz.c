@@ -26,6 +26,10 @@ static const char *const dirs[] = {
 	"var/lib/containers",
 	"var/lib/containers/storage",
 	"var/lib/containers/storage/overlay-containers",
+	"var/lib/nerdctl",
+	"var/lib/nerdctl/0",
+	"var/lib/nerdctl/0/names",
+	"var/lib/nerdctl/0/names/default",
 };
 static struct path top = { "/tmp/ifstool-fuzz-XXXXXX" };
 
@@ -71,13 +75,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (!*sysroot())
 		make_tree();
-	if (len < 1 ||
-	    (*data != 'c' && *data != 's' && memchr(data, '/', size)))
+	if (len < 1 || (!strchr("csn", *data) && memchr(data, '/', size)))
 		return 0;
 	if (*data == 'c')
 		file = sysroot_path("/%s/config.v2.json", dirs[7]);
 	else if (*data == 's')
 		file = sysroot_path("/%s/containers.json", dirs[10]);
+	else if (*data == 'n')
+		file = sysroot_path("/%s/web", dirs[14]);
 	else
 		file = sysroot_path("/%s/%.*s", dirs[*data == 'p' ? 2 : 3], len,
 				    data + 1);
