@@ -194,6 +194,7 @@ int irq_parse_lines(struct irq_table *table, const char *text, size_t len)
 	return err;
 }
 
+/* With no row to break it down, a summary is itself the source. */
 static void mark_summary(struct irq_table *t, struct irq_row *summary)
 {
 	/*
@@ -202,15 +203,16 @@ static void mark_summary(struct irq_table *t, struct irq_row *summary)
 	 */
 	bool covers_numbered = !strcmp(summary->label, "AIO");
 
-	summary->kind = IRQ_ROW_SUMMARY;
 	for (struct irq_row *row = t->rows; row < t->rows + t->nr_rows; row++) {
 		bool tagged = row->name[0] == '[' &&
 			      !strncmp(row->name + 1, summary->label, 3);
 		bool numbered = row->label[0] >= '0' && row->label[0] <= '9';
 
 		if (row->kind == IRQ_ROW_PLAIN &&
-		    (tagged || (numbered && covers_numbered)))
+		    (tagged || (numbered && covers_numbered))) {
 			row->kind = IRQ_ROW_DETAIL;
+			summary->kind = IRQ_ROW_SUMMARY;
+		}
 	}
 }
 

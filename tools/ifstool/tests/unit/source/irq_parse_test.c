@@ -48,6 +48,21 @@ TEST(s390_counts_one_level)
 	ck_assert_str_eq(table.rows[rows[0]].label, "CLK");
 }
 
+TEST(an_s390_summary_with_no_details_is_a_source)
+{
+	size_t rows[8];
+
+	since_boot(" CPU0 CPU1\nEXT: 30 1\nI/O: 70 2\nAIO: 5 0\n");
+	ck_assert_uint_eq(counts.total, 108);
+	ck_assert_uint_eq(irq_counts_rank(&counts, &table, rows, 8), 3);
+	ck_assert_str_eq(table.rows[rows[0]].label, "I/O");
+	ck_assert_uint_eq(counts.cpus[0].top[0].count, 70);
+	since_boot(" CPU0\nEXT: 30\nI/O: 7\nCLK: 30 [EXT] Clock Comparator\n");
+	ck_assert_uint_eq(counts.total, 37);
+	ck_assert_uint_eq(irq_counts_rank(&counts, &table, rows, 8), 2);
+	ck_assert_str_eq(table.rows[rows[1]].label, "I/O");
+}
+
 TEST(a_chip_name_may_start_with_a_digit)
 {
 	since_boot(
