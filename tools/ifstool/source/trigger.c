@@ -19,6 +19,26 @@ static bool squeeze(char *buf, const char *text)
 	return !*text;
 }
 
+/* A bare number is seconds, as in every time, but few thresholds are that long. */
+static void warn_if_bare(const char *time)
+{
+	double number;
+
+	if (!parse_double(time, &number))
+		msg_warn(
+			"the threshold %s has no unit, so it is in seconds; write %ss, or %sms if you meant that",
+			time, time, time);
+}
+
+const char *opt_threshold(const char *text, void *field)
+{
+	const char *expected = opt_time(text, field);
+
+	if (!expected)
+		warn_if_bare(text);
+	return expected;
+}
+
 /* Each returns NULL, or what is wrong. */
 static const char *parse_limits(char *text, struct trigger_spec *spec)
 {
@@ -27,7 +47,8 @@ static const char *parse_limits(char *text, struct trigger_spec *spec)
 
 	if (parse_time(limit, &spec->min_ns) || spec->min_ns < NSEC_PER_USEC ||
 	    spec->min_ns > TRIGGER_MAX_NS)
-		return "the threshold must be a time from 1us to 1h";
+		return "the threshold must be a time from 1us to 1h, with a unit, as in 'rundelay>5ms'";
+	warn_if_bare(limit);
 	if (!window)
 		return spec->cat == CAT_STEAL ?
 			       "steal has no events; give a window, as in 'steal>50ms/1s'" :

@@ -88,6 +88,13 @@ stop
 like "removing the cgroup saves, and exits 3" "$status $(<saved) $(field .stolen_ns)" '^3 .*csv.gz 10000000$'
 
 waited shop 0
+run "${WATCH[@]}" -o bare -d 1ms -t 'rundelay>5'
+like "a threshold with no unit is seconds, and watch says so" "$status $err" \
+	"^0 .*threshold 5 has no unit, so it is in seconds"
+run "${WATCH[@]}" -o bare -d 1ms -t 'rundelay>200/1s'
+like "so is a total" "$status $err" "^0 .*threshold 200 has no unit"
+run "${WATCH[@]}" -o bare -d 1ms -t 'rundelay>5s' -t 'rundelay>200ms/1'
+unlike "control: a unit, or a window that can only be seconds" "$status $err" "^[^0]|no unit"
 refuses "no trigger" "give from 1 to 8 triggers" "${WATCH[@]}" -o x
 refuses "no folder" "-o DIR" "${WATCH[@]}" -t 'rundelay>5ms'
 refuses "an unquoted >" "in quotes" "${WATCH[@]}" -o x -t rundelay

@@ -47,6 +47,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct trigger_spec spec;
 	struct moment moment;
 
+	msg_set_silent(true);
 	if (!trigger_parse(text, &spec, NULL))
 		assert(spec.cat < CAT_KNOWN && spec.min_ns &&
 		       spec.window_ns <= TRIGGER_MAX_WINDOW_NS);
