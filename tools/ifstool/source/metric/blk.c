@@ -3,6 +3,8 @@
  * blk: the busy time of the busiest disk. No kernel divides that time among
  * cgroups, so it is the host's, and the subject's own bytes stand beside it.
  */
+#include <ctype.h>
+#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,33 +30,13 @@ struct blk {
 	struct counter own;
 };
 
-/* Partitions, and dm and md devices, repeat the I/O of the disks below. */
-static bool is_real_disk(const char *name)
-{
-	char entry[DEVICE_NAME_MAX];
-	glob_t slaves;
-	bool stacked;
-
-	if (text_after(name, "loop") || text_after(name, "ram") ||
-	    text_after(name, "zram"))
-		return false;
-	snprintf(entry, sizeof(entry), "%s", name);
-	for (char *slash; (slash = strchr(entry, '/'));)
-		*slash = '!';
-	if (access(sysroot_path("/sys/block/%s", entry).s, F_OK))
-		return access(sysroot_path("/sys/block").s, F_OK) != 0;
-	stacked = dir_list(sysroot_path("/sys/block/%s", entry).s, "slaves/*",
-			   &slaves);
-	globfree(&slaves);
-	return !stacked;
-}
-
-static struct disk *find_disk(struct blk *blk, uint64_t dev)
+/* By name: some kernels give every hidden NVMe path the number 0:0. */
+static struct disk *find_disk(struct blk *blk, const char *name)
 {
 	for (size_t n = 0; n < blk->nr; n++) {
 		size_t i = (blk->cursor + n) % blk->nr;
 
-		if (blk->disk[i].last.dev == dev) {
+		if (!strcmp(blk->disk[i].last.name, name)) {
 			blk->cursor = i + 1;
 			return &blk->disk[i];
 		}
@@ -62,12 +44,77 @@ static struct disk *find_disk(struct blk *blk, uint64_t dev)
 	return NULL;
 }
 
+static bool counts_number(const struct blk *blk, uint64_t dev)
+{
+	for (size_t i = 0; i < blk->nr; i++)
+		if (blk->disk[i].last.dev == dev &&
+		    blk->disk[i].round == blk->round)
+			return blk->disk[i].counted;
+	return false;
+}
+
+static bool matches(const char *pattern, const char *name)
+{
+	return !fnmatch(pattern, name, FNM_EXTMATCH);
+}
+
+/* sda1 or nvme0n1p1. The kernel lists a disk before its partitions. */
+static bool is_partition(const struct blk *blk, const char *name)
+{
+	for (size_t i = 0; i < blk->nr; i++) {
+		const char *rest = text_after(name, blk->disk[i].last.name);
+
+		if (rest &&
+		    matches(isdigit((unsigned char)rest[-1]) ? "p+([0-9])" :
+							       "+([0-9])",
+			    rest))
+			return true;
+	}
+	return false;
+}
+
+/* Partitions and stacked devices repeat the I/O of the disks below. */
+static bool is_real_disk(const struct blk *blk, const char *name)
+{
+	char entry[DEVICE_NAME_MAX];
+	glob_t slaves;
+	bool stacked;
+
+	/* A new dm or md device has no slaves yet, and a ZFS volume never. */
+	if (matches("@(loop|ram|zram|dm-|md[0-9_]|zd[0-9])*", name))
+		return false;
+	snprintf(entry, sizeof(entry), "%s", name);
+	for (char *slash; (slash = strchr(entry, '/'));)
+		*slash = '!';
+	if (access(sysroot_path("/sys/block/%s", entry).s, F_OK))
+		return !matches("@(bcache|drbd)*", name) &&
+		       !is_partition(blk, name);
+	stacked = dir_list(sysroot_path("/sys/block/%s", entry).s, "slaves/*",
+			   &slaves);
+	globfree(&slaves);
+	return !stacked;
+}
+
+/* On older kernels only paths such as nvme0c1n1 count the I/O of nvme0n1. */
+static bool is_named(const struct strings *named, const char *name)
+{
+	char drive[DEVICE_NAME_MAX];
+
+	if (strings_has(named, name))
+		return true;
+	if (!matches("nvme+([0-9])c+([0-9])n+([0-9])", name))
+		return false;
+	snprintf(drive, sizeof(drive), "%.*s%s", (int)strcspn(name, "c"), name,
+		 strrchr(name, 'n'));
+	return strings_has(named, drive);
+}
+
 /* Returns the disk's busy ms since the last round, or NAN. */
 static double advance_disk(struct blk *blk, const struct metric_context *ctx,
 			   const struct disk_line *line)
 {
 	const struct strings *named = &ctx->config->disks;
-	struct disk *disk = find_disk(blk, line->dev), old;
+	struct disk *disk = find_disk(blk, line->name), old;
 	uint32_t busy_ms;
 
 	if (!disk) {
@@ -78,10 +125,10 @@ static double advance_disk(struct blk *blk, const struct metric_context *ctx,
 	}
 	old = *disk;
 	*disk = (struct disk){ *line, old.counted, blk->round };
-	if (strcmp(old.last.name, line->name) != 0 ||
-	    old.round + 1 != blk->round) {
-		disk->counted = named->len ? strings_has(named, line->name) :
-					     is_real_disk(line->name);
+	if (!old.round || old.round + 1 != blk->round ||
+	    old.last.dev != line->dev) {
+		disk->counted = named->len ? is_named(named, line->name) :
+					     is_real_disk(blk, line->name);
 		return NAN;
 	}
 	/*
@@ -138,9 +185,7 @@ static double cgroup_bytes(struct blk *blk, struct metric_context *ctx,
 	if (dir >= 0)
 		close(dir);
 	for (const char *p = ctx->buf.data; !err && proc_parse_io(&p, &line);) {
-		const struct disk *disk = find_disk(blk, line.dev);
-
-		if (disk && disk->counted) {
+		if (counts_number(blk, line.dev)) {
 			bytes += line.bytes;
 			measured = true;
 		}

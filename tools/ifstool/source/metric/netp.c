@@ -16,9 +16,14 @@
 #include "source/metric/link.h"
 #include "util/clock.h"
 
-/* Looking at every thread is slow, and asking for a speed takes the RTNL lock. */
-#define SURVEY_NS (5 * NSEC_PER_SEC)
+/* Looking at every thread is slow, so it gets a hundredth of the time. */
+#define SURVEY_SHARE 100
+#define SURVEY_MAX_S 5
+/* Asking for a speed takes the RTNL lock. */
 #define LINK_NS (30 * NSEC_PER_SEC)
+
+#define LEFT_OUT \
+	"leaves out interfaces that are new or whose counters restarted"
 
 struct netns {
 	ino_t id; /* 0: the host's */
@@ -39,7 +44,7 @@ struct netp {
 	struct netns *netns; /* the subject's own; none: the host's */
 	size_t nr_netns, netns_cap;
 	struct netns host;
-	uint64_t survey_due_ns;
+	double survey_due_s; /* from the latest window's end */
 	struct nic *nic;
 	size_t nr_nics, nic_cap, cursor;
 };
@@ -74,7 +79,6 @@ static void add_namespace(struct netp *netp, ino_t id, pid_t tid)
 struct survey {
 	struct netp *netp;
 	ino_t host;
-	bool has_threads;
 };
 
 /* One thread on the host's network makes the subject's traffic inseparable. */
@@ -83,7 +87,6 @@ static int survey_thread(pid_t tid, void *arg)
 	struct survey *found = arg;
 	ino_t id = namespace_of(tid);
 
-	found->has_threads = true;
 	if (id == found->host) {
 		found->netp->nr_netns = 0;
 		return 1;
@@ -96,13 +99,15 @@ static int survey_thread(pid_t tid, void *arg)
 static void survey(struct netp *netp, const struct subject *subject)
 {
 	struct survey found = { netp, namespace_of(1) ?: namespace_of(0) };
+	uint64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	double cost_s;
 
 	/* We may be in a container that shares the host's PIDs, not its network. */
 	netp->host.tid = found.host != namespace_of(0);
 	netp->nr_netns = 0;
 	subject_walk_threads(subject, survey_thread, &found);
-	netp->survey_due_ns = found.has_threads ? clock_mono_ns() + SURVEY_NS :
-						  0;
+	cost_s = (double)(clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns) / 1e9;
+	netp->survey_due_s = fmin(SURVEY_MAX_S, SURVEY_SHARE * cost_s);
 }
 
 static bool is_survey_due(const struct netp *netp)
@@ -110,7 +115,7 @@ static bool is_survey_due(const struct netp *netp)
 	for (size_t i = 0; i < netp->nr_netns; i++)
 		if (namespace_of(netp->netns[i].tid) != netp->netns[i].id)
 			return true;
-	return clock_mono_ns() >= netp->survey_due_ns;
+	return netp->survey_due_s <= 0;
 }
 
 static struct nic *find_nic(struct netp *netp, ino_t netns, const char *name)
@@ -235,8 +240,14 @@ static void read_namespace(struct netp *netp, struct metric_context *ctx,
 	}
 	advance_nics(netp, ctx, netns);
 	nic = busiest(netp, netns->id, ctx);
-	if (nic)
+	if (!nic)
+		return;
+	/* Where containers come and go, most windows have a new one. */
+	if (!isnan(nic->bytes_per_s) || netp->nr_netns < 2 ||
+	    isnan(ctx->seconds))
 		add_nic(v, nic, ctx);
+	else if (!strstr(v->note, LEFT_OUT))
+		backend_degrade(v, LEFT_OUT);
 }
 
 static void forget_unseen(struct netp *netp)
@@ -259,6 +270,8 @@ static void netp_read(void *state, struct metric_context *ctx,
 	const struct strings *named = &ctx->config->ifaces;
 	struct netp *netp = state;
 
+	if (!isnan(ctx->seconds))
+		netp->survey_due_s -= ctx->seconds;
 	if (!subject_is_host(&ctx->subject) && is_survey_due(netp))
 		survey(netp, &ctx->subject);
 	v->of_target = netp->nr_netns;

@@ -150,6 +150,91 @@ TEST(blk_is_the_busiest_real_disk)
 	end();
 }
 
+static void nvme_paths(uint32_t first_ms, uint32_t second_ms)
+{
+	tree_write("/sys/block/nvme0c0n1/hidden", "1");
+	tree_write("/sys/block/nvme0n1/hidden", "0");
+	tree_write("/sys/block/nvme1c2n1/hidden", "1");
+	tree_write("/sys/block/nvme1n1/hidden", "0");
+	tree_write("/proc/diskstats",
+		   "0 0 nvme0c0n1 1 0 0 0 0 0 0 0 0 %u 0\n"
+		   "259 0 nvme0n1 1 0 0 0 0 0 0 0 0 0 0\n"
+		   "0 0 nvme1c2n1 1 0 0 0 0 0 0 0 0 %u 0\n"
+		   "259 1 nvme1n1 1 0 0 0 0 0 0 0 0 0 0\n",
+		   first_ms, second_ms);
+}
+
+TEST(hidden_nvme_paths_share_a_number)
+{
+	begin();
+	nvme_paths(70, 9000);
+	use_cgroup("");
+	tree_write(CG "/a/io.stat", "%s", "");
+	start(&blk_diskstats);
+	nvme_paths(70 + 450, 9000 + 200);
+	tree_write(CG "/a/io.stat", "259:0 rbytes=100\n259:1 wbytes=50\n");
+	window();
+	assert_near(v.percent, 45);
+	ck_assert_str_eq(v.device, "nvme0c0n1");
+	assert_near(v.own_bytes_per_s, 150);
+	end();
+}
+
+TEST(a_named_nvme_drive_includes_its_paths)
+{
+	begin();
+	opt_strings("nvme1n1", &config.disks);
+	nvme_paths(70, 9000);
+	start(&blk_diskstats);
+	nvme_paths(70 + 450, 9000 + 200);
+	window();
+	assert_near(v.percent, 20);
+	end();
+}
+
+static void stack(uint32_t disk_ms, uint32_t above_ms)
+{
+	tree_write("/proc/diskstats",
+		   "8 240 sdp 1 0 0 0 0 0 0 0 0 0 0\n"
+		   "8 241 sdp1 1 0 0 0 0 0 0 0 0 %2$u 0\n"
+		   "259 0 nvme0n1 1 0 0 0 0 0 0 0 0 0 0\n"
+		   "259 1 nvme0n1p1 1 0 0 0 0 0 0 0 0 %2$u 0\n"
+		   "259 2 nvme0n10 1 0 0 0 0 0 0 0 0 %1$u 0\n"
+		   "9 0 md0 1 0 0 0 0 0 0 0 0 %2$u 0\n"
+		   "253 0 dm-0 1 0 0 0 0 0 0 0 0 %2$u 0\n"
+		   "252 0 bcache0 1 0 0 0 0 0 0 0 0 %2$u 0\n",
+		   disk_ms, above_ms);
+}
+
+TEST(without_sysfs_names_tell_disks_from_what_is_on_them)
+{
+	begin();
+	stack(0, 0);
+	use_cgroup("");
+	tree_write(CG "/a/io.stat", "%s", "");
+	start(&blk_diskstats);
+	stack(300, 800);
+	tree_write(CG "/a/io.stat",
+		   "253:0 rbytes=70\n9:0 rbytes=70\n8:240 rbytes=70\n");
+	window();
+	assert_near(v.percent, 30);
+	ck_assert_str_eq(v.device, "nvme0n10");
+	assert_near(v.own_bytes_per_s, 70);
+	end();
+}
+
+TEST(a_mapped_device_is_stacked_before_it_has_slaves)
+{
+	begin();
+	disks(0, 0);
+	tree_remove("/sys/block/dm-0/slaves/sda1");
+	start(&blk_diskstats);
+	disks(250, 900);
+	window();
+	assert_near(v.percent, 25);
+	end();
+}
+
 TEST(busy_time_wraps_at_32_bits_but_a_restart_is_unknown)
 {
 	begin();
@@ -281,6 +366,28 @@ TEST(the_namespaces_of_a_cgroup_add_up)
 	window();
 	assert_near(v.percent, 50);
 	ck_assert(!v.of_target);
+	end();
+}
+
+TEST(a_new_namespace_counts_from_its_first_whole_window)
+{
+	begin();
+	config.nic_bytes_per_s = 1000;
+	use_cgroup("10\n");
+	nics("/proc/1/net/dev", 0, 0);
+	nics("/proc/10/net/dev", 0, 0);
+	start(&netp_procfs);
+	tree_write(CG "/a/cgroup.threads", "10\n11\n");
+	nics("/proc/10/net/dev", 80, 0);
+	nics("/proc/11/net/dev", 40, 0);
+	window();
+	assert_near(v.percent, 10);
+	ck_assert(v.degraded);
+	nics("/proc/10/net/dev", 160, 0);
+	nics("/proc/11/net/dev", 440, 0);
+	window();
+	assert_near(v.percent, 60);
+	ck_assert(!v.degraded);
 	end();
 }
 
