@@ -4,6 +4,7 @@
 
 #include "cmd/command.h"
 #include "render/checkup.h"
+#include "source/metric/perf.h"
 #include "source/sampler.h"
 #include "source/target.h"
 #include "util/file.h"
@@ -135,6 +136,8 @@ static int examine(const struct config *config, const struct target *target)
 		return err;
 	if (!file_read(sysroot_path("/proc/sys/kernel/osrelease").s, &release))
 		checkup.kernel = strsep(&(char *){ release.data }, "\n");
+	err = perf_probe();
+	checkup.no_perf = err ? perf_strerror(err) : NULL;
 	checkup.layout = host_layout(target->host);
 	describe_cgroup(&checkup, target, &labels);
 	err = config->json ? checkup_print_json(&checkup, stdout) :

@@ -99,6 +99,7 @@ int checkup_print(const struct checkup *checkup, FILE *out)
 {
 	print_fact("Linux", checkup->kernel, out);
 	print_fact("Layout", checkup->layout, out);
+	print_fact("Perf", checkup->no_perf ?: "events are allowed", out);
 	print_fact("Cgroup", checkup->cgroup, out);
 	print_fact("Directory", checkup->dir[0].path, out);
 	print_fact("Runtime", checkup->runtime, out);
@@ -164,6 +165,8 @@ int checkup_print_json(const struct checkup *checkup, FILE *out)
 		set_known(part, checkup->dir[i].hierarchy,
 			  checkup->dir[i].path);
 	set_container(top, checkup);
+	json_set(top, "perf_events",
+		 verdict_json(!checkup->no_perf, checkup->no_perf));
 	set_known(top, "source", checkup->best);
 	part = json_set(top, "sources", json_object_new_object());
 	for (size_t i = 0; i < checkup->nr_sources; i++)

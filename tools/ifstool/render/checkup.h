@@ -36,6 +36,7 @@ struct checkup {
 	struct checkup_source source[CHECKUP_SOURCES];
 	size_t nr_sources;
 	const char *best; /* the first source that works */
+	const char *no_perf; /* why perf events are refused; NULL if they open */
 };
 
 /* Both return 0 or -errno. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <linux/perf_event.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -179,11 +180,36 @@ bool perf_window_check(const struct perf_window *window, struct metric_value *v)
 	return true;
 }
 
+/* Debian and Ubuntu add levels above Linux's 2. The running kernel's counts. */
+static bool is_closed(void)
+{
+	uint64_t level;
+
+	return !file_read_u64("/proc/sys/kernel/perf_event_paranoid", &level) &&
+	       level > 2;
+}
+
+int perf_probe(void)
+{
+	const struct perf_spec spec = { PERF_TYPE_SOFTWARE,
+					{ PERF_COUNT_SW_DUMMY } };
+	const struct perf_place place = { .cpu = sched_getcpu(),
+					  .cgroup_fd = -1 };
+	int fd = open_event(&spec, &place, -1);
+
+	if (fd < 0)
+		return fd;
+	close(fd);
+	return 0;
+}
+
 const char *perf_strerror(int err)
 {
 	switch (-err) {
 	case EACCES:
 	case EPERM:
+		if (is_closed())
+			return "perf events need root or CAP_SYS_ADMIN while kernel.perf_event_paranoid is above 2; set it to 2, and CAP_PERFMON is enough";
 		return "perf events need root, CAP_PERFMON or a lower kernel.perf_event_paranoid";
 	case ENOENT:
 	case ENODEV:

@@ -68,7 +68,10 @@ struct metric_value;
 bool perf_window_check(const struct perf_window *window,
 		       struct metric_value *v);
 
-/* The cause and the remedy for an error from perf_set_add(). */
+/* Whether we may count all tasks on a CPU: 0 or -errno. */
+int perf_probe(void);
+
+/* The cause and the remedy for an error from perf_set_add() or perf_probe(). */
 const char *perf_strerror(int err);
 
 #endif
