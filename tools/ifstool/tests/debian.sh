@@ -1,24 +1,31 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
-# A clean, minimal Debian 12 in $ROOT. It needs root, and Debian's mirror.
+# A clean, minimal Debian in $ROOT. It needs root, and Debian's mirror.
 
-# Bootstrapped once, then unpacked from the cache.
+# mirror LABEL: where this machine's apt finds the archive with that label.
+# shellcheck disable=SC2016 # expanded by apt
+mirror() {
+	apt-get indextargets --format '$(REPO_URI)' "Label: $1" | grep -m1 . ||
+		! echo "apt has no source for $1; add one, and run apt-get update" >&2
+}
+
+# make_root [SUITE]: bootstrapped once, then unpacked from the cache.
 make_root() {
-	local base=${XDG_CACHE_HOME:-$HOME/.cache}/ifs/debootstrap/bookworm.tar
+	local suite=${1:-bookworm} main security base
 
+	base=${XDG_CACHE_HOME:-$HOME/.cache}/ifs/debootstrap/$suite.tar
+	main=$(mirror Debian) && security=$(mirror Debian-Security) || return
 	mkdir -p "$ROOT" "${base%/*}"
 	if [ -f "$base" ]; then
 		tar -C "$ROOT" -xf "$base"
 	else
-		unshare --mount debootstrap --variant=minbase bookworm "$ROOT" &&
+		unshare --mount debootstrap --variant=minbase "$suite" "$ROOT" "$main" &&
 			rm "$ROOT"/var/cache/apt/archives/*.deb &&
 			tar -C "$ROOT" -cf "$base.$$" . && mv "$base.$$" "$base"
-	fi && cp /etc/hosts /etc/resolv.conf "$ROOT/etc" && add_security_suite
-}
-
-# Debian's installer and images turn this suite on; debootstrap does not.
-add_security_suite() {
-	sed -i 'p; s| bookworm |-security bookworm-security |' "$ROOT/etc/apt/sources.list"
+	fi && cp /etc/hosts /etc/resolv.conf "$ROOT/etc" || return
+	# Debian's installer and images turn security on; debootstrap does not.
+	printf 'deb %s %s main\n' "$main" "$suite" "$security" "$suite-security" \
+		>"$ROOT/etc/apt/sources.list"
 }
 
 # The mounts are in a namespace of their own, and end with the command. The root
