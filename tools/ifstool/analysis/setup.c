@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "model/secret.h"
+
 static const char *value_in(const struct recording *run, const char *key)
 {
 	const struct setting *setting = recording_get(run, key);
@@ -10,9 +12,17 @@ static const char *value_in(const struct recording *run, const char *key)
 	return setting ? setting->value : NULL;
 }
 
-static bool same(const char *a, const char *b)
+static bool differ(struct setup_row *row, const char *a, const char *b)
 {
-	return a && b ? !strcmp(a, b) : a == b;
+	enum secret_match match;
+
+	if (!a || !b)
+		return a != b;
+	if (!secret_is_rest(row->key))
+		return strcmp(a, b) != 0;
+	match = secret_compare(a, b);
+	row->unknown |= match == SECRET_UNKNOWN;
+	return match == SECRET_DIFFERS;
 }
 
 static void fill_side(struct setup_row *row, const struct run_set *set,
@@ -23,11 +33,36 @@ static void fill_side(struct setup_row *row, const struct run_set *set,
 
 		if (!i)
 			row->value[side] = value;
-		else if (!same(value, row->value[side]))
+		else if (differ(row, value, row->value[side]))
 			row->also[side] = value ? value : SETUP_UNKNOWN;
 	}
 	if (row->also[side])
 		row->differs = true;
+}
+
+static const char *word_rest(struct setup_row *row, const char *value,
+			     const char *first)
+{
+	if (!value || !strcmp(value, SETUP_UNKNOWN))
+		return value;
+	if (first && secret_hides(first) && secret_hides(value) &&
+	    differ(row, first, value))
+		return "hidden, and different";
+	return secret_shown(row->key, value);
+}
+
+/* Digests give way to words. */
+static void mask_rest(struct setup_row *row)
+{
+	const char *base = row->value[SIDE_BASE];
+
+	for (int side = 0; side < NR_SIDES; side++) {
+		row->also[side] =
+			word_rest(row, row->also[side], row->value[side]);
+		row->value[side] = word_rest(row, row->value[side],
+					     side == SIDE_BASE ? NULL : base);
+	}
+	row->unknown &= !row->differs;
 }
 
 static size_t add_row(const struct subject *subject,
@@ -50,8 +85,10 @@ static size_t add_row(const struct subject *subject,
 		fill_side(row, &subject->side[side], side);
 	if (subject->side[SIDE_BASE].nr_runs &&
 	    subject->side[SIDE_CURR].nr_runs)
-		row->differs |=
-			!same(row->value[SIDE_BASE], row->value[SIDE_CURR]);
+		row->differs |= differ(row, row->value[SIDE_BASE],
+				       row->value[SIDE_CURR]);
+	if (secret_is_rest(row->key))
+		mask_rest(row);
 	return nr + 1;
 }
 

@@ -12,6 +12,7 @@ struct setup_row {
 	const char *value[NR_SIDES]; /* in the first run, or NULL */
 	const char *also[NR_SIDES]; /* another run's other value, or NULL */
 	bool differs; /* between the sides, or within one */
+	bool unknown; /* it is hidden, and whether it differs cannot be told */
 	bool must_match;
 };
 

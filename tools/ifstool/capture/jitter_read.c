@@ -8,6 +8,7 @@
 
 #include "capture/jitter_read.h"
 #include "model/jitter.h"
+#include "model/secret.h"
 #include "util/parse.h"
 #include "util/text.h"
 
@@ -142,6 +143,23 @@ static void read_facts(struct reading *r, json_object *facts, bool must_match)
 					       must_match));
 }
 
+/* An older probe wrote the kernel's whole command line. */
+static void hide_cmdline(struct reading *r)
+{
+	const char *key = secret_key(SECRET_CMDLINE);
+	const struct setting *whole = recording_get(r->rec, key);
+	struct meta parts = {};
+
+	if (!whole || recording_get(r->rec, secret_rest_key(SECRET_CMDLINE)))
+		return;
+	check(r, meta_set(&parts, key, "%s", whole->value) ?:
+			 secret_hide(&parts, SECRET_CMDLINE));
+	for (size_t i = 0; i < parts.len; i++)
+		check(r, recording_set(r->rec, parts.item[i].key,
+				       parts.item[i].value, false));
+	meta_free(&parts);
+}
+
 static void declare_metric(struct reading *r, const char *name)
 {
 	int metric = jitter_metric_find(name);
@@ -184,6 +202,7 @@ static void read_meta(struct reading *r, json_object *meta)
 	r->rec->has_date = true;
 	r->rec->flaw = "was cut short";
 	read_facts(r, optional(meta, "host", json_type_object), false);
+	hide_cmdline(r);
 	read_facts(r, required(r, meta, "settings", json_type_object), true);
 	for (size_t i = 0; i < length_of(metrics); i++)
 		declare_metric(

@@ -9,6 +9,7 @@
 
 #include "capture/sample.h"
 #include "capture/track.h"
+#include "model/secret.h"
 
 #define MAX_FACTS 1024
 
@@ -22,6 +23,7 @@ struct reader {
 	bool native, sparse;
 	uint64_t part; /* of several captures joined in one file */
 	uint64_t unended; /* parts that promised an end row, and have none yet */
+	bool exposed[NR_SECRETS]; /* no KEY_rest followed KEY: an older file */
 	uint64_t last_mono_ns;
 
 	struct buffer stamp, cgroup; /* of the last row */
@@ -123,10 +125,24 @@ static int note_format(struct reader *r, uint64_t format)
 	return err;
 }
 
+static int set_fact(struct reader *r, const char *key, const char *value)
+{
+	struct meta *meta = &r->capture->meta;
+
+	if (meta->len == MAX_FACTS && !meta_get(meta, key))
+		return reason_set(&r->why, -E2BIG,
+				  "too many series: the limit is %d meta keys",
+				  MAX_FACTS);
+	for (enum secret which = 0; which < NR_SECRETS; which++) {
+		r->exposed[which] |= !strcmp(key, secret_key(which));
+		r->exposed[which] &= strcmp(key, secret_rest_key(which)) != 0;
+	}
+	return meta_set(meta, key, "%s", value);
+}
+
 static int note_fact(struct reader *r, const struct row *row)
 {
 	const struct series *series = row->series;
-	struct meta *meta = &r->capture->meta;
 	struct track *gone;
 	int err;
 
@@ -150,12 +166,7 @@ static int note_fact(struct reader *r, const struct row *row)
 		tracks_forget(&r->tracks, gone);
 		return 0;
 	default:
-		if (meta->len == MAX_FACTS && !meta_get(meta, series->group))
-			return reason_set(
-				&r->why, -E2BIG,
-				"too many series: the limit is %d meta keys",
-				MAX_FACTS);
-		return meta_set(meta, series->group, "%s", series->name);
+		return set_fact(r, series->group, series->name);
 	}
 }
 
@@ -231,6 +242,9 @@ static int finish(struct reader *r)
 	capture->cut = torn || r->unended;
 	r->scan.input.line = 0;
 	err = tracks_finish(&r->tracks);
+	for (enum secret which = 0; !err && which < NR_SECRETS; which++)
+		if (r->exposed[which])
+			err = secret_hide(&capture->meta, which);
 	if (err)
 		return err;
 	if (!capture->nr_cgroups)

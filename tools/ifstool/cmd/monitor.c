@@ -5,6 +5,7 @@
 #include "cmd/command.h"
 #include "cmd/shared/recorder.h"
 #include "render/summary.h"
+#include "source/describe.h"
 #include "util/clock.h"
 #include "util/text.h"
 #include "util/ticker.h"
@@ -44,6 +45,8 @@ static const struct opt options[] = {
 	  "like --recursive, down to N levels" },
 	{ 0, "no-culprits", NULL, opt_flag, AT(recorder.no_culprits),
 	  "do not record who took the time" },
+	{ 0, "record-command", NULL, opt_flag, AT(recorder.record_command),
+	  DESCRIBE_SHOW_HELP },
 	{ 'q', "quiet", NULL, opt_flag, AT(recorder.quiet),
 	  "print only warnings and errors" },
 	OPT_GROUP(metrics_options, AT(metrics)),

@@ -4,12 +4,12 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "cmd/command.h"
 #include "cmd/shared/recorder.h"
+#include "model/secret.h"
 #include "source/scratch.h"
 #include "util/child.h"
 #include "util/clock.h"
@@ -31,7 +31,7 @@ struct config {
 	uint64_t interval_ns;
 	const char *output;
 	const char *source;
-	bool append;
+	bool append, record_command;
 };
 
 /* One of the commands under test. */
@@ -84,6 +84,7 @@ static int open_recorder(struct trial *trial, const char *path)
 		.output = path,
 		.interval_ns = series->config->interval_ns,
 		.meta = &trial->side->meta,
+		.record_command = series->config->record_command,
 		.quiet = series->source,
 	});
 	if (!trial->recorder)
@@ -283,28 +284,18 @@ static int find_last_run(struct side *side)
 	return closedir(dir);
 }
 
-/* As mkdir -p. */
-static int make_dirs(char *path)
-{
-	for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-		*slash = '\0';
-		mkdir(path, 0777);
-		*slash = '/';
-	}
-	return mkdir(path, 0777) && errno != EEXIST ? fail(-errno, path) : 0;
-}
-
 /* Held until the series ends, so that no other takes the same numbers. */
 static int claim_dir(struct series *series, struct path *dir,
 		     const char *folder)
 {
-	int fd;
+	int fd, ret;
 
 	if (snprintf(dir->s, PATH_MAX, "%s%s", series->config->output,
 		     folder) >= PATH_MAX)
 		return fail(-ENAMETOOLONG, "-o");
-	if (make_dirs(dir->s))
-		return -EIO;
+	ret = file_make_dirs(dir->s);
+	if (ret)
+		return fail(ret, dir->s);
 	fd = open(dir->s, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (fd < 0)
 		return fail(-errno, dir->s);
@@ -317,7 +308,7 @@ static int claim_dir(struct series *series, struct path *dir,
 	return -EBUSY;
 }
 
-static int note_command(struct side *side)
+static int note_command(struct side *side, bool show)
 {
 	struct buffer text = { 0 };
 	int ret = 0;
@@ -325,10 +316,9 @@ static int note_command(struct side *side)
 	for (char **arg = side->argv; *arg && !ret; arg++)
 		ret = buffer_append(&text, " ", arg != side->argv) ?:
 			      buffer_append(&text, *arg, strlen(*arg));
-	/* Enough to recognise it, and well within a capture's longest line. */
 	ret = ret   ?:
-		      meta_set(&side->meta, "command", "%.*s",
-			       (int)min_u64(text.len, 1000), text.data);
+		      secret_record(&side->meta, SECRET_COMMAND, text.data,
+				    show);
 	buffer_free(&text);
 	return ret ? fail(ret, side->argv[0]) : 0;
 }
@@ -344,7 +334,7 @@ static int prepare(struct series *series, struct side *side, const char *folder)
 			side->dir.s);
 		return -EEXIST;
 	}
-	return ret ?: note_command(side);
+	return ret ?: note_command(side, config->record_command);
 }
 
 /* Returns what is wrong with the command line, or NULL. */
@@ -452,6 +442,9 @@ static const struct opt options[] = {
 	  "auto (the default), kernel, bpf or procfs" },
 	{ 0, "append", NULL, opt_flag, offsetof(struct config, append),
 	  "add to the runs that DIR already holds" },
+	{ 0, "record-command", NULL, opt_flag,
+	  offsetof(struct config, record_command),
+	  "record the arguments and the whole kernel command line, with any secrets" },
 	{}
 };
 

@@ -4,6 +4,7 @@
 
 #include "capture/reader.h"
 #include "cmd/command.h"
+#include "model/secret.h"
 #include "render/summary.h"
 #include "util/text.h"
 
@@ -86,7 +87,8 @@ static int print_json(const struct capture *capture, struct chosen chosen)
 	printf("],\"cut\":%s,\"meta\":", capture->cut ? "true" : "false");
 	for (size_t i = 0; i < capture->meta.len; i++)
 		json_set(meta, capture->meta.item[i].key,
-			 json_text(capture->meta.item[i].value));
+			 json_text(secret_shown(capture->meta.item[i].key,
+						capture->meta.item[i].value)));
 	err = json_write(meta, stdout) ?: err;
 	puts("}");
 	return err;

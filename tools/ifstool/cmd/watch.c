@@ -5,6 +5,7 @@
 #include "cmd/command.h"
 #include "cmd/shared/flight.h"
 #include "cmd/shared/live.h"
+#include "source/describe.h"
 #include "source/metrics.h"
 #include "source/trigger.h"
 #include "util/clock.h"
@@ -20,6 +21,7 @@ struct config {
 	struct strings triggers;
 	struct flight_plan plan;
 	uint64_t interval_ns, duration_ns, count;
+	bool record_command;
 };
 
 struct subject {
@@ -143,6 +145,9 @@ static int start(struct watch *w, struct reason *why)
 	int err = live_describe(w->sampler, config->interval_ns,
 				&config->plan.meta);
 
+	err = err   ?:
+		      source_describe_boot(config->record_command,
+					   &config->plan.meta);
 	err = err ?: add_subjects(w, why);
 	err = err ?: sampler_round(w->sampler, why);
 	for (size_t i = 0; !err && i < w->nr_subjects * w->nr_triggers; i++)
@@ -291,6 +296,8 @@ static const struct opt options[] = {
 	  "remove the oldest captures in DIR beyond this size (default 256M)" },
 	{ 'z', "gzip", NULL, opt_flag, AT(plan.spool.gzip),
 	  "compress the captures" },
+	{ 0, "record-command", NULL, opt_flag, AT(record_command),
+	  DESCRIBE_SHOW_HELP },
 	OPT_GROUP(metrics_options, AT(metrics)),
 	{},
 };

@@ -85,7 +85,6 @@ static void file_fact(struct jitter_facts *facts, const char *name,
 static void describe_host(struct jitter_facts *host)
 {
 	static const char *const files[][3] = {
-		{ "cmdline", "/proc/cmdline", "" },
 		{ "cpu_model", "/proc/cpuinfo", "model name" },
 		{ "cpus", CPU_DIR "/online", "" },
 		{ "isolated_cpus", CPU_DIR "/isolated", "" },

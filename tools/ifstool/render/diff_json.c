@@ -87,12 +87,17 @@ static void set_setup(json_object *root, const struct subject *subject)
 {
 	json_object *list =
 		json_set(root, "setup_differences", json_object_new_array());
+	json_object *unknown =
+		json_set(root, "setup_unknown", json_object_new_array());
 	struct setup_row rows[RECORDING_MAX_SETTINGS];
 	size_t nr = setup_list(subject, rows);
 
 	for (const struct setup_row *row = rows; row < rows + nr; row++) {
 		json_object *item;
 
+		if (row->unknown)
+			json_set(add_object(unknown), "key",
+				 json_text(row->key));
 		if (!row->differs)
 			continue;
 		item = add_object(list);

@@ -263,6 +263,14 @@ static void print_setup(struct page *page)
 			    row->also[side] ? "; in other runs: " : "",
 			    row->also[side] ?: "");
 	}
+	for (const struct setup_row *row = rows; row < rows + nr; row++) {
+		if (!row->unknown)
+			continue;
+		shown++;
+		say(page, false,
+		    "Whether %s differs is unknown: it is hidden, and these runs' digests of it cannot be compared. Record both sides as one user on one host, or with --record-command.",
+		    row->key);
+	}
 	if (!shown)
 		say(page, false,
 		    nr ? "The recorded set-up is the same on both sides." :

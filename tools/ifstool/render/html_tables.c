@@ -435,7 +435,9 @@ void html_setup(FILE *out, const struct subject *subject, int nr_sides)
 	for (const struct setup_row *row = rows; row < rows + nr; row++) {
 		html_printf(out, "<tbody class=\"%s\"><tr><td>%s%s</td>",
 			    row->differs ? "differs" : "", row->key,
-			    row->differs ? " (differs)" : "");
+			    row->differs ? " (differs)" :
+			    row->unknown ? " (unknown whether it differs)" :
+					   "");
 		for (int side = 0; side < nr_sides; side++)
 			html_printf(out, "<td>%s%s%s</td>",
 				    row->value[side] ?: SETUP_UNKNOWN,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
+#include "model/secret.h"
 #include "source/describe.h"
 #include "util/cpulist.h"
 #include "util/file.h"
@@ -18,6 +19,18 @@ static int describe_file(struct meta *meta, const char *key, const char *path)
 	return err;
 }
 
+int source_describe_boot(bool show, struct meta *meta)
+{
+	struct meta raw = {};
+	int err = describe_file(&raw, "cmdline", "/proc/cmdline");
+
+	if (!err && raw.len)
+		err = secret_record(meta, SECRET_CMDLINE, raw.item->value,
+				    show);
+	meta_free(&raw);
+	return err;
+}
+
 int source_describe(const struct source *src, uint64_t interval_ns,
 		    struct meta *meta)
 {
@@ -31,7 +44,6 @@ int source_describe(const struct source *src, uint64_t interval_ns,
 	err = err   ?:
 		      describe_file(meta, "kernel",
 				    "/proc/sys/kernel/osrelease");
-	err = err ?: describe_file(meta, "cmdline", "/proc/cmdline");
 	if (!err && !cpulist_online(&cpus))
 		err = meta_set(meta, "cpus", "%d", cpulist_count(&cpus));
 	err = err ?: describe_file(meta, "host", "/proc/sys/kernel/hostname");

@@ -6,8 +6,15 @@
 #include "model/meta.h"
 #include "source/source.h"
 
-/* Sets tool, source, kernel, cmdline, cpus, host and interval_ns. */
+/* Sets tool, source, kernel, cpus, host and interval_ns. */
 int source_describe(const struct source *src, uint64_t interval_ns,
 		    struct meta *meta);
+
+/* Sets cmdline and cmdline_rest: see model/secret.h. */
+int source_describe_boot(bool show, struct meta *meta);
+
+/* The help of --record-command, where there is no other command. */
+#define DESCRIBE_SHOW_HELP \
+	"record the whole kernel command line, with any secrets"
 
 #endif

@@ -100,6 +100,16 @@ bool file_same(const char *a, const char *b)
 	       sa.st_ino == sb.st_ino;
 }
 
+int file_make_dirs(char *path)
+{
+	for (char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
+		*slash = '\0';
+		mkdir(path, 0777);
+		*slash = '/';
+	}
+	return mkdir(path, 0777) && errno != EEXIST ? -errno : 0;
+}
+
 void file_raise_limit(void)
 {
 	struct rlimit limit;

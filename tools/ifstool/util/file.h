@@ -31,6 +31,9 @@ int file_write(const char *path, const char *text);
 /* Whether both paths exist and are the same file. */
 bool file_same(const char *a, const char *b);
 
+/* As mkdir -p. @path is changed, and then restored. */
+int file_make_dirs(char *path);
+
 /* Raises the soft limit on open files to the hard one. */
 void file_raise_limit(void);
 

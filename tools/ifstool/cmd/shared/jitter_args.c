@@ -4,9 +4,11 @@
 #include <sys/auxv.h>
 
 #include "cmd/shared/jitter_args.h"
+#include "model/secret.h"
 #include "probe/batch.h"
 #include "probe/session.h"
 #include "render/jitter.h"
+#include "source/describe.h"
 #include "util/cpulist.h"
 #include "util/parse.h"
 #include "util/pipe.h"
@@ -39,6 +41,8 @@ const struct opt jitter_common_options[] = {
 	SHARED_OPT(0, "raw", NULL, raw, "print every observation"),
 	SHARED_OPT(0, "json", NULL, json,
 		   "print JSON Lines, which report and diff read"),
+	SHARED_OPT(0, "record-command", NULL, record_command,
+		   DESCRIBE_SHOW_HELP),
 	SHARED_OPT(0, "version", NULL, version, "show the version"),
 	SHARED_OPT(0, "build-info", NULL, build_info,
 		   "describe this build, as JSON"),
@@ -221,6 +225,19 @@ static void describe_build(struct jitter_facts *build, enum jitter_tool tool)
 	jitter_fact_text(build, "counter", COUNTER_NAME);
 }
 
+static int describe_boot(struct jitter_facts *host, bool show)
+{
+	struct meta boot = {};
+	int err = source_describe_boot(show, &boot);
+
+	jitter_fact_text(host, secret_key(SECRET_CMDLINE),
+			 meta_get(&boot, secret_key(SECRET_CMDLINE)));
+	jitter_fact_text(host, secret_rest_key(SECRET_CMDLINE),
+			 meta_get(&boot, secret_rest_key(SECRET_CMDLINE)));
+	meta_free(&boot);
+	return err;
+}
+
 static void tell_outcome(const struct jitter_run *run)
 {
 	if (run->observed.nr)
@@ -242,6 +259,8 @@ static int measure(struct jitter_run *run, const struct jitter_command *command,
 
 	err = err ?: parse_thresholds(run, args->threshold);
 	err = err ?: session_open(run);
+	if (!err && args->json)
+		err = describe_boot(&run->host, args->record_command);
 	err = err ?: command->measure(run, args);
 	session_close();
 	if (err)

@@ -11,7 +11,7 @@
 
 struct jitter_args {
 	const char *cpu, *interval, *duration, *samples, *threshold;
-	const char *raw, *json, *version, *build_info;
+	const char *raw, *json, *version, *build_info, *record_command;
 	const char *batch, *allow_unstable;
 };
 

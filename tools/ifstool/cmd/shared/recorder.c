@@ -6,6 +6,7 @@
 #include "cmd/shared/live.h"
 #include "cmd/shared/recorder.h"
 #include "source/cgroup_path.h"
+#include "source/describe.h"
 
 struct recorder {
 	struct recorder_config config;
@@ -134,6 +135,7 @@ static int open_output(struct recorder *rec, struct reason *why)
 	struct meta meta = {};
 	int err = live_describe(rec->sampler, config->interval_ns, &meta);
 
+	err = err ?: source_describe_boot(config->record_command, &meta);
 	if (!err && config->meta)
 		err = meta_copy(&meta, config->meta);
 	if (err)

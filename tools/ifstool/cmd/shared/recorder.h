@@ -14,6 +14,7 @@ struct recorder_config {
 	const struct metrics_config *metrics; /* NULL: none */
 	const struct meta *meta; /* more to describe the run, or NULL */
 	bool no_culprits;
+	bool record_command; /* the whole kernel command line */
 	bool quiet; /* do not say which source was chosen */
 };
 

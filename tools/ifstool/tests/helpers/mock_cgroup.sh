@@ -3,6 +3,7 @@
 # A host with a patched kernel, made of files in $TMP/root. Source lib.sh first.
 
 cd "$TMP" || exit 2
+export XDG_STATE_HOME=$TMP/state
 CG=root/sys/fs/cgroup
 MOCKED=("$IFSTOOL" --sysroot root)
 mkdir -p $CG

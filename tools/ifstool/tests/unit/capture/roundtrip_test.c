@@ -87,7 +87,7 @@ static void write_all(const char *path, bool sparse, size_t samples,
 
 	msg_set_silent(true);
 	ck_assert_int_eq(truncate(path, 0), 0);
-	meta_set(&meta, "cmdline", "a=1,2 \"b\"");
+	meta_set(&meta, "note", "a=1,2 \"b\"");
 	ck_assert_int_eq(capture_create(&writer, path, &meta, sparse, NULL), 0);
 	for (size_t i = 0; i < samples; i++) {
 		make_reading(i, &seed);
@@ -151,7 +151,7 @@ static void round_trip(const char *suffix, bool sparse)
 					    &why),
 			      "%s", why.text);
 		ck_assert(seen == SAMPLES && !capture.cut);
-		ck_assert_str_eq(meta_get(&capture.meta, "cmdline"),
+		ck_assert_str_eq(meta_get(&capture.meta, "note"),
 				 "a=1,2 \"b\"");
 		capture_free(&capture);
 	}
