@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "capture/fold.h"
 #include "capture/sample.h"
 #include "capture/track.h"
 #include "model/secret.h"
@@ -37,13 +38,17 @@ struct reader {
 
 static int open_sample(struct reader *r, bool full)
 {
-	int err = tracks_find(&r->tracks, r->cgroup.data, true, &r->track);
+	int err = fold_make_room(&r->tracks, r->native) ?:
+			  tracks_find(&r->tracks, r->cgroup.data, true,
+				      &r->track);
 	bool carries = r->sparse && !full;
 	struct track *track = r->track;
 
 	r->first_line = r->scan.input.line;
 	if (err)
 		return err;
+	if (track == &r->tracks.stand_in)
+		return sample_begin(&r->sample, NULL);
 	if (track->cg.samples && track->part != r->part)
 		return reason_set(
 			&r->why, -EINVAL,
@@ -63,8 +68,14 @@ static int close_sample(struct reader *r)
 			     r->native };
 	struct snapshot *now = &r->sample.now;
 	struct capture_cgroup *cg = &r->track->cg;
-	int err = sample_finish(&r->sample, r->native, &r->why);
+	int err;
 
+	if (r->track == &r->tracks.stand_in) {
+		fold_sample(&r->tracks, now);
+		r->track = NULL;
+		return 0;
+	}
+	err = sample_finish(&r->sample, r->native, &r->why);
 	err = err ?: tracks_advance(&r->tracks, r->track, now, &at);
 	r->track = NULL;
 	if (err) {
@@ -298,6 +309,7 @@ int capture_read(struct capture *capture, const char *path,
 	r->capture = capture;
 	r->tracks.capture = capture;
 	r->tracks.why = &r->why;
+	r->tracks.ctx = ctx;
 	r->fn = fn;
 	r->ctx = ctx;
 	err = read_rows(r, path);

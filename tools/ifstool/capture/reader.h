@@ -7,8 +7,6 @@
 #include "model/snapshot.h"
 #include "util/msg.h"
 
-#define CAPTURE_MAX_CGROUPS 100000 /* with those that came and went */
-
 struct capture_cgroup {
 	char *name;
 	size_t index; /* in order of appearance */
@@ -20,11 +18,17 @@ struct capture_cgroup {
 	void *user; /* the caller's */
 };
 
-/* Start it zeroed, and end with capture_free() even after an error. */
+/* Start it zeroed but for @release, and end with capture_free() even after an error. */
 struct capture {
 	struct meta meta; /* empty for openEuler's captures */
 	struct capture_cgroup **cgroup;
 	size_t nr_cgroups, cgroup_cap;
+	uint64_t folded; /* cgroups left out: see capture/fold.h */
+	/*
+	 * Asked before @cg is folded and freed. It lets go of cg->user and
+	 * returns true, or returns false to keep @cg. NULL lets any go.
+	 */
+	bool (*release)(void *ctx, struct capture_cgroup *cg);
 	bool undated; /* times of day only: wall_ns counts from the first midnight */
 	bool cut; /* it stops before its end; an unfinished sample was dropped */
 };
@@ -46,6 +50,11 @@ typedef int capture_sample_fn(void *ctx, struct capture_cgroup *cg,
  */
 int capture_read(struct capture *capture, const char *path,
 		 capture_sample_fn *fn, void *ctx, struct reason *why);
+
+/* A remark on capture->folded, for the path and that number. */
+#define CAPTURE_FOLDED_NOTE                 \
+	"%s: of its many cgroups, %" PRIu64 \
+	" that lost least are counted only in their ancestors; -G reads any one in full"
 
 /* Ignores a leading slash. NULL if there is none. */
 struct capture_cgroup *capture_find(const struct capture *capture,

@@ -5,7 +5,7 @@
 
 #include "util/msg.h"
 
-#define RUN_FILES_MAX 10000
+#define RUN_FILES_MAX 100000
 
 struct run_files {
 	char **path; /* in natural order: run-9 before run-10 */

@@ -152,6 +152,24 @@ static int start_track(struct reading *reading, struct capture_cgroup *cg)
 	return track->rec ? 0 : -ENOMEM;
 }
 
+static void track_free(struct track *track)
+{
+	if (track)
+		recording_free(track->rec);
+	free(track);
+}
+
+static bool release(void *ctx, struct capture_cgroup *cg)
+{
+	struct track *track = cg->user;
+
+	if (track && !track->times_only)
+		return false;
+	track_free(track);
+	cg->user = NULL;
+	return true;
+}
+
 /* An interval belongs where its middle lies, counted from the capture's first sample. */
 static bool in_window(const struct reading *reading, const struct snapshot *now,
 		      uint64_t span_ns)
@@ -267,10 +285,12 @@ static int finish_track(const struct reading *reading,
 	return reader->take(reader->ctx, rec, track->lost_events);
 }
 
-int run_read(const struct run_reader *reader, const char *path,
-	     struct reason *why)
+int run_read(struct run_reader *reader, const char *path, struct reason *why)
 {
-	struct reading reading = { .reader = reader, .path = path, .why = why };
+	struct reading reading = { .reader = reader,
+				   .path = path,
+				   .capture.release = release,
+				   .why = why };
 	int err =
 		capture_read(&reading.capture, path, on_sample, &reading, why);
 
@@ -281,9 +301,9 @@ int run_read(const struct run_reader *reader, const char *path,
 			continue;
 		if (!err)
 			err = finish_track(&reading, reading.capture.cgroup[i]);
-		recording_free(track->rec);
-		free(track);
+		track_free(track);
 	}
+	reader->folded = reading.capture.folded;
 	capture_free(&reading.capture);
 	return err;
 }

@@ -17,10 +17,10 @@ struct run_reader {
 	/* Takes over a finished recording, which may have no steps. */
 	int (*take)(void *ctx, struct recording *run, uint64_t lost_events);
 	void *ctx;
+	uint64_t folded; /* set to the number of cgroups that were left out */
 };
 
 /* Returns 0, or -errno. @why is set unless the error came from want() or take(). */
-int run_read(const struct run_reader *reader, const char *path,
-	     struct reason *why);
+int run_read(struct run_reader *reader, const char *path, struct reason *why);
 
 #endif

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
 #include "capture/sample.h"
+#include "model/metric.h"
 
 int sample_begin(struct sample *sample, const struct snapshot *carry)
 {
@@ -61,6 +64,13 @@ static int add_culprit(struct snapshot *now, const struct row *row,
 	return 0;
 }
 
+bool sample_is_detail(const struct extra *extra)
+{
+	return (!strcmp(extra->group, EXTRA_INTERRUPTS) ||
+		!strcmp(extra->group, EXTRA_SOFTIRQS)) &&
+	       strcmp(extra->name, IRQ_EXTRA_TOTAL) != 0;
+}
+
 static int add_extra(struct sample *sample, const struct row *row,
 		     struct reason *why)
 {
@@ -81,6 +91,9 @@ static int add_extra(struct sample *sample, const struct row *row,
 		old->value = extra.value;
 		return 0;
 	}
+	if (sample->now.nr_extras >= SAMPLE_MAX_DETAILS &&
+	    sample_is_detail(&extra))
+		return 0;
 	if (sample->now.nr_extras == SAMPLE_MAX_EXTRAS)
 		return too_many("counters and gauges in a sample",
 				SAMPLE_MAX_EXTRAS, why);

@@ -8,6 +8,8 @@
 #define SAMPLE_MAX_BUCKETS 512 /* in a category */
 #define SAMPLE_MAX_CULPRITS 1024
 #define SAMPLE_MAX_EXTRAS 16384
+#define SAMPLE_MAX_DETAILS \
+	(SAMPLE_MAX_EXTRAS - 256) /* leaves room for the others */
 
 /* Start it zeroed, and end with snapshot_free() of @now. */
 struct sample {
@@ -27,6 +29,9 @@ static inline bool sample_repeats(const struct sample *sample,
 	return series->kind == SERIES_TOTAL &&
 	       sample->totals >> series->cat & 1;
 }
+
+/* One CPU's or source's count, which can be left out: its group's total has it. */
+bool sample_is_detail(const struct extra *extra);
 
 int sample_add(struct sample *sample, const struct row *row,
 	       struct reason *why);

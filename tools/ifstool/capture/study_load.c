@@ -15,6 +15,7 @@
 #include <sys/stat.h>
 
 #include "capture/jitter_read.h"
+#include "capture/reader.h"
 #include "capture/run_files.h"
 #include "capture/run_read.h"
 #include "util/file.h"
@@ -42,6 +43,7 @@ struct loader {
 	void *names; /* a tsearch() tree of struct name_index, while ranking */
 	size_t subject_cap;
 	int nr_captures, nr_probes;
+	uint64_t folded; /* cgroups that the ranking leaves out */
 
 	/* Of the file being read. */
 	const char *path;
@@ -65,12 +67,6 @@ static struct subject *add_subject(struct loader *loader, const char *name)
 {
 	struct study *study = loader->study;
 
-	if (study->nr_subjects == MAX_SUBJECTS) {
-		reason_set(loader->why, -E2BIG,
-			   "%s: more than %d cgroups; choose one with -G",
-			   loader->path, MAX_SUBJECTS);
-		return NULL;
-	}
 	if (array_reserve(&study->subjects, &loader->subject_cap,
 			  study->nr_subjects + 1, sizeof(*study->subjects)))
 		return NULL;
@@ -80,25 +76,75 @@ static struct subject *add_subject(struct loader *loader, const char *name)
 	return &study->subjects[study->nr_subjects++];
 }
 
+static int index_subject(struct loader *loader, size_t at)
+{
+	struct name_index *entry = malloc(sizeof(*entry));
+
+	if (!entry)
+		return -ENOMEM;
+	*entry = (struct name_index){ loader->study->subjects[at].name, at };
+	if (tsearch(entry, &loader->names, by_name))
+		return 0;
+	free(entry);
+	return -ENOMEM;
+}
+
+static uint64_t stolen_ns(const struct subject *subject)
+{
+	uint64_t ns = 0;
+
+	for (int side = 0; side < NR_SIDES; side++) {
+		const struct series *s =
+			subject_series(subject, side, RECORDING_STOLEN);
+
+		ns += s ? s->total : 0;
+	}
+	return ns;
+}
+
+/* An ancestor has its descendants' time, and so comes before them. */
+static int most_stolen_first(const void *left, const void *right)
+{
+	const struct subject *a = left, *b = right;
+	uint64_t a_ns = stolen_ns(a), b_ns = stolen_ns(b);
+
+	if (a_ns != b_ns)
+		return a_ns < b_ns ? 1 : -1;
+	return strcmp(a->name, b->name);
+}
+
+static int fold_subjects(struct loader *loader)
+{
+	struct study *study = loader->study;
+	int err = 0;
+
+	tdestroy(loader->names, free);
+	loader->names = NULL;
+	qsort(study->subjects, study->nr_subjects, sizeof(*study->subjects),
+	      most_stolen_first);
+	for (; study->nr_subjects > MAX_SUBJECTS - MAX_SUBJECTS / 4;
+	     loader->folded++)
+		subject_clear(&study->subjects[--study->nr_subjects]);
+	for (size_t i = 0; !err && i < study->nr_subjects; i++)
+		err = index_subject(loader, i);
+	return err;
+}
+
 static struct subject *ranked_subject(struct loader *loader, const char *name)
 {
-	struct name_index key = { .name = name }, *entry;
+	struct name_index key = { .name = name };
 	struct name_index **found = tfind(&key, &loader->names, by_name);
+	struct study *study = loader->study;
 	struct subject *subject;
 
 	if (found)
-		return &loader->study->subjects[(*found)->at];
+		return &study->subjects[(*found)->at];
+	if (study->nr_subjects == MAX_SUBJECTS && fold_subjects(loader))
+		return NULL;
 	subject = add_subject(loader, name);
-	entry = subject ? malloc(sizeof(*entry)) : NULL;
-	if (!entry)
-		return NULL;
-	*entry = (struct name_index){ subject->name,
-				      loader->study->nr_subjects - 1 };
-	if (!tsearch(entry, &loader->names, by_name)) {
-		free(entry);
-		return NULL;
-	}
-	return subject;
+	return subject && !index_subject(loader, study->nr_subjects - 1) ?
+		       subject :
+		       NULL;
 }
 
 static struct subject *detailed_subject(const struct study *study,
@@ -236,9 +282,9 @@ static int explain_nothing_taken(const struct loader *loader)
 
 static int read_file(struct loader *loader)
 {
-	const struct run_reader reader = { loader->request->from_ns,
-					   loader->request->to_ns, want, take,
-					   loader };
+	struct run_reader reader = { loader->request->from_ns,
+				     loader->request->to_ns, want, take,
+				     loader };
 	bool probe = strcmp(loader->path, "-") != 0 &&
 		     jitter_read_detect(loader->path);
 	int err;
@@ -250,6 +296,8 @@ static int read_file(struct loader *loader)
 	loader->nr_captures += !probe;
 	err = probe ? take_probe(loader) :
 		      run_read(&reader, loader->path, loader->why);
+	if (loader->pass == PASS_RANK)
+		loader->folded += reader.folded;
 	if (!err && loader->nr_probes && loader->nr_captures)
 		return reason_set(
 			loader->why, -EINVAL,
@@ -363,6 +411,11 @@ static int read_many(struct loader *loader)
 	tdestroy(loader->names, free);
 	if (err)
 		return err;
+	if (loader->folded)
+		study_note(study, CAPTURE_FOLDED_NOTE,
+			   study->nr_sides > 1 ? "the input" :
+						 study->path[SIDE_BASE],
+			   loader->folded);
 	qsort(study->subjects, study->nr_subjects, sizeof(*study->subjects),
 	      worst_first);
 	study->nr_detailed = min_u64(study->nr_subjects, STUDY_MAX_DETAILED);

@@ -3,12 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "capture/fold.h"
 #include "capture/sample.h"
 #include "capture/track.h"
 #include "util/text.h"
-
-#define MAX_LIVE_CGROUPS 20000
-#define MAX_SERIES 8000000 /* of 24 bytes each, in all cgroups together */
 
 enum warning {
 	WARN_STAMP,
@@ -17,6 +15,7 @@ enum warning {
 	WARN_SHRANK,
 	WARN_VANISHED,
 	WARN_PATCHY,
+	WARN_DETAILS,
 };
 
 static const char *const warnings[] = {
@@ -32,6 +31,8 @@ static const char *const warnings[] = {
 		"the sample lacks a bucket that the last one had; if rows were deleted, the results are wrong",
 	[WARN_PATCHY] =
 		"a category is in only some samples, so its totals cover less than the whole capture",
+	[WARN_DETAILS] =
+		"there are too many CPUs and sources of interrupts to list; further ones count only in the totals",
 };
 
 static void warn_once(struct tracks *all, const struct origin *at,
@@ -68,12 +69,6 @@ static int add_track(struct tracks *all, const char *name, struct track **out)
 	struct capture *capture = all->capture;
 	struct track *track;
 
-	if (capture->nr_cgroups == CAPTURE_MAX_CGROUPS ||
-	    all->live >= MAX_LIVE_CGROUPS)
-		return reason_set(
-			all->why, -E2BIG,
-			"too many series: the limit is %d cgroups at once and %d in all",
-			MAX_LIVE_CGROUPS, CAPTURE_MAX_CGROUPS);
 	if (array_reserve(&capture->cgroup, &capture->cgroup_cap,
 			  capture->nr_cgroups + 1, sizeof(void *)))
 		return -ENOMEM;
@@ -89,21 +84,27 @@ static int add_track(struct tracks *all, const char *name, struct track **out)
 		       -ENOMEM;
 }
 
+struct track *tracks_lookup(struct tracks *all, const char *name)
+{
+	const struct capture_cgroup key = { .name = (char *)name };
+	struct track **found = tfind(&key, &all->by_name, compare_names);
+
+	return found ? *found : NULL;
+}
+
 int tracks_find(struct tracks *all, const char *cell, bool add,
 		struct track **track)
 {
 	char *name = strdup(cell);
-	struct capture_cgroup key;
-	struct track **found;
+	const char *plain;
 	int err = 0;
 
 	if (!name)
 		return -ENOMEM;
-	key.name = plain_name(text_unescape(name));
-	found = tfind(&key, &all->by_name, compare_names);
-	*track = found ? *found : NULL;
-	if (!found && add)
-		err = add_track(all, key.name, track);
+	plain = plain_name(text_unescape(name));
+	*track = tracks_lookup(all, plain) ?: fold_find(all, plain);
+	if (!*track && add)
+		err = add_track(all, plain, track);
 	free(name);
 	return err;
 }
@@ -180,12 +181,36 @@ static int check_size(struct tracks *all, struct track *track,
 	all->series += track->series;
 	for_each_category(cat)
 		over |= sum->cat[cat].hist.len > SAMPLE_MAX_BUCKETS;
-	if (over || all->series > MAX_SERIES)
+	if (over)
 		return reason_set(
 			all->why, -E2BIG,
-			"too many series: the limits are %d buckets a category, %d counters a cgroup and %d series in all",
-			SAMPLE_MAX_BUCKETS, SAMPLE_MAX_EXTRAS, MAX_SERIES);
+			"too many series: the limits are %d buckets a category and %d counters a cgroup",
+			SAMPLE_MAX_BUCKETS, SAMPLE_MAX_EXTRAS);
 	return 0;
+}
+
+/* Interrupts that come and go, as with hot-plugged devices, have no bound. */
+static void drop_new_details(struct snapshot *delta, const struct snapshot *sum)
+{
+	size_t room = sub_or_zero(SAMPLE_MAX_DETAILS, sum->nr_extras);
+	size_t hint = 0, kept = 0;
+
+	if (delta->nr_extras <= room)
+		return;
+	for (size_t i = 0; i < delta->nr_extras; i++) {
+		struct extra extra = delta->extra[i];
+
+		if (sample_is_detail(&extra) &&
+		    !snapshot_match_extra(sum, &extra, &hint)) {
+			if (!room) {
+				free(extra.group); /* and its name with it */
+				continue;
+			}
+			room--;
+		}
+		delta->extra[kept++] = extra;
+	}
+	delta->nr_extras = kept;
 }
 
 static uint32_t categories_of(const struct snapshot *s)
@@ -254,7 +279,10 @@ int tracks_advance(struct tracks *all, struct track *track,
 		err = snapshot_delta(&all->delta, now, track->last);
 		err = err ?: check_step(all, now, track->last, at);
 		all->delta.resets |= fresh;
+		drop_new_details(&all->delta, &cg->sum);
 		err = err ?: snapshot_add(&cg->sum, &all->delta);
+		if (cg->sum.nr_extras >= SAMPLE_MAX_DETAILS)
+			warn_once(all, at, WARN_DETAILS);
 	} else {
 		cg->first_wall_ns = now->wall_ns;
 		cg->first_mono_ns = now->mono_ns;
@@ -265,12 +293,28 @@ int tracks_advance(struct tracks *all, struct track *track,
 
 void tracks_forget(struct tracks *all, struct track *track)
 {
+	if (track == &all->stand_in)
+		fold_forget(all);
 	if (!track->last)
 		return;
 	all->live--;
+	all->series -= track->series;
+	track->series = count_series(&track->cg.sum);
+	all->series += track->series;
 	snapshot_free(track->last);
 	free(track->last);
 	track->last = NULL;
+}
+
+void tracks_remove(struct tracks *all, struct track *track)
+{
+	tracks_forget(all, track);
+	tdelete(track, &all->by_name, compare_names);
+	all->series -= track->series;
+	all->capture->cgroup[track->cg.index] = NULL;
+	snapshot_free(&track->cg.sum);
+	free(track->cg.name);
+	free(track);
 }
 
 int tracks_finish(struct tracks *all)
@@ -304,5 +348,6 @@ void tracks_free(struct tracks *all)
 	for (size_t i = 0; i < all->capture->nr_cgroups; i++)
 		tracks_forget(all, (struct track *)all->capture->cgroup[i]);
 	tdestroy(all->by_name, keep_node);
+	fold_free(all);
 	snapshot_free(&all->delta);
 }

@@ -26,19 +26,29 @@ struct origin {
 	bool native; /* our format: it has a monotonic time */
 };
 
-/* Start it zeroed, but for @capture and @why. */
+/* Start it zeroed, but for @capture, @why and @ctx. */
 struct tracks {
 	struct capture *capture;
 	struct reason *why;
+	void *ctx; /* for capture->release */
 	struct snapshot delta; /* of the last sample */
 	void *by_name;
 	size_t live, series;
 	unsigned int warned;
+
+	/* Cgroups that were folded and are not gone. */
+	void *folded;
+	size_t nr_folded;
+	struct folded *found;
+	struct track stand_in; /* for @found */
 };
 
 /* @cell is a cgroup_id. Without @add, *@track is NULL for a new one. */
 int tracks_find(struct tracks *all, const char *cell, bool add,
 		struct track **track);
+
+/* @name is decoded. NULL if it has no track. */
+struct track *tracks_lookup(struct tracks *all, const char *name);
 
 /* Sets the times of @now, and adds what happened since the last sample. */
 int tracks_advance(struct tracks *all, struct track *track,
@@ -46,6 +56,9 @@ int tracks_advance(struct tracks *all, struct track *track,
 
 /* Frees the last reading of a cgroup that was removed. */
 void tracks_forget(struct tracks *all, struct track *track);
+
+/* Frees a track, and leaves NULL in its place in the capture. */
+void tracks_remove(struct tracks *all, struct track *track);
 
 /* Drops a cgroup whose only sample was cut; refuses a file in reverse order. */
 int tracks_finish(struct tracks *all);

@@ -31,6 +31,7 @@ struct subject {
 	struct verdict verdict;
 	struct metrics *metrics; /* live only */
 	uint64_t first_mono_ns;
+	size_t index; /* in the inquiry, until it is sorted */
 };
 
 struct inquiry {
@@ -53,19 +54,24 @@ static struct subject *add_subject(struct inquiry *in, const char *name,
 	s = calloc(1, sizeof(*s));
 	if (!s)
 		return NULL;
+	s->index = in->len;
 	in->subject[in->len++] = s;
 	s->first_mono_ns = first_mono_ns;
 	s->name = strdup(name);
 	return s->name ? s : NULL;
 }
 
+static void subject_free(struct subject *s)
+{
+	evidence_free(&s->evidence);
+	free(s->name);
+	free(s);
+}
+
 static void inquiry_free(struct inquiry *in)
 {
-	for (size_t i = 0; i < in->len; i++) {
-		evidence_free(&in->subject[i]->evidence);
-		free(in->subject[i]->name);
-		free(in->subject[i]);
-	}
+	for (size_t i = 0; i < in->len; i++)
+		subject_free(in->subject[i]);
 	free(in->subject);
 	meta_free(&in->meta);
 	capture_free(&in->capture);
@@ -223,6 +229,19 @@ static int file_sample(void *ctx, struct capture_cgroup *cg,
 			    now->mono_ns - s->first_mono_ns);
 }
 
+static bool file_release(void *ctx, struct capture_cgroup *cg)
+{
+	struct inquiry *in = ctx;
+	struct subject *s = cg->user;
+
+	if (!s || in->config->selection.cgroups.len)
+		return !s;
+	in->subject[s->index] = in->subject[--in->len];
+	in->subject[s->index]->index = s->index;
+	subject_free(s);
+	return true;
+}
+
 static bool has_evidence(const struct inquiry *in)
 {
 	for (size_t i = 0; i < in->len; i++)
@@ -267,11 +286,14 @@ static int gather_file(struct inquiry *in, const char *path)
 			"-d, -p, --pod and --source measure live; in a capture, choose with -G, --from and --to");
 		return -EINVAL;
 	}
+	in->capture.release = file_release;
 	if (capture_read(&in->capture, path, file_sample, in, &why) ||
 	    meta_copy(&in->meta, &in->capture.meta)) {
 		msg_error("%s", why.text);
 		return -EINVAL;
 	}
+	if (in->capture.folded && !selection->cgroups.len)
+		msg_warn(CAPTURE_FOLDED_NOTE, path, in->capture.folded);
 	in->partial = in->capture.cut;
 	return check_capture(in, path);
 }

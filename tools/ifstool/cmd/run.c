@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "capture/run_files.h"
 #include "cmd/command.h"
 #include "cmd/shared/recorder.h"
 #include "model/secret.h"
@@ -22,7 +23,6 @@
 
 #define CGROUP_NAME "ifstool-run"
 #define VERSUS "--versus"
-#define MAX_RUNS 100000
 #define STOP_GRACE_NS (2 * NSEC_PER_SEC)
 
 struct config {
@@ -41,6 +41,7 @@ struct side {
 	struct path dir;
 	struct meta meta;
 	uint64_t last; /* the number of the newest capture in dir */
+	uint64_t held; /* captures in dir at the start */
 };
 
 struct series {
@@ -277,6 +278,7 @@ static int find_last_run(struct side *side)
 		const char *rest = text_after(ent->d_name, "run-");
 		uint64_t number;
 
+		side->held += run_files_is_run(ent->d_name);
 		if (rest && !parse_u64_prefix(&rest, &number) &&
 		    (!strcmp(rest, ".csv") || !strcmp(rest, ".csv.gz")))
 			side->last = max_u64(side->last, number);
@@ -334,6 +336,12 @@ static int prepare(struct series *series, struct side *side, const char *folder)
 			side->dir.s);
 		return -EEXIST;
 	}
+	if (!ret && side->held + config->runs > RUN_FILES_MAX) {
+		msg_error(
+			"%s would hold more than the %d runs that diff reads; choose another folder",
+			side->dir.s, RUN_FILES_MAX);
+		return -E2BIG;
+	}
 	return ret ?: note_command(side, config->record_command);
 }
 
@@ -357,7 +365,7 @@ static const char *split_commands(struct series *series, int argc, char **argv)
 		return "a command is missing, as in: ifstool run -o DIR -- COMMAND";
 	if (!config->output || !*config->output)
 		return "-o DIR is missing: it names the folder for the captures";
-	if (config->runs > MAX_RUNS || config->warmup > MAX_RUNS)
+	if (config->runs > RUN_FILES_MAX || config->warmup > RUN_FILES_MAX)
 		return "--runs and --warmup are at most 100000";
 	return NULL;
 }

@@ -84,7 +84,10 @@ static int print_json(const struct capture *capture, struct chosen chosen)
 		err = json_write(summary_json(cg->name, cg->samples, &cg->sum),
 				 stdout);
 	}
-	printf("],\"cut\":%s,\"meta\":", capture->cut ? "true" : "false");
+	printf("],\"cut\":%s,", capture->cut ? "true" : "false");
+	if (capture->folded)
+		printf("\"folded\":%" PRIu64 ",", capture->folded);
+	fputs("\"meta\":", stdout);
 	for (size_t i = 0; i < capture->meta.len; i++)
 		json_set(meta, capture->meta.item[i].key,
 			 json_text(secret_shown(capture->meta.item[i].key,
@@ -121,6 +124,8 @@ static int summarise(const struct config *config, const char *path,
 				  "");
 		return STATUS_ERROR;
 	}
+	if (capture->folded && !only)
+		msg_warn(CAPTURE_FOLDED_NOTE, path, capture->folded);
 	err = config->json ? print_json(capture, chosen) :
 			     print_text(capture, chosen);
 	if (err) {
@@ -133,15 +138,22 @@ static int summarise(const struct config *config, const char *path,
 	return STATUS_PARTIAL;
 }
 
+static bool release(void *ctx, struct capture_cgroup *cg)
+{
+	const char *wanted = ((const struct config *)ctx)->cgroup;
+
+	return !wanted || strcmp(cg->name, wanted + (*wanted == '/')) != 0;
+}
+
 static int run_summary(void *config, int argc, char **argv)
 {
-	struct capture capture = {};
+	struct capture capture = { .release = release };
 	int status = STATUS_ERROR;
 	struct reason why;
 
 	if (argc != 1)
 		msg_error("name one capture: ifstool summary CSV");
-	else if (capture_read(&capture, argv[0], NULL, NULL, &why))
+	else if (capture_read(&capture, argv[0], NULL, config, &why))
 		msg_error("%s", why.text);
 	else
 		status = summarise(config, argv[0], &capture);

@@ -272,6 +272,12 @@ const struct series *recording_find(const struct recording *rec,
 	return NULL;
 }
 
+bool recording_takes_detail(const struct recording *rec, const char *name)
+{
+	return rec->nr_series < RECORDING_MAX_SERIES - 1024 ||
+	       recording_find(rec, name);
+}
+
 /* Make room for one more culprit by moving the smallest one's time to "other". */
 static int evict_culprit(struct series *parent)
 {
@@ -577,8 +583,12 @@ int recording_append(struct recording *rec, const struct recording *run)
 	if (rec->max_columns)
 		append_columns(rec, run, map);
 	for (size_t i = 0; !err && i < run->nr_series; i++) {
-		struct series *into = twin_of(rec, run->series[i]);
+		struct series *into;
 
+		if (run->series[i]->is_detail &&
+		    !recording_takes_detail(rec, run->series[i]->name))
+			continue;
+		into = twin_of(rec, run->series[i]);
 		err = into ? append_totals(into, run->series[i]) : -errno;
 		if (into && !err && rec->max_columns)
 			err = append_timeline(into, run->series[i], map);

@@ -146,6 +146,9 @@ struct series *recording_culprit(struct series *parent, const char *name);
 const struct series *recording_find(const struct recording *rec,
 				    const char *name);
 
+/* False once the room is needed for series that matter more than one of many. */
+bool recording_takes_detail(const struct recording *rec, const char *name);
+
 /* Call one of these once a step, with 0 too; a step without a call is unknown. */
 void series_add_time(struct series *s, uint64_t ns);
 void series_add_count(struct series *s, uint64_t count);

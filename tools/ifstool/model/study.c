@@ -17,13 +17,18 @@ void run_set_clear(struct run_set *set)
 	*set = (struct run_set){ 0 };
 }
 
+void subject_clear(struct subject *subject)
+{
+	for (int side = 0; side < NR_SIDES; side++)
+		run_set_clear(&subject->side[side]);
+	free(subject->name);
+	*subject = (struct subject){ 0 };
+}
+
 void study_free(struct study *study)
 {
-	for (size_t i = 0; i < study->nr_subjects; i++) {
-		for (int side = 0; side < NR_SIDES; side++)
-			run_set_clear(&study->subjects[i].side[side]);
-		free(study->subjects[i].name);
-	}
+	for (size_t i = 0; i < study->nr_subjects; i++)
+		subject_clear(&study->subjects[i]);
 	for (size_t i = 0; i < study->nr_notes && i < STUDY_MAX_NOTES; i++)
 		free(study->notes[i]);
 	free(study->subjects);

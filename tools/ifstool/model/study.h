@@ -49,6 +49,8 @@ void study_note(struct study *study, const char *format, ...)
 int run_set_add(struct run_set *set, struct recording *run, bool keep);
 void run_set_clear(struct run_set *set);
 
+void subject_clear(struct subject *subject);
+
 /* NULL if the side has no such series. */
 const struct series *subject_series(const struct subject *subject, int side,
 				    const char *name);

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "capture/reader.h"
 #include "cmd/shared/live.h"
 #include "cmd/shared/recorder.h"
 #include "source/cgroup_path.h"
@@ -17,7 +16,6 @@ struct recorder {
 	struct metrics_config metrics;
 	bool described; /* the metrics that are missing, and why */
 	struct meta containers; /* the names written so far */
-	uint64_t cgroups;
 	bool announced_old;
 };
 
@@ -69,10 +67,6 @@ static int on_sample(void *ctx, struct watched *cg,
 	struct recorder *rec = ctx;
 	int err = capture_write(rec->writer, cg->name, &cg->now, before);
 
-	if (!before && rec->cgroups++ == CAPTURE_MAX_CGROUPS)
-		msg_warn(
-			"past %d cgroups, a capture can be too large to read; use --max-depth or shorter runs",
-			CAPTURE_MAX_CGROUPS);
 	if (err || !delta || !named)
 		return err;
 	err = name_containers(rec, cg, delta);

@@ -155,7 +155,7 @@ capped() {
 }
 
 capped "an endless line" "line 2: .*limit of 64 KiB" 'printf "%999d", i'
-capped "endless cgroups" "limit is 20000 cgroups" 'print "1:00:00,c" i ",smt,total_time_ns,1"'
+capped "endless cgroups" "limit is 50000 cgroups" 'print "1:00:00,c" i ",smt,total_time_ns,1"'
 capped "endless categories" "limit of 24 categories" 'print "1:00:00,a,c" i ",total_time_ns,1"'
 capped "endless buckets" "limit is 512 buckets" 'print "1:00:00,a,smt,bucket_[" i " ns .... ),1"'
 capped "endless counters" "limit is 16384 counters" 'print "1:00:00,a,x,counter_" i ",1"'

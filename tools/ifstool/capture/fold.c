@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "capture/cell.h"
+#include "capture/fold.h"
+
+#define MAX_CGROUPS 100000 /* with those that came and went */
+#define MAX_LIVE 50000
+#define MAX_SERIES 8000000 /* of 24 bytes each, in all cgroups together */
+#define MAX_FOLDED_LIVE (1 << 20) /* as many files as a process can have open */
+
+/* What is left of a cgroup that was folded while it still had samples to come. */
+struct folded {
+	char *name;
+	uint64_t self_ns[CAT_KNOWN];
+};
+
+/* What to get down to. */
+struct goal {
+	size_t cgroups, live, series;
+};
+
+static int compare_folded(const void *a, const void *b)
+{
+	return strcmp(((const struct folded *)a)->name,
+		      ((const struct folded *)b)->name);
+}
+
+/* The nearest ancestor that has a track, or NULL. */
+static struct track *find_heir(struct tracks *all, const char *name)
+{
+	struct track *heir = NULL;
+	char path[CELL_MAX + 1], *slash;
+
+	if (!strcmp(name, "/"))
+		return NULL;
+	snprintf(path, sizeof(path), "%s", name);
+	while (!heir && (slash = strrchr(path, '/'))) {
+		*slash = '\0';
+		heir = tracks_lookup(all, path);
+	}
+	return heir ?: tracks_lookup(all, "/");
+}
+
+struct track *fold_find(struct tracks *all, const char *name)
+{
+	const struct folded key = { (char *)name };
+	struct folded **found = tfind(&key, &all->folded, compare_folded);
+
+	all->found = found ? *found : NULL;
+	return found ? &all->stand_in : NULL;
+}
+
+void fold_sample(struct tracks *all, const struct snapshot *rows)
+{
+	struct folded *folded = all->found;
+	struct track *heir = NULL;
+
+	for (int cat = 0; cat < CAT_KNOWN; cat++) {
+		uint64_t now_ns = rows->cat[cat].self_ns;
+		uint64_t was_ns = folded->self_ns[cat];
+
+		if (!rows->cat[cat].has_self)
+			continue;
+		heir = heir ?: find_heir(all, folded->name);
+		/* A counter that fell was reset. */
+		if (heir)
+			heir->cg.sum.cat[cat].self_ns +=
+				now_ns - (now_ns < was_ns ? 0 : was_ns);
+		folded->self_ns[cat] = now_ns;
+	}
+}
+
+void fold_forget(struct tracks *all)
+{
+	tdelete(all->found, &all->folded, compare_folded);
+	free(all->found);
+	all->found = NULL;
+	all->nr_folded--;
+}
+
+void fold_free(struct tracks *all)
+{
+	tdestroy(all->folded, free);
+}
+
+static int remember(struct tracks *all, const struct track *track)
+{
+	size_t size = strlen(track->cg.name) + 1;
+	struct folded *folded = malloc(sizeof(*folded) + size);
+
+	if (!folded)
+		return -ENOMEM;
+	folded->name = memcpy(folded + 1, track->cg.name, size);
+	for (int cat = 0; cat < CAT_KNOWN; cat++)
+		folded->self_ns[cat] = track->last->cat[cat].self_ns;
+	if (!tsearch(folded, &all->folded, compare_folded)) {
+		free(folded);
+		return -ENOMEM;
+	}
+	all->nr_folded++;
+	return 0;
+}
+
+/* Returns 1 if it was folded, 0 if it must stay, or -ENOMEM. */
+static int fold_one(struct tracks *all, struct track *track)
+{
+	struct track *heir = find_heir(all, track->cg.name);
+	struct capture *capture = all->capture;
+
+	if (!heir || (track->last && all->nr_folded == MAX_FOLDED_LIVE) ||
+	    (capture->release && !capture->release(all->ctx, &track->cg)))
+		return 0;
+	if (track->last && remember(all, track))
+		return -ENOMEM;
+	for_each_category(cat)
+		heir->cg.sum.cat[cat].self_ns += track->cg.sum.cat[cat].self_ns;
+	capture->folded++;
+	tracks_remove(all, track);
+	return 1;
+}
+
+static uint64_t stolen_ns(const struct track *track)
+{
+	uint64_t ns = 0;
+
+	snapshot_stolen(&track->cg.sum, &ns);
+	return ns;
+}
+
+/* The gone before the live, then the least stolen from, then the newest. */
+static int first_to_fold(const void *left, const void *right)
+{
+	const struct track *a = *(struct track *const *)left;
+	const struct track *b = *(struct track *const *)right;
+	uint64_t a_ns = stolen_ns(a), b_ns = stolen_ns(b);
+
+	if (!a->last != !b->last)
+		return a->last ? 1 : -1;
+	if (a_ns != b_ns)
+		return a_ns < b_ns ? -1 : 1;
+	return a->cg.index > b->cg.index ? -1 : 1;
+}
+
+static void close_ranks(struct capture *capture)
+{
+	size_t nr = 0;
+
+	for (size_t i = 0; i < capture->nr_cgroups; i++) {
+		if (!capture->cgroup[i])
+			continue;
+		capture->cgroup[i]->index = nr;
+		capture->cgroup[nr++] = capture->cgroup[i];
+	}
+	capture->nr_cgroups = nr;
+}
+
+/* The first cgroup stays: the capture's times count from its first sample. */
+static int fold_down(struct tracks *all, const struct goal *goal)
+{
+	struct capture *capture = all->capture;
+	size_t nr = capture->nr_cgroups - 1, left = capture->nr_cgroups;
+	struct track **order = calloc(nr + 1, sizeof(void *));
+	int ret = 0;
+
+	if (!order)
+		return -ENOMEM;
+	memcpy(order, capture->cgroup + 1, nr * sizeof(void *));
+	qsort(order, nr, sizeof(void *), first_to_fold);
+	for (size_t i = 0; i < nr && ret >= 0; i++) {
+		if (left <= goal->cgroups && all->series <= goal->series &&
+		    (!order[i]->last || all->live <= goal->live))
+			continue;
+		ret = fold_one(all, order[i]);
+		left -= ret > 0;
+	}
+	free(order);
+	close_ranks(capture);
+	return ret < 0 ? ret : 0;
+}
+
+static bool meets(const struct tracks *all, const struct goal *goal)
+{
+	return all->capture->nr_cgroups <= goal->cgroups &&
+	       all->live <= goal->live && all->series <= goal->series;
+}
+
+/* Well under a limit that was passed, so that sorting is rare. */
+static size_t aim(size_t used, size_t limit)
+{
+	return used > limit ? limit - limit / 4 : limit;
+}
+
+int fold_make_room(struct tracks *all, bool native)
+{
+	const struct goal goal = { aim(all->capture->nr_cgroups, MAX_CGROUPS),
+				   aim(all->live, MAX_LIVE),
+				   aim(all->series, MAX_SERIES) };
+
+	if (meets(all, &goal))
+		return 0;
+	/* In openEuler's captures, a parent leaves out its children. */
+	if (native && fold_down(all, &goal))
+		return -ENOMEM;
+	if (meets(all, &goal))
+		return 0;
+	return reason_set(
+		all->why, -E2BIG,
+		"too many series: the limit is %d cgroups at once, %d in all and %d series, and no recorded ancestor counts the rest; split the file by cgroup",
+		MAX_LIVE, MAX_CGROUPS, MAX_SERIES);
+}
