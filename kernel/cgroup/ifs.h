@@ -8,6 +8,7 @@
 #include <linux/cgroup_ifs.h>
 #include <linux/llist.h>
 #include <linux/percpu.h>
+#include <linux/rbtree.h>
 
 #include "ifs_hist.h"
 
@@ -18,6 +19,9 @@
 #define IFS_COUNT_MAX (BIT(IFS_COUNT_BITS) - 1)
 #define IFS_COUNTS_PER_WORD (64 / IFS_COUNT_BITS)
 #define IFS_HIST_WORDS DIV_ROUND_UP(IFS_NR_BUCKETS, IFS_COUNTS_PER_WORD)
+
+/* The deepest level that can be a hub, which bounds a writer's walk. */
+#define IFS_HUB_LEVEL_MAX 16
 
 /* The categories that have culprits. */
 enum ifs_class {
@@ -41,7 +45,7 @@ struct ifs_stride {
  * @total: time in ns, written by this CPU alone
  * @stride: sampling state of the culprits, private to this CPU
  * @counts: events that no reader has taken yet, packed by bucket
- * @seen: how much of @total readers have taken; under the flush mutex
+ * @seen: how much of @total readers have taken; under the flush lock
  */
 struct ifs_cpu {
 	unsigned long dirty;
@@ -64,44 +68,53 @@ struct ifs_stats {
  * struct ifs_group - the interference statistics of one cgroup
  * @cpu: per-CPU counters
  * @parent: NULL for a root; outlives this group
+ * @hub: @parent, or the ancestor at IFS_HUB_LEVEL_MAX if that is higher up
+ * @level: 0 for a root
  * @blamed: this group or an ancestor wants culprits
  * @alarm_ns: the shortest event that a trigger here or above waits for
- * @spill: counts that outgrew their place in @cpu
- * @queued: bit 0 is set while this group is in @parent's @dirty_children
- * @dirty_children: children whose subtrees recorded something
- * @dirty_node: entry in that list
- * @pending: children taken from @dirty_children and not yet fully flushed
- * @pending_node: entry in that list
- * @stale: this group was dirty when it was last put on that list
- * @stats: everything flushed so far
- * @view_mutex: protects @baseline, and keeps it older than what is read
- * @baseline: @stats at the last reset of interference.stat, or NULL
+ * @spill: counts that outgrew their place in @cpu, or that children passed up
  * @watch: triggers and culprits; NULL in a v1 hierarchy
+ * @queued: bit 0 is set while this group is in @hub's @dirty or @taken
+ * @dirty: groups whose hub this is, and whose subtrees recorded something
+ * @dirty_node: entry in that list
+ * @taken: what was taken from @dirty and has yet to move to @pending
+ * @pending: groups to flush before this one, deepest first
+ * @pending_node: entry in that tree
+ * @round: counts the starts and ends of flushes, so it is odd during one
+ * @wanted: the @round at which this group may leave @hub's @pending
+ * @passed: categories in which children passed something up
+ * @passed_ns: the time that they passed up
+ * @stats: everything flushed so far
+ * @baseline: @stats at the last reset of interference.stat, or NULL
  * @dirty_cpus: CPUs whose @cpu->dirty is set
  *
- * The flush mutex protects @pending to @stats. The watch mutex serialises
+ * The flush lock protects @taken to @baseline. The watch lock serialises
  * writes to @blamed and @alarm_ns.
  */
 struct ifs_group {
 	struct ifs_cpu __percpu *cpu;
 	struct ifs_group *parent;
+	struct ifs_group *hub;
+	unsigned int level;
 	bool blamed;
 	u64 alarm_ns[IFS_NR_HISTS];
 	atomic64_t (*spill)[IFS_NR_BUCKETS];
+	struct ifs_watch *watch;
 
 	unsigned long queued ____cacheline_aligned_in_smp;
-	struct llist_head dirty_children;
+	struct llist_head dirty;
 	struct llist_node dirty_node;
 
-	struct list_head pending;
-	struct list_head pending_node;
-	bool stale;
+	struct llist_node *taken;
+	struct rb_root_cached pending;
+	struct rb_node pending_node;
+	u64 round;
+	u64 wanted;
+	unsigned long passed;
+	u64 passed_ns[IFS_NR_CATEGORIES];
 	struct ifs_stats *stats;
-
-	struct mutex view_mutex;
 	struct ifs_stats *baseline;
 
-	struct ifs_watch *watch;
 	unsigned long dirty_cpus[];
 };
 
@@ -113,12 +126,30 @@ void ifs_group_spill(struct ifs_group *group, enum ifs_category cat,
 void ifs_group_mark_dirty(struct ifs_group *group, enum ifs_category cat);
 void ifs_group_read(struct ifs_group *group, struct ifs_stats *stats);
 void ifs_group_read_totals(struct ifs_group *group, u64 *total);
+void ifs_group_read_view(struct ifs_group *group, struct ifs_stats *stats);
+int ifs_group_reset_view(struct ifs_group *group);
+
+/* ifs_alarm.c */
+void ifs_alarm_hit(struct ifs_group *group, enum ifs_category cat, u64 ns);
 
 /* ifs.c */
 extern const char *const ifs_category_names[IFS_NR_CATEGORIES];
 
 /* ifs_files.c */
 #define IFS_LABEL_SIZE 32
+
+/* An operation on a file, which keeps @cgrp and @group from being freed. */
+struct ifs_op {
+	struct kernfs_node *kn;
+	struct cgroup *cgrp;
+	struct ifs_group *group;
+};
+
+struct ifs_op ifs_op_begin(struct kernfs_open_file *of);
+void ifs_op_end(const struct ifs_op *op);
+
+DEFINE_CLASS(ifs_op, struct ifs_op, ifs_op_end(&_T), ifs_op_begin(of),
+	     struct kernfs_open_file *of)
 
 bool ifs_category_measured(enum ifs_category cat);
 void ifs_bucket_label(char *label, u64 low_ns);
@@ -136,9 +167,6 @@ void ifs_smt_switch(struct rq *rq, struct task_struct *prev,
 
 /* ifs_steal.c */
 bool ifs_steal_measured(void);
-
-/* ifs_trigger.c */
-void ifs_trigger_hit(struct ifs_group *group, enum ifs_category cat, u64 ns);
 
 /* ifs_v1.c */
 extern struct ifs_group *ifs_v1_root;
@@ -232,7 +260,7 @@ static __always_inline void ifs_group_charge(struct ifs_group *group,
 
 	if (IS_ENABLED(CONFIG_CGROUP_IFS_TRIGGERS) && event &&
 	    unlikely(event_ns >= READ_ONCE(group->alarm_ns[cat])))
-		ifs_trigger_hit(group, cat, event_ns);
+		ifs_alarm_hit(group, cat, event_ns);
 }
 
 /* Records that @p, whose v2 group is @group, lost @ns in one event. */

@@ -40,7 +40,7 @@ struct ifs_turn {
  * @last: index of the latest turn; under this CPU's run queue lock
  * @history: the latest turns; likewise
  * @ring: samples from @tail to @head
- * @tail: samples read; under ifs_watch_mutex
+ * @tail: samples read; under ifs_blame_mutex
  */
 struct ifs_blame_cpu {
 	unsigned int head;
@@ -54,6 +54,11 @@ struct ifs_blame_cpu {
 /* Allocated when first wanted and never freed, so a late writer is safe. */
 static DEFINE_PER_CPU(struct ifs_blame_cpu *, ifs_blame_cpu);
 
+DEFINE_MUTEX(ifs_blame_mutex);
+
+/* The watches of victims whose samples found no room. */
+static LLIST_HEAD(ifs_dropped);
+
 u64 ifs_blame_since __read_mostly;
 static unsigned int ifs_blame_users;
 
@@ -62,12 +67,13 @@ static struct ifs_blame_cpu *ifs_blame_of(int cpu)
 	return READ_ONCE(per_cpu(ifs_blame_cpu, cpu));
 }
 
-static void ifs_count_drop(struct ifs_group *group, enum ifs_class cls)
+/* Leaves the ancestors to ifs_drain_dropped(), which has interrupts on. */
+static void ifs_count_drop(struct ifs_watch *victim, enum ifs_class cls)
 {
-	for (; group; group = group->parent) {
-		if (READ_ONCE(group->watch->armed))
-			atomic_long_inc(&group->watch->dropped[cls]);
-	}
+	/* Returns a value, so the count is ordered before the flag. */
+	atomic_long_inc_return(&victim->dropped[cls]);
+	if (!test_and_set_bit(IFS_WATCH_DROPPED, &victim->flags))
+		llist_add(&victim->dropped_node, &ifs_dropped);
 }
 
 static void ifs_emit(struct ifs_group *victim, enum ifs_class cls, u64 key,
@@ -80,7 +86,7 @@ static void ifs_emit(struct ifs_group *victim, enum ifs_class cls, u64 key,
 
 	/* The reader is done with the slot. Pairs with ifs_blame_drain(). */
 	if (cpu->head - smp_load_acquire(&cpu->tail) == IFS_RING_SIZE) {
-		ifs_count_drop(victim, cls);
+		ifs_count_drop(victim->watch, cls);
 		return;
 	}
 	cpu->ring[cpu->head % IFS_RING_SIZE] = (struct ifs_sample){
@@ -260,6 +266,19 @@ void ifs_blame_wait(struct ifs_group *victim, int cpu, u64 from, u64 to)
 		ifs_sample_wait(victim, cpu, to - stride->done, weight);
 }
 
+static void ifs_drain_dropped(void)
+{
+	struct llist_node *first = llist_del_all(&ifs_dropped);
+	struct ifs_watch *victim, *next;
+
+	llist_for_each_entry_safe(victim, next, first, dropped_node) {
+		/* Ordered both ways: a writer may reuse the node at once. */
+		test_and_clear_bit(IFS_WATCH_DROPPED, &victim->flags);
+		ifs_culprits_add_dropped(victim);
+		cond_resched();
+	}
+}
+
 /*
  * Ranks the samples taken so far, and returns whether a ring was filling up.
  * Samples point to their victims, so this runs before any group is freed.
@@ -269,7 +288,7 @@ bool ifs_blame_drain(void)
 	bool busy = false;
 	int cpu;
 
-	lockdep_assert_held(&ifs_watch_mutex);
+	lockdep_assert_held(&ifs_blame_mutex);
 
 	for_each_possible_cpu(cpu) {
 		struct ifs_blame_cpu *state = ifs_blame_of(cpu);
@@ -290,6 +309,7 @@ bool ifs_blame_drain(void)
 		smp_store_release(&state->tail, tail);
 		cond_resched();
 	}
+	ifs_drain_dropped();
 	return busy;
 }
 
@@ -297,7 +317,7 @@ static void ifs_blame_workfn(struct work_struct *work)
 {
 	unsigned int ms;
 
-	guard(mutex)(&ifs_watch_mutex);
+	guard(mutex)(&ifs_blame_mutex);
 	ms = ifs_blame_drain() ? IFS_DRAIN_BUSY_MS : IFS_DRAIN_MS;
 	if (ifs_blame_users)
 		queue_delayed_work(system_unbound_wq, to_delayed_work(work),
@@ -305,7 +325,8 @@ static void ifs_blame_workfn(struct work_struct *work)
 }
 static DECLARE_DELAYED_WORK(ifs_blame_work, ifs_blame_workfn);
 
-static int ifs_blame_alloc(void)
+/* Must have succeeded once before ifs_blame_get(). */
+int ifs_blame_alloc(void)
 {
 	int cpu;
 
@@ -329,24 +350,20 @@ static int ifs_blame_alloc(void)
  * Starts the histories and the worker for one more cgroup. The switch is a
  * variable, because changing a static key would interrupt isolated CPUs.
  */
-int ifs_blame_get(void)
+void ifs_blame_get(void)
 {
-	lockdep_assert_held(&ifs_watch_mutex);
+	lockdep_assert_held(&ifs_blame_mutex);
 
-	if (!ifs_blame_users) {
-		if (ifs_blame_alloc())
-			return -ENOMEM;
+	if (!ifs_blame_users++) {
 		WRITE_ONCE(ifs_blame_since, local_clock());
 		queue_delayed_work(system_unbound_wq, &ifs_blame_work,
 				   msecs_to_jiffies(IFS_DRAIN_BUSY_MS));
 	}
-	ifs_blame_users++;
-	return 0;
 }
 
 void ifs_blame_put(void)
 {
-	lockdep_assert_held(&ifs_watch_mutex);
+	lockdep_assert_held(&ifs_blame_mutex);
 
 	if (!--ifs_blame_users)
 		WRITE_ONCE(ifs_blame_since, 0);

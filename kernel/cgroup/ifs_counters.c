@@ -5,33 +5,56 @@
  * A writer touches one group on its own CPU, whatever the depth. Totals are
  * plain words that only grow. Event counts are 8 bits wide, to keep the
  * per-CPU memory small, and are packed into atomic words. Whoever swaps a word
- * with zero owns its counts: a reader adds them to the group and its
- * ancestors, and a writer that filled a count moves them to the group's shared
- * spill array. Each count is taken once, and no IPI is needed.
+ * with zero owns its counts: a reader adds them to the group's statistics, and
+ * a writer that filled a count moves them to the group's shared spill array.
+ * Each count is taken once, and no IPI is needed.
+ *
+ * The trail
  *
  * The first event after a read leaves a trail, so that readers pay for what
  * changed and not for the size of the tree:
  *
  *	writer				reader
  *
- *	update the counters		take the parent's dirty_children
+ *	update the counters		take hub->dirty
  *	set pcpu->dirty			clear group->queued
  *	set the bit in dirty_cpus	clear the bit in dirty_cpus
  *	set group->queued		clear pcpu->dirty
- *	join dirty_children, go up	read the counters
+ *	join hub->dirty, go up		read the counters
  *
  * A full barrier separates each step from the next. A writer stops at the
  * first flag that it finds set, because the reader that clears that flag has
  * yet to look at everything before it. A flag may be set for a moment before
  * the trail is complete; what it hides is left to the next read.
+ *
+ * A group's hub is its parent. But writers have interrupts off, and tenants
+ * choose the depth. So all groups below IFS_HUB_LEVEL_MAX have their ancestor
+ * at that level for a hub, and to read one of them is to flush them all.
+ *
+ * The flush
+ *
+ * A round on a group takes its dirty list, has each group on it go through a
+ * round that starts later than that, and ends by draining the group itself:
+ * what it gained is added to its statistics and passed up one level. A parent
+ * that is not the hub joins the hub's round, in which the deepest go first.
+ * What a reader passes up out of its subtree is not stranded, since the trail
+ * that led to it is still there for the readers above.
+ *
+ * Anybody may read, and a reader may be throttled or starved whenever it can
+ * be preempted. It must then hold nothing, and stand in no queue, that others
+ * need. So the lock is a spinlock, held for one step whose length depends on
+ * neither the depth nor the width of the tree. The state of a round is all in
+ * the groups, and whoever needs it finished takes the next step. A round takes
+ * in no later trail, so no reader can be kept going for ever.
  */
 #include <linux/sched.h>
 #include <linux/slab.h>
+#include <linux/spinlock.h>
 
 #include "ifs.h"
 
-/* One for all hierarchies. It is dropped whenever the CPU is wanted. */
-static DEFINE_MUTEX(ifs_flush_mutex);
+/* One for all hierarchies. Interrupts never take it, and nothing nests in it. */
+static DEFINE_SPINLOCK(ifs_flush_lock);
 
 /* What the group being flushed has gained. Zero between uses. */
 static struct ifs_stats ifs_delta;
@@ -60,10 +83,10 @@ void ifs_group_mark_dirty(struct ifs_group *group, enum ifs_category cat)
 	if (test_and_set_bit(raw_smp_processor_id(), group->dirty_cpus))
 		return;
 
-	for (; group->parent; group = group->parent) {
+	for (; group->hub; group = group->hub) {
 		if (test_and_set_bit(0, &group->queued))
 			break;
-		llist_add(&group->dirty_node, &group->parent->dirty_children);
+		llist_add(&group->dirty_node, &group->hub->dirty);
 	}
 }
 
@@ -101,15 +124,20 @@ static unsigned long ifs_drain_cpu(struct ifs_cpu *pcpu)
 	return dirty;
 }
 
-/* Empties one category of ifs_delta and of the spill array into the tree. */
+/* Adds what @group gained in one category to its statistics, and passes it up. */
 static void ifs_propagate(struct ifs_group *group, unsigned int cat)
 {
-	struct ifs_group *pos;
+	u64 ns = ifs_delta.total[cat] + group->passed_ns[cat];
+	struct ifs_group *parent = group->parent;
 	unsigned int bucket;
 
 	group->stats->self[cat] += ifs_delta.total[cat];
-	for (pos = group; pos; pos = pos->parent)
-		pos->stats->total[cat] += ifs_delta.total[cat];
+	group->stats->total[cat] += ns;
+	if (parent) {
+		parent->passed_ns[cat] += ns;
+		parent->passed |= BIT(cat);
+	}
+	group->passed_ns[cat] = 0;
 	ifs_delta.total[cat] = 0;
 
 	if (cat >= IFS_NR_HISTS)
@@ -122,17 +150,53 @@ static void ifs_propagate(struct ifs_group *group, unsigned int cat)
 			count += atomic64_xchg(&group->spill[cat][bucket], 0);
 		if (!count)
 			continue;
-		for (pos = group; pos; pos = pos->parent)
-			pos->stats->count[cat][bucket] += count;
+		group->stats->count[cat][bucket] += count;
+		if (parent)
+			atomic64_add(count, &parent->spill[cat][bucket]);
 		ifs_delta.count[cat][bucket] = 0;
 	}
 }
 
+static bool ifs_in_round(const struct ifs_group *group)
+{
+	return group->round & 1;
+}
+
+/* What @group->round will be after a whole round that has yet to start. */
+static u64 ifs_next_round(const struct ifs_group *group)
+{
+	return group->round + ifs_in_round(group) + 2;
+}
+
+static bool ifs_group_deeper(struct rb_node *a, const struct rb_node *b)
+{
+	return rb_entry(a, struct ifs_group, pending_node)->level >
+	       rb_entry(b, struct ifs_group, pending_node)->level;
+}
+
+static void ifs_pending_add(struct ifs_group *group)
+{
+	group->wanted = ifs_next_round(group);
+	if (RB_EMPTY_NODE(&group->pending_node))
+		rb_add_cached(&group->pending_node, &group->hub->pending,
+			      ifs_group_deeper);
+}
+
+static void ifs_pending_del(struct ifs_group *group)
+{
+	if (RB_EMPTY_NODE(&group->pending_node))
+		return;
+
+	rb_erase_cached(&group->pending_node, &group->hub->pending);
+	RB_CLEAR_NODE(&group->pending_node);
+}
+
 static void ifs_drain_group(struct ifs_group *group)
 {
-	unsigned long dirty = 0;
+	unsigned long dirty = group->passed;
 	unsigned int word, bit, cat;
 
+	group->passed = 0;
 	for (word = 0; word < BITS_TO_LONGS(nr_cpu_ids); word++) {
 		unsigned long cpus = xchg(&group->dirty_cpus[word], 0);
 
@@ -145,59 +209,71 @@ static void ifs_drain_group(struct ifs_group *group)
 
 	for_each_set_bit(cat, &dirty, IFS_NR_CATEGORIES)
 		ifs_propagate(group, cat);
+	if (dirty && group->parent != group->hub)
+		ifs_pending_add(group->parent);
 }
 
-/* Moves the dirty children to a list from which they can be removed. */
-static void ifs_collect_children(struct ifs_group *group)
+static void ifs_collect_one(struct ifs_group *hub)
 {
-	struct llist_node *first = llist_del_all(&group->dirty_children);
-	struct ifs_group *child, *next;
+	struct ifs_group *group =
+		llist_entry(hub->taken, struct ifs_group, dirty_node);
 
-	llist_for_each_entry_safe(child, next, first, dirty_node) {
-		/* Ordered both ways: a writer may reuse the node at once. */
-		test_and_clear_bit(0, &child->queued);
-		child->stale = true;
-		if (list_empty(&child->pending_node))
-			list_add_tail(&child->pending_node, &group->pending);
-	}
+	hub->taken = llist_next(hub->taken);
+	/* Ordered both ways: a writer may reuse the node at once. */
+	test_and_clear_bit(0, &group->queued);
+	ifs_pending_add(group);
 }
 
-/*
- * Brings @top->stats up to date. The pending lists hold the state of the walk,
- * so any reader can take it up again from the top after the mutex was dropped.
- */
-static void ifs_flush(struct ifs_group *top)
+/* Takes the next step of @group's round, which it starts if need be. */
+static void ifs_flush_step(struct ifs_group *group)
 {
-	struct ifs_group *group = top;
+	struct rb_node *first;
 
-	lockdep_assert_held(&ifs_flush_mutex);
+	lockdep_assert_held(&ifs_flush_lock);
 
-	top->stale = true;
+	/* This goes from hub to hub, so not far. */
 	for (;;) {
-		if (group->stale) {
-			group->stale = false;
-			ifs_drain_group(group);
-			ifs_collect_children(group);
-		} else if (!list_empty(&group->pending)) {
-			/* Not yet progress, so no cause to start again. */
-			group = list_first_entry(&group->pending,
-						 struct ifs_group,
-						 pending_node);
-			continue;
-		} else if (group != top) {
-			list_del_init(&group->pending_node);
-			group = group->parent;
-		} else {
+		if (!group->taken && !ifs_in_round(group)) {
+			group->round++;
+			group->taken = llist_del_all(&group->dirty);
+		}
+		if (group->taken) {
+			ifs_collect_one(group);
 			return;
 		}
 
-		if (need_resched()) {
-			mutex_unlock(&ifs_flush_mutex);
-			cond_resched();
-			mutex_lock(&ifs_flush_mutex);
-			group = top;
+		first = rb_first_cached(&group->pending);
+		if (!first)
+			break;
+		group = rb_entry(first, struct ifs_group, pending_node);
+		if (group->round >= group->wanted) {
+			ifs_pending_del(group);
+			return;
 		}
 	}
+	ifs_drain_group(group);
+	group->round++;
+}
+
+/* cond_resched_lock() gives way to other CPUs only under full preemption. */
+static void ifs_flush_pause(void)
+{
+	spin_unlock(&ifs_flush_lock);
+	cond_resched();
+	spin_lock(&ifs_flush_lock);
+}
+
+/* Brings @group->stats up to date. Drops the lock between steps. */
+static void ifs_flush(struct ifs_group *group)
+{
+	struct ifs_group *top = group->level > IFS_HUB_LEVEL_MAX ? group->hub :
+								   group;
+	u64 wanted = ifs_next_round(top);
+
+	do {
+		ifs_flush_step(top);
+		ifs_flush_pause();
+	} while (top->round < wanted);
 }
 
 /**
@@ -207,11 +283,11 @@ static void ifs_flush(struct ifs_group *top)
  *
  * No value is lower than in an earlier call. An event that is being recorded
  * meanwhile may show in its total and not yet in its bucket, or the reverse.
- * May sleep.
+ * May give up the CPU, but waits for no other task.
  */
 void ifs_group_read(struct ifs_group *group, struct ifs_stats *stats)
 {
-	guard(mutex)(&ifs_flush_mutex);
+	guard(spinlock)(&ifs_flush_lock);
 	ifs_flush(group);
 	*stats = *group->stats;
 }
@@ -219,9 +295,47 @@ void ifs_group_read(struct ifs_group *group, struct ifs_stats *stats)
 /* As ifs_group_read(), for the IFS_NR_CATEGORIES totals alone. */
 void ifs_group_read_totals(struct ifs_group *group, u64 *total)
 {
-	guard(mutex)(&ifs_flush_mutex);
+	guard(spinlock)(&ifs_flush_lock);
 	ifs_flush(group);
 	memcpy(total, group->stats->total, sizeof(group->stats->total));
+}
+
+static void ifs_stats_subtract(struct ifs_stats *stats,
+			       const struct ifs_stats *base)
+{
+	unsigned int cat, bucket;
+
+	for (cat = 0; cat < IFS_NR_CATEGORIES; cat++)
+		stats->total[cat] -= base->total[cat];
+	for (cat = 0; cat < IFS_NR_HISTS; cat++) {
+		for (bucket = 0; bucket < IFS_NR_BUCKETS; bucket++)
+			stats->count[cat][bucket] -= base->count[cat][bucket];
+	}
+}
+
+/* As ifs_group_read(), with totals and counts since ifs_group_reset_view(). */
+void ifs_group_read_view(struct ifs_group *group, struct ifs_stats *stats)
+{
+	guard(spinlock)(&ifs_flush_lock);
+	ifs_flush(group);
+	*stats = *group->stats;
+	if (group->baseline)
+		ifs_stats_subtract(stats, group->baseline);
+}
+
+int ifs_group_reset_view(struct ifs_group *group)
+{
+	struct ifs_stats *baseline __free(kfree) =
+		kmalloc(sizeof(*baseline), GFP_KERNEL_ACCOUNT);
+
+	if (!baseline)
+		return -ENOMEM;
+
+	guard(spinlock)(&ifs_flush_lock);
+	ifs_flush(group);
+	*baseline = *group->stats;
+	swap(group->baseline, baseline);
+	return 0;
 }
 
 static void ifs_group_release(struct ifs_group *group)
@@ -252,12 +366,32 @@ struct ifs_group *ifs_group_alloc(struct ifs_group *parent)
 		return NULL;
 	}
 
-	group->parent = parent;
+	if (parent) {
+		group->parent = parent;
+		group->level = parent->level + 1;
+		group->hub = parent->level > IFS_HUB_LEVEL_MAX ? parent->hub :
+								 parent;
+	}
 	memset64(group->alarm_ns, U64_MAX, IFS_NR_HISTS);
-	INIT_LIST_HEAD(&group->pending);
-	INIT_LIST_HEAD(&group->pending_node);
-	mutex_init(&group->view_mutex);
+	RB_CLEAR_NODE(&group->pending_node);
 	return group;
+}
+
+/*
+ * Gets @group off its hub's list, which can only be emptied from the front.
+ * That starts no round, or each removal would flush all the siblings.
+ */
+static void ifs_unqueue(struct ifs_group *group)
+{
+	struct ifs_group *hub = group->hub;
+
+	while (test_bit(0, &group->queued)) {
+		if (hub->taken || ifs_in_round(hub))
+			ifs_flush_step(hub);
+		else
+			hub->taken = llist_del_all(&hub->dirty);
+		ifs_flush_pause();
+	}
 }
 
 /**
@@ -268,11 +402,13 @@ struct ifs_group *ifs_group_alloc(struct ifs_group *parent)
  */
 void ifs_group_free(struct ifs_group *group)
 {
-	scoped_guard(mutex, &ifs_flush_mutex) {
+	scoped_guard(spinlock, &ifs_flush_lock) {
+		/* Its parent would join a round that may be under way. */
+		if (group->parent != group->hub)
+			ifs_flush(group);
+		ifs_unqueue(group);
+		ifs_pending_del(group);
 		ifs_drain_group(group);
-		if (test_bit(0, &group->queued))
-			ifs_collect_children(group->parent);
-		list_del(&group->pending_node);
 	}
 	ifs_group_release(group);
 }

@@ -4,7 +4,11 @@
  *
  * Samples from ifs_blame.c are ranked for the victim and for each armed
  * ancestor. A culprit's name is copied when it enters a table, and so outlives
- * it. Everything here is under ifs_watch_mutex.
+ * it.
+ *
+ * The tables are under ifs_blame_mutex, which is for workers and for those with
+ * CAP_PERFMON. rmdir and the closing of a file must not wait for it, so they
+ * note what is wanted under ifs_watch_lock and leave the rest to a worker.
  */
 #include <linux/capability.h>
 #include <linux/interrupt.h>
@@ -27,26 +31,34 @@
  * struct ifs_table - the culprits of one class
  * @rank: the ranking
  * @samples: how many samples, as against whole events, went into it
+ * @dropped: how many found no room on the way
  * @total_ns: the category's time while armed, up to the last look
  * @seen_ns: the category's whole total at that look
  */
 struct ifs_table {
 	struct ifs_rank rank;
 	u64 samples;
+	u64 dropped;
 	u64 total_ns;
 	u64 seen_ns;
 };
 
 /**
  * struct ifs_culprits - the tables of one cgroup
+ * @watch: that of the cgroup
  * @on: armed until further notice
  * @holds: open files that keep it armed
+ * @released_node: entry in ifs_released
  * @aged: when the ranks were last halved, in jiffies
  * @table: by class
+ *
+ * @on to @released_node are under ifs_watch_lock.
  */
 struct ifs_culprits {
+	struct ifs_watch *watch;
 	bool on;
 	unsigned int holds;
+	struct list_head released_node;
 	unsigned long aged;
 	struct ifs_table table[IFS_NR_CLASSES];
 };
@@ -74,6 +86,9 @@ static const char *const ifs_vector_names[IFS_NR_VECTORS] = {
 /* v2 cgroups by id. Unlike kernfs, this still finds those just removed. */
 static DEFINE_XARRAY(ifs_cgroups);
 
+/* Those that may have to be disarmed. */
+static LIST_HEAD(ifs_released);
+
 /* Scratch space for one name. */
 static char ifs_name_buf[PATH_MAX];
 
@@ -84,12 +99,21 @@ static struct cgroup *ifs_find_cgroup(u64 id)
 	return xa_load(&ifs_cgroups, id);
 }
 
+/*
+ * cgroup_path() takes the square of the depth, with interrupts off. A path that
+ * is too long is still good as far as it goes.
+ */
 static const char *ifs_cgroup_path(struct cgroup *cgrp)
 {
-	/* A path that is too long is still good as far as it goes. */
-	ifs_name_buf[0] = '\0';
-	cgroup_path(cgrp, ifs_name_buf, sizeof(ifs_name_buf));
-	return ifs_name_buf;
+	char *pos = ifs_name_buf, *end = pos + sizeof(ifs_name_buf);
+	int level;
+
+	for (level = 1; level <= cgrp->level && end - pos > 1; level++) {
+		*pos++ = '/';
+		cgroup_name(cgrp->ancestors[level], pos, end - pos);
+		pos += strlen(pos);
+	}
+	return cgrp->level ? ifs_name_buf : "/";
 }
 
 /* The handlers' names, as in /proc/interrupts. */
@@ -165,10 +189,18 @@ static void ifs_table_add(struct ifs_table *table, u64 key,
 	table->samples += !sample->exact;
 }
 
+/* The nearest armed watch, @watch or one above it; NULL if there is none. */
+static struct ifs_watch *ifs_next_armed(struct ifs_watch *watch)
+{
+	while (watch && !watch->armed)
+		watch = watch->parent ? READ_ONCE(watch->parent->blamer) : NULL;
+	return watch;
+}
+
 void ifs_culprits_add(const struct ifs_sample *sample)
 {
 	struct cgroup *culprit = NULL;
-	struct ifs_group *group;
+	struct ifs_watch *watch;
 	u64 key = sample->key;
 
 	if (ifs_key_kind(key) == IFS_KIND_CGROUP) {
@@ -177,16 +209,28 @@ void ifs_culprits_add(const struct ifs_sample *sample)
 			return;
 	}
 
-	for (group = sample->victim; group; group = group->parent) {
-		struct ifs_watch *watch = group->watch;
-
-		if (!watch->armed)
-			continue;
+	for (watch = ifs_next_armed(sample->victim->watch); watch;
+	     watch = ifs_next_armed(watch->parent)) {
 		if (culprit && cgroup_is_descendant(culprit, watch->cgrp))
 			key = ifs_key(IFS_KIND_SELF, 0);
 		ifs_culprits_age(watch->culprits);
 		ifs_table_add(&watch->culprits->table[sample->cls], key,
 			      sample);
+		cond_resched();
+	}
+}
+
+void ifs_culprits_add_dropped(struct ifs_watch *victim)
+{
+	struct ifs_watch *watch;
+	unsigned int cls;
+
+	for (cls = 0; cls < IFS_NR_CLASSES; cls++) {
+		long dropped = atomic_long_xchg(&victim->dropped[cls], 0);
+
+		for (watch = ifs_next_armed(victim); watch;
+		     watch = ifs_next_armed(watch->parent))
+			watch->culprits->table[cls].dropped += dropped;
 	}
 }
 
@@ -209,22 +253,61 @@ static void ifs_culprits_settle(struct ifs_watch *watch)
 	}
 }
 
-/* Arms or disarms as @on and @holds now require. Only arming can fail. */
-static int ifs_culprits_update(struct ifs_watch *watch)
+/* Arms or disarms as @on and @holds now require. */
+static void ifs_culprits_update(struct ifs_watch *watch)
 {
-	bool armed = watch->culprits->on || watch->culprits->holds;
+	struct ifs_culprits *culprits = watch->culprits;
+	bool armed;
 
+	lockdep_assert_held(&ifs_blame_mutex);
+
+	if (!culprits)
+		return;
+
+	scoped_guard(spinlock, &ifs_watch_lock) {
+		list_del_init(&culprits->released_node);
+		armed = culprits->on || culprits->holds;
+	}
 	if (armed == watch->armed)
-		return 0;
-	if (armed && ifs_blame_get())
-		return -ENOMEM;
+		return;
+	if (armed)
+		ifs_blame_get();
 
 	ifs_culprits_settle(watch);
-	WRITE_ONCE(watch->armed, armed);
+	scoped_guard(spinlock, &ifs_watch_lock)
+		watch->armed = armed;
 	ifs_watch_push_down(watch);
 	if (!armed)
 		ifs_blame_put();
-	return 0;
+}
+
+/* Returns false if there was nothing to do. */
+static bool ifs_update_released(void)
+{
+	struct ifs_culprits *culprits;
+
+	guard(mutex)(&ifs_blame_mutex);
+	scoped_guard(spinlock, &ifs_watch_lock)
+		culprits = list_first_entry_or_null(
+			&ifs_released, struct ifs_culprits, released_node);
+	if (culprits)
+		ifs_culprits_update(culprits->watch);
+	return culprits;
+}
+
+static void ifs_released_workfn(struct work_struct *work)
+{
+	while (ifs_update_released())
+		cond_resched();
+}
+static DECLARE_WORK(ifs_released_work, ifs_released_workfn);
+
+static void ifs_culprits_update_later(struct ifs_culprits *culprits)
+{
+	lockdep_assert_held(&ifs_watch_lock);
+
+	list_move_tail(&culprits->released_node, &ifs_released);
+	queue_work(system_unbound_wq, &ifs_released_work);
 }
 
 int ifs_culprits_alloc(struct ifs_watch *watch)
@@ -235,17 +318,21 @@ int ifs_culprits_alloc(struct ifs_watch *watch)
 
 void ifs_culprits_offline(struct ifs_watch *watch)
 {
+	guard(spinlock)(&ifs_watch_lock);
 	if (!watch->culprits)
 		return;
 
 	watch->culprits->on = false;
-	ifs_culprits_update(watch);
+	ifs_culprits_update_later(watch->culprits);
 }
 
 void ifs_culprits_free(struct ifs_watch *watch)
 {
 	unsigned int cls, i;
 
+	guard(mutex)(&ifs_blame_mutex);
+	/* The worker may not have got to it. */
+	ifs_culprits_update(watch);
 	/* Samples may have this cgroup as their victim, or need its name. */
 	ifs_blame_drain();
 	xa_erase(&ifs_cgroups, cgroup_id(watch->cgrp));
@@ -313,30 +400,42 @@ static void ifs_table_show(struct seq_file *sf, struct ifs_watch *watch,
 	seq_printf(sf, "%s total_ns=%llu other_ns=%llu unknown_ns=%llu",
 		   category, total_ns, table->rank.other_ns,
 		   total_ns - blamed_ns);
-	seq_printf(sf, " samples=%llu dropped=%lu quantum_ns=%lu\n",
-		   table->samples, atomic_long_read(&watch->dropped[cls]),
-		   IFS_QUANTUM_NS);
+	seq_printf(sf, " samples=%llu dropped=%llu quantum_ns=%lu\n",
+		   table->samples, table->dropped, IFS_QUANTUM_NS);
 
 	for (i = 0; i < IFS_RANK_SIZE && table->rank.entry[i].serial; i++)
 		ifs_entry_show(sf, category, &table->rank.entry[i], ns_root);
 }
 
-int ifs_culprits_show(struct seq_file *sf, void *v)
+static void ifs_tables_show(struct seq_file *sf, struct cgroup_namespace *ns)
 {
-	struct kernfs_open_file *of = sf->private;
-	struct ifs_watch *watch = of_css(of)->cgroup->ifs->watch;
-	struct cgroup_file_ctx *ctx = of->priv;
+	CLASS(ifs_op, op)(sf->private);
+	struct ifs_watch *watch = op.group->watch;
 	const char *ns_root;
 	unsigned int cls;
 
-	guard(mutex)(&ifs_watch_mutex);
+	guard(mutex)(&ifs_blame_mutex);
+	/* A holder that has left must show, whether or not the worker has run. */
+	ifs_culprits_update(watch);
 	if (watch->armed)
 		ifs_culprits_settle(watch);
 
-	ns_root = ifs_cgroup_path(ctx->ns->root_cset->dfl_cgrp);
+	ns_root = ifs_cgroup_path(ns->root_cset->dfl_cgrp);
 	seq_printf(sf, "version 1\narmed %d\n", watch->armed);
 	for (cls = 0; cls < IFS_NR_CLASSES; cls++)
 		ifs_table_show(sf, watch, cls, ns_root);
+}
+
+int ifs_culprits_show(struct seq_file *sf, void *v)
+{
+	struct kernfs_open_file *of = sf->private;
+	struct cgroup_file_ctx *ctx = of->priv;
+	struct cgroup_namespace *ns = ctx->ns;
+
+	/* The file's own reference can go in the middle of the operation. */
+	get_cgroup_ns(ns);
+	ifs_tables_show(sf, ns);
+	put_cgroup_ns(ns);
 	return 0;
 }
 
@@ -346,52 +445,63 @@ int ifs_culprits_open(struct kernfs_open_file *of)
 	return perfmon_capable() ? 0 : -EPERM;
 }
 
+static int ifs_tables_alloc(struct ifs_watch *watch)
+{
+	struct ifs_culprits *culprits;
+
+	if (watch->culprits)
+		return 0;
+
+	culprits = kzalloc(sizeof(*culprits), GFP_KERNEL_ACCOUNT);
+	if (!culprits)
+		return -ENOMEM;
+
+	culprits->watch = watch;
+	INIT_LIST_HEAD(&culprits->released_node);
+	guard(spinlock)(&ifs_watch_lock);
+	watch->culprits = culprits;
+	return 0;
+}
+
 ssize_t ifs_culprits_write(struct kernfs_open_file *of, char *buf,
 			   size_t nbytes, loff_t off)
 {
-	struct ifs_watch *watch = of_css(of)->cgroup->ifs->watch;
-	struct cgroup_file_ctx *ctx = of->priv;
+	CLASS(ifs_op, op)(of);
+	struct ifs_watch *watch = op.group->watch;
 	bool hold = sysfs_streq(buf, "hold");
 	bool on = sysfs_streq(buf, "1");
-	struct ifs_culprits *culprits;
 
 	if (!hold && !on && !sysfs_streq(buf, "0"))
 		return -EINVAL;
 
-	guard(mutex)(&ifs_watch_mutex);
-	if (!watch->culprits)
-		watch->culprits =
-			kzalloc(sizeof(*culprits), GFP_KERNEL_ACCOUNT);
-	culprits = watch->culprits;
-	if (!culprits)
+	guard(mutex)(&ifs_blame_mutex);
+	if (ifs_tables_alloc(watch) || ((hold || on) && ifs_blame_alloc()))
 		return -ENOMEM;
 
-	if (!hold) {
-		culprits->on = on;
-	} else if (!ctx->ifs) {
-		ctx->ifs = watch;
-		culprits->holds++;
-	}
+	scoped_guard(spinlock, &ifs_watch_lock) {
+		struct cgroup_file_ctx *ctx = ifs_file_ctx(of);
 
-	if (ifs_culprits_update(watch)) {
-		/* It was not armed, so this write was all that asked for it. */
-		ctx->ifs = NULL;
-		culprits->holds = 0;
-		culprits->on = false;
-		return -ENOMEM;
+		if (!ctx)
+			return -ENODEV;
+		if (!hold) {
+			watch->culprits->on = on;
+		} else if (!ctx->ifs) {
+			ctx->ifs = watch->culprits;
+			watch->culprits->holds++;
+		}
 	}
+	ifs_culprits_update(watch);
 	return nbytes;
 }
 
 void ifs_culprits_release(struct kernfs_open_file *of)
 {
-	struct cgroup_file_ctx *ctx = of->priv;
-	struct ifs_watch *watch = ctx->ifs;
+	struct ifs_culprits *culprits = ifs_file_detach(of);
 
-	if (!watch)
+	if (!culprits)
 		return;
 
-	guard(mutex)(&ifs_watch_mutex);
-	watch->culprits->holds--;
-	ifs_culprits_update(watch);
+	guard(spinlock)(&ifs_watch_lock);
+	if (!--culprits->holds)
+		ifs_culprits_update_later(culprits);
 }

@@ -8,13 +8,27 @@
 #include "cgroup-internal.h"
 #include "ifs_watch.h"
 
-static struct ifs_group *ifs_file_group(struct kernfs_open_file *of)
+/*
+ * rmdir waits, with cgroup_mutex held, for the operations on a cgroup's files.
+ * So one that takes long or can give up the CPU trades kernfs's protection for
+ * a reference. From here on the file may be released, and @of->priv freed.
+ */
+struct ifs_op ifs_op_begin(struct kernfs_open_file *of)
 {
 	struct cgroup_subsys_state *css = of_css(of);
+	struct ifs_op op = { of->kn, css->cgroup, css->cgroup->ifs };
 
 	if (IS_ENABLED(CONFIG_CGROUP_IFS_V1) && css->ss)
-		return ifs_v1_group(css);
-	return css->cgroup->ifs;
+		op.group = ifs_v1_group(css);
+	cgroup_get(op.cgrp);
+	kernfs_break_active_protection(op.kn);
+	return op;
+}
+
+void ifs_op_end(const struct ifs_op *op)
+{
+	cgroup_put(op->cgrp);
+	kernfs_unbreak_active_protection(op->kn);
 }
 
 bool ifs_category_measured(enum ifs_category cat)
@@ -104,35 +118,18 @@ static void ifs_stat_show_hist(struct seq_file *sf, const char *name,
 	seq_putc(sf, '\n');
 }
 
-static void ifs_stats_subtract(struct ifs_stats *stats,
-			       const struct ifs_stats *base)
-{
-	unsigned int cat, bucket;
-
-	for (cat = 0; cat < IFS_NR_CATEGORIES; cat++)
-		stats->total[cat] -= base->total[cat];
-	for (cat = 0; cat < IFS_NR_HISTS; cat++) {
-		for (bucket = 0; bucket < IFS_NR_BUCKETS; bucket++)
-			stats->count[cat][bucket] -= base->count[cat][bucket];
-	}
-}
-
 /* The layout is openEuler's, and its tool breaks on any addition to a row. */
 int ifs_stat_show(struct seq_file *sf, void *v)
 {
+	CLASS(ifs_op, op)(sf->private);
 	struct ifs_stats *stats __free(kfree) =
 		kmalloc(sizeof(*stats), GFP_KERNEL);
-	struct ifs_group *group = ifs_file_group(sf->private);
 	unsigned int cat;
 
 	if (!stats)
 		return -ENOMEM;
 
-	scoped_guard(mutex, &group->view_mutex) {
-		ifs_group_read(group, stats);
-		if (group->baseline)
-			ifs_stats_subtract(stats, group->baseline);
-	}
+	ifs_group_read_view(op.group, stats);
 
 	seq_printf(sf, "%-18s%s\n", "Interference", "Total Time (ns)");
 	for (cat = 0; cat < IFS_NR_CATEGORIES; cat++) {
@@ -152,7 +149,7 @@ int ifs_stat_show(struct seq_file *sf, void *v)
 ssize_t ifs_stat_write(struct kernfs_open_file *of, char *buf, size_t nbytes,
 		       loff_t off)
 {
-	struct ifs_group *group = ifs_file_group(of);
+	CLASS(ifs_op, op)(of);
 	bool keep;
 
 	if (kstrtobool(strstrip(buf), &keep))
@@ -160,15 +157,7 @@ ssize_t ifs_stat_write(struct kernfs_open_file *of, char *buf, size_t nbytes,
 	if (keep)
 		return nbytes;
 
-	guard(mutex)(&group->view_mutex);
-	if (!group->baseline)
-		group->baseline =
-			kmalloc(sizeof(*group->baseline), GFP_KERNEL_ACCOUNT);
-	if (!group->baseline)
-		return -ENOMEM;
-
-	ifs_group_read(group, group->baseline);
-	return nbytes;
+	return ifs_group_reset_view(op.group) ?: nbytes;
 }
 
 /* Monitors read this for thousands of cgroups, so it avoids seq_printf(). */
@@ -192,6 +181,7 @@ static void ifs_raw_show_hist(struct seq_file *sf, const u64 *count)
 
 int ifs_raw_show(struct seq_file *sf, void *v)
 {
+	CLASS(ifs_op, op)(sf->private);
 	struct ifs_stats *stats __free(kfree) =
 		kmalloc(sizeof(*stats), GFP_KERNEL);
 	unsigned int cat;
@@ -199,7 +189,7 @@ int ifs_raw_show(struct seq_file *sf, void *v)
 	if (!stats)
 		return -ENOMEM;
 
-	ifs_group_read(ifs_file_group(sf->private), stats);
+	ifs_group_read(op.group, stats);
 
 	seq_puts(sf, "version 1\n");
 	for (cat = 0; cat < IFS_NR_CATEGORIES; cat++) {

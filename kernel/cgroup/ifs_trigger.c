@@ -3,143 +3,81 @@
  * interference.trigger: wake a poller on one long event, or on a total within
  * a window
  *
- * The record path cannot wake anybody. It notes the longest event and queues
- * an irq_work, which queues a worker, which notifies. The irq_work is itself a
- * hardirq that a trigger could see, so no second one is queued until the
- * worker has run, a hold-off later. An isolated CPU queues none at all: the
- * worker polls for what it noted.
+ * Events come from ifs_alarm.c. Totals cost the record path nothing: a worker
+ * reads them ten times a window.
  *
- * Totals cost the record path nothing. The worker reads them ten times a
- * window.
+ * All state is under ifs_watch_lock. What takes longer than that may be held
+ * for is done by the writer before and after it links its trigger, and so is
+ * charged to the writer. Closing a file never sleeps, since it runs under a
+ * mutex that kernfs shares between files, or within rmdir.
  */
-#include <linux/capability.h>
-#include <linux/irq_work.h>
-#include <linux/sched/isolation.h>
 #include <linux/seq_file.h>
 #include <linux/slab.h>
+#include <linux/timerqueue.h>
 
 #include "cgroup-internal.h"
 #include "ifs_watch.h"
 #include "ifs_window.h"
 
-#define IFS_HOLD_OFF_MS 10
-#define IFS_ISOLATED_POLL_MS 100
 #define IFS_WINDOW_MIN_US (100 * USEC_PER_MSEC)
 #define IFS_WINDOW_MAX_US (10 * USEC_PER_SEC)
 #define IFS_WINDOW_UNPRIV_US (2 * USEC_PER_SEC)
 
-/* For each cgroup, with and without privilege; and for all that lack it. */
+/* For each cgroup and tenant. */
 #define IFS_CGROUP_TRIGGERS_MAX 64
-#define IFS_UNPRIV_TRIGGERS_MAX 4096
 
 /**
  * struct ifs_trigger - the trigger of one open file; times are in ns
- * @group: the group that it watches
+ * @watch: that of its cgroup, which releases the file before it is freed
  * @kn: the file to notify
- * @watch_node: entry in that group's list
- * @node: entry in ifs_event_triggers or ifs_total_triggers
+ * @watch_node: entry in that watch's list
  * @cat: the category
- * @privileged: its file was opened with CAP_SYS_RESOURCE
+ * @tenant: who opened the file
  * @min_ns: the threshold
  * @fired: set by the workers and cleared by poll()
  * @window: for a total; its length is 0 for an event
- * @due: when the total is next read
+ * @due: when the total is next read, and its place in that order
  * @quiet_until: a total fires at most once a window
  */
 struct ifs_trigger {
-	struct ifs_group *group;
+	struct ifs_watch *watch;
 	struct kernfs_node *kn;
 	struct list_head watch_node;
-	struct list_head node;
 	enum ifs_category cat;
-	bool privileged;
+	unsigned long tenant;
 	u64 min_ns;
 	atomic_t fired;
 	struct ifs_window window;
-	u64 due;
+	struct timerqueue_node due;
 	u64 quiet_until;
 };
 
-/* Under ifs_watch_mutex. */
-static LIST_HEAD(ifs_event_triggers);
-static LIST_HEAD(ifs_total_triggers);
-static unsigned int ifs_unpriv_triggers;
+/**
+ * struct ifs_totals - triggers on totals, and their worker
+ * @queue: the triggers, by when they are due
+ * @reading: the one whose total is being read, unless it has been closed
+ * @work: reads those that are due
+ */
+struct ifs_totals {
+	struct timerqueue_head queue;
+	struct ifs_trigger *reading;
+	struct delayed_work work;
+};
 
-static void ifs_event_workfn(struct work_struct *work);
-static void ifs_total_workfn(struct work_struct *work);
-static DECLARE_DELAYED_WORK(ifs_event_work, ifs_event_workfn);
-static DECLARE_DELAYED_WORK(ifs_total_work, ifs_total_workfn);
+static void ifs_totals_workfn(struct work_struct *work);
 
-/* Set from the queueing of ifs_kick until ifs_event_work runs. */
-static atomic_t ifs_kicked;
+#define DEFINE_IFS_TOTALS(name)                                        \
+	struct ifs_totals name = { .work = __DELAYED_WORK_INITIALIZER( \
+					   name.work, ifs_totals_workfn, 0) }
 
-static void ifs_kick_fn(struct irq_work *work)
+/* Apart, so that no number of tenants makes the host's triggers late. */
+static DEFINE_IFS_TOTALS(ifs_host_totals);
+static DEFINE_IFS_TOTALS(ifs_tenant_totals);
+
+static struct ifs_totals *ifs_totals_of(const struct ifs_trigger *t)
 {
-	mod_delayed_work(system_unbound_wq, &ifs_event_work,
-			 msecs_to_jiffies(IFS_HOLD_OFF_MS));
-}
-static DEFINE_IRQ_WORK(ifs_kick, ifs_kick_fn);
-
-static bool ifs_any_cpu_isolated(void)
-{
-	return housekeeping_enabled(HK_TYPE_TICK) ||
-	       housekeeping_enabled(HK_TYPE_DOMAIN);
-}
-
-static bool ifs_cpu_isolated(int cpu)
-{
-	return !housekeeping_cpu(cpu, HK_TYPE_TICK) ||
-	       !housekeeping_cpu(cpu, HK_TYPE_DOMAIN);
-}
-
-static void ifs_queue_kick(void)
-{
-	int cpu;
-
-	if (likely(cpu_online(raw_smp_processor_id()))) {
-		irq_work_queue(&ifs_kick);
-		return;
-	}
-
-	/*
-	 * A CPU that is going down still records, but takes no interrupt. If
-	 * only isolated CPUs are left, the next poll does the work.
-	 */
-	for_each_online_cpu(cpu) {
-		if (!ifs_cpu_isolated(cpu)) {
-			irq_work_queue_on(&ifs_kick, cpu);
-			return;
-		}
-	}
-}
-
-static void ifs_raise_peak(atomic64_t *peak, s64 ns)
-{
-	s64 old = atomic64_read(peak);
-
-	while (old < ns && !atomic64_try_cmpxchg(peak, &old, ns))
-		;
-}
-
-/* Part of the record path, for an event that some trigger waits for. */
-void ifs_trigger_hit(struct ifs_group *group, enum ifs_category cat, u64 ns)
-{
-	/* A group's own threshold is the lowest at or above it. */
-	while (group && ns >= READ_ONCE(group->alarm_ns[cat])) {
-		if (ns >= READ_ONCE(group->watch->alarm_ns[cat]))
-			ifs_raise_peak(&group->watch->peak_ns[cat], ns);
-		group = group->parent;
-	}
-	if (ifs_cpu_isolated(raw_smp_processor_id()))
-		return;
-
-	/*
-	 * Peak before flag; ifs_event_workfn() mirrors it. A higher peak is no
-	 * sign of a kick, since an isolated CPU may have left it.
-	 */
-	smp_mb();
-	if (!atomic_read(&ifs_kicked) && !atomic_xchg(&ifs_kicked, 1))
-		ifs_queue_kick();
+	return t->tenant == IFS_TENANT_HOST ? &ifs_host_totals :
+					      &ifs_tenant_totals;
 }
 
 static void ifs_trigger_fire(struct ifs_trigger *t)
@@ -148,124 +86,169 @@ static void ifs_trigger_fire(struct ifs_trigger *t)
 		kernfs_notify(t->kn);
 }
 
-/* Hands the longest event of @cat to the triggers of @watch that want it. */
-static void ifs_deliver_peak(struct ifs_watch *watch, enum ifs_category cat)
+/* Hands an event to the triggers of @watch that want it. */
+void ifs_trigger_deliver(struct ifs_watch *watch, enum ifs_category cat, u64 ns)
 {
 	struct ifs_trigger *t;
-	u64 ns;
 
-	if (!atomic64_read(&watch->peak_ns[cat]))
-		return;
-
-	ns = atomic64_xchg(&watch->peak_ns[cat], 0);
+	guard(spinlock)(&ifs_watch_lock);
 	list_for_each_entry(t, &watch->triggers, watch_node) {
 		if (!t->window.length && t->cat == cat && ns >= t->min_ns)
 			ifs_trigger_fire(t);
 	}
 }
 
-static void ifs_poll_isolated(void)
+static void ifs_totals_schedule(struct ifs_totals *totals)
 {
-	if (ifs_any_cpu_isolated() && !list_empty(&ifs_event_triggers))
-		queue_delayed_work(system_unbound_wq, &ifs_event_work,
-				   msecs_to_jiffies(IFS_ISOLATED_POLL_MS));
+	struct timerqueue_node *first = timerqueue_getnext(&totals->queue);
+	u64 ns;
+
+	if (!first)
+		return;
+
+	ns = ifs_elapsed(ktime_get_ns(), first->expires);
+	mod_delayed_work(system_unbound_wq, &totals->work,
+			 nsecs_to_jiffies(ns) + 1);
 }
 
-static void ifs_event_workfn(struct work_struct *work)
+/* Returns whether @t is the first to be due. */
+static bool ifs_total_enqueue(struct ifs_trigger *t, u64 now)
 {
-	struct ifs_trigger *t;
-
-	guard(mutex)(&ifs_watch_mutex);
-	atomic_xchg(&ifs_kicked, 0);
-	list_for_each_entry(t, &ifs_event_triggers, node) {
-		ifs_deliver_peak(t->group->watch, t->cat);
-		cond_resched();
-	}
-	ifs_poll_isolated();
+	t->due.expires = now + t->window.length / IFS_WINDOW_STEPS;
+	return timerqueue_add(&ifs_totals_of(t)->queue, &t->due);
 }
 
-static u64 ifs_trigger_total(struct ifs_trigger *t)
+static void ifs_total_step(struct ifs_trigger *t, u64 total)
 {
-	u64 total[IFS_NR_CATEGORIES];
-
-	ifs_group_read_totals(t->group, total);
-	return total[t->cat];
-}
-
-static void ifs_total_step(struct ifs_trigger *t)
-{
-	u64 total = ifs_trigger_total(t), now = ktime_get_ns();
+	u64 now = ktime_get_ns();
 
 	if (ifs_window_step(&t->window, now, total) >= t->min_ns &&
 	    now >= t->quiet_until) {
 		t->quiet_until = now + t->window.length;
 		ifs_trigger_fire(t);
 	}
-	t->due = now + t->window.length / IFS_WINDOW_STEPS;
+	timerqueue_del(&ifs_totals_of(t)->queue, &t->due);
+	ifs_total_enqueue(t, now);
 }
 
-static void ifs_total_workfn(struct work_struct *work)
+static void ifs_totals_workfn(struct work_struct *work)
 {
-	u64 now, next = U64_MAX;
-	unsigned long deadline;
-	struct ifs_trigger *t;
+	struct ifs_totals *totals =
+		container_of(work, struct ifs_totals, work.work);
+	struct timerqueue_node *first;
+	u64 total[IFS_NR_CATEGORIES];
+	struct cgroup *cgrp;
 
-	guard(mutex)(&ifs_watch_mutex);
-	now = ktime_get_ns();
-	deadline = jiffies + 1;
-	list_for_each_entry(t, &ifs_total_triggers, node) {
-		/* mkdir and rmdir wait for the mutex, so go on from here later. */
-		if (time_after(jiffies, deadline)) {
-			list_rotate_to_front(&t->node, &ifs_total_triggers);
-			next = now;
-			break;
-		}
-		if (now >= t->due)
-			ifs_total_step(t);
-		next = min(next, t->due);
-		cond_resched();
+	spin_lock(&ifs_watch_lock);
+	while ((first = timerqueue_getnext(&totals->queue)) &&
+	       first->expires <= ktime_get()) {
+		totals->reading = container_of(first, struct ifs_trigger, due);
+		cgrp = totals->reading->watch->cgrp;
+		cgroup_get(cgrp);
+		spin_unlock(&ifs_watch_lock);
+
+		ifs_group_read_totals(cgrp->ifs, total);
+		cgroup_put(cgrp);
+
+		spin_lock(&ifs_watch_lock);
+		if (totals->reading)
+			ifs_total_step(totals->reading,
+				       total[totals->reading->cat]);
 	}
-	if (next == U64_MAX)
-		return;
-
-	now = ktime_get_ns();
-	queue_delayed_work(system_unbound_wq, &ifs_total_work,
-			   nsecs_to_jiffies(ifs_elapsed(now, next)) + 1);
+	ifs_totals_schedule(totals);
+	spin_unlock(&ifs_watch_lock);
 }
 
-static void ifs_update_alarm(struct ifs_watch *watch, enum ifs_category cat)
+/* Returns whether the threshold changed. */
+static bool ifs_update_alarm(struct ifs_watch *watch, enum ifs_category cat)
 {
+	u64 ns = U64_MAX, old = watch->alarm_ns[cat];
 	struct ifs_trigger *t;
-	u64 ns = U64_MAX;
 
 	list_for_each_entry(t, &watch->triggers, watch_node) {
 		if (!t->window.length && t->cat == cat)
 			ns = min(ns, t->min_ns);
 	}
-	WRITE_ONCE(watch->alarm_ns[cat], ns);
-	ifs_watch_push_down(watch);
+	watch->alarm_ns[cat] = ns;
+	return ns != old;
 }
 
-static void ifs_trigger_arm(struct ifs_trigger *t)
+static bool ifs_trigger_fits(const struct ifs_trigger *new)
 {
-	struct ifs_watch *watch = t->group->watch;
+	const struct ifs_trigger *t;
+	unsigned int alike = 0;
 
+	list_for_each_entry(t, &new->watch->triggers, watch_node)
+		alike += t->tenant == new->tenant;
+	return alike < IFS_CGROUP_TRIGGERS_MAX;
+}
+
+/* On success @t belongs to the file, and rmdir may free it at any time. */
+static int ifs_trigger_link(struct ifs_trigger *t, struct kernfs_open_file *of)
+{
+	struct cgroup_file_ctx *ctx;
+
+	guard(spinlock)(&ifs_watch_lock);
+	ctx = ifs_file_ctx(of);
+	if (!ctx)
+		return -ENODEV;
+	if (!ifs_trigger_fits(t))
+		return -ENOSPC;
+
+	list_add(&t->watch_node, &t->watch->triggers);
+	if (!t->window.length) {
+		ifs_update_alarm(t->watch, t->cat);
+		ifs_alarm_get();
+	} else if (ifs_total_enqueue(t, ktime_get_ns())) {
+		ifs_totals_schedule(ifs_totals_of(t));
+	}
+	/* Pairs with ifs_file_trigger(), which takes no lock. */
+	smp_store_release(&ctx->ifs, t);
+	return 0;
+}
+
+static void ifs_trigger_unlink(struct ifs_trigger *t)
+{
+	struct ifs_totals *totals = ifs_totals_of(t);
+
+	guard(spinlock)(&ifs_watch_lock);
+	list_del(&t->watch_node);
 	if (t->window.length) {
-		ifs_window_init(&t->window, t->window.length, ktime_get_ns(),
-				ifs_trigger_total(t));
-		list_add(&t->watch_node, &watch->triggers);
-		/* The worker resumes at the head: new ones must not cut in. */
-		list_add_tail(&t->node, &ifs_total_triggers);
-		mod_delayed_work(system_unbound_wq, &ifs_total_work, 0);
+		timerqueue_del(&totals->queue, &t->due);
+		if (totals->reading == t)
+			totals->reading = NULL;
 		return;
 	}
 
+	ifs_alarm_put();
+	if (ifs_update_alarm(t->watch, t->cat))
+		ifs_watch_push_down_later(t->watch);
+}
+
+static int ifs_arm_total(struct ifs_trigger *t, struct kernfs_open_file *of,
+			 struct ifs_group *group)
+{
+	u64 total[IFS_NR_CATEGORIES];
+
+	ifs_group_read_totals(group, total);
+	ifs_window_init(&t->window, t->window.length, ktime_get_ns(),
+			total[t->cat]);
+	timerqueue_init(&t->due);
+	return ifs_trigger_link(t, of);
+}
+
+static int ifs_arm_event(struct ifs_trigger *t, struct kernfs_open_file *of,
+			 struct ifs_group *group)
+{
+	int ret;
+
 	/* Events from before now are not for this trigger. */
-	ifs_deliver_peak(watch, t->cat);
-	list_add(&t->watch_node, &watch->triggers);
-	list_add(&t->node, &ifs_event_triggers);
-	ifs_update_alarm(watch, t->cat);
-	ifs_poll_isolated();
+	ifs_alarm_flush();
+	ret = ifs_trigger_link(t, of);
+	/* Even if the threshold was there: its writer may not be done yet. */
+	if (!ret)
+		ifs_watch_push_down(group->watch);
+	return ret;
 }
 
 static char *ifs_next_word(char **text)
@@ -291,7 +274,8 @@ static int ifs_trigger_parse(struct ifs_trigger *t, char *text)
 		    window_us < IFS_WINDOW_MIN_US ||
 		    window_us > IFS_WINDOW_MAX_US)
 			return -EINVAL;
-		if (window_us % IFS_WINDOW_UNPRIV_US && !t->privileged)
+		if (window_us % IFS_WINDOW_UNPRIV_US &&
+		    t->tenant != IFS_TENANT_HOST)
 			return -EINVAL;
 	} else if (strcmp(mode, "event") || cat >= IFS_NR_HISTS) {
 		return -EINVAL;
@@ -307,58 +291,48 @@ static int ifs_trigger_parse(struct ifs_trigger *t, char *text)
 	return 0;
 }
 
-/* Tenants can neither use up the host's triggers nor swamp the workers. */
-static bool ifs_trigger_fits(const struct ifs_trigger *new)
-{
-	const struct ifs_trigger *t;
-	unsigned int alike = 0;
-
-	list_for_each_entry(t, &new->group->watch->triggers, watch_node)
-		alike += t->privileged == new->privileged;
-
-	return alike < IFS_CGROUP_TRIGGERS_MAX &&
-	       (new->privileged ||
-		ifs_unpriv_triggers < IFS_UNPRIV_TRIGGERS_MAX);
-}
-
-ssize_t ifs_trigger_write(struct kernfs_open_file *of, char *buf, size_t nbytes,
-			  loff_t off)
-{
-	struct ifs_trigger *t __free(kfree) =
-		kzalloc(sizeof(*t), GFP_KERNEL_ACCOUNT);
-	struct cgroup_file_ctx *ctx = of->priv;
-	int ret;
-
-	if (!t)
-		return -ENOMEM;
-
-	t->privileged =
-		file_ns_capable(of->file, &init_user_ns, CAP_SYS_RESOURCE);
-	ret = ifs_trigger_parse(t, buf);
-	if (ret)
-		return ret;
-	t->group = of_css(of)->cgroup->ifs;
-	t->kn = of->kn;
-
-	guard(mutex)(&ifs_watch_mutex);
-	if (ctx->ifs)
-		return -EBUSY;
-	if (!ifs_trigger_fits(t))
-		return -ENOSPC;
-
-	ifs_unpriv_triggers += !t->privileged;
-	ifs_trigger_arm(t);
-	/* Pairs with ifs_file_trigger(), which takes no lock. */
-	smp_store_release(&ctx->ifs, no_free_ptr(t));
-	return nbytes;
-}
-
 static struct ifs_trigger *ifs_file_trigger(struct kernfs_open_file *of)
 {
 	struct cgroup_file_ctx *ctx = of->priv;
 
-	/* Pairs with ifs_trigger_write(). */
+	/* Pairs with ifs_trigger_link(). */
 	return smp_load_acquire(&ctx->ifs);
+}
+
+/* kernfs lets one write to @of run at a time. */
+ssize_t ifs_trigger_write(struct kernfs_open_file *of, char *buf, size_t nbytes,
+			  loff_t off)
+{
+	unsigned long tenant = ifs_tenant_of(of);
+	bool busy = ifs_file_trigger(of);
+	struct ifs_trigger *t;
+	int ret;
+
+	/* Not before, since those two use the file's context. */
+	CLASS(ifs_op, op)(of);
+
+	t = kzalloc(sizeof(*t), GFP_KERNEL_ACCOUNT);
+	if (!t)
+		return -ENOMEM;
+
+	t->watch = op.group->watch;
+	t->kn = op.kn;
+	t->tenant = tenant;
+	ret = ifs_trigger_parse(t, buf);
+	if (!ret)
+		ret = busy ? -EBUSY : ifs_tenant_charge(tenant);
+	if (ret)
+		goto out_free;
+
+	ret = t->window.length ? ifs_arm_total(t, of, op.group) :
+				 ifs_arm_event(t, of, op.group);
+	if (!ret)
+		return nbytes;
+
+	ifs_tenant_uncharge(tenant);
+out_free:
+	kfree(t);
+	return ret;
 }
 
 int ifs_trigger_show(struct seq_file *sf, void *v)
@@ -392,18 +366,13 @@ __poll_t ifs_trigger_poll(struct kernfs_open_file *of, poll_table *wait)
 /* Runs at the last close, or when the cgroup is removed if that comes first. */
 void ifs_trigger_release(struct kernfs_open_file *of)
 {
-	struct ifs_trigger *t = ifs_file_trigger(of);
+	struct ifs_trigger *t = ifs_file_detach(of);
 
 	if (!t)
 		return;
 
-	scoped_guard(mutex, &ifs_watch_mutex) {
-		ifs_unpriv_triggers -= !t->privileged;
-		list_del(&t->node);
-		list_del(&t->watch_node);
-		if (!t->window.length)
-			ifs_update_alarm(t->group->watch, t->cat);
-	}
+	ifs_trigger_unlink(t);
+	ifs_tenant_uncharge(t->tenant);
 	/* Lets a poller find that the file is gone. */
 	kernfs_notify(t->kn);
 	kfree(t);

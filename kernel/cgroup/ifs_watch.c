@@ -5,56 +5,169 @@
  *
  * The walk has lists of its own: a new cgroup joins its parent's some time
  * after its group was set up, and would miss what was armed in between.
+ *
+ * Locking
+ *
+ * A tenant can be throttled or starved for seconds wherever it can be
+ * preempted. If it then held a mutex, or were next in line for one, all who
+ * need that mutex would wait as long, some with cgroup_mutex held. So what a
+ * tenant can reach, mkdir and rmdir included, takes spinlocks only, each for a
+ * time that does not grow with the tree:
+ *
+ *	ifs_watch_lock	the watches, the triggers, and what each file has armed
+ *	ifs_flush_lock	the statistics; see ifs_counters.c
+ *
+ * Neither nests in the other, and interrupts take neither. Both nest in
+ * ifs_blame_mutex, which is for workers and for those with CAP_PERFMON.
+ * ifs_op_begin() keeps rmdir from waiting for a file operation.
  */
 #include <linux/slab.h>
 
+#include "cgroup-internal.h"
 #include "ifs_watch.h"
 
-DEFINE_MUTEX(ifs_watch_mutex);
+DEFINE_SPINLOCK(ifs_watch_lock);
+
+/* Watches that wait to be pushed down. The list holds a reference to each. */
+static LIST_HEAD(ifs_stale_watches);
+
+/* A watch stays in the tree until its last reference goes. May sleep. */
+void ifs_watch_put(struct ifs_watch *watch)
+{
+	while (watch && refcount_dec_and_lock(&watch->refs, &ifs_watch_lock)) {
+		struct ifs_watch *parent = watch->parent;
+
+		list_del(&watch->sibling);
+		spin_unlock(&ifs_watch_lock);
+		kfree(watch);
+		watch = parent;
+		cond_resched();
+	}
+}
 
 static void ifs_watch_inherit(struct ifs_watch *watch)
 {
-	struct ifs_group *group = watch->cgrp->ifs, *parent = group->parent;
+	struct ifs_watch *alarmed = NULL, *blamer = NULL;
+	struct ifs_group *group;
 	unsigned int cat;
 
-	WRITE_ONCE(group->blamed, watch->armed || (parent && parent->blamed));
-	for (cat = 0; cat < IFS_NR_HISTS; cat++) {
-		u64 above = parent ? parent->alarm_ns[cat] : U64_MAX;
+	lockdep_assert_held(&ifs_watch_lock);
 
-		WRITE_ONCE(group->alarm_ns[cat],
-			   min(watch->alarm_ns[cat], above));
+	if (!watch->cgrp)
+		return;
+
+	group = watch->cgrp->ifs;
+	if (watch->parent) {
+		alarmed = watch->parent->alarmed;
+		blamer = watch->parent->blamer;
 	}
+	for (cat = 0; cat < IFS_NR_HISTS; cat++) {
+		u64 ns = watch->alarm_ns[cat];
+
+		if (ns != U64_MAX)
+			alarmed = watch;
+		if (group->parent)
+			ns = min(ns, group->parent->alarm_ns[cat]);
+		WRITE_ONCE(group->alarm_ns[cat], ns);
+	}
+	WRITE_ONCE(watch->alarmed, alarmed);
+	WRITE_ONCE(watch->blamer, watch->armed ? watch : blamer);
+	WRITE_ONCE(group->blamed, watch->armed || blamer);
 }
 
-/* The watch after @pos in a pre-order walk of @top's subtree, or NULL. */
-static struct ifs_watch *ifs_watch_next(struct ifs_watch *pos,
-					struct ifs_watch *top)
+/*
+ * One move from @pos in a pre-order walk of @top's subtree; NULL at its end.
+ * @fresh says whether the walk has just reached a watch, or is back from below.
+ */
+static struct ifs_watch *ifs_watch_move(struct ifs_watch *pos,
+					struct ifs_watch *top, bool *fresh)
 {
-	if (!list_empty(&pos->children))
+	if (*fresh && !list_empty(&pos->children))
 		return list_first_entry(&pos->children, struct ifs_watch,
 					sibling);
+	if (pos == top)
+		return NULL;
 
-	while (pos != top) {
-		struct ifs_watch *parent = pos->cgrp->ifs->parent->watch;
-
-		if (!list_is_last(&pos->sibling, &parent->children))
-			return list_next_entry(pos, sibling);
-		pos = parent;
-	}
-	return NULL;
+	*fresh = !list_is_last(&pos->sibling, &pos->parent->children);
+	return *fresh ? list_next_entry(pos, sibling) : pos->parent;
 }
 
-/* Makes a change to @top->armed or @top->alarm_ns take effect. */
+/*
+ * Makes a change to @top->armed or @top->alarm_ns take effect. Between moves
+ * this holds only a reference, and may sleep. Walks can overtake each other,
+ * because each copies what the parent has at that moment.
+ */
 void ifs_watch_push_down(struct ifs_watch *top)
 {
-	struct ifs_watch *pos;
+	struct ifs_watch *pos, *next;
+	bool fresh = true;
 
-	lockdep_assert_held(&ifs_watch_mutex);
-
-	for (pos = top; pos; pos = ifs_watch_next(pos, top)) {
-		ifs_watch_inherit(pos);
+	refcount_inc(&top->refs);
+	for (pos = top; pos; pos = next) {
+		scoped_guard(spinlock, &ifs_watch_lock) {
+			if (fresh)
+				ifs_watch_inherit(pos);
+			next = ifs_watch_move(pos, top, &fresh);
+			if (next)
+				refcount_inc(&next->refs);
+		}
+		ifs_watch_put(pos);
 		cond_resched();
 	}
+}
+
+static struct ifs_watch *ifs_take_stale(void)
+{
+	struct ifs_watch *watch;
+
+	guard(spinlock)(&ifs_watch_lock);
+	watch = list_first_entry_or_null(&ifs_stale_watches, struct ifs_watch,
+					 stale_node);
+	if (watch)
+		list_del_init(&watch->stale_node);
+	return watch;
+}
+
+static void ifs_stale_workfn(struct work_struct *work)
+{
+	struct ifs_watch *watch;
+
+	while ((watch = ifs_take_stale())) {
+		ifs_watch_push_down(watch);
+		ifs_watch_put(watch);
+	}
+}
+static DECLARE_WORK(ifs_stale_work, ifs_stale_workfn);
+
+/* For a threshold that rose: until then, events are noted that nobody wants. */
+void ifs_watch_push_down_later(struct ifs_watch *top)
+{
+	lockdep_assert_held(&ifs_watch_lock);
+
+	if (!list_empty(&top->stale_node))
+		return;
+
+	refcount_inc(&top->refs);
+	list_add_tail(&top->stale_node, &ifs_stale_watches);
+	queue_work(system_unbound_wq, &ifs_stale_work);
+}
+
+/* For use after ifs_op_begin(). Returns NULL if rmdir has released the file. */
+struct cgroup_file_ctx *ifs_file_ctx(struct kernfs_open_file *of)
+{
+	lockdep_assert_held(&ifs_watch_lock);
+
+	return of->priv;
+}
+
+/* For ->release(), whose caller frees the context. Returns what it armed. */
+void *ifs_file_detach(struct kernfs_open_file *of)
+{
+	struct cgroup_file_ctx *ctx = of->priv;
+
+	guard(spinlock)(&ifs_watch_lock);
+	of->priv = NULL;
+	return ctx->ifs;
 }
 
 int ifs_watch_alloc(struct cgroup *cgrp)
@@ -66,17 +179,25 @@ int ifs_watch_alloc(struct cgroup *cgrp)
 	if (!watch)
 		return -ENOMEM;
 
+	refcount_set(&watch->refs, 1);
 	watch->cgrp = cgrp;
+	watch->level = group->level;
 	INIT_LIST_HEAD(&watch->children);
+	INIT_LIST_HEAD(&watch->stale_node);
 	INIT_LIST_HEAD(&watch->triggers);
+	RB_CLEAR_NODE(&watch->visit_node);
 	memset64(watch->alarm_ns, U64_MAX, IFS_NR_HISTS);
 
-	guard(mutex)(&ifs_watch_mutex);
+	if (IS_ENABLED(CONFIG_CGROUP_IFS_CULPRITS) && group->parent &&
+	    ifs_culprits_alloc(watch))
+		return -ENOMEM;
+
+	guard(spinlock)(&ifs_watch_lock);
 	if (group->parent) {
-		if (IS_ENABLED(CONFIG_CGROUP_IFS_CULPRITS) &&
-		    ifs_culprits_alloc(watch))
-			return -ENOMEM;
-		list_add_tail(&watch->sibling, &group->parent->watch->children);
+		watch->parent = group->parent->watch;
+		refcount_inc(&watch->parent->refs);
+		/* At the front, so that mkdir cannot keep a walk going. */
+		list_add(&watch->sibling, &watch->parent->children);
 	}
 	ifs_watch_inherit(watch);
 	group->watch = no_free_ptr(watch);
@@ -86,16 +207,19 @@ int ifs_watch_alloc(struct cgroup *cgrp)
 /* Whatever an open file had armed went when kernfs released that file. */
 void ifs_watch_offline(struct ifs_group *group)
 {
-	guard(mutex)(&ifs_watch_mutex);
 	if (IS_ENABLED(CONFIG_CGROUP_IFS_CULPRITS))
 		ifs_culprits_offline(group->watch);
 }
 
 void ifs_watch_free(struct ifs_group *group)
 {
-	guard(mutex)(&ifs_watch_mutex);
+	struct ifs_watch *watch = group->watch;
+
 	if (IS_ENABLED(CONFIG_CGROUP_IFS_CULPRITS))
-		ifs_culprits_free(group->watch);
-	list_del(&group->watch->sibling);
-	kfree(group->watch);
+		ifs_culprits_free(watch);
+	if (IS_ENABLED(CONFIG_CGROUP_IFS_TRIGGERS))
+		ifs_alarm_free(watch);
+	scoped_guard(spinlock, &ifs_watch_lock)
+		watch->cgrp = NULL;
+	ifs_watch_put(watch);
 }

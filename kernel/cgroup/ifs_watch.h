@@ -4,51 +4,102 @@
 #define _CGROUP_IFS_WATCH_H
 
 #include <linux/poll.h>
+#include <linux/refcount.h>
+#include <linux/spinlock.h>
 
 #include "ifs.h"
 
+/* Bits of ifs_watch.flags, each set while the watch is on a lockless list. */
+enum {
+	IFS_WATCH_HIT,
+	IFS_WATCH_DROPPED,
+};
+
 /**
  * struct ifs_watch - what is armed on one cgroup
- * @cgrp: that cgroup
+ * @refs: held by that cgroup, by each child, and by walks and workers
+ * @cgrp: that cgroup, or NULL once it is freed
+ * @parent: NULL for the root
+ * @level: 0 for the root
  * @children: the watches of its children, dying ones too
  * @sibling: entry in that list
+ * @stale_node: entry in the list of those that wait to be pushed down
+ * @flags: IFS_WATCH_*
  * @triggers: its triggers
  * @alarm_ns: the shortest event that one of them waits for
- * @peak_ns: the longest such event in the subtree since the worker looked
- * @armed: culprits are wanted here
- * @dropped: samples that were meant for @culprits and found no room
- * @culprits: allocated when first armed, and kept for as long as the cgroup
+ * @alarmed: the nearest watch, this or one above, that has an event trigger
+ * @peak_ns: the longest event left here since the worker looked
+ * @hit_node: entry in the list of those that have such an event
+ * @visit_node: entry in the tree of those that the worker has yet to visit
+ * @armed: culprits are wanted here; written under ifs_blame_mutex as well
+ * @blamer: the nearest watch, this or one above, that is @armed
+ * @dropped: this cgroup's samples that found no room, since the last drain
+ * @dropped_node: entry in the list of those that have such samples
+ * @culprits: allocated when first armed, and kept for as long as the cgroup;
+ *	written under ifs_blame_mutex as well
  *
- * All is under ifs_watch_mutex, but the record path reads @alarm_ns and @armed
- * and updates the atomics.
+ * ifs_watch_lock protects all but the atomics and the last three nodes.
+ * @alarmed and @blamer are read without it: an ancestor is always safe to use,
+ * and one that is no longer armed leads on to the next.
  */
 struct ifs_watch {
+	refcount_t refs;
 	struct cgroup *cgrp;
+	struct ifs_watch *parent;
+	unsigned int level;
 	struct list_head children;
 	struct list_head sibling;
+	struct list_head stale_node;
+	unsigned long flags;
 
 	struct list_head triggers;
 	u64 alarm_ns[IFS_NR_HISTS];
+	struct ifs_watch *alarmed;
 	atomic64_t peak_ns[IFS_NR_HISTS];
+	struct llist_node hit_node;
+	struct rb_node visit_node;
 
 	bool armed;
+	struct ifs_watch *blamer;
 	atomic_long_t dropped[IFS_NR_CLASSES];
+	struct llist_node dropped_node;
 	struct ifs_culprits *culprits;
 };
 
-/* Nests inside cgroup_mutex and kernfs's locks, and outside the flush mutex. */
-extern struct mutex ifs_watch_mutex;
+/* ifs_watch.c, which explains the locking */
+extern spinlock_t ifs_watch_lock;
 
+void ifs_watch_put(struct ifs_watch *watch);
 void ifs_watch_push_down(struct ifs_watch *top);
+void ifs_watch_push_down_later(struct ifs_watch *top);
+struct cgroup_file_ctx *ifs_file_ctx(struct kernfs_open_file *of);
+void *ifs_file_detach(struct kernfs_open_file *of);
+
+/* ifs_tenant.c */
+#define IFS_TENANT_HOST 0
+
+unsigned long ifs_tenant_of(struct kernfs_open_file *of);
+int ifs_tenant_charge(unsigned long tenant);
+void ifs_tenant_uncharge(unsigned long tenant);
+
+/* ifs_alarm.c; the first two under ifs_watch_lock */
+void ifs_alarm_get(void);
+void ifs_alarm_put(void);
+void ifs_alarm_flush(void);
+void ifs_alarm_free(struct ifs_watch *watch);
 
 /* ifs_trigger.c */
+void ifs_trigger_deliver(struct ifs_watch *watch, enum ifs_category cat,
+			 u64 ns);
 int ifs_trigger_show(struct seq_file *sf, void *v);
 ssize_t ifs_trigger_write(struct kernfs_open_file *of, char *buf, size_t nbytes,
 			  loff_t off);
 __poll_t ifs_trigger_poll(struct kernfs_open_file *of, poll_table *wait);
 void ifs_trigger_release(struct kernfs_open_file *of);
 
-/* ifs_blame.c; all under ifs_watch_mutex */
+/* ifs_blame.c; all under ifs_blame_mutex */
+extern struct mutex ifs_blame_mutex;
+
 struct ifs_sample {
 	struct ifs_group *victim;
 	u64 key;
@@ -57,15 +108,17 @@ struct ifs_sample {
 	bool exact;
 };
 
-int ifs_blame_get(void);
+int ifs_blame_alloc(void);
+void ifs_blame_get(void);
 void ifs_blame_put(void);
 bool ifs_blame_drain(void);
 
-/* ifs_culprits.c; the first four under ifs_watch_mutex */
+/* ifs_culprits.c; the first two under ifs_blame_mutex */
+void ifs_culprits_add(const struct ifs_sample *sample);
+void ifs_culprits_add_dropped(struct ifs_watch *victim);
 int ifs_culprits_alloc(struct ifs_watch *watch);
 void ifs_culprits_offline(struct ifs_watch *watch);
 void ifs_culprits_free(struct ifs_watch *watch);
-void ifs_culprits_add(const struct ifs_sample *sample);
 int ifs_culprits_open(struct kernfs_open_file *of);
 int ifs_culprits_show(struct seq_file *sf, void *v);
 ssize_t ifs_culprits_write(struct kernfs_open_file *of, char *buf,

@@ -70,17 +70,26 @@ static void per_cpu_memory_is_within_budget(struct kunit *test)
 	KUNIT_EXPECT_LE(test, sizeof(struct ifs_cpu), 1560);
 }
 
-/* ROOT has the children MIDDLE and AUNT, and MIDDLE has LEFT and RIGHT. */
+/*
+ * ROOT has the children MIDDLE and AUNT, and MIDDLE has LEFT and RIGHT. From
+ * DEEP on, a chain with a twig at every third level hangs below AUNT.
+ */
 enum {
 	ROOT,
 	MIDDLE,
 	AUNT,
 	LEFT,
 	RIGHT,
-	GROUPS
+	DEEP,
+	GROUPS = DEEP + 3 * IFS_HUB_LEVEL_MAX
 };
 
-static const int parent_of[GROUPS] = { -1, ROOT, ROOT, MIDDLE, MIDDLE };
+static int parent_of(int id)
+{
+	static const int near[] = { -1, ROOT, ROOT, MIDDLE, MIDDLE, AUNT };
+
+	return id <= DEEP ? near[id] : id - 1 - (id % 4 == 0);
+}
 
 struct tree {
 	struct ifs_group *group[GROUPS];
@@ -106,7 +115,7 @@ static int tree_init(struct kunit *test)
 
 	for (id = 0; id < GROUPS; id++) {
 		tree->group[id] =
-			ifs_group_alloc(id ? tree->group[parent_of[id]] : NULL);
+			ifs_group_alloc(id ? tree->group[parent_of(id)] : NULL);
 		if (!tree->group[id])
 			return -ENOMEM;
 	}
@@ -130,7 +139,7 @@ static void charge(struct tree *tree, int id, enum ifs_category cat, u64 ns)
 		ifs_group_charge(tree->group[id], cat, ns, ns, event);
 
 	tree->expected[id].self[cat] += ns;
-	for (; id >= 0; id = parent_of[id]) {
+	for (; id >= 0; id = parent_of(id)) {
 		tree->expected[id].total[cat] += ns;
 		if (event)
 			tree->expected[id].count[cat][ifs_bucket(ns)]++;
@@ -210,6 +219,38 @@ static void reads_in_any_order_see_everything_once(struct kunit *test)
 	check(test, ROOT);
 }
 
+static void a_deep_trail_is_short(struct kunit *test)
+{
+	struct tree *tree = test->priv;
+	int id, queued = 0;
+
+	charge(tree, GROUPS - 1, IFS_SLEEP, 1000);
+	for (id = 0; id < GROUPS; id++)
+		queued += test_bit(0, &tree->group[id]->queued);
+	KUNIT_EXPECT_EQ(test, queued, IFS_HUB_LEVEL_MAX + 1);
+
+	for (id = 0; id < GROUPS; id++)
+		check(test, id);
+}
+
+static void removals_at_any_depth_lose_nothing(struct kunit *test)
+{
+	struct rnd_state rnd;
+	int last, i;
+
+	prandom_seed_state(&rnd, SEED);
+	for (last = GROUPS - 1; last > ROOT; last--) {
+		for (i = 0; i < 8; i++)
+			charge(test->priv, prandom_u32_state(&rnd) % last,
+			       IFS_MUTEX, random_ns(&rnd));
+		charge(test->priv, last, IFS_SLEEP, random_ns(&rnd));
+		remove_group(test->priv, last);
+		if (prandom_u32_state(&rnd) % 2)
+			check(test, prandom_u32_state(&rnd) % last);
+	}
+	check(test, ROOT);
+}
+
 static struct kunit_case hist_cases[] = {
 	KUNIT_CASE(edges_are_the_documented_ones),
 	KUNIT_CASE(each_edge_starts_its_bucket),
@@ -229,6 +270,8 @@ static struct kunit_case counter_cases[] = {
 	KUNIT_CASE(counts_pass_32_bits),
 	KUNIT_CASE(a_removed_child_stays_in_its_ancestors),
 	KUNIT_CASE(reads_in_any_order_see_everything_once),
+	KUNIT_CASE(a_deep_trail_is_short),
+	KUNIT_CASE(removals_at_any_depth_lose_nothing),
 	{}
 };
 

@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Getting a long event from the record path to the triggers that wait for it
+ *
+ * The record path can neither wake anybody nor visit every ancestor. It notes
+ * the longest event at the nearest cgroup that has an event trigger, puts that
+ * on a list and queues an irq_work, which queues a worker. The worker notifies,
+ * and hands the event on to the next such cgroup above.
+ *
+ * The irq_work is itself a hardirq that a trigger could see, so no second one
+ * is queued until the worker has run, a hold-off later. An isolated CPU queues
+ * none at all: the worker polls for what it noted.
+ */
+#include <linux/irq_work.h>
+#include <linux/sched/isolation.h>
+
+#include "ifs_watch.h"
+
+#define IFS_HOLD_OFF_MS 10
+#define IFS_ISOLATED_POLL_MS 100
+
+/* Watches that have a peak. The list holds a reference to each. */
+static LLIST_HEAD(ifs_hits);
+
+/* How many event triggers there are; under ifs_watch_lock. */
+static unsigned int ifs_alarm_users;
+
+static void ifs_alarm_workfn(struct work_struct *work);
+static DECLARE_WORK(ifs_alarm_work, ifs_alarm_workfn);
+
+/* Apart from the work, so that a kick cannot put off a run that is awaited. */
+static void ifs_delay_workfn(struct work_struct *work)
+{
+	queue_work(system_unbound_wq, &ifs_alarm_work);
+}
+static DECLARE_DELAYED_WORK(ifs_delay_work, ifs_delay_workfn);
+
+/* Set from the queueing of ifs_kick until ifs_alarm_work runs. */
+static atomic_t ifs_kicked;
+
+static void ifs_kick_fn(struct irq_work *work)
+{
+	mod_delayed_work(system_unbound_wq, &ifs_delay_work,
+			 msecs_to_jiffies(IFS_HOLD_OFF_MS));
+}
+static DEFINE_IRQ_WORK(ifs_kick, ifs_kick_fn);
+
+static bool ifs_any_cpu_isolated(void)
+{
+	return housekeeping_enabled(HK_TYPE_TICK) ||
+	       housekeeping_enabled(HK_TYPE_DOMAIN);
+}
+
+static bool ifs_cpu_isolated(int cpu)
+{
+	return !housekeeping_cpu(cpu, HK_TYPE_TICK) ||
+	       !housekeeping_cpu(cpu, HK_TYPE_DOMAIN);
+}
+
+static void ifs_queue_kick(void)
+{
+	int cpu;
+
+	if (likely(cpu_online(raw_smp_processor_id()))) {
+		irq_work_queue(&ifs_kick);
+		return;
+	}
+
+	/*
+	 * A CPU that is going down still records, but takes no interrupt. If
+	 * only isolated CPUs are left, the next poll does the work.
+	 */
+	for_each_online_cpu(cpu) {
+		if (!ifs_cpu_isolated(cpu)) {
+			irq_work_queue_on(&ifs_kick, cpu);
+			return;
+		}
+	}
+}
+
+static void ifs_raise_peak(atomic64_t *peak, s64 ns)
+{
+	s64 old = atomic64_read(peak);
+
+	while (old < ns && !atomic64_try_cmpxchg(peak, &old, ns))
+		;
+}
+
+/* Part of the record path, for an event that some trigger waits for. */
+void ifs_alarm_hit(struct ifs_group *group, enum ifs_category cat, u64 ns)
+{
+	struct ifs_watch *watch = READ_ONCE(group->watch->alarmed);
+
+	if (!watch)
+		return;
+
+	ifs_raise_peak(&watch->peak_ns[cat], ns);
+	/* Peak before flags. Pairs with ifs_alarm_workfn(), which clears them. */
+	smp_mb();
+	if (!test_bit(IFS_WATCH_HIT, &watch->flags) &&
+	    !test_and_set_bit(IFS_WATCH_HIT, &watch->flags)) {
+		refcount_inc(&watch->refs);
+		llist_add(&watch->hit_node, &ifs_hits);
+	}
+
+	/* Being listed is no sign of a kick: an isolated CPU may have done it. */
+	if (!ifs_cpu_isolated(raw_smp_processor_id()) &&
+	    !atomic_read(&ifs_kicked) && !atomic_xchg(&ifs_kicked, 1))
+		ifs_queue_kick();
+}
+
+static bool ifs_watch_deeper(struct rb_node *a, const struct rb_node *b)
+{
+	return rb_entry(a, struct ifs_watch, visit_node)->level >
+	       rb_entry(b, struct ifs_watch, visit_node)->level;
+}
+
+/* The deepest come first, so that each is visited once. */
+static void ifs_visit_later(struct ifs_watch *watch, struct rb_root *visits)
+{
+	if (!RB_EMPTY_NODE(&watch->visit_node))
+		return;
+
+	refcount_inc(&watch->refs);
+	rb_add(&watch->visit_node, visits, ifs_watch_deeper);
+}
+
+static void ifs_visit(struct ifs_watch *watch, struct rb_root *visits)
+{
+	struct ifs_watch *above =
+		watch->parent ? READ_ONCE(watch->parent->alarmed) : NULL;
+	unsigned int cat;
+
+	rb_erase(&watch->visit_node, visits);
+	RB_CLEAR_NODE(&watch->visit_node);
+
+	for (cat = 0; cat < IFS_NR_HISTS; cat++) {
+		u64 ns;
+
+		if (!atomic64_read(&watch->peak_ns[cat]))
+			continue;
+		ns = atomic64_xchg(&watch->peak_ns[cat], 0);
+		ifs_trigger_deliver(watch, cat, ns);
+		if (above) {
+			ifs_raise_peak(&above->peak_ns[cat], ns);
+			ifs_visit_later(above, visits);
+		}
+	}
+	ifs_watch_put(watch);
+}
+
+static void ifs_poll_isolated(void)
+{
+	lockdep_assert_held(&ifs_watch_lock);
+
+	if (ifs_any_cpu_isolated() && ifs_alarm_users)
+		queue_delayed_work(system_unbound_wq, &ifs_delay_work,
+				   msecs_to_jiffies(IFS_ISOLATED_POLL_MS));
+}
+
+/* A work item never runs twice at once, so @visit_node needs no lock. */
+static void ifs_alarm_workfn(struct work_struct *work)
+{
+	struct rb_root visits = RB_ROOT;
+	struct ifs_watch *watch, *next;
+	struct llist_node *hits;
+	struct rb_node *first;
+
+	atomic_xchg(&ifs_kicked, 0);
+	hits = llist_del_all(&ifs_hits);
+	llist_for_each_entry_safe(watch, next, hits, hit_node) {
+		/* Ordered both ways: a writer may reuse the node at once. */
+		test_and_clear_bit(IFS_WATCH_HIT, &watch->flags);
+		ifs_visit_later(watch, &visits);
+		ifs_watch_put(watch);
+		cond_resched();
+	}
+
+	while ((first = rb_first(&visits))) {
+		ifs_visit(rb_entry(first, struct ifs_watch, visit_node),
+			  &visits);
+		cond_resched();
+	}
+
+	guard(spinlock)(&ifs_watch_lock);
+	ifs_poll_isolated();
+}
+
+void ifs_alarm_get(void)
+{
+	ifs_alarm_users++;
+	ifs_poll_isolated();
+}
+
+void ifs_alarm_put(void)
+{
+	ifs_alarm_users--;
+}
+
+/*
+ * Delivers the events noted so far. The worker does it, because a caller that
+ * was throttled half way would keep back those of others. May sleep.
+ */
+void ifs_alarm_flush(void)
+{
+	if (!llist_empty(&ifs_hits))
+		queue_work(system_unbound_wq, &ifs_alarm_work);
+	flush_work(&ifs_alarm_work);
+}
+
+/* An isolated CPU may have listed @watch after the last poll. */
+void ifs_alarm_free(struct ifs_watch *watch)
+{
+	if (test_bit(IFS_WATCH_HIT, &watch->flags))
+		queue_work(system_unbound_wq, &ifs_alarm_work);
+}
