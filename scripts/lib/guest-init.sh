@@ -68,6 +68,20 @@ show_host_tmp() {
 	done
 }
 
+# QEMU serves the files, so "self" is QEMU. Its first thread runs the timers.
+show_host_stalls() {
+	mkdir /run/vm/proc
+	grep -qs '^proc' /sys/bus/virtio/devices/*/mount_tag || return 0
+	share proc /run/vm/proc ,ro
+	qemu=$(readlink /run/vm/proc/self)
+	threads=/run/vm/proc/$qemu/schedstat
+	for thread in "/run/vm/proc/$qemu"/task/*; do
+		read -r name _ 2>/dev/null <"$thread/comm" || continue
+		[ "$name" != CPU ] || threads="$threads $thread/schedstat"
+	done
+	export IFS_HOST_THREADS="$threads" IFS_HOST_STAT=/run/vm/proc/stat
+}
+
 prepare() {
 	ln -s /proc/self/fd /dev/fd
 	ln -s fd/0 /dev/stdin
@@ -78,6 +92,7 @@ prepare() {
 	ip link set lo up 2>/dev/null || true
 	mount_cgroups
 	show_host_tmp
+	show_host_stalls
 	mkdir -p "$cwd"
 	share cwd "$cwd"
 	cd "$cwd"
