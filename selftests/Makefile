@@ -5,6 +5,7 @@
 # The programs are static, so that they run in a bare initramfs.
 
 PROGRAMS := $(basename $(sort $(wildcard test_*.c)))
+BY_HAND := stress faults
 LIB := $(wildcard lib/*.c)
 
 CFLAGS ?= -O2 -g
@@ -14,7 +15,7 @@ override LDFLAGS += -static
 ifneq ($(wildcard ../lib.mk),)
 
 TEST_GEN_PROGS := $(PROGRAMS)
-TEST_GEN_PROGS_EXTENDED := stress
+TEST_GEN_PROGS_EXTENDED := $(BY_HAND)
 # Installing fails if the folder has no module.
 KDIR ?= /lib/modules/$(shell uname -r)/build
 TEST_GEN_MODS_DIR := $(if $(wildcard $(KDIR)/Module.symvers),module)
@@ -31,7 +32,7 @@ ifeq ($(origin CC),default)
 CC := $(CROSS_COMPILE)gcc
 endif
 
-all: $(addprefix $(OUTPUT)/,$(PROGRAMS) stress)
+all: $(addprefix $(OUTPUT)/,$(PROGRAMS) $(BY_HAND))
 
 clean:
 	$(RM) $(BINARIES) $(addsuffix .o,$(BINARIES)) $(OBJECTS)
@@ -40,7 +41,7 @@ clean:
 
 endif
 
-BINARIES := $(addprefix $(OUTPUT)/,$(PROGRAMS) stress)
+BINARIES := $(addprefix $(OUTPUT)/,$(PROGRAMS) $(BY_HAND))
 OBJECTS := $(addprefix $(OUTPUT)/,$(LIB:.c=.o))
 
 $(OBJECTS) $(BINARIES:=.o): $(OUTPUT)/%.o: %.c lib/selftest.h

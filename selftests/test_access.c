@@ -260,7 +260,7 @@ static void test_no_addresses(void)
 				"id=%lld name=%s", c->id, c->name);
 		}
 	}
-	expect_range("entries checked", seen, 4, NO_LIMIT);
+	require_range("entries checked", seen, 4, NO_LIMIT);
 }
 
 static const struct test tests[] = {

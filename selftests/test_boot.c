@@ -44,9 +44,9 @@ static void test_memory(void)
 		snprintf(name, sizeof(name), "%d", i);
 		cg_new(name);
 	}
-	expect_range("per-CPU bytes for each CPU and cgroup",
-		     (percpu_bytes() - bytes) / CGROUPS / cpus, 0,
-		     (other + ours) * (mounted(V1) + mounted(V2)));
+	require_range("per-CPU bytes for each CPU and cgroup",
+		      (percpu_bytes() - bytes) / CGROUPS / cpus, 0,
+		      (other + ours) * (mounted(V1) + mounted(V2)));
 }
 
 /* With the accounting off, every hook must cope with cgroups that lack it. */

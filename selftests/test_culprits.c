@@ -13,6 +13,7 @@ static int fd;
 
 static void arm(struct cgroup *cg)
 {
+	stalls_count_from_here();
 	fd = culprits_hold(cg);
 	before = snapshot(cg);
 }
@@ -31,7 +32,7 @@ static const struct blame *read_blame(int cat)
 
 	expect_range("total_ns, against interference.raw", blame->total, low,
 		     since(before)->of[cat].total + low / 100);
-	expect(blame->total, "the test planted nothing");
+	require(blame->total, "nothing was counted");
 	return blame;
 }
 
@@ -42,9 +43,9 @@ static void expect_share(const struct blame *blame, const char *kind,
 
 	snprintf(label, sizeof(label), "percent blamed on %s %s", kind,
 		 name ?: "");
-	expect_range(label,
+	expect_count(label,
 		     blame_find(blame, kind, name)->ns * 100 / blame->total,
-		     low, high);
+		     low, high, blame->total / 100);
 }
 
 static void expect_culprit(int cat, const struct cgroup *cg)
@@ -109,14 +110,15 @@ static void test_weights(void)
 	worker_stop(w);
 	a_ns = cpu_time(a->pid) - a_ns;
 	b_ns = cpu_time(b->pid) - b_ns;
-	expect_near("CPU time, big to small, in percent", a_ns * 100 / b_ns,
-		    300, 20, 0);
+	provoked(llabs(a_ns * 100 / b_ns - 300) <= 60,
+		 "the CPU time was %lld to %lld", a_ns, b_ns);
 	blame = read_blame(RUNDELAY);
 	expect_share(blame, "cgroup", small->path, 10, 40);
-	expect_near("blame, big to small, in percent",
-		    blame_find(blame, "cgroup", big->path)->ns * 100 /
-			    blame_find(blame, "cgroup", small->path)->ns,
-		    a_ns * 100 / b_ns, 15, 0);
+	expect_near("blame of big, against small's and their CPU time",
+		    blame_find(blame, "cgroup", big->path)->ns,
+		    blame_find(blame, "cgroup", small->path)->ns *
+			    (a_ns * 100 / b_ns) / 100,
+		    15, 0);
 }
 
 /* Has the test hog the CPU, and a brief task run last before the victim. */
@@ -144,7 +146,7 @@ static void check_bystander(int rounds, s64 ns)
 	brief_ns = cpu_time(brief->pid) - brief_ns;
 	/* Next to nothing, unless the kernel is a slow one for debugging. */
 	share = (int)(brief_ns * 100 / (hog_ns + brief_ns));
-	expect_range("the bystander's percent of the CPU time", share, 0, 35);
+	provoked(share <= 35, "the bystander had %d%% of the CPU time", share);
 	expect_share(read_blame(RUNDELAY), "cgroup", hog->path, 90 - share,
 		     100);
 	expect_share(read_blame(RUNDELAY), "cgroup", bystander->path, 0,
@@ -384,8 +386,8 @@ static void test_readers_are_unknown(void)
 
 	contend_with_owner("rwsem_read us=30000 sleep=1", "rwsem_write");
 	blame = read_blame(RWSEM);
-	expect_range("percent unknown", blame->unknown * 100 / blame->total, 90,
-		     100);
+	require_range("percent unknown", blame->unknown * 100 / blame->total,
+		      90, 100);
 }
 
 /* The worst of more culprits than the table holds comes first, and stays. */

@@ -205,8 +205,8 @@ static void test_many_events(void)
 	worker_start(w, job_naps, 3000);
 	worker_wait(w);
 	sleeps = sleeps_of(w) - sleeps;
-	expect_range("voluntary switches", sleeps, 2000, 4000);
-	expect_equal("sleep events", since(before)->of[SLEEP].events, sleeps);
+	provoked(sleeps >= 2000, "only %lld naps were sleeps", sleeps);
+	require_equal("sleep events", since(before)->of[SLEEP].events, sleeps);
 }
 
 static void test_hotplug(void)
@@ -258,8 +258,8 @@ static void test_reader_sends_no_ipi(void)
 			text);
 		nap(MS);
 	}
-	expect_range("IPIs during 200 reads", ipis_received(cpu_at(0)) - ipis,
-		     0, 10);
+	require_range("IPIs during 200 reads", ipis_received(cpu_at(0)) - ipis,
+		      0, 10);
 }
 
 static bool cpu_is_on_v2(void)

@@ -30,7 +30,7 @@ static struct counters *background(struct cgroup *cg, const char *command,
 static void expect_time(const struct counters *got, const struct counters *idle,
 			int cat, s64 ns)
 {
-	expect(idle->of[cat].total < ns / 2, "the background is too loud");
+	expect_range("background", idle->of[cat].total, 0, ns / 2);
 	expect_near(category_names[cat], got->of[cat].total, ns, 5,
 		    idle->of[cat].total);
 }
@@ -45,14 +45,14 @@ static void check_bursts(const char *command, int cat, int count, int us)
 	s64 each = report.ns / count;
 
 	got = since(before);
-	expect(report.victims == 1 && report.pid == getpid(),
-	       "%s was hit instead", report.comm);
+	provoked(report.victims == 1 && report.pid == getpid(),
+		 "%s was hit instead", report.comm);
 	expect_time(got, idle, cat, report.ns);
-	expect_equal("events in the bursts' bucket",
+	expect_count("long events", events_over(&got->of[cat], each / 2), count,
+		     count, each / 2);
+	expect_count("events in the bursts' bucket",
 		     events_between(&got->of[cat], each, each * 105 / 100),
-		     count);
-	expect_equal("long events", events_over(&got->of[cat], each / 2),
-		     count);
+		     count, count, each / 20);
 	expect_range(category_names[other], got->of[other].total, 0,
 		     idle->of[other].total + report.ns / 20);
 }
@@ -90,7 +90,7 @@ static void test_nesting(void)
 	before = snapshot(victim);
 	report = inject("softirq us=12000 nest_us=3000");
 	got = since(before);
-	expect(report.pid == getpid(), "%s was hit instead", report.comm);
+	provoked(report.pid == getpid(), "%s was hit instead", report.comm);
 	expect_time(got, idle, SOFTIRQ, report.ns);
 	expect_one_event("softirq", &got->of[SOFTIRQ], report.ns);
 	expect_time(got, idle, HARDIRQ, report.nested_ns);
@@ -124,6 +124,7 @@ static void check_control(const char *command, int cat)
 {
 	struct cgroup *victim = cg_new("victim"), *control = cg_new("control");
 	struct snapshot *victim_before, *control_before;
+	struct counters *got;
 	struct report report;
 	struct worker *w;
 
@@ -132,13 +133,17 @@ static void check_control(const char *command, int cat)
 	w = spinner(victim, cpu_at(0));
 	spinner(control, cpu_at(1));
 	take_cpu(cpu_at(1));
+	/* An emulator takes milliseconds over code that runs for the first time. */
+	inject("%s us=0 cpu=%d", command, cpu_at(0));
 	victim_before = snapshot(victim);
 	control_before = snapshot(control);
 	report = inject("%s us=40000 cpu=%d", command, cpu_at(0));
-	expect(report.pid == w->pid, "%s was hit instead", report.comm);
+	provoked(report.pid == w->pid, "%s was hit instead", report.comm);
 	/* The report is made before the interrupt ends. */
 	nap(2 * MS);
-	expect_wait(since(victim_before), cat, report.ns);
+	got = since(victim_before);
+	expect_wait_less(got, cat, report.ns,
+			 cat == SOFTIRQ ? got->of[HARDIRQ].total : 0);
 	expect_quiet("the control", since(control_before), cat, report.ns);
 }
 
@@ -167,11 +172,11 @@ static void test_idle_is_no_victim(void)
 	inject("calm");
 	got = since(root);
 	report = module_report("storm");
-	expect(report.victims == 1 && !report.pid, "the CPU was not idle");
-	expect_range("long hardirqs", events_over(&got->of[HARDIRQ], 8 * MS), 0,
-		     0);
-	expect_range("long softirqs", events_over(&got->of[SOFTIRQ], 8 * MS), 0,
-		     0);
+	provoked(report.victims == 1 && !report.pid, "the CPU was not idle");
+	expect_count("long hardirqs", events_over(&got->of[HARDIRQ], 8 * MS), 0,
+		     0, 7 * MS);
+	expect_count("long softirqs", events_over(&got->of[SOFTIRQ], 8 * MS), 0,
+		     0, 7 * MS);
 }
 
 static const struct test tests[] = {

@@ -50,9 +50,7 @@ static void test_mutex_running_holder(void)
 	}
 	expect_lock_wait(MUTEX,
 			 contend(holder, "mutex us=24000", waiter, "mutex"));
-	if (spins)
-		expect_equal("switches while waiting", waiter->report.switches,
-			     0);
+	provoked(!spins || !waiter->report.switches, "the waiter left its CPU");
 }
 
 static void test_mutex_sleeping_holder(void)
@@ -132,8 +130,8 @@ static void check_signal(int cat, const char *held, const char *wanted)
 	snprintf(waiter->command, sizeof(waiter->command), "wait %s", wanted);
 	worker_start(waiter, job_interrupted, 0);
 	worker_wait(waiter);
-	expect(waiter->report.err == -EINTR && waiter->report.count,
-	       "the signal missed the wait");
+	provoked(waiter->report.err == -EINTR && waiter->report.count,
+		 "the signal missed the wait");
 	worker_wait(holder);
 	expect_lock_wait(cat, waiter->report.wait_ns);
 }
@@ -170,8 +168,8 @@ static void test_uncontended(void)
 		require_equal(locks[i], waiter->report.count, 20);
 	}
 	got = since(waiter_before);
-	expect_equal("mutex events", got->of[MUTEX].events, 0);
-	expect_equal("rwsem events", got->of[RWSEM].events, 0);
+	require_equal("mutex events", got->of[MUTEX].events, 0);
+	require_equal("rwsem events", got->of[RWSEM].events, 0);
 }
 
 static const struct test tests[] = {

@@ -129,6 +129,7 @@ static void test_preempted_before_sleep(void)
 	need_module();
 	w = worker_new(victim, cpu_at(0));
 	take_cpu(cpu_at(0));
+	stalls_count_from_here();
 	worker_inject(w, "drowse us=30000");
 	worker_wait_running(w);
 	worker_wait_asleep(w);
@@ -137,7 +138,7 @@ static void test_preempted_before_sleep(void)
 	spin(STALL);
 	start = now() - start;
 	worker_wait(w);
-	expect(w->report.ns > STALL, "the victim was not preempted");
+	provoked(w->report.ns > STALL, "the victim was not preempted");
 	got = since(before);
 	expect_wait(got, RUNDELAY, start);
 	expect_quiet("the victim", got, SLEEP, STALL);
@@ -199,10 +200,10 @@ static void test_wake_list(void)
 	runnable = runnable_tasks() - runnable;
 	worker_wait(w);
 	worker_wait(injector);
-	expect(!injector->report.pid && w->began - woken > 20 * MS,
-	       "the wake-up missed the interrupt");
+	provoked(!injector->report.pid && w->began - woken > 20 * MS,
+		 "the wake-up missed the interrupt");
 	/* If another task is runnable there, the waker does the queueing. */
-	expect(!runnable, "the wake-up missed the wake list");
+	provoked(!runnable, "the wake-up missed the wake list");
 	expect_wait(since(before), WAKELAT, w->began - woken);
 }
 
@@ -255,12 +256,24 @@ static void test_self_wake(void)
 /* Sleeps straight after running; the next worker_start() only wakes it. */
 static void job_run_ahead(struct worker *self)
 {
+	s64 count;
 	char byte;
 
 	spin(MS);
+	count = switches();
 	self->ended = now();
 	require(read(self->go[0], &byte, 1) == 1, "read: %m");
 	self->began = now();
+	provoked(switches() == count + 1, "the sleeper was preempted as well");
+}
+
+static void need_delayed_dequeue(void)
+{
+	char text[4096];
+
+	try_read("/sys/kernel/debug/sched/features", text, sizeof(text));
+	if (strstr(text, "NO_DELAY_DEQUEUE"))
+		skip("needs the DELAY_DEQUEUE scheduler feature");
 }
 
 /*
@@ -270,22 +283,19 @@ static void job_run_ahead(struct worker *self)
 static struct worker *delayed_sleeper(struct cgroup *cg)
 {
 	struct worker *w = worker_new(cg, cpu_at(0));
-	int tries;
 
+	need_delayed_dequeue();
 	spinner(cg, cpu_at(0));
 	take_cpu(cpu_at(0));
 	set_nice(w->pid, 19);
-	for (tries = 0; tries < 20; tries++) {
-		worker_start(w, job_run_ahead, 0);
-		worker_wait_running(w);
-		worker_wait_asleep(w);
-		/* The test, the rival and the sleeper. */
-		if (runnable_tasks() >= 3)
-			return w;
-		worker_start(w, job_spin, 0);
-		worker_wait(w);
-	}
-	skip("needs the DELAY_DEQUEUE scheduler feature");
+	/* Later, its sleep would let the sleeper be dequeued. */
+	stalls_count_from_here();
+	worker_start(w, job_run_ahead, 0);
+	worker_wait_running(w);
+	worker_wait_asleep(w);
+	/* The test, the rival and the sleeper. */
+	provoked(runnable_tasks() >= 3, "the sleeper left the run queue");
+	return w;
 }
 
 static void check_delayed(void (*disturb)(struct worker *w))
@@ -305,8 +315,8 @@ static void check_delayed(void (*disturb)(struct worker *w))
 	worker_wait(w);
 	got = since(before);
 	expect_wait(got, SLEEP, woken - asleep);
-	expect_equal("long waits", events_over(&got->of[RUNDELAY], 100 * MS),
-		     0);
+	expect_count("long waits", events_over(&got->of[RUNDELAY], 100 * MS), 0,
+		     0, 80 * MS);
 }
 
 static void move_away(struct worker *w)

@@ -29,6 +29,7 @@ static void busy_sibling(void)
 /* A context switch brings the count up to date. */
 static struct snapshot *settled_snapshot(void)
 {
+	stalls_count_from_here();
 	nap(MS);
 	return snapshot(victim);
 }
@@ -43,9 +44,12 @@ static struct counters *settled_since(struct snapshot *before)
 static void check_no_switch(int reads, s64 step_ns, s64 lag_ns)
 {
 	struct snapshot *before;
-	s64 start, count, ns, smt;
+	s64 outer_start, start, count, ns, smt;
 
 	busy_sibling();
+	stalls_count_from_here();
+	/* The count in the snapshot dates from somewhere between the two. */
+	outer_start = now();
 	before = settled_snapshot();
 	count = switches();
 	start = now();
@@ -54,9 +58,9 @@ static void check_no_switch(int reads, s64 step_ns, s64 lag_ns)
 		ns = now() - start;
 		smt = since(before)->of[SMT].total;
 		expect_range("smt", smt, ns * 95 / 100 - lag_ns,
-			     (now() - start) * 105 / 100);
+			     (now() - outer_start) * 105 / 100);
 	}
-	expect_equal("context switches", switches() - count, 0);
+	provoked(switches() == count, "the test left its CPU");
 }
 
 static void test_no_context_switch(void)
@@ -96,7 +100,7 @@ static void test_sibling_busy_in_part(void)
 	before = settled_snapshot();
 	worker_start(sibling, job_spin, RUN / 2);
 	spin(RUN);
-	expect(sibling->ended > sibling->began, "the sibling is late");
+	provoked(sibling->ended > sibling->began, "the sibling is late");
 	expect_near("smt", settled_since(before)->of[SMT].total,
 		    sibling->ended - sibling->began, 10, 0);
 }

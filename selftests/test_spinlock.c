@@ -27,15 +27,9 @@ static void set_up(int cpus)
 	holder = pinned("owner", cpu_at(1), &holder_before);
 }
 
-/* The module's @ns includes ticks, of which the kernel's count is free. */
 static void expect_spin(const struct counters *got, s64 ns, s64 ticks_ns)
 {
-	const struct counter *spins = &got->of[SPINLOCK];
-
-	expect(ticks_ns < ns / 2, "the background is too loud");
-	expect_range("spinlock", spins->total, ns * 95 / 100 - ticks_ns,
-		     ns * 105 / 100);
-	expect_one_event("spinlock", spins, spins->total);
+	expect_wait_less(got, SPINLOCK, ns, ticks_ns);
 	expect_quiet("the holder", since(holder_before), SPINLOCK, ns);
 }
 
@@ -79,9 +73,9 @@ static void check_two(const char *held, const char *wanted)
 	worker_wait(holder);
 	worker_wait(waiter);
 	worker_wait(second);
-	expect(waiter->report.wait_ns > 40 * MS &&
-		       second->report.wait_ns > 40 * MS,
-	       "a waiter came late");
+	provoked(waiter->report.wait_ns > 40 * MS &&
+			 second->report.wait_ns > 40 * MS,
+		 "a waiter came late");
 	got = since(waiter_before);
 	expect_spin(got, waiter->report.wait_ns, irq_time(got));
 	got = since(second_before);
@@ -138,9 +132,9 @@ static void test_uncontended(void)
 		worker_wait(waiter);
 		require_equal(locks[i], waiter->report.count, 500);
 	}
-	expect_range("spinlock events",
-		     since(waiter_before)->of[SPINLOCK].events, 0,
-		     cpu_count() > 1 ? 10 : 0);
+	require_range("spinlock events",
+		      since(waiter_before)->of[SPINLOCK].events, 0,
+		      cpu_count() > 1 ? 10 : 0);
 }
 
 static const struct test tests[] = {

@@ -12,16 +12,8 @@ static void need_steal(void)
 /* First, since the module's clock stays once it is in. */
 static void test_absent_without_clock(void)
 {
-	char text[TEXT_MAX];
-	s64 stolen = 0;
-	char *at = text + strlen("cpu");
-	int column;
-
 	need_module();
-	try_read("/proc/stat", text, sizeof(text));
-	for (column = 0; column < 8; column++)
-		stolen = strtoll(at, &at, 10);
-	if (stolen || !try_inject("steal_rate").err)
+	if (steal_time("/proc/stat") || steal_is_injected())
 		skip("the machine has a steal clock");
 	require(!snapshot(&root_cgroup)->first.of[STEAL].present,
 		"steal has a row, though nothing measures it");

@@ -42,8 +42,8 @@ static void test_one_task(void)
 	worker_wait(w);
 	got = since(before);
 	expect_near("throttle", got->of[THROTTLE].total, throttled(), 5, 0);
-	expect_range("throttle events", got->of[THROTTLE].events, 4,
-		     cg_throttled_count(limited) + 1);
+	expect_count("throttle events", got->of[THROTTLE].events, 4,
+		     cg_throttled_count(limited) + 1, 50 * MS);
 	expect_range("rundelay", got->of[RUNDELAY].total, 0, throttled() / 50);
 }
 
@@ -95,8 +95,8 @@ static void test_then_neighbour(void)
 	expect_near("throttle", got->of[THROTTLE].total, throttled(), 5, 0);
 	expect_near("rundelay", got->of[RUNDELAY].total,
 		    w->ended - start - w->cpu_ns - throttled(), 5, 0);
-	expect_equal("long rundelay events",
-		     events_over(&got->of[RUNDELAY], 50 * MS), 1);
+	expect_count("long rundelay events",
+		     events_over(&got->of[RUNDELAY], 50 * MS), 1, 1, 40 * MS);
 }
 
 static void check_requeue(void (*requeue)(struct worker *w))

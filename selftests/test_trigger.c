@@ -38,12 +38,14 @@ static int wait_for(int fd, int timeout_ms)
 
 static void expect_fired(const char *what, int fd)
 {
-	expect_equal(what, wait_for(fd, PATIENCE_MS), POLLPRI);
+	expect_count(what, wait_for(fd, PATIENCE_MS) == POLLPRI, 1, 1,
+		     PATIENCE_MS * MS / 2);
 }
 
-static void expect_silent(const char *what, int fd)
+/* What was planted is @margin_ns short of the threshold. */
+static void expect_silent(const char *what, int fd, s64 margin_ns)
 {
-	expect_equal(what, wait_for(fd, PATIENCE_MS), 0);
+	expect_count(what, !!wait_for(fd, PATIENCE_MS), 0, 0, margin_ns);
 }
 
 static void stall(s64 ns)
@@ -60,10 +62,10 @@ static void test_event(void)
 	fd = arm(victim, "rundelay event 40000\n");
 	for (i = 0; i < 4; i++)
 		stall(20 * MS);
-	expect_silent("after four short stalls", fd);
+	expect_silent("after four short stalls", fd, 20 * MS);
 	stall(50 * MS);
 	expect_fired("after a long stall", fd);
-	expect_silent("polled again", fd);
+	expect_silent("polled again", fd, 40 * MS);
 	stall(50 * MS);
 	expect_fired("after another", fd);
 }
@@ -80,9 +82,10 @@ static void test_several(void)
 	other_cgroup = arm(cg_new("control"), "rundelay event 20000");
 	stall(30 * MS);
 	expect_fired("the low threshold", low);
-	expect_silent("the high threshold", high);
-	expect_equal("another category", wait_for(other_category, 0), 0);
-	expect_equal("another cgroup", wait_for(other_cgroup, 0), 0);
+	expect_silent("the high threshold", high, 60 * MS);
+	expect_count("another category", !!wait_for(other_category, 0), 0, 0,
+		     20 * MS);
+	require_equal("another cgroup", wait_for(other_cgroup, 0), 0);
 	close(low);
 	stall(100 * MS);
 	expect_fired("the high threshold, left alone", high);
@@ -97,7 +100,7 @@ static void test_descendants(void)
 	stall(50 * MS);
 	expect_fired("a child that was there", fd);
 	cg_move(cg_child(cg_new("born"), "later"), 0);
-	expect_silent("in between", fd);
+	expect_silent("in between", fd, 40 * MS);
 	stall(50 * MS);
 	expect_fired("a grandchild made since", fd);
 }
@@ -111,9 +114,9 @@ static void test_not_for_the_past(void)
 	stall(50 * MS);
 	expect_fired("the first trigger", first);
 	expect_silent("a later event trigger",
-		      arm(victim, "rundelay event 40000"));
+		      arm(victim, "rundelay event 40000"), 40 * MS);
 	expect_silent("a later total trigger",
-		      arm(victim, "rundelay total 40000 200000"));
+		      arm(victim, "rundelay total 40000 200000"), 40 * MS);
 }
 
 static void test_total(void)
@@ -126,7 +129,8 @@ static void test_total(void)
 		stall(20 * MS);
 		nap(130 * MS);
 	}
-	expect_equal("stalls spread over many windows", wait_for(fd, 0), 0);
+	expect_count("stalls spread over many windows", !!wait_for(fd, 0), 0, 0,
+		     40 * MS);
 	for (i = 0; i < 6; i++)
 		stall(20 * MS);
 	expect_fired("the same stalls in one window", fd);
@@ -145,7 +149,7 @@ static void test_total_once_a_window(void)
 	fd = arm(busy, "rundelay total 300000 200000");
 	for (start = now(); now() - start < SEC;)
 		fired += wait_for(fd, 10) == POLLPRI;
-	expect_range("notifications in five windows", fired, 3, 6);
+	expect_count("notifications in five windows", fired, 3, 6, 200 * MS);
 }
 
 /* More than the worker reads in one go, at least on a slow CPU. */
@@ -164,12 +168,13 @@ static void test_many_totals(void)
 	}
 	for (i = 0; i < ARRAY_SIZE(fds); i++)
 		fired += !!wait_for(fds[i], 0);
-	expect_equal("before the stall", fired, 0);
+	require_equal("before the stall", fired, 0);
 	cg_move(victim, getpid());
 	stall(120 * MS);
 	while (fired < ARRAY_SIZE(fds) && wait_for(fds[fired], 4000) == POLLPRI)
 		fired++;
-	expect_equal("after it", fired, ARRAY_SIZE(fds));
+	expect_unless_stalled(SEC, fired == ARRAY_SIZE(fds),
+			      "only %d fired after it", fired);
 }
 
 static void check_context(const char *rule, const char *command)
@@ -229,8 +234,8 @@ static void test_no_feedback(void)
 	fd = arm(victim, "hardirq event 1");
 	before = snapshot(victim);
 	spin(200 * MS);
-	expect_range("hardirqs in 200 ms", since(before)->of[HARDIRQ].events, 0,
-		     400);
+	expect_count("hardirqs in 200 ms", since(before)->of[HARDIRQ].events, 0,
+		     400, MS);
 	close(fd);
 }
 
@@ -367,8 +372,8 @@ static void test_isolated_cpu(void)
 		inject("call us=6000 cpu=%d", cpu);
 		expect_fired("the trigger", fd);
 	}
-	expect_range("IPIs beyond the planted ones",
-		     ipis_received(cpu) - ipis - i, 0, 3);
+	require_range("IPIs beyond the planted ones",
+		      ipis_received(cpu) - ipis - i, 0, 3);
 }
 
 static const struct test tests[] = {

@@ -182,6 +182,7 @@ struct snapshot *snapshot(const struct cgroup *cg)
 {
 	struct snapshot *snap = keep(sizeof(*snap));
 
+	stalls_count_from_here();
 	snap->cg = cg;
 	snap->moves = cgroup_moves;
 	read_into(cg, main_hierarchy(), &snap->first);
@@ -259,11 +260,12 @@ void expect_one_event(const char *what, const struct counter *counter, s64 ns)
 {
 	char label[128];
 
+	snprintf(label, sizeof(label), "%s events over %lld ns", what, ns / 3);
+	expect_count(label, events_over(counter, ns / 3), 1, 1, ns / 3);
 	snprintf(label, sizeof(label), "%s events of about %lld ns", what, ns);
-	expect_equal(label,
-		     events_between(counter, ns * 95 / 100, ns * 105 / 100), 1);
-	snprintf(label, sizeof(label), "%s events over a third of that", what);
-	expect_equal(label, events_over(counter, ns / 3), 1);
+	expect_count(label,
+		     events_between(counter, ns * 95 / 100, ns * 105 / 100), 1,
+		     1, ns / 20);
 }
 
 /* The category gained one event of @ns, and next to nothing else. */
@@ -271,6 +273,18 @@ void expect_wait(const struct counters *counters, int cat, s64 ns)
 {
 	expect_near(category_names[cat], counters->of[cat].total, ns, 5, 0);
 	expect_one_event(category_names[cat], &counters->of[cat], ns);
+}
+
+/* The same where @ns includes ticks, of which the kernel's count is free. */
+void expect_wait_less(const struct counters *counters, int cat, s64 ns,
+		      s64 ticks_ns)
+{
+	const struct counter *counter = &counters->of[cat];
+
+	expect_range("ticks", ticks_ns, 0, ns / 2);
+	expect_range(category_names[cat], counter->total,
+		     ns * 95 / 100 - ticks_ns, ns * 105 / 100);
+	expect_one_event(category_names[cat], counter, counter->total);
 }
 
 /* The category gained under a tenth of what was planted elsewhere. */

@@ -11,9 +11,13 @@
 #define ATTEMPTS 20
 #define KSFT_SKIP 4
 
+/* Merely to wake its threads costs an emulator that much on an idle host. */
+#define LEAST_STALL MS
+
 enum result {
 	PASSED,
-	DISTURBED,
+	MISSED,
+	UNPROVOKED,
 	SKIPPED,
 	FAILED
 };
@@ -23,11 +27,15 @@ struct attempt {
 	_Atomic(enum result) result;
 	pid_t pid;
 	char reason[512];
+	/* The stall that would explain a miss, and the one that there was. */
+	s64 excuse_ns, stall_ns;
 	atomic_size_t used;
 	char notes[16384];
 };
 
 static struct attempt *attempt;
+
+static int stall_retries, setup_retries;
 
 static s64 timeout_ns = 200 * SEC;
 
@@ -52,7 +60,8 @@ void note(const char *fmt, ...)
 		memcpy(attempt->notes + at, line, len);
 }
 
-static _Noreturn void finish(enum result result, const char *reason)
+static _Noreturn void finish(enum result result, s64 excuse_ns,
+			     const char *reason)
 {
 	enum result none = PASSED;
 
@@ -60,14 +69,18 @@ static _Noreturn void finish(enum result result, const char *reason)
 		printf("Bail out! %s\n", reason);
 		exit(1);
 	}
-	if (atomic_compare_exchange_strong(&attempt->result, &none, result))
+	if (atomic_compare_exchange_strong(&attempt->result, &none, result)) {
 		snprintf(attempt->reason, sizeof(attempt->reason), "%s",
 			 reason);
+		attempt->excuse_ns = excuse_ns > LEAST_STALL ? excuse_ns :
+							       LEAST_STALL;
+	}
 	kill(attempt->pid, SIGKILL);
 	_exit(1);
 }
 
-void verdict(bool fatal, const char *fmt, ...)
+/* It takes a stall of @excuse_ns for the test to start over. */
+void miss(s64 excuse_ns, const char *fmt, ...)
 {
 	char reason[512];
 	va_list args;
@@ -75,17 +88,21 @@ void verdict(bool fatal, const char *fmt, ...)
 	va_start(args, fmt);
 	vsnprintf(reason, sizeof(reason), fmt, args);
 	va_end(args);
-	finish(fatal ? FAILED : DISTURBED, reason);
+	if (excuse_ns == NEEDS_NO_STALL)
+		finish(UNPROVOKED, 0, reason);
+	finish(excuse_ns == NO_LIMIT ? FAILED : MISSED, excuse_ns, reason);
 }
 
 _Noreturn void skip(const char *reason)
 {
-	finish(SKIPPED, reason);
+	finish(SKIPPED, 0, reason);
 }
 
-static void check(bool fatal, const char *what, s64 value, s64 low, s64 high)
+/* It takes a stall of @each_ns to move the value by one. */
+void expect_count(const char *what, s64 value, s64 low, s64 high, s64 each_ns)
 {
 	char want[64];
+	s64 ns;
 
 	if (low == high)
 		snprintf(want, sizeof(want), "%lld", low);
@@ -93,29 +110,34 @@ static void check(bool fatal, const char *what, s64 value, s64 low, s64 high)
 		snprintf(want, sizeof(want), "at least %lld", low);
 	else
 		snprintf(want, sizeof(want), "%lld to %lld", low, high);
-	if (value < low || value > high)
-		verdict(fatal, "%s: %lld, expected %s", what, value, want);
-	note("%s: %lld (%s)", what, value, want);
+	if (value >= low && value <= high) {
+		note("%s: %lld (%s)", what, value, want);
+		return;
+	}
+	if (__builtin_mul_overflow(value < low ? low - value : value - high,
+				   each_ns, &ns))
+		ns = NO_LIMIT;
+	miss(ns, "%s: %lld, expected %s", what, value, want);
 }
 
 void require_range(const char *what, s64 value, s64 low, s64 high)
 {
-	check(true, what, value, low, high);
+	expect_count(what, value, low, high, NO_LIMIT);
 }
 
 void expect_range(const char *what, s64 value, s64 low, s64 high)
 {
-	check(false, what, value, low, high);
+	expect_count(what, value, low, high, 1);
 }
 
 void require_equal(const char *what, s64 value, s64 truth)
 {
-	check(true, what, value, truth, truth);
+	require_range(what, value, truth, truth);
 }
 
 void expect_equal(const char *what, s64 value, s64 truth)
 {
-	check(false, what, value, truth, truth);
+	expect_range(what, value, truth, truth);
 }
 
 /* The percentage is of @truth; @background can only add to the value. */
@@ -124,8 +146,8 @@ void expect_near(const char *what, s64 value, s64 truth, int percent,
 {
 	s64 margin = truth * percent / 100;
 
-	expect(truth > 0, "%s: the test planted nothing", what);
-	check(false, what, value, truth - margin, truth + margin + background);
+	provoked(truth > 0, "%s: the test planted nothing", what);
+	expect_range(what, value, truth - margin, truth + margin + background);
 }
 
 static sigset_t awaited_signals(void)
@@ -191,6 +213,7 @@ static void run_attempt(const struct test *test)
 	memset(attempt, 0, sizeof(*attempt));
 	require(!cg_mkdir(&top_cgroup), "cannot create %s: %m",
 		cg_file(&top_cgroup, main_hierarchy(), ""));
+	stalls_reset();
 	pid = fork();
 	require(pid >= 0, "fork: %m");
 	if (!pid)
@@ -201,6 +224,8 @@ static void run_attempt(const struct test *test)
 	while (waitpid(-pid, NULL, 0) > 0)
 		;
 	attempt->pid = 0;
+	/* A delay is counted when it ends, and every worker has now run. */
+	attempt->stall_ns = stalled_ns();
 	module_restore();
 	cpus_restore();
 	cg_remove(&top_cgroup);
@@ -208,15 +233,29 @@ static void run_attempt(const struct test *test)
 	require(go_on, "interrupted");
 }
 
-/* IFS_ATTEMPTS=1 shows how often a test needs a second go. */
 static int max_attempts(void)
 {
 	const char *text = getenv("IFS_ATTEMPTS");
 
-	if (text)
-		return (int)strtol(text, NULL, 10);
-	/* One CPU on counted time is out of the host's reach. */
-	return cpu_count() == 1 && time_is_counted() ? 2 : ATTEMPTS;
+	return text ? (int)strtol(text, NULL, 10) : ATTEMPTS;
+}
+
+/* Counts and prints the retry, if the attempt has earned one. */
+static bool grant_retry(const char *name)
+{
+	if (attempt->result == UNPROVOKED) {
+		printf("# retry of %s, to set it up again: %s\n", name,
+		       attempt->reason);
+		setup_retries++;
+		return true;
+	}
+	if (attempt->result != MISSED || attempt->stall_ns < attempt->excuse_ns)
+		return false;
+	printf("# retry of %s, after a stall of %lld us (%lld would do): %s\n",
+	       name, attempt->stall_ns / US, attempt->excuse_ns / US,
+	       attempt->reason);
+	stall_retries++;
+	return true;
 }
 
 static bool run_test(const struct test *test, int number, int attempts)
@@ -226,13 +265,14 @@ static bool run_test(const struct test *test, int number, int attempts)
 
 	for (i = 1;; i++) {
 		run_attempt(test);
-		if (attempt->result != DISTURBED || i >= attempts)
+		if (i >= attempts || !grant_retry(test->name))
 			break;
-		printf("# %s, attempt %d: %s\n", test->name, i,
-		       attempt->reason);
 		/* Printing that is a disturbance too, and others come in spells. */
 		nap(i * 50 * MS);
 	}
+	note("the host stalled for %lld us", attempt->stall_ns / US);
+	if (attempt->result == MISSED)
+		note("the miss would take %lld us", attempt->excuse_ns / US);
 	while ((line = strsep(&rest, "\n")) && *line)
 		printf("#   %s\n", line);
 	if (attempt->result == SKIPPED)
@@ -277,6 +317,7 @@ static void prepare(void)
 	attempt = shared_alloc(sizeof(*attempt));
 	cpus_init();
 	cgroups_init();
+	stalls_init();
 	if (!mounted(V2) && !mounted(V1))
 		skip_all("needs cgroup v2 or the v1 cpu hierarchy mounted");
 	/* No test may wait for a file: counted time would race to its timeout. */
@@ -303,6 +344,8 @@ int run_tests_anyway(const struct test *tests, int count, int argc, char **argv)
 
 		failed += !run_test(test, i + 1, attempts);
 	}
+	printf("# retries: %d after a stall of the host, %d to set up again\n",
+	       stall_retries, setup_retries);
 	return failed > 0;
 }
 

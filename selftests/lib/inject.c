@@ -128,7 +128,8 @@ struct report inject(const char *fmt, ...)
 	vsnprintf(command, sizeof(command), fmt, args);
 	va_end(args);
 	report = try_inject(command);
-	expect(report.err != -ETIMEDOUT, "'%s' timed out", command);
+	expect_unless_stalled(SEC, report.err != -ETIMEDOUT, "'%s' timed out",
+			      command);
 	require(!report.err, "'%s': %s", command, strerror(-report.err));
 	return report;
 }
@@ -143,6 +144,11 @@ static void pass_symbols(void)
 		if (strstr(line, "steal_"))
 			try_write(MODULE_DIR "symbols", line);
 	fclose(file);
+}
+
+bool steal_is_injected(void)
+{
+	return !try_write(MODULE_DIR "run", "steal_rate");
 }
 
 /* Returns false if the kernel does not account steal time to tasks. */

@@ -41,17 +41,30 @@ int run_tests_anyway(const struct test *tests, int count, int argc,
 		     char **argv);
 
 /*
- * A host that stalls a virtual CPU adds real delays that no test planted.
- * expect() is for what such a stall can break, and starts the test over, a
- * limited number of times; require() is for what nothing excuses.
+ * require() is for what nothing excuses.
+ *
+ * expect() is for what a host can break by stalling a virtual CPU. A miss fails
+ * too, unless the host itself counted a stall that is long enough to explain it.
+ * Then the test starts over. The values are nanoseconds, and the stall must
+ * cover their distance from the range; other units need expect_count().
+ *
+ * provoked() is for a state that the test must reach and cannot force. The test
+ * starts over without it, so the condition must not depend on IFS.
  */
-void verdict(bool fatal, const char *fmt, ...);
+void miss(s64 excuse_ns, const char *fmt, ...);
+#define NEEDS_NO_STALL (-1)
+#define verdict(fatal, ...) \
+	miss((fatal) ? NO_LIMIT : NEEDS_NO_STALL, __VA_ARGS__)
 #define require(ok, ...) \
 	((ok) ? (void)0 : (verdict(true, __VA_ARGS__), abort()))
-#define expect(ok, ...) \
+#define provoked(ok, ...) \
 	((ok) ? (void)0 : (verdict(false, __VA_ARGS__), abort()))
+#define expect_unless_stalled(ns, ok, ...) \
+	((ok) ? (void)0 : (miss(ns, __VA_ARGS__), abort()))
+#define expect(ok, ...) expect_unless_stalled(0, ok, __VA_ARGS__)
 void require_range(const char *what, s64 value, s64 low, s64 high);
 void expect_range(const char *what, s64 value, s64 low, s64 high);
+void expect_count(const char *what, s64 value, s64 low, s64 high, s64 each_ns);
 void expect_near(const char *what, s64 value, s64 truth, int percent,
 		 s64 background);
 void require_equal(const char *what, s64 value, s64 truth);
@@ -59,6 +72,14 @@ void expect_equal(const char *what, s64 value, s64 truth);
 _Noreturn void skip(const char *reason);
 void note(const char *fmt, ...);
 void set_timeout(s64 ns);
+
+/* stall.c */
+
+s64 steal_time(const char *stat_path);
+void stalls_init(void);
+void stalls_reset(void);
+void stalls_count_from_here(void);
+s64 stalled_ns(void);
 
 /* system.c */
 
@@ -190,6 +211,8 @@ s64 events_over(const struct counter *counter, s64 ns);
 s64 irq_time(const struct counters *counters);
 void expect_one_event(const char *what, const struct counter *counter, s64 ns);
 void expect_wait(const struct counters *counters, int cat, s64 ns);
+void expect_wait_less(const struct counters *counters, int cat, s64 ns,
+		      s64 ticks_ns);
 void expect_quiet(const char *who, const struct counters *counters, int cat,
 		  s64 planted_ns);
 
@@ -217,6 +240,7 @@ struct report module_report(const char *file);
 struct report try_inject(const char *command);
 struct report inject(const char *fmt, ...);
 bool steal_setup(void);
+bool steal_is_injected(void);
 
 /* worker.c */
 

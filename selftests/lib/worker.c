@@ -181,7 +181,7 @@ s64 stalled_by(struct worker *hog, s64 ns)
 		spin_once();
 	stall = now() - start;
 	require(read(hog->done[0], &byte, 1) == 1, "the hog died");
-	expect(hog->ended - start <= stall, "the hog lost the CPU too early");
+	provoked(hog->ended - start <= stall, "the hog lost the CPU too early");
 	return stall;
 }
 
@@ -200,7 +200,7 @@ s64 contend(struct worker *holder, const char *hold, struct worker *waiter,
 	worker_inject(holder, "hold %s waiters=1", hold);
 	worker_wait(holder);
 	worker_wait(waiter);
-	expect(waiter->report.wait_ns > holder->report.ns / 2,
-	       "the waiter came late");
+	provoked(waiter->report.wait_ns > holder->report.ns / 2,
+		 "the waiter came late");
 	return waiter->report.wait_ns;
 }
