@@ -144,3 +144,9 @@ wait_for() {
 		sleep 0.05
 	done
 }
+
+# interrupts_on CPU: how many it has taken, of all kinds.
+interrupts_on() {
+	awk -v cpu="CPU$1" 'NR == 1 { for (i = 1; i <= NF; i++) if ($i == cpu) at = i + 1 }
+		NR > 1 { sum += $at } END { printf "%.0f", sum }' /proc/interrupts
+}

@@ -66,27 +66,40 @@ answers "a probe that is moved off its CPU stops" moved \
 chrt -f 1 true 2>/dev/null || skip_all "the rest needs real-time priority"
 taskset -pc "$HOME_CPU" $$ >/dev/null
 
-# stalled NAME LOAD OPTION...: a run that only LOAD can preempt. Leaves $max.
+# stalled NAME LOAD OPTION...: a run that only LOAD can preempt. Leaves its $max,
+# and its wait for the CPU in $waited.
 stalled() {
 	launch "$1" chrt -f 1 "$IFSTOOL" cpujitter -c "$CPU" --json "${@:3}"
 	# shellcheck disable=SC2086 # several arguments
-	[ -z "$2" ] || "$WORKLOAD" -f 2 -c "$CPU" $2 >/dev/null
+	[ -z "$2" ] || "$WORKLOAD" -f 3 -c "$CPU" $2 >"$TMP/load"
 	sleep 0.05
+	waited=$(waited_ns "$pid")
 	halt TERM
 	max=$(ask "$1" '$last.totals[0].stats.max')
 }
 
-# A stall may fall between two batches, and the hypervisor adds its own: retry.
-for _ in 1 2 3 4 5 6; do
-	stalled stall "spin 20"
-	((max < 19000000 || max > 21000000)) || break
-done
-between "a planted stall of 20 ms is the maximum, within 5%" "$max" 19e6 21e6
-for _ in 1 2 3 4 5 6; do
-	stalled control ""
-	((max > 10000000)) || break
-done
-between "without it, there is none" "$max" 1 10e6
+# witnessed NAME LOAD: the same beside a second clock, which sees each stall that
+# the probe can, the hypervisor's too. Leaves the longest in $longest.
+witnessed() {
+	local witness
+
+	"$WORKLOAD" -f 2 -c "$CPU" -r "$TMP/ready" witness 500 >"$TMP/witness" &
+	witness=$!
+	read -r <"$TMP/ready"
+	stalled "$@"
+	kill $witness
+	wait $witness
+	longest=$(reported "$TMP/witness" longest_ns)
+}
+
+mkfifo "$TMP/ready"
+# A stall that starts between two batches is not seen, so there are many.
+witnessed stall "nap 20 5000 20000"
+between "a planted stall of 20 ms is the maximum: $max ns, and $longest to a witness" \
+	"$max" 19e6 $((longest * 101 / 100))
+witnessed control ""
+between "without it, there is none: $max ns, and $longest to a witness" \
+	"$max" 1 $((longest * 101 / 100))
 
 run "$IFSTOOL" cpujitter --explain --duration 0.01
 if [[ $err == *"--explain:"* ]]; then
@@ -95,14 +108,22 @@ if [[ $err == *"--explain:"* ]]; then
 fi
 like "--explain in the table" "$out" \
 	" gaps=[0-9]+ hardirq=[0-9]+ .*# EXPLAIN tasks .*# EXPLAIN unexplained"
-for _ in 1 2 3 4 5 6; do
+
+explain_stall() {
+	local planted gaps tasks named
+
 	stalled why "nap 2 30000 50000" --explain --source auto -n 60
-	share=$(ask why '$last.explain | (.parts_ns.tasks | tonumber) / (.gap_ns | tonumber)')
-	[[ $share != 0.[89]* ]] || break
-done
-between "--explain puts a task's stall under tasks" "$share" 0.8 1.02
-between "and names the task" \
-	"$(ask why '$last.explain.tasks[] | select(.name == "workload") | .ns')" 95e6 150e6
+	planted=$(reported "$TMP/load" cpu_ns)
+	read -r gaps tasks named < <(ask why '$last.explain | [.gap_ns, .parts_ns.tasks,
+		(.tasks[] | select(.name == "workload").ns)] | join(" ")')
+	between "--explain puts a task's stall under tasks: $tasks ns of $planted to $waited" \
+		"$tasks" $((planted * 98 / 100)) $((waited * 102 / 100))
+	between "and names the task: $named ns" "$named" \
+		$((planted * 98 / 100)) $((waited * 102 / 100))
+	lasts "and the gaps hold little else" "$gaps" $((tasks * 98 / 100)) $((tasks * 125 / 100))
+}
+
+retrying explain_stall
 answers "the parts and the remainder add up to the gaps" why \
 	'$last.explain | ([.parts_ns[] // 0, .unexplained_ns | tonumber] | add) ==
 	(.gap_ns | tonumber)' true

@@ -37,6 +37,7 @@ P99.9<= MAX ACTIVE% LOSS QUALITY PART METRIC SOURCE UNIT BUDGET_MAX AT_BUDGET OV
 is "a threshold for one metric" "$(awk '/^ +0\./ &&
 	(NF == 19) != ($13 == "softirq_wait_ns")' <<<"$out")" ""
 
+interrupts=$(interrupts_on "$CPU")
 launch naps "$IFSTOOL" irqjitter -c "$HOME_CPU" --target-cpus "$CPU" -n 0.05 --raw --json
 is "only the target is traced" \
 	"$((16#$(tr -d , <"$TRACEFS/instances/ifs-irqjitter-$pid/tracing_cpumask" | tail -c 16)))" \
@@ -44,7 +45,7 @@ is "only the target is traced" \
 naps 500
 halt INT
 between "500 naps show as timer interrupts" \
-	"$(ask naps 'total("irq_handler_ns"; "timer"; .count)')" 400 1e5
+	"$(ask naps 'total("irq_handler_ns"; "timer"; .count)')" 400 $(($(interrupts_on "$CPU") - interrupts))
 answers "on the target alone" naps 'map(.series.cpu // empty) | unique' "[$CPU]"
 answers "samples come in order, with times finer than 1 us" naps \
 	'map(select(.type == "sample")) | (map(.end_ns | tonumber) | . == sort) and

@@ -41,14 +41,27 @@ test_series() {
 	is "a signal is 128 + N" "$(meta killed/run-001.csv exit_status)" 143
 }
 
-# The limit makes a grandchild burn a second of CPU, as sampled at the tick.
+# timed FOLDER NAME SCRIPT: the command times itself, and so does the test.
+timed() {
+	local outer_us=${EPOCHREALTIME/./} inner_us cpu_ns
+
+	run "${RUN[@]}" -n 1 -o "$1" -- bash -c 'start=${EPOCHREALTIME/./}; eval "$0"
+		echo $((${EPOCHREALTIME/./} - start)); times' "$3"
+	outer_us=$((${EPOCHREALTIME/./} - outer_us))
+	inner_us=${out%%$'\n'*}
+	cpu_ns=$(awk -F'[ms ]+' 'NR > 1 { s += 60 * ($1 + $3) + $2 + $4 }
+		END { printf "%.0f", s * 1e9 }' <<<"$out")
+	# The shell prints four times, each cut to the millisecond, and then exits.
+	between "$2: CPU time, of $cpu_ns ns" "$(meta "$1/run-001.csv" cpu_ns)" \
+		$((cpu_ns - 5000000)) $((cpu_ns + 10000000))
+	between "$2: wall time, of $inner_us to $outer_us us" \
+		"$(meta "$1/run-001.csv" wall_ns)" "${inner_us}000" "${outer_us}000"
+}
+
+# The limit makes a grandchild burn a second of CPU.
 test_times() {
-	run "${RUN[@]}" -n 1 -o burn -- \
-		sh -c '(ulimit -t 1; while :; do :; done); sleep 0.5'
-	between "CPU time, with children" "$(meta burn/run-001.csv cpu_ns)" 5e8 15e8
-	between "wall time" "$(meta burn/run-001.csv wall_ns)" 1e9 1e11
-	run "${RUN[@]}" -n 1 -o idle -- sleep 0.3
-	between "a sleeper uses next to none" "$(meta idle/run-001.csv cpu_ns)" 0 1e8
+	timed burn "with children" '(ulimit -t 1; while :; do :; done); sleep 0.5'
+	timed idle "a sleeper" 'sleep 0.3'
 }
 
 test_two_commands() {

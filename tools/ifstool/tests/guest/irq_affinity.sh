@@ -3,9 +3,12 @@
 # The worked example of guides/prove-a-patch.rst: moving an interrupt off the
 # workload's CPU is proved with run, diff and report. With $KEEP set to a
 # folder, the runs are left there.
+# vm: --urgent
 
 # shellcheck source=tools/ifstool/tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
+# shellcheck source=tools/ifstool/tests/helpers/retry.sh
+. "$TESTS_DIR/helpers/retry.sh"
 
 [ -n "$IFS_MODULE" ] || skip_all "runs only under scripts/vm"
 INJECT=/sys/kernel/debug/ifs_inject
@@ -17,12 +20,13 @@ cd "$TMP" || exit 2
 echo storm us=1000 nest_us=1000 period_us=5000 cpu=1 >"$INJECT/run"
 at_exit "echo calm >$INJECT/run"
 IRQ=$(<"$INJECT/storm_irq")
+LOAD=(awk 'BEGIN { while (i < 300000) i++ }')
 
 # record FOLDER IRQ_CPU
 record() {
 	echo "$2" >"/proc/irq/$IRQ/smp_affinity_list" &&
 		taskset -c 1 "$IFSTOOL" run --runs 3 --warmup 1 --append -o "$1" -- \
-			awk 'BEGIN { while (i < 300000) i++ }' 2>>log
+			"${LOAD[@]}" 2>>log
 }
 
 record before 1 && record after 0 && record after 0 && record before 1
@@ -43,11 +47,20 @@ is "the interrupt is named, and takes nothing once moved" \
 run "$IFSTOOL" diff after before --fail-if 'hardirq.time>+10%'
 is "moving it back is a regression" "$status" 1
 
-mkdir odd even
-cp before/run-*[135].csv odd
-cp before/run-*[246].csv even
-run "$IFSTOOL" diff odd even --fail-if 'hardirq.time>+25%'
-like "the control, before against before, does not fail" "$status" '^[03]$'
+# Before against before. The host can make that inconclusive, with a stall of some
+# 40% of one run's hardirq time, but never a regression.
+control() {
+	rm -rf same
+	stalls_from_here
+	taskset -c 1 "$IFSTOOL" run --runs 6 -o same -- "${LOAD[@]}" --versus "${LOAD[@]}" 2>>log
+	stalls_until_here
+	run "$IFSTOOL" diff same/base same/curr --fail-if 'hardirq.time>+25%'
+	diag "${out##*Gate: }"
+	unlike "the control is no regression" "$status" '^[12]$'
+	unless_stalled 25000000 is "and passes the gate" "$status" 0
+}
+
+retrying control
 
 run "$IFSTOOL" report before after --fail-if 'hardirq.time>-50%' -o change.html
 check "the report opens with the same verdict" grep -q 'Gate: pass' change.html

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # explain and watch against planted causes.
 # usage: verdicts.sh [SOURCE [SOURCE_FOR_LIVE_COMMANDS]]
-# vm: --cpus 2
+# vm: --cpus 2 --urgent
 
 # shellcheck source=tools/ifstool/tests/lib.sh
 . "$(dirname "$0")/../lib.sh"

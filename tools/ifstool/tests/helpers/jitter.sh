@@ -2,6 +2,9 @@
 # shellcheck shell=bash disable=SC2154
 # For tests of the jitter probes. Source lib.sh first.
 
+# shellcheck source=tools/ifstool/tests/helpers/retry.sh
+. "$TESTS_DIR/helpers/retry.sh"
+
 WORKLOAD=${WORKLOAD:-$TOP/tools/ifstool/build/tests/workload}
 # The probes measure on $CPU, the last that is allowed; $HOME_CPU is the first.
 read -r HOME_CPU CPU < <(awk '/^Cpus_allowed_list/ {
@@ -37,12 +40,18 @@ probe() {
 	echo $status >"$TMP/$1.status"
 }
 
+has_begun() {
+	[ -s "$TMP/$1" ] || [ -s "$TMP/$1.err" ] || ! stalls_from_here
+}
+
 # launch NAME COMMAND...: starts COMMAND as $pid, and waits until it measures.
+# The host's stalls count from then until halt.
 launch() {
 	rm -f "$TMP/$1" "$TMP/$1.err"
+	stalls_from_here
 	"${@:2}" >"$TMP/$1" 2>"$TMP/$1.err" &
 	pid=$!
-	wait_for 120 test -s "$TMP/$1" -o -s "$TMP/$1.err"
+	wait_for 120 has_begun "$1"
 }
 
 # halt SIGNAL: stops what launch started, and leaves $status.
@@ -50,6 +59,7 @@ halt() {
 	status=0
 	kill -"$1" "$pid"
 	wait "$pid" 2>/dev/null || status=$?
+	stalls_until_here
 }
 
 # ask NAME FILTER: jq over all records. $meta, $windows and $last are at hand,

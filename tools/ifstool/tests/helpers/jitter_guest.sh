@@ -35,9 +35,10 @@ holds() {
 		$((burned_ns * 95 / 100)) $(($3 * 11 / 10))
 }
 
-# explained SOURCE: ten hardirqs of 20 ms on top of cpujitter.
-explained() {
-	local max gaps hardirq named
+# Ten hardirqs of 20 ms on top of cpujitter, too far apart for a slight stall to
+# make one gap of two.
+play_hardirqs() {
+	local max gaps hardirq named waited
 
 	launch why "$IFSTOOL" cpujitter -c 1 -n 600 --json --explain --source "$1" \
 		--allow-unstable-counter
@@ -45,13 +46,20 @@ explained() {
 		fail "$1: --explain starts" "$(<"$TMP/why.err")"
 		return
 	fi
+	waited=$(waited_ns "$pid")
 	sleep 0.1
-	inject_on "$pid" hardirq us=20000 cpu=1 count=10 gap_us=2000
+	inject_on "$pid" hardirq us=20000 cpu=1 count=10 gap_us=20000
+	waited=$(($(waited_ns "$pid") - waited))
 	halt TERM
 	read -r max gaps hardirq named < <(ask why '$last |
 		[.totals[0].stats.max, (.explain | .gap_ns, .parts_ns.hardirq,
 		 (.culprits[] | select(.name == "irq_work").ns))] | join(" ")')
-	between "$1: cpujitter sees a hardirq of 20 ms: $max ns" "$max" 19e6 1e12
+	lasts "$1: cpujitter sees a hardirq of 20 ms" "$max" 19000000 $((22000000 + waited))
 	holds "$1: --explain puts them under hardirq" "$hardirq" "$gaps"
 	holds "$1: and names their vector" "$named" "$hardirq"
+}
+
+# explained SOURCE
+explained() {
+	retrying play_hardirqs "$1"
 }

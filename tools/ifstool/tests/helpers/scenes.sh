@@ -97,12 +97,12 @@ ran_ns() {
 	echo "$ns"
 }
 
-# share_cpu VICTIM FIRST SECOND: notes the ratio of the two rivals' CPU time.
+# share_cpu VICTIM FIRST SECOND MS: notes the ratio of the two rivals' CPU time.
 share_cpu() {
 	local first second
 
 	first=$(ran_ns "$2") second=$(ran_ns "$3")
-	play "$1" 0 spin 1300
+	play "$1" 0 spin "$4"
 	truth[$1 ratio]=$(permille $(($(ran_ns "$2") - first)) \
 		$(($(ran_ns "$3") - second)))
 	stop "$2" "$3"
@@ -123,7 +123,7 @@ play_weights() {
 	weight heavy 300
 	start heavy 0 spin $FOREVER_MS
 	start light 0 spin $FOREVER_MS
-	share_cpu outweighed heavy light
+	share_cpu outweighed heavy light 1300
 }
 
 judge_weights() {
@@ -144,16 +144,17 @@ judge_blip() {
 	blames "$1" preempted rundelay blip 0 50
 }
 
-# Each wait is one burst that a brief task chops into dozens of turns.
+# Each wait is one burst that a brief task chops into dozens of turns. They are
+# sampled, and it takes 6 s to bring the standard error down to 3%.
 play_crowd() {
 	groups long brief
 	start long 0 -f 1 nap 1000 10000 20000
 	start brief 0 -f 2 nap 1000000 1000 200
-	share_cpu swamped brief long
+	share_cpu swamped brief long 6000
 }
 
 judge_crowd() {
-	shares_blame "$1" swamped brief long 40
+	shares_blame "$1" swamped brief long 15
 	blames "$1" swamped rundelay unknown 0 50
 }
 
@@ -173,9 +174,13 @@ judge_quota() {
 
 # Each wake-up comes from a timer interrupt on top of the bystander.
 play_sleep() {
+	local before
+
+	before=$(interrupts_on "${CPUS[0]}")
 	start bystander 0 spin $FOREVER_MS
 	play sleeper 0 nap 50 10000 100
 	stop bystander
+	truth[interrupts]=$(($(interrupts_on "${CPUS[0]}") - before))
 }
 
 judge_sleep() {
@@ -183,8 +188,8 @@ judge_sleep() {
 	within "$1: 50 naps, wake-ups" "${result[$1 sleeper wakelat events]}" 48 70
 	within "$1: the waker is not charged, wake-ups" \
 		"${result[$1 bystander wakelat events]}" 0 25
-	within "$1: the timer's interrupts are, at least one a nap" \
-		"${result[$1 bystander hardirq events]}" 40 100000
+	within "$1: the timer's interrupts are, one a nap or more of the CPU's ${truth[interrupts]}" \
+		"${result[$1 bystander hardirq events]}" 40 "${truth[interrupts]}"
 }
 
 # One child is watched; a grandchild is made and removed during the recording.
@@ -209,16 +214,24 @@ judge_family() {
 
 # The wait ends on another CPU than the one that the culprit holds.
 play_migration() {
+	local start_us ran
+
 	groups blocker
 	start moved 0 spin $FOREVER_MS
+	start_us=${EPOCHREALTIME/./}
 	start blocker 0 -f 1 spin 800
+	ran=$(ran_ns blocker)
 	pause 0.3
+	truth[blocked_ns]=$(($(ran_ns blocker) - ran))
 	taskset -pc "${CPUS[1]}" "${background[moved]}" >/dev/null
+	truth[outer_blocked_ns]=$(((${EPOCHREALTIME/./} - start_us) * 1000))
 	stop moved blocker
 }
 
 judge_migration() {
-	blames "$1" moved rundelay blocker 600 1000
+	within "$1: blamed on the blocker, of ${truth[blocked_ns]} to ${truth[outer_blocked_ns]} ns" \
+		"${result[$1 moved rundelay by blocker]}" \
+		$((truth["blocked_ns"] * 95 / 100)) "${truth[outer_blocked_ns]}"
 }
 
 # inject NAME CPU COMMAND

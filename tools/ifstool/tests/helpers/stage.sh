@@ -4,6 +4,9 @@
 # at once, and answers questions about the recordings. Source lib.sh first.
 # Cgroups are named relative to $STAGE.
 
+# shellcheck source=tools/ifstool/tests/helpers/retry.sh
+. "$TESTS_DIR/helpers/retry.sh"
+
 WORKLOAD=${WORKLOAD:-$TOP/tools/ifstool/build/tests/workload}
 STAGE=ifs-stage-$$
 SOURCES=(bpf)
@@ -118,13 +121,14 @@ play() {
 	done
 }
 
-# start NAME[:TAG] CPU LOAD...: the same in the background, until stop.
+# start NAME[:TAG] CPU LOAD...: the same in the background, until stop. A load
+# that ends in good order leaves its report in $TMP/report-NAME[:TAG].
 start() {
 	local ready
 
 	exec {ready}<>"$TMP/ready"
 	place "${1%:*}" "${@:2}"
-	"$WORKLOAD" "${place[@]}" -r "$TMP/ready" "${@:3}" >/dev/null &
+	"$WORKLOAD" "${place[@]}" -r "$TMP/ready" "${@:3}" >"$TMP/report-${1//\//-}" &
 	background[$1]=$!
 	read -rt 60 -u "$ready"
 	exec {ready}<&-

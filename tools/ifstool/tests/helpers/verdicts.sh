@@ -5,6 +5,8 @@
 # shellcheck source=tools/ifstool/tests/helpers/scenes.sh
 . "$TESTS_DIR/helpers/scenes.sh"
 
+TRIGGER_NS=15000000
+
 plant_crowded() {
 	groups hog
 	start hog 0 spin $FOREVER_MS
@@ -101,8 +103,9 @@ verdicts() {
 }
 
 start_watch() {
+	rm -rf "$TMP/spikes-$1" "$TMP/said-$1"
 	"$IFSTOOL" watch --source "$1" -G "$STAGE/stalled" -G "$STAGE/spared" \
-		--trigger 'rundelay>15ms' --before 500ms --after 300ms --metrics none \
+		--trigger "rundelay>${TRIGGER_NS}ns" --before 500ms --after 300ms --metrics none \
 		-o "$TMP/spikes-$1" >"$TMP/saved-$1" 2>"$TMP/said-$1" &
 	background[watch $1]=$!
 	wait_for 120 grep -qs -e watching -e cannot "$TMP/said-$1"
@@ -116,48 +119,88 @@ all_name_staller() {
 	done
 }
 
+# judge_stall SOURCE LOW_NS HIGH_NS
 judge_stall() {
 	local file found=
 
 	while [ -z "$found" ] && read -r file; do
 		found=$("$IFSTOOL" explain --json "$file" | jq -r --arg name "$STAGE/staller" '
 			select(.culprits[0].name == $name) |
-			"\(.verdict) \(.spike.culprits[0].ns | tonumber / 1e6)"')
+			"\(.verdict) \(.spike.culprits[0].ns)"')
 	done <"$TMP/saved-$1"
-	is "$1: explain names the cgroup that stalled it, now removed" "${found% *}" neighbour
-	between "$1: and blames it for the 20 ms, and its exit" "${found#* }" 15 1000
+	unless_stalled $TRIGGER_NS \
+		is "$1: explain names the cgroup that stalled it, now removed" "${found% *}" neighbour
+	unless_stalled $TRIGGER_NS within "$1: and blames it for the 20 ms and its exit, $2 to $3 ns" \
+		"${found#* }" $(($2 * 95 / 100)) $(($3 * 105 / 100))
 	unlike "$1: the cgroup that lost nothing has no capture" "$(ls "$TMP/spikes-$1")" spared
 	[ -n "$found" ] || diag "$(<"$TMP/said-$1")"
 }
 
-# One stall, by a process that exits and whose cgroup is removed at once. A busy
-# machine can cause a longer one beside it, which rightly gets the verdict: only
-# then is it played again.
-stall() {
-	local _ source
+# The longest time that the victim lost, by its own clock, to anything but a
+# staller that ran for NS.
+unplanted_ns() {
+	local beside second
 
-	groups stalled spared
+	beside=$(($(reported "$TMP/report-stalled" longest_ns) - $1))
+	second=$(reported "$TMP/report-stalled" second_ns)
+	echo $((beside > second ? beside : second))
+}
+
+# One stall, by a process that exits and whose cgroup is removed at once. It
+# takes at least the CPU time of its load, and at most all that the victim waits.
+# Another stall that reaches the trigger may rightly get the verdict.
+play_stall() {
+	local source waited staller=${MOUNTS[-1]}/$STAGE/staller used_us
+
+	groups stalled spared staller
 	for source in "${SOURCES[@]}"; do
 		start_watch "$source"
 	done
-	start stalled 0 spin $FOREVER_MS
-	for _ in 1 2 3; do
-		groups staller
-		sleep 0.6
-		"$WORKLOAD" -g "${MOUNTS[-1]}/$STAGE/staller" -f 1 -c "${CPUS[0]}" spin 20 >/dev/null
-		rmdir "${MOUNTS[@]/%//$STAGE/staller}"
-		! wait_for 5 all_name_staller || break
-		grep -q fired "$TMP"/said-* || break
-	done
-	stop "${SOURCES[@]/#/watch }" stalled
+	start stalled 0 witness 0
+	sleep 0.6
+	waited=$(waited_ns "${background[stalled]}")
+	"$WORKLOAD" -g "$staller" -f 1 -c "${CPUS[0]}" spin 20 >"$TMP/staller"
+	used_us=$(grep -soP '^usage_usec \K.*' "$staller/cpu.stat")
+	rmdir "${MOUNTS[@]/%//$STAGE/staller}"
+	pause 0.05
+	waited=$(($(waited_ns "${background[stalled]}") - waited))
+	stop stalled
+	wait_for 5 all_name_staller
+	stop "${SOURCES[@]/#/watch }"
+	stall_ns=$(unplanted_ns $((${used_us:-20000} * 1000)))
 	for source in "${SOURCES[@]}"; do
-		judge_stall "$source"
+		judge_stall "$source" "$(reported "$TMP/staller" cpu_ns)" "$waited"
 	done
+}
+
+# aside COMMAND...: with this shell and all it starts off the victims' CPU.
+aside() {
+	local all=${CPUS[*]}
+
+	taskset -pc "${CPUS[1]}" $$ >/dev/null
+	"$@"
+	taskset -pc "${all// /,}" $$ >/dev/null
+}
+
+stall() {
+	aside retrying play_stall
+}
+
+# beside_hog COMMAND...: runs it. Leaves in $hog_ms how long the hog ran meanwhile,
+# and in $other_ms how long neither it nor its victim did.
+beside_hog() {
+	local start_us=${EPOCHREALTIME/./} hog victim
+
+	hog=$(ran_ns hog) victim=$(ran_ns crowded)
+	aside run "$@"
+	hog_ms=$((($(ran_ns hog) - hog) / 1000000))
+	victim=$((($(ran_ns crowded) - victim) / 1000000))
+	other_ms=$(((${EPOCHREALTIME/./} - start_us) / 1000 - hog_ms - victim))
 }
 
 # explain, top and export, each measuring for itself.
 live_commands() {
-	local options=(--source "$1" -d 1s)
+	local options=(--source "$1" -d 1s) hog_ms other_ms
 
 	groups hog crowded
 	start hog 0 spin $FOREVER_MS
@@ -165,11 +208,15 @@ live_commands() {
 	run "$IFSTOOL" explain -G "$STAGE/crowded" "${options[@]}" --metrics cpu
 	like "$1: explain -G names the hog" "$status $out" "^0 $STAGE/hog took"
 	like "$1: and shows the intp metrics" "$out" $'\ncpu +[0-9.]+% +0\.[0-9]+ CPUs'
-	run "$IFSTOOL" top -G "$STAGE" "${options[@]}" --json --filter hog
-	between "$1: top, the hog takes half of a CPU" \
-		"$(jq -s '.[0].cgroups[0].taken_ms_per_s' <<<"$out")" 150 700
-	run "$IFSTOOL" export -G "$STAGE" "${options[@]}" --metrics none --textfile "$TMP/live.prom"
-	between "$1: export names the pair" "$(awk -v pair="cgroup=\"$STAGE/crowded\",category=\"rundelay\",kind=\"cgroup\",culprit=\"$STAGE/hog\"" \
-		'index($1, pair) { print $2 }' "$TMP/live.prom")" 0.15 2
+	beside_hog "$IFSTOOL" top -G "$STAGE" "${options[@]}" --json --filter hog
+	within "$1: top, the hog takes half of a CPU, give or take others' $other_ms ms" \
+		"$(jq -s '.[0].cgroups[0].taken_ms_per_s | round' <<<"$out")" \
+		$((475 - other_ms)) $((525 + other_ms))
+	beside_hog "$IFSTOOL" export -G "$STAGE" "${options[@]}" --metrics none \
+		--textfile "$TMP/live.prom"
+	within "$1: export names the pair, for a second of the hog's $hog_ms ms" \
+		"$(awk -v pair="cgroup=\"$STAGE/crowded\",category=\"rundelay\",kind=\"cgroup\",culprit=\"$STAGE/hog\"" \
+			'index($1, pair) { printf "%d", $2 * 1000 }' "$TMP/live.prom")" \
+		$((475 - other_ms)) $((hog_ms * 105 / 100 + other_ms))
 	stop hog crowded
 }

@@ -6,6 +6,8 @@
  *
  *   spin MS                      stay runnable for that long
  *   nap COUNT SLEEP_US BUSY_US   sleep, then use that much CPU time
+ *   witness SLEEP_US             read the clock that often, until SIGTERM, and
+ *                                report the two longest times it could not
  *   pingpong COUNT               pipe round trips with a child
  *   inject FILE COMMAND          a command of the injection module
  *
@@ -17,6 +19,7 @@
  */
 #include <fcntl.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,6 +28,11 @@
 #include <unistd.h>
 
 #include "util/clock.h"
+
+/* More than a timer's slack and a wake-up take. */
+#define LATE_NS (200 * NSEC_PER_USEC)
+
+static volatile sig_atomic_t stopped;
 
 static void die(const char *what)
 {
@@ -65,6 +73,35 @@ static void nap(uint64_t count, uint64_t sleep_us, uint64_t busy_us)
 		usleep(sleep_us);
 		run_for(CLOCK_THREAD_CPUTIME_ID, busy_us * NSEC_PER_USEC);
 	}
+}
+
+static void stop(int sig)
+{
+	stopped = 1;
+}
+
+/* Late readings in a row are one gap: a lesser task had no turn between them. */
+static void witness(uint64_t sleep_us)
+{
+	uint64_t last_ns = clock_mono_ns(), gap_ns = 0, longest = 0, second = 0;
+
+	signal(SIGTERM, stop);
+	while (!stopped) {
+		uint64_t step_ns;
+
+		if (sleep_us)
+			usleep(sleep_us);
+		step_ns = clock_mono_ns() - last_ns;
+		last_ns += step_ns;
+		gap_ns += step_ns;
+		if (step_ns > sleep_us * NSEC_PER_USEC + LATE_NS && !stopped)
+			continue;
+		second = max_u64(second, min_u64(longest, gap_ns));
+		longest = max_u64(longest, gap_ns);
+		gap_ns = 0;
+	}
+	printf("longest_ns=%" PRIu64 " second_ns=%" PRIu64 " ", longest,
+	       second);
 }
 
 static void pingpong(uint64_t count)
@@ -175,6 +212,8 @@ static bool run_load(int argc, char **argv)
 		run_for(CLOCK_MONOTONIC, number(argv[1]) * NSEC_PER_MSEC);
 	else if (argc == 4 && !strcmp(argv[0], "nap"))
 		nap(number(argv[1]), number(argv[2]), number(argv[3]));
+	else if (argc == 2 && !strcmp(argv[0], "witness"))
+		witness(number(argv[1]));
 	else if (argc == 2 && !strcmp(argv[0], "pingpong"))
 		pingpong(number(argv[1]));
 	else if (argc == 3 && !strcmp(argv[0], "inject"))

@@ -4,7 +4,7 @@
 # BPF source, the kernel's own counts, NAPI and hotplug.
 # shellcheck disable=SC2016 # jq's variables
 [ "$1" = inside ] ||
-	exec "$(dirname "$0")/../../../../scripts/vm" --cpus 2 -- "$(realpath "$0")" inside
+	exec "$(dirname "$0")/../../../../scripts/vm" --cpus 2 --urgent -- "$(realpath "$0")" inside
 # shellcheck source=tools/ifstool/tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=tools/ifstool/tests/helpers/jitter.sh
@@ -34,9 +34,11 @@ explained bpf
 launch soft "$IFSTOOL" cpujitter -c 1 -n 600 --json --explain --allow-unstable-counter
 sleep 0.1
 inject_on "$pid" softirq us=40000 cpu=1 count=5 gap_us=2000
+stop_us=${EPOCHREALTIME/./}
 kill -STOP "$pid"
 sleep 0.3
 kill -CONT "$pid"
+stop_us=$((${EPOCHREALTIME/./} - stop_us))
 sleep 0.1
 halt TERM
 read -r source gaps softirq stopped work < <(ask soft '[$meta.settings.explain_source,
@@ -45,7 +47,8 @@ read -r source gaps softirq stopped work < <(ask soft '[$meta.settings.explain_s
 is "the kernel source comes first" "$source" kernel
 holds "a softirq goes under softirq" "$softirq" "$gaps"
 between "and not under the hardirq that raised it" "$work" 0 $((burned_ns / 2))
-between "a stop is not blamed on the hypervisor" "$stopped" 25e7 1e12
+between "a stop of $stop_us us is not blamed on the hypervisor: $stopped ns" "$stopped" \
+	$((stop_us * 900)) $((stop_us * 1100))
 
 # The count of the storm's line on CPU 1, then that of tasklets.
 kernel_counts() {

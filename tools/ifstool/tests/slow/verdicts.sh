@@ -10,6 +10,6 @@
 . "$TESTS_DIR/helpers/relay.sh"
 
 cd "$TMP" || exit
-relay verdicts "$TOP/scripts/vm" -- bash "$TESTS_DIR/guest/verdicts.sh" bpf kernel
+relay verdicts "$TOP/scripts/vm" --urgent -- bash "$TESTS_DIR/guest/verdicts.sh" bpf kernel
 relay unit "$TOP/scripts/vm" -- bash "$TESTS_DIR/cli/export_unit.sh" kernel
 finish
