@@ -65,7 +65,7 @@ test_times() {
 }
 
 test_two_commands() {
-	run "${RUN[@]}" -n 3 -o ab -- printf A --versus printf B
+	run "${RUN[@]}" -n 3 --record-command -o ab -- printf A --versus printf B
 	is "two commands take turns to go first" "$out" ABBAAB
 	is "each has a folder" "$(captures ab)" \
 		"$(echo {base,curr}/run-00{1,2,3}.csv)"
