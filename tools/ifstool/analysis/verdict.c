@@ -13,7 +13,7 @@ const char *cause_name(enum cause cause)
 {
 	static const char *const names[CAUSES] = {
 		"quiet",      "neighbour", "own-quota",	 "own-threads",
-		"interrupts", "locks",	   "hypervisor",
+		"interrupts", "locks",	   "hypervisor", "unexplained",
 	};
 
 	return names[cause];
@@ -53,13 +53,6 @@ static enum cause culprit_cause(const struct culprit *culprit)
 bool cause_includes(enum cause cause, const struct culprit *culprit)
 {
 	return cause != CAUSE_QUIET && culprit_cause(culprit) == cause;
-}
-
-bool culprit_same(const struct culprit *a, const struct culprit *b)
-{
-	return a->cat == b->cat && a->kind == b->kind &&
-	       (a->kind != CULPRIT_IRQ || a->id == b->id) &&
-	       !strcmp(a->name, b->name);
 }
 
 const struct culprit *largest_culprit(const struct snapshot *s, int cat)
@@ -181,8 +174,13 @@ static void weigh_rundelay(struct weights *w, const struct snapshot *s)
 		part[CAUSE_QUIET];
 	w->blind = known < total / 2;
 	if (!known) {
-		w->measured_ns[CAUSE_NEIGHBOUR] = total;
-		w->ns[CAUSE_NEIGHBOUR] = (double)total;
+		/* A bare total, from procfs, may hide a quota too. */
+		enum cause cause = s->cat[CAT_RUNDELAY].has_events ?
+					   CAUSE_NEIGHBOUR :
+					   CAUSE_UNEXPLAINED;
+
+		w->measured_ns[cause] = total;
+		w->ns[cause] = (double)total;
 		return;
 	}
 	for (int cause = CAUSE_NEIGHBOUR; cause < CAUSES; cause++) {
@@ -228,9 +226,12 @@ static bool judge(struct verdict *v, const struct snapshot *s, int only,
 		  uint64_t floor_ns)
 {
 	enum cause worst = CAUSE_NEIGHBOUR;
+	double unsplit_ns = only < 0 ? (double)snapshot_unsplit_ns(s) : 0;
 	struct weights w = {};
 
 	weigh(&w, s, only);
+	/* A quota did hold it, and may have for this long as well. */
+	w.ns[CAUSE_OWN_QUOTA] += unsplit_ns;
 	for (int cause = CAUSE_NEIGHBOUR; cause < CAUSES; cause++)
 		if (w.ns[cause] > w.ns[worst])
 			worst = cause;
@@ -241,7 +242,11 @@ static bool judge(struct verdict *v, const struct snapshot *s, int only,
 	v->cause_ns = w.measured_ns[worst];
 	v->chief = find_chief(s, worst, only);
 	v->certain = !w.blind ||
-		     (worst != CAUSE_NEIGHBOUR && worst != CAUSE_OWN_THREADS);
+		     (worst != CAUSE_NEIGHBOUR && worst != CAUSE_OWN_THREADS &&
+		      worst != CAUSE_UNEXPLAINED);
+	if (worst == CAUSE_OWN_QUOTA && unsplit_ns > 0)
+		v->certain = (double)v->cause_ns >=
+			     w.ns[CAUSE_UNEXPLAINED] + unsplit_ns;
 	return true;
 }
 
@@ -267,7 +272,8 @@ void verdict_reach(struct verdict *v, struct evidence *ev,
 		busy_ns = LEAST_BUSY * (double)sum->span_ns;
 	*v = (struct verdict){
 		.cause = CAUSE_QUIET,
-		.certain = sum->cat[CAT_RUNDELAY].present,
+		.certain = sum->cat[CAT_RUNDELAY].present &&
+			   !snapshot_stolen_at_least(sum),
 		.basis = sum,
 		.floor_ns = (uint64_t)(limits->share * busy_ns),
 	};

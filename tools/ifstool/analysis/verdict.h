@@ -13,6 +13,7 @@ enum cause {
 	CAUSE_INTERRUPTS,
 	CAUSE_LOCKS,
 	CAUSE_HYPERVISOR,
+	CAUSE_UNEXPLAINED,
 	CAUSES,
 };
 
@@ -82,9 +83,6 @@ bool cause_includes(enum cause cause, const struct culprit *culprit);
 
 /* "own-quota" */
 const char *cause_name(enum cause cause);
-
-/* Whether two entries, of any sums, are the same culprit in one category. */
-bool culprit_same(const struct culprit *a, const struct culprit *b);
 
 /* Of a settled snapshot: the largest culprit in @cat, or NULL. */
 const struct culprit *largest_culprit(const struct snapshot *s, int cat);

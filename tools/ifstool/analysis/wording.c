@@ -6,6 +6,9 @@
 #include "analysis/wording.h"
 #include "util/text.h"
 
+#define MEASURE_AGAIN \
+	"Measure again as root with --source kernel or bpf, which tell a neighbour from the cgroup's own threads."
+
 static __printf(1, 2) struct phrase say(const char *fmt, ...)
 {
 	struct phrase phrase;
@@ -83,10 +86,20 @@ static const char *word_cause(const struct verdict *v)
 		[CAUSE_INTERRUPTS] = "interrupts",
 		[CAUSE_LOCKS] = "kernel locks",
 		[CAUSE_HYPERVISOR] = "the hypervisor",
+		[CAUSE_UNEXPLAINED] = "waiting for a CPU",
 	};
 
 	return !v->certain && !v->chief ? "waiting for a CPU" :
 					  subjects[v->cause];
+}
+
+struct short_text word_total(uint64_t ns, bool at_least)
+{
+	struct short_text text;
+
+	snprintf(text.s, sizeof(text.s), "%s%.24s", at_least ? "at least " : "",
+		 text_ns((double)ns).s);
+	return text;
 }
 
 static struct phrase word_quiet(const char *victim, const struct verdict *v)
@@ -98,7 +111,7 @@ static struct phrase word_quiet(const char *victim, const struct verdict *v)
 			   victim);
 	return say("quiet%s: %s lost %s in %s",
 		   v->certain ? "" : ", as far as was measured", victim,
-		   text_ns((double)stolen_ns).s,
+		   word_total(stolen_ns, snapshot_stolen_at_least(v->basis)).s,
 		   text_ns((double)v->basis->span_ns).s);
 }
 
@@ -114,6 +127,19 @@ static struct phrase word_locks(const struct meta *meta, const char *victim,
 	return say("%s, %.0f%% of it behind %s", wait.s,
 		   percent(v->chief->ns, v->cause_ns),
 		   word_culprit(meta, v->chief).s);
+}
+
+/* For a source that cannot tell all of the throttling from run delay. */
+static struct phrase word_unsplit(const char *victim, const struct verdict *v)
+{
+	uint64_t unsplit_ns = snapshot_unsplit_ns(v->basis), lost_ns = 0;
+
+	snapshot_stolen(v->basis, &lost_ns);
+	lost_ns += unsplit_ns;
+	return say("a CPU quota took %.0f%% to %.0f%% of the %s that %s lost",
+		   percent(v->cause_ns, lost_ns),
+		   percent(v->cause_ns + unsplit_ns, lost_ns),
+		   text_ns((double)lost_ns).s, victim);
 }
 
 struct phrase word_verdict(const struct meta *meta, const char *victim,
@@ -140,9 +166,12 @@ struct phrase word_verdict(const struct meta *meta, const char *victim,
 		return say("the hypervisor took %s from %s",
 			   text_ns((double)taken_ns).s, name.s);
 	snapshot_stolen(v->basis, &lost_ns);
-	return say("%s took %.0f%% of the %s that %s lost%s", who.s,
+	if (v->cause == CAUSE_OWN_QUOTA &&
+	    (!v->certain || snapshot_unsplit_ns(v->basis) > lost_ns / 50))
+		return word_unsplit(name.s, v);
+	return say("%s took %.0f%% of the %s%s that %s lost%s", who.s,
 		   percent(taken_ns, lost_ns), text_ns((double)lost_ns).s,
-		   name.s,
+		   snapshot_stolen_at_least(v->basis) ? " or more" : "", name.s,
 		   v->certain ? "" : "; who held the CPU is mostly unknown");
 }
 
@@ -178,8 +207,7 @@ static size_t advise_neighbour(const char *victim, const struct verdict *v,
 	size_t nr = 0;
 
 	if (!v->certain)
-		steps[nr++] = say(
-			"Measure again as root with --source kernel or bpf, which tell a neighbour from the cgroup's own threads.");
+		steps[nr++] = say(MEASURE_AGAIN);
 	else if (chief && chief->kind == CULPRIT_KTHREAD)
 		steps[nr++] = say(
 			"Find the kernel threads with 'ps -eo psr,pcpu,comm --sort=-pcpu'. For ksoftirqd, see 'ifstool interrupts'; for kworker, narrow /sys/devices/virtual/workqueue/cpumask.");
@@ -243,6 +271,9 @@ size_t word_advice(const char *victim, const struct verdict *v,
 	case CAUSE_LOCKS:
 		steps[0] = say(
 			"Find the lock and its callers with 'perf lock contention -ab'.");
+		return 1;
+	case CAUSE_UNEXPLAINED:
+		steps[0] = say(MEASURE_AGAIN);
 		return 1;
 	case CAUSE_HYPERVISOR:
 		steps[0] = say(

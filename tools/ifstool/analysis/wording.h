@@ -6,6 +6,7 @@
 #include "analysis/tree.h"
 #include "analysis/verdict.h"
 #include "model/meta.h"
+#include "util/text.h"
 
 /* The key META_CONTAINER "docker/3f2a" holds that cgroup's container name. */
 #define META_CONTAINER "container:"
@@ -30,6 +31,9 @@ struct phrase word_cgroup(const struct meta *meta, const char *path);
 /* "batch/etl", "IRQ 24 (eth0)", "its own threads" */
 struct phrase word_culprit(const struct meta *meta,
 			   const struct culprit *culprit);
+
+/* "2.40 s", or "at least 2.40 s" */
+struct short_text word_total(uint64_t ns, bool at_least);
 
 /* "batch/etl took 71% of the 2.40 s that shop/checkout lost" */
 struct phrase word_verdict(const struct meta *meta, const char *victim,

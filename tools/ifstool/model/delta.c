@@ -209,9 +209,7 @@ static int add_culprit(struct snapshot *sum, const struct culprit *more)
 	for (size_t i = 0; i < sum->nr_culprits; i++) {
 		struct culprit *c = &sum->culprit[i];
 
-		if (c->cat != more->cat || c->kind != more->kind ||
-		    (c->kind == CULPRIT_IRQ && c->id != more->id) ||
-		    strcmp(c->name, more->name) != 0)
+		if (!culprit_same(c, more))
 			continue;
 		c->ns += more->ns;
 		c->samples += more->samples;

@@ -23,6 +23,19 @@ int culprit_kind_find(const char *name)
 	return -ENOENT;
 }
 
+bool culprit_same(const struct culprit *a, const struct culprit *b)
+{
+	return a->cat == b->cat && a->kind == b->kind &&
+	       (a->kind != CULPRIT_IRQ || a->id == b->id) &&
+	       !strcmp(a->name, b->name);
+}
+
+void snapshot_drop_culprits(struct snapshot *s)
+{
+	while (s->nr_culprits)
+		free(s->culprit[--s->nr_culprits].name);
+}
+
 void snapshot_clear(struct snapshot *s)
 {
 	for_each_category(cat) {
@@ -32,8 +45,7 @@ void snapshot_clear(struct snapshot *s)
 			.hist = { .bucket = hist->bucket, .cap = hist->cap },
 		};
 	}
-	while (s->nr_culprits)
-		free(s->culprit[--s->nr_culprits].name);
+	snapshot_drop_culprits(s);
 	/* An extra's two names are one allocation. */
 	while (s->nr_extras)
 		free(s->extra[--s->nr_extras].group);
@@ -203,4 +215,33 @@ uint64_t snapshot_lost(const struct snapshot *s)
 		    !strcmp(s->extra[i].group, EXTRA_LOST))
 			lost += s->extra[i].count;
 	return lost;
+}
+
+static bool has_count(const struct snapshot *s, const char *name)
+{
+	const struct extra *e = snapshot_find_extra(s, EXTRA_AT_LEAST, name);
+
+	return e && e->count;
+}
+
+bool snapshot_at_least(const struct snapshot *s, int cat)
+{
+	return s->cat[cat].present &&
+	       (has_count(s, category_name(cat)) || has_count(s, AT_LEAST_ALL));
+}
+
+bool snapshot_stolen_at_least(const struct snapshot *s)
+{
+	for (int cat = 0; cat < CAT_KNOWN; cat++)
+		if (category_is_stolen(cat) && snapshot_at_least(s, cat))
+			return true;
+	return false;
+}
+
+uint64_t snapshot_unsplit_ns(const struct snapshot *s)
+{
+	const struct extra *e =
+		snapshot_find_extra(s, EXTRA_AT_LEAST, AT_LEAST_UNSPLIT);
+
+	return e ? e->count : 0;
 }

@@ -56,6 +56,15 @@ struct blame {
 /* The group of counters of events that a source missed. */
 #define EXTRA_LOST "lost"
 
+/*
+ * The group that marks totals as lower bounds. A counter named after a category,
+ * or AT_LEAST_ALL, grows with each interval in which that total is one.
+ */
+#define EXTRA_AT_LEAST "lower_bound"
+#define AT_LEAST_ALL "all"
+/* Waiting that is rundelay or throttle, and so is in neither total. */
+#define AT_LEAST_UNSPLIT "unsplit_wait_ns"
+
 /* Any other series: an intp metric, an interrupt count, lost events. */
 struct extra {
 	char *group; /* the capture's category column */
@@ -88,6 +97,7 @@ struct snapshot {
 
 /* Empties it but keeps its memory. */
 void snapshot_clear(struct snapshot *s);
+void snapshot_drop_culprits(struct snapshot *s);
 void snapshot_free(struct snapshot *s);
 int snapshot_copy(struct snapshot *to, const struct snapshot *from);
 
@@ -143,6 +153,14 @@ int snapshot_add_extra(struct snapshot *s, const struct extra *extra);
 
 /* The sum of the EXTRA_LOST counters. */
 uint64_t snapshot_lost(const struct snapshot *s);
+
+/* Of a span: whether that total, or a part of "stolen", is a lower bound. */
+bool snapshot_at_least(const struct snapshot *s, int cat);
+bool snapshot_stolen_at_least(const struct snapshot *s);
+uint64_t snapshot_unsplit_ns(const struct snapshot *s);
+
+/* Whether two entries, of any sums, are the same culprit in one category. */
+bool culprit_same(const struct culprit *a, const struct culprit *b);
 
 static inline double extra_mean(const struct extra *gauge)
 {

@@ -114,7 +114,9 @@ static int print_losses(const struct snapshot *s, FILE *out)
 		const struct cat_stat *stat = &s->cat[order[i]];
 
 		table_cell(table, "%s", category_name(order[i]));
-		table_cell(table, "%s", text_ns((double)stat->total_ns).s);
+		table_cell(table, "%s%s",
+			   snapshot_at_least(s, order[i]) ? ">=" : "",
+			   text_ns((double)stat->total_ns).s);
 		cell_share(table, stat->total_ns,
 			   category_is_stolen(order[i]) ? stolen_ns : 0);
 		if (stat->has_events)
@@ -244,9 +246,11 @@ static void print_scope(const struct explanation *e, FILE *out)
 		   text_when(e, sum->wall_ns - (int64_t)sum->span_ns).s,
 		   source ? ", source " : "", source ?: "");
 	if (snapshot_stolen(sum, &stolen_ns))
-		print_line(out, "Stolen:  %s%s%s", text_ns((double)stolen_ns).s,
-			   sum->has_cpu ? ", against a CPU time of " : "",
-			   sum->has_cpu ? text_ns((double)sum->cpu_ns).s : "");
+		print_line(
+			out, "Stolen:  %s%s%s",
+			word_total(stolen_ns, snapshot_stolen_at_least(sum)).s,
+			sum->has_cpu ? ", against a CPU time of " : "",
+			sum->has_cpu ? text_ns((double)sum->cpu_ns).s : "");
 }
 
 static int print_metrics(const struct snapshot *sum, FILE *out)
@@ -339,6 +343,14 @@ void explanation_gaps(const struct explanation *e, gap_fn *fn, void *ctx)
 		 snapshot_lost(sum));
 	if (snapshot_lost(sum))
 		fn(ctx, "events", text);
+	if (snapshot_stolen_at_least(sum))
+		fn(ctx, "all of the loss",
+		   "the source could not see or place some of it, so totals are lower bounds");
+	snprintf(text, sizeof(text),
+		 "%s of waiting is either throttle or rundelay",
+		 text_ns((double)snapshot_unsplit_ns(sum)).s);
+	if (snapshot_unsplit_ns(sum))
+		fn(ctx, "the quota's whole share", text);
 	if (sum->resets)
 		fn(ctx, "the time before each reset",
 		   "the counters were reset in this span");

@@ -97,6 +97,8 @@ static json_object *new_categories(const struct snapshot *s)
 		text_safe(key, sizeof(key), category_name(cat));
 		one = json_set(all, key, json_object_new_object());
 		json_set(one, "total_ns", json_u64(stat->total_ns));
+		json_set(one, "lower_bound",
+			 json_object_new_boolean(snapshot_at_least(s, cat)));
 		json_set(one, "events",
 			 stat->has_events ? json_u64(stat->events) : NULL);
 		json_set(one, "p99_ns", new_quantile(&stat->hist, 0.99));

@@ -56,8 +56,8 @@ static int open_tree(struct source *src, enum hier hier, struct reason *why)
 		bpf_tree_close(*other);
 		*other = NULL;
 	}
-	return bpf_tree_open(&trees->on[hier], hier,
-			     src->flags & SOURCE_CULPRITS, src->absent, why);
+	return bpf_tree_open(&trees->on[hier], hier, src->flags, src->absent,
+			     why);
 }
 
 static int bpf_open(struct source *src, struct reason *why)
@@ -99,7 +99,7 @@ static int bpf_add(struct source *src, const struct target *target,
 	if (err == -ENOSPC)
 		return reason_set(
 			why, err,
-			"%s: BPF watches at most %d cgroups; select fewer",
+			"%s: BPF follows at most %d cgroups one by one; select fewer",
 			target->name, MAX_GROUPS);
 	if (err)
 		return reason_set(why, err, "cannot watch %s: %s", target->name,
@@ -124,14 +124,10 @@ static int bpf_refresh(struct source *src)
 	return err;
 }
 
-/* A descendant needs no check: the walk that found it notices. */
 static bool is_gone(const struct bpf_group *group)
 {
-	int fd;
+	int fd = target_open_dir(group->target, group->tree->hier);
 
-	if (group->target->parent)
-		return false;
-	fd = target_open_dir(group->target, group->tree->hier);
 	if (fd >= 0)
 		close(fd);
 	return fd == -ENODEV;
@@ -155,7 +151,7 @@ static int read_category(const struct bpf_group *group, int cat,
 	if (!tree->blame || !(BLAMED_CATS & 1U << cat))
 		return 0;
 	out->blame[cat].quantum_ns = BLAME_QUANTUM_NS;
-	out->blame[cat].dropped = tree->losses.blame_table_full[cat];
+	out->blame[cat].dropped = group->blame[cat].dropped;
 	return blame_table_read(&group->blame[cat], cat, out);
 }
 
@@ -164,7 +160,7 @@ static int bpf_read(struct source *src, void *handle, struct snapshot *out,
 {
 	const struct bpf_group *group = handle;
 	const struct tracer_losses *losses = &group->tree->losses;
-	int err = is_gone(group) ? -ENODEV : 0;
+	int err = 0;
 
 	for (int cat = 0; !err && cat < TRACER_CATS; cat++)
 		if (!src->absent[cat])
@@ -178,6 +174,16 @@ static int bpf_read(struct source *src, void *handle, struct snapshot *out,
 	if (err)
 		reason_set(why, err, "%s: %s", group->target->name,
 			   strerror(-err));
+	return err;
+}
+
+static int bpf_own_culprits(void *handle, struct snapshot *own)
+{
+	const struct bpf_group *group = handle;
+	int err = 0;
+
+	for (size_t i = 0; !err && i < group->nr_fresh; i++)
+		err = snapshot_add_culprit(own, &group->fresh[i]);
 	return err;
 }
 
@@ -242,6 +248,7 @@ static struct source_ops bpf_source = {
 	.remove = bpf_remove,
 	.refresh = bpf_refresh,
 	.read = bpf_read,
+	.own_culprits = bpf_own_culprits,
 	.forget = bpf_forget,
 	.trigger = bpf_trigger,
 	.trigger_ack = bpf_trigger_ack,

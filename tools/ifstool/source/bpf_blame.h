@@ -18,7 +18,7 @@ struct blame_table {
 	size_t len, cap;
 	uint64_t last_entry;
 	uint64_t known_ns; /* the entries', and that of those that did not fit */
-	uint64_t samples;
+	uint64_t samples, dropped;
 };
 
 /* Adds the time and samples of @more, and copies its name if it is new. */

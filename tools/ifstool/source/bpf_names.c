@@ -44,8 +44,11 @@ static int build_path(struct culprit_names *names, const struct tracer *tracer,
 		if (!tracer_name(tracer, WHO(TRACER_CGROUP, id), name))
 			return -ENOENT;
 		len = strnlen(name->text, sizeof(name->text));
+		/* A path that is too long gives way to an ancestor's. */
 		if (len >= (size_t)(start - below))
-			return -ENOENT;
+			start = below + sizeof(below) - 1;
+		if (!len)
+			continue;
 		start -= len;
 		memcpy(start, name->text, len);
 		*--start = '/';
@@ -114,9 +117,29 @@ int culprit_names_find(struct culprit_names *names, const struct tracer *tracer,
 	}
 }
 
+static void empty_cache(struct culprit_names *names)
+{
+	for (int slot = 0; slot < NAME_CACHE_SLOTS; slot++) {
+		free(names->cache[slot].path);
+		names->cache[slot] = (struct cached_path){};
+	}
+}
+
+void culprit_names_rename(struct culprit_names *names, struct tracer *tracer,
+			  uint64_t id, const char *leaf)
+{
+	struct tracer_name *name = &names->latest;
+	uint64_t who = WHO(TRACER_CGROUP, id);
+
+	if (!tracer_name(tracer, who, name) || !strcmp(name->text, leaf))
+		return;
+	snprintf(name->text, sizeof(name->text), "%s", leaf);
+	tracer_rename(tracer, who, name);
+	empty_cache(names);
+}
+
 void culprit_names_free(struct culprit_names *names)
 {
-	for (int slot = 0; slot < NAME_CACHE_SLOTS; slot++)
-		free(names->cache[slot].path);
+	empty_cache(names);
 	free(names->top_path);
 }

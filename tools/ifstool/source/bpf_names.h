@@ -31,6 +31,10 @@ int culprit_names_root(struct culprit_names *names,
 int culprit_names_find(struct culprit_names *names, const struct tracer *tracer,
 		       uint64_t who, struct culprit *culprit);
 
+/* A v1 cgroup may have been noted under another name than @leaf. */
+void culprit_names_rename(struct culprit_names *names, struct tracer *tracer,
+			  uint64_t id, const char *leaf);
+
 void culprit_names_free(struct culprit_names *names);
 
 #endif

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/sysinfo.h>
 #include <unistd.h>
 
 #include "ifs.skel.h"
@@ -16,9 +15,11 @@
 #include "source/bpf_spinlock.h"
 #include "util/cpulist.h"
 #include "util/file.h"
+#include "util/parse.h"
 
 #define CHUNK_BYTES (CHUNK_ROWS * sizeof(struct tracer_row))
 #define MIN_TASK_SLOTS 32768
+#define MAX_THREADS (1 << 22) /* the most that pid_max can be */
 #define MAX_SPREAD 16
 #define BLAME_BATCH 512
 
@@ -66,13 +67,24 @@ static bool read_siblings(int cpu, struct tracer_core *core)
 	return core->nr_siblings;
 }
 
-/* Four for each thread that exists now, so that few have to search. */
+/*
+ * Four for each thread that exists now, so that few have to search. sysinfo()
+ * would give their number in 16 bits.
+ */
 static unsigned int task_slots(void)
 {
-	struct sysinfo info = {};
+	struct buffer text = {};
+	uint64_t threads = 0;
 
-	sysinfo(&info);
-	return round_up_pow2(max_u64(MIN_TASK_SLOTS, UINT64_C(4) * info.procs));
+	if (!file_read(sysroot_path("/proc/loadavg").s, &text)) {
+		const char *total = strchrnul(text.data, '/');
+
+		total += !!*total;
+		parse_u64_prefix(&total, &threads);
+	}
+	buffer_free(&text);
+	threads = min_u64(threads, MAX_THREADS);
+	return round_up_pow2(max_u64(MIN_TASK_SLOTS, 4 * threads));
 }
 
 static void configure(struct tracer *tracer, const struct tracer_config *config)
@@ -83,6 +95,7 @@ static void configure(struct tracer *tracer, const struct tracer_config *config)
 	for (unsigned int cpu = 0; cpu < tracer->nr_cpus; cpu++)
 		if (read_siblings((int)cpu, &tracer->cores[cpu]))
 			bpf->rodata->use_smt = true;
+	bpf->bss->deepest_level = TRACER_HIDDEN_LEVELS;
 	bpf->rodata->use_v1 = config->use_v1;
 	bpf->rodata->blame_armed = config->blame;
 	bpf->rodata->task_mask = slots - 1;
@@ -295,6 +308,16 @@ int tracer_watch(struct tracer *tracer, uint64_t id, unsigned int first,
 	return err;
 }
 
+void tracer_watch_depth(struct tracer *tracer, unsigned int levels)
+{
+	__u32 *deepest = &tracer->bpf->bss->deepest_level;
+
+	if (levels + TRACER_HIDDEN_LEVELS <= *deepest)
+		return;
+	*deepest = levels + TRACER_HIDDEN_LEVELS;
+	forget_routes(tracer);
+}
+
 void tracer_unwatch(struct tracer *tracer, uint64_t id)
 {
 	bpf_map_delete_elem(bpf_map__fd(tracer->bpf->maps.watched), &id);
@@ -337,11 +360,15 @@ bool tracer_name(const struct tracer *tracer, uint64_t who,
 				    name);
 }
 
+void tracer_rename(struct tracer *tracer, uint64_t who,
+		   const struct tracer_name *name)
+{
+	bpf_map_update_elem(bpf_map__fd(tracer->bpf->maps.names), &who, name,
+			    BPF_EXIST);
+}
+
 void tracer_losses(const struct tracer *tracer, struct tracer_losses *losses)
 {
 	losses->missed_runs = attach_missed_runs(tracer->bpf->skeleton);
 	losses->task_table_full = tracer->bpf->bss->task_table_full;
-	for (int cat = 0; cat < TRACER_CATS; cat++)
-		losses->blame_table_full[cat] =
-			tracer->bpf->bss->blame_table_full[cat];
 }

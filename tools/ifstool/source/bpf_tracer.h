@@ -17,7 +17,6 @@ struct tracer_config {
 struct tracer_losses {
 	uint64_t missed_runs;
 	uint64_t task_table_full;
-	uint64_t blame_table_full[TRACER_CATS];
 };
 
 typedef int tracer_blame_fn(const struct blame_key *key,
@@ -39,6 +38,8 @@ struct tracer_row *tracer_row(const struct tracer *tracer, unsigned int index);
 /* Sends a cgroup's events to the @nr rows from @first on. */
 int tracer_watch(struct tracer *tracer, uint64_t id, unsigned int first,
 		 unsigned int nr);
+/* Call it for each watched cgroup, with the levels in its path. */
+void tracer_watch_depth(struct tracer *tracer, unsigned int levels);
 void tracer_unwatch(struct tracer *tracer, uint64_t id);
 
 /* From now on, rows note the longest event of at least @ns. */
@@ -48,6 +49,8 @@ void tracer_note_longest(struct tracer *tracer, int cat, uint64_t ns);
 int tracer_take_blames(struct tracer *tracer, tracer_blame_fn *fn, void *arg);
 bool tracer_name(const struct tracer *tracer, uint64_t who,
 		 struct tracer_name *name);
+void tracer_rename(struct tracer *tracer, uint64_t who,
+		   const struct tracer_name *name);
 
 void tracer_losses(const struct tracer *tracer, struct tracer_losses *losses);
 

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "source/cgroup_path.h"
+#include "source/source.h"
 #include "util/clock.h"
 #include "util/file.h"
 
@@ -76,8 +77,28 @@ static void widen(struct bpf_group *group)
 		tree->nr_wide++;
 }
 
+static void drop_fresh(struct bpf_group *group)
+{
+	while (group->nr_fresh)
+		free(group->fresh[--group->nr_fresh].name);
+	free(group->fresh);
+	group->fresh = NULL;
+	group->fresh_cap = 0;
+}
+
+static int keep_fresh(struct bpf_group *group, struct culprit culprit)
+{
+	if (array_reserve(&group->fresh, &group->fresh_cap, group->nr_fresh + 1,
+			  sizeof(culprit)))
+		return -ENOMEM;
+	culprit.name = strdup(culprit.name);
+	group->fresh[group->nr_fresh++] = culprit;
+	return culprit.name ? 0 : -ENOMEM;
+}
+
 void bpf_tree_forget(struct bpf_group *group)
 {
+	drop_fresh(group);
 	for (int cat = 0; cat < TRACER_CATS; cat++) {
 		hist_free(&group->cat[cat].hist);
 		blame_table_free(&group->blame[cat]);
@@ -140,8 +161,10 @@ static int enlist(struct bpf_tree *tree, struct bpf_group *group)
 		return -ENOMEM;
 	if (*slot != group)
 		return -EEXIST;
-	err = array_reserve(&tree->group, &tree->group_cap, tree->nr_groups + 1,
-			    sizeof(void *));
+	err = tree->nr_groups - tree->nr_removed < MAX_GROUPS ? 0 : -ENOSPC;
+	err = err   ?:
+		      array_reserve(&tree->group, &tree->group_cap,
+				    tree->nr_groups + 1, sizeof(void *));
 	err = err ?: claim_rows(group, &group->narrow, 1);
 	if (err) {
 		tdelete(group, &tree->by_path, compare_paths);
@@ -149,9 +172,18 @@ static int enlist(struct bpf_tree *tree, struct bpf_group *group)
 	}
 	tree->group[tree->nr_groups++] = group;
 	group->parent = find_parent(group);
-	/* A walk finds parents first, but a named cgroup can come in any order. */
-	tree->relink |= !group->target->parent;
+	/* One that was named, or refused at first, can come after its children. */
+	tree->relink |= !group->target->depth || tree->refused;
 	return 0;
+}
+
+static unsigned int levels_in(const char *path)
+{
+	unsigned int levels = 0;
+
+	for (; *path; path++)
+		levels += *path == '/';
+	return levels;
 }
 
 int bpf_tree_add(struct bpf_tree *tree, const struct target *target,
@@ -163,16 +195,19 @@ int bpf_tree_add(struct bpf_tree *tree, const struct target *target,
 
 	if (err)
 		return err;
-	if (tree->nr_groups - tree->nr_removed >= MAX_GROUPS)
-		return -ENOSPC;
 	group = new_group(tree, target);
 	if (!group)
 		return -ENOMEM;
 	err = enlist(tree, group);
 	if (err) {
+		tree->refused = true;
 		free_group(group);
 		return err;
 	}
+	tracer_watch_depth(tree->tracer, levels_in(group->path));
+	if (tree->hier != HIER_V2 && tree->blame)
+		culprit_names_rename(&tree->names, tree->tracer, group->id,
+				     cgroup_path_leaf(group->path));
 	if (tree->nr_groups <= WIDE_AT_ONCE)
 		widen(group);
 	*out = group;
@@ -227,19 +262,21 @@ static int drain_category(struct bpf_group *group, struct tracer_row *row,
 	uint64_t self_ns = TAKE(&row->total_ns[0][cat]);
 	uint64_t total_ns = self_ns + TAKE(&row->total_ns[1][cat]);
 	struct hist *hist = &group->tree->scratch;
-	uint64_t events, longest_ns;
+	uint64_t events, longest_ns, dropped;
 
-	if (!total_ns)
+	if (!total_ns && !row->blame_dropped[cat])
 		return 0;
 	if (take_buckets(hist, row->buckets[cat]))
 		return -ENOMEM;
 	events = hist_events(hist);
 	longest_ns = TAKE(&row->longest_ns[cat]);
+	dropped = TAKE(&row->blame_dropped[cat]);
 	group->cat[cat].self_ns += self_ns;
 	group->fresh_events += events;
 	for (; group; group = group->parent) {
 		group->cat[cat].total_ns += total_ns;
 		group->cat[cat].events += events;
+		group->blame[cat].dropped += dropped;
 		if (longest_ns)
 			bpf_trigger_event(group->triggers, cat, longest_ns);
 		if (hist_merge(&group->cat[cat].hist, hist))
@@ -285,9 +322,11 @@ static int charge(const struct blame_key *key, const struct blame_sum *sum,
 				   .samples = sum->samples };
 	int err = culprit_names_find(&tree->names, tree->tracer, key->who,
 				     &culprit);
+	struct bpf_group *group = tree->owner[key->row];
 
-	for (struct bpf_group *group = tree->owner[key->row]; group && !err;
-	     group = group->parent) {
+	if (!err && group && tree->keep_fresh)
+		err = keep_fresh(group, culprit);
+	for (; group && !err; group = group->parent) {
 		if (culprit.kind == CULPRIT_CGROUP &&
 		    cgroup_path_below(culprit.name, group->path)) {
 			culprit.kind = CULPRIT_SELF;
@@ -327,6 +366,8 @@ int bpf_tree_refresh(struct bpf_tree *tree)
 
 	/* Blame first: then it is never ahead of the totals. */
 	relink(tree);
+	for (size_t i = 0; i < tree->nr_groups; i++)
+		drop_fresh(tree->group[i]);
 	if (tree->blame)
 		err = tracer_take_blames(tree->tracer, charge, tree);
 	err = err ?: bpf_tree_drain(tree);
@@ -337,9 +378,10 @@ int bpf_tree_refresh(struct bpf_tree *tree)
 	return 0;
 }
 
-int bpf_tree_open(struct bpf_tree **out, enum hier hier, bool blame,
+int bpf_tree_open(struct bpf_tree **out, enum hier hier, unsigned int flags,
 		  const char **absent, struct reason *why)
 {
+	bool blame = flags & SOURCE_CULPRITS;
 	struct tracer_config config = { hier != HIER_V2, blame };
 	struct bpf_tree *tree = calloc(1, sizeof(*tree));
 	int err;
@@ -348,6 +390,7 @@ int bpf_tree_open(struct bpf_tree **out, enum hier hier, bool blame,
 		return reason_set(why, -ENOMEM, "%s", strerror(ENOMEM));
 	tree->hier = hier;
 	tree->blame = blame;
+	tree->keep_fresh = flags & SOURCE_OWN_CULPRITS;
 	err = tracer_open(&tree->tracer, &config, absent, why);
 	if (err)
 		free(tree);

@@ -27,17 +27,20 @@ struct bpf_group {
 	uint64_t fresh_events; /* its rows', since the last round */
 	struct cat_stat cat[TRACER_CATS];
 	struct blame_table blame[TRACER_CATS];
+	struct culprit *fresh; /* of its rows, in the last refresh */
+	size_t nr_fresh, fresh_cap;
 	struct bpf_trigger *triggers;
 };
 
 struct bpf_tree {
 	struct tracer *tracer;
 	enum hier hier;
-	bool blame;
+	bool blame, keep_fresh;
 	struct bpf_group **group;
 	size_t nr_groups, group_cap;
 	size_t nr_removed, nr_wide;
 	void *by_path; /* tsearch() tree of those that are not removed */
+	bool refused; /* it has been full */
 	bool relink; /* a new group may be the parent of older ones */
 	uint64_t drained_ns; /* when, on CLOCK_MONOTONIC */
 	struct tracer_losses losses;
@@ -46,8 +49,11 @@ struct bpf_tree {
 	struct bpf_group *owner[MAX_ROWS]; /* by row */
 };
 
-/* @hier is HIER_V2 or HIER_CPU. Sets @absent as tracer_open() does. */
-int bpf_tree_open(struct bpf_tree **out, enum hier hier, bool blame,
+/*
+ * @hier is HIER_V2 or HIER_CPU, and @flags are SOURCE_*. Sets @absent as
+ * tracer_open() does.
+ */
+int bpf_tree_open(struct bpf_tree **out, enum hier hier, unsigned int flags,
 		  const char **absent, struct reason *why);
 /* Accepts NULL. */
 void bpf_tree_close(struct bpf_tree *tree);

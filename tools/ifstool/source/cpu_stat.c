@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "source/cpu_stat.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "util/file.h"
 #include "util/parse.h"
 #include "util/text.h"
 
@@ -52,38 +52,55 @@ int cpu_stat_parse_pressure(const char *text, const char *line, uint64_t *ns)
 }
 
 /* RUN_NS WAIT_NS SLICES; all are 0 where the kernel does not keep them. */
-int cpu_stat_parse_schedstat(const char *text, uint64_t *ns)
+int cpu_stat_parse_schedstat(const char *text, struct schedstat *stat)
 {
 	const char *space = strchr(text, ' ');
 
 	if (!space || text_after(text, "0 0 0"))
 		return -ENOENT;
-	return parse_scaled(space + 1, 1, ns);
+	return parse_scaled(text, 1, &stat->run_ns) ?:
+		       parse_scaled(space + 1, 1, &stat->wait_ns);
 }
 
-static int read_usage(const struct target *target, enum hier hier, uint64_t *ns)
+static int read_usage(const char *dir, bool v2, struct buffer *text,
+		      uint64_t *ns)
 {
-	struct buffer buf = { 0 };
-	int dir = target_open_dir(target, hier);
+	struct path path;
 	int ret;
 
-	if (dir < 0)
-		return dir;
-	ret = file_read_at(dir, hier == HIER_V2 ? "cpu.stat" : "cpuacct.usage",
-			   &buf);
-	if (!ret && hier == HIER_V2)
-		ret = parse_scaled(find_line(buf.data, "usage_usec"),
-				   NSEC_PER_USEC, ns);
-	else if (!ret)
-		ret = parse_scaled(buf.data, 1, ns);
-	buffer_free(&buf);
-	close(dir);
-	return ret;
+	snprintf(path.s, sizeof(path.s), "%s/%s", dir,
+		 v2 ? "cpu.stat" : "cpuacct.usage");
+	ret = file_read(path.s, text);
+	if (ret || !v2)
+		return ret ?: parse_scaled(text->data, 1, ns);
+	return parse_scaled(find_line(text->data, "usage_usec"), NSEC_PER_USEC,
+			    ns);
+}
+
+int cpu_stat_usage_at(const char *dir, struct buffer *text, uint64_t *ns)
+{
+	int ret = read_usage(dir, true, text, ns);
+
+	return ret == -ENOENT ? read_usage(dir, false, text, ns) : ret;
 }
 
 int cpu_stat_usage_ns(const struct target *target, uint64_t *ns)
 {
-	int ret = read_usage(target, HIER_V2, ns);
+	struct buffer text = {};
+	int ret = -ENOENT;
 
-	return ret == -ENOENT ? read_usage(target, HIER_CPUACCT, ns) : ret;
+	/* For a descendant, the walk that found it has just checked this. */
+	if (!target->depth) {
+		int dir = target_open_dir(target, target->hier);
+
+		if (dir < 0)
+			return dir;
+		close(dir);
+	}
+	if (target->dir[HIER_V2])
+		ret = read_usage(target->dir[HIER_V2], true, &text, ns);
+	if (ret == -ENOENT && target->dir[HIER_CPUACCT])
+		ret = read_usage(target->dir[HIER_CPUACCT], false, &text, ns);
+	buffer_free(&text);
+	return ret;
 }

@@ -8,19 +8,23 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "source/kernel_flat.h"
 #include "source/kernel_parse.h"
 #include "source/source.h"
 #include "source/target.h"
-#include "util/file.h"
+#include "util/descriptors.h"
 
 #define RAW "interference.raw"
-#define STAT "interference.stat"
+#define STAT KERNEL_STAT
 #define CULPRITS "interference.culprits"
 #define TRIGGER "interference.trigger"
 
+/* Beside those for sampling, some descriptors are left for scrapers. */
+#define SPARE_DESCRIPTORS (DESCRIPTORS_FOR_SAMPLING + 8)
+
 struct kernel {
 	struct buffer text;
-	bool warned;
+	struct flat_reader flat;
 };
 
 struct kernel_cgroup {
@@ -59,7 +63,8 @@ static int try_file(struct kernel_cgroup *cg)
 		close(fd);
 		return -ENOENT;
 	}
-	if (on_cgroupfs(fd))
+	if (cg->raw && on_cgroupfs(fd) &&
+	    descriptor_leaves(fd, 2 * SPARE_DESCRIPTORS))
 		cg->fd = fd;
 	else
 		close(fd);
@@ -112,32 +117,6 @@ static const char *why_no_culprits(int err)
 	return "the kernel refused to arm " CULPRITS;
 }
 
-static int kernel_add(struct source *src, const struct target *target,
-		      void **handle, struct reason *why)
-{
-	struct kernel_cgroup *cg = calloc(1, sizeof(*cg));
-	int err;
-
-	if (!cg)
-		return reason_set(why, -ENOMEM, "out of memory");
-	cg->target = target;
-	cg->fd = -1;
-	cg->culprits_fd = -1;
-	err = find_file(cg, why);
-	if (err) {
-		free(cg);
-		return err;
-	}
-	if (src->flags & SOURCE_CULPRITS) {
-		cg->culprits_fd = cg->hier == HIER_V2 ? hold_culprits(target) :
-							-ENOENT;
-		if (cg->culprits_fd < 0 && src->probe)
-			src->no_culprits = why_no_culprits(cg->culprits_fd);
-	}
-	*handle = cg;
-	return 0;
-}
-
 static void kernel_remove(struct source *src, void *handle)
 {
 	struct kernel_cgroup *cg = handle;
@@ -152,6 +131,58 @@ static void kernel_remove(struct source *src, void *handle)
 	free(cg);
 }
 
+/* Without a descriptor to spare, a descendant is left to count in its parent. */
+static int arm_culprits(struct source *src, struct kernel_cgroup *cg,
+			struct reason *why)
+{
+	int fd = cg->hier == HIER_V2 ? hold_culprits(cg->target) : -ENOENT;
+
+	cg->culprits_fd = fd;
+	if (fd < 0 && src->probe)
+		src->no_culprits = why_no_culprits(fd);
+	if (fd >= 0 && cg->target->depth &&
+	    !descriptor_leaves(fd, SPARE_DESCRIPTORS))
+		return reason_set(
+			why, -ENOSPC,
+			"%s: too many open files to follow it; raise 'ulimit -n'",
+			cg->target->name);
+	return 0;
+}
+
+static int kernel_add(struct source *src, const struct target *target,
+		      void **handle, struct reason *why)
+{
+	struct kernel_cgroup *cg = calloc(1, sizeof(*cg));
+	int err;
+
+	if (!cg)
+		return reason_set(why, -ENOMEM, "out of memory");
+	cg->target = target;
+	cg->fd = -1;
+	cg->culprits_fd = -1;
+	err = find_file(cg, why);
+	if (!err && src->flags & SOURCE_CULPRITS)
+		err = arm_culprits(src, cg, why);
+	if (err)
+		kernel_remove(src, cg);
+	else
+		*handle = cg;
+	return err;
+}
+
+static enum hier kernel_hierarchy(const void *handle)
+{
+	return ((const struct kernel_cgroup *)handle)->hier;
+}
+
+static int kernel_refresh(struct source *src)
+{
+	struct kernel *k = src->priv;
+
+	flat_next_round(&k->flat);
+	return 0;
+}
+
 static int read_counters(const struct kernel_cgroup *cg, struct buffer *text)
 {
 	int fd, err;
@@ -163,23 +194,6 @@ static int read_counters(const struct kernel_cgroup *cg, struct buffer *text)
 		return fd == -ENOENT ? -ENODEV : fd;
 	err = file_read_fd(fd, text);
 	close(fd);
-	return err;
-}
-
-static int parse_counters(struct kernel *k, const struct kernel_cgroup *cg,
-			  struct snapshot *out)
-{
-	const char *odd_line;
-	int err;
-
-	if (cg->raw)
-		return kernel_parse_raw(k->text.data, out);
-	err = kernel_parse_stat(k->text.data, out, &odd_line);
-	if (!err && odd_line && !k->warned) {
-		msg_warn("%s/" STAT ": skipping lines such as '%.60s'",
-			 cg->target->dir[cg->hier], odd_line);
-		k->warned = true;
-	}
 	return err;
 }
 
@@ -203,8 +217,11 @@ static int kernel_read(struct source *src, void *handle, struct snapshot *out,
 {
 	const struct kernel_cgroup *cg = handle;
 	struct kernel *k = src->priv;
-	int err = read_counters(cg, &k->text) ?: parse_counters(k, cg, out);
+	int err = cg->raw ? read_counters(cg, &k->text) :
+			    flat_read(&k->flat, cg->target, cg->hier, out);
 
+	if (!err && cg->raw)
+		err = kernel_parse_raw(k->text.data, out);
 	if (err)
 		return explain(cg, file_name(cg), err, why);
 	if (cg->culprits_fd < 0)
@@ -313,17 +330,20 @@ static void kernel_close(struct source *src)
 {
 	struct kernel *k = src->priv;
 
+	flat_close(&k->flat);
 	buffer_free(&k->text);
 	free(k);
 }
 
 static int kernel_open(struct source *src, struct reason *why)
 {
+	struct kernel *k = calloc(1, sizeof(*k));
 	int err;
 
-	src->priv = calloc(1, sizeof(struct kernel));
-	if (!src->priv)
+	if (!k)
 		return reason_set(why, -ENOMEM, "out of memory");
+	src->priv = k;
+	flat_open(&k->flat);
 	err = src->probe ? survey(src, why) : survey_root(src, why);
 	if (err)
 		kernel_close(src);
@@ -337,6 +357,8 @@ static struct source_ops kernel_ops = {
 	.close = kernel_close,
 	.add = kernel_add,
 	.remove = kernel_remove,
+	.hierarchy = kernel_hierarchy,
+	.refresh = kernel_refresh,
 	.read = kernel_read,
 	.trigger = kernel_trigger,
 	.trigger_ack = kernel_trigger_ack,

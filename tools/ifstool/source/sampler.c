@@ -2,13 +2,27 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/remainder.h"
+#include "source/cgroup_path.h"
 #include "source/cpu_stat.h"
+#include "source/overlap.h"
 #include "source/sampler.h"
-#include "source/target.h"
 #include "util/clock.h"
 #include "util/file.h"
 
 #define MAX_WARNINGS 3
+
+/* What lies between a cgroup's last two readings. */
+struct interval {
+	struct snapshot before, delta, own;
+};
+
+/* One target's part in a round. */
+struct turn {
+	size_t at; /* its place in the order of reading */
+	size_t last; /* that of the last of it and its descendants */
+	struct target *target; /* of the turn at this place in that order */
+};
 
 struct sampler {
 	struct host *host;
@@ -17,8 +31,14 @@ struct sampler {
 	struct sampler_hooks hooks;
 	struct watched **cg;
 	size_t nr, cap;
-	struct snapshot before, delta;
+	struct turn *turn;
+	size_t turn_cap;
+	struct interval latest;
 	uint64_t rounds, skipped;
+	bool recursive;
+	bool hybrid; /* it counts cgroups in both versions */
+	bool refreshed; /* the source, in this round */
+	int err; /* from a call that cannot return one */
 };
 
 const struct opt selection_options[] = {
@@ -76,6 +96,7 @@ static void skip(struct sampler *s, const struct reason *why)
 
 static int watch(struct sampler *s, struct target *target, struct reason *why)
 {
+	const struct source_ops *ops = s->source.ops;
 	struct watched *cg = calloc(1, sizeof(*cg));
 	int err;
 
@@ -85,12 +106,40 @@ static int watch(struct sampler *s, struct target *target, struct reason *why)
 	cg->target = target;
 	cg->selected = !target->depth;
 	reason_set(why, 0, "cannot measure %s", cg->name);
-	err = s->source.ops->add(&s->source, target, &cg->handle, why);
-	if (err)
+	err = ops->add(&s->source, target, &cg->handle, why);
+	if (err) {
 		free(cg);
-	else
-		target->priv = cg;
-	return err;
+		return err;
+	}
+	cg->books.target = target;
+	cg->books.hier = ops->hierarchy ? ops->hierarchy(cg->handle) :
+					  target->hier;
+	target->priv = cg;
+	return 0;
+}
+
+static void free_interval(struct interval *interval)
+{
+	snapshot_free(&interval->before);
+	snapshot_free(&interval->delta);
+	snapshot_free(&interval->own);
+}
+
+static void release_interval(struct watched *cg)
+{
+	if (cg->interval)
+		free_interval(cg->interval);
+	free(cg->interval);
+	cg->interval = NULL;
+	cg->books.span = NULL;
+}
+
+static void drop_origin(struct watched *cg)
+{
+	if (cg->origin)
+		snapshot_free(cg->origin);
+	free(cg->origin);
+	cg->origin = NULL;
 }
 
 static void unwatch(struct sampler *s, struct target *target, bool gone)
@@ -99,9 +148,14 @@ static void unwatch(struct sampler *s, struct target *target, bool gone)
 
 	if (!cg)
 		return;
+	if (gone && own_time_step_aside(&cg->books))
+		s->err = -ENOMEM;
 	if (s->hooks.drop)
 		s->hooks.drop(s->hooks.ctx, cg, gone);
 	s->source.ops->remove(&s->source, cg->handle);
+	release_interval(cg);
+	drop_origin(cg);
+	own_time_free(&cg->books);
 	snapshot_free(&cg->now);
 	free(cg);
 	target->priv = NULL;
@@ -117,9 +171,15 @@ static void on_added(struct target *target, void *sampler)
 		skip(sampler, &why);
 }
 
-static void on_removed(struct target *target, void *sampler)
+/* Those that were refused count in an ancestor until there is room for them. */
+static void watch_refused(struct sampler *s)
 {
-	unwatch(sampler, target, true);
+	struct reason why;
+
+	for (size_t i = 0; i < s->set->nr; i++)
+		if (!s->set->targets[i]->priv && s->set->targets[i]->depth &&
+		    watch(s, s->set->targets[i], &why) == -ENOSPC)
+			return;
 }
 
 static int list_watched(struct sampler *s, struct reason *why)
@@ -133,16 +193,17 @@ static int list_watched(struct sampler *s, struct reason *why)
 	return s->nr ? 0 : reason_set(why, -ENODEV, "the cgroup was removed");
 }
 
+/* The named ones first, so that no limit of the source refuses them. */
 static int watch_all(struct sampler *s, struct reason *why)
 {
 	int err = 0;
 
-	for (size_t i = 0; !err && i < s->set->nr; i++) {
+	for (size_t i = 0; !err && i < s->set->nr; i++)
+		if (!s->set->targets[i]->depth)
+			err = watch(s, s->set->targets[i], why);
+	for (size_t i = 0; !err && i < s->set->nr; i++)
 		if (s->set->targets[i]->depth)
 			on_added(s->set->targets[i], s);
-		else
-			err = watch(s, s->set->targets[i], why);
-	}
 	return err ?: list_watched(s, why);
 }
 
@@ -158,6 +219,7 @@ int sampler_open(struct sampler **sampler, const struct selection *selection,
 		return reason_set(why, -ENOMEM, "out of memory");
 	if (hooks)
 		s->hooks = *hooks;
+	s->recursive = selection->recursive;
 	file_raise_limit();
 	err = resolve(s, selection, why);
 	if (!err && !s->set->nr)
@@ -173,70 +235,352 @@ int sampler_open(struct sampler **sampler, const struct selection *selection,
 	return err;
 }
 
-static int deliver(struct sampler *s, struct watched *cg)
+static int call_hook(struct sampler *s, struct watched *cg,
+		     const struct snapshot *before,
+		     const struct snapshot *delta)
 {
 	const struct sampler_hooks *hooks = &s->hooks;
-	int err = hooks->extend ? hooks->extend(hooks->ctx, cg, &cg->now) : 0;
 
+	cg->samples++;
+	return hooks->sample ? hooks->sample(hooks->ctx, cg, before, delta) : 0;
+}
+
+static void start_own_time(struct snapshot *first)
+{
+	for_each_category(cat) {
+		first->cat[cat].has_self = first->cat[cat].present;
+		first->cat[cat].self_ns = 0;
+	}
+}
+
+static void sum_own_time(struct watched *cg, struct interval *iv)
+{
+	for_each_category(cat) {
+		struct cat_stat *now = &cg->now.cat[cat];
+		struct cat_stat *delta = &iv->delta.cat[cat];
+
+		now->has_self = now->present;
+		delta->has_self = delta->present;
+		delta->self_ns = cg->own->cat[cat].total_ns;
+		now->self_ns = delta->self_ns;
+		if (!iv->delta.resets)
+			now->self_ns += iv->before.cat[cat].self_ns;
+	}
+}
+
+static bool is_own_task(const struct watched *cg, const struct culprit *c,
+			bool inner)
+{
+	const char *below;
+
+	if (c->kind != CULPRIT_CGROUP)
+		return false;
+	below = cgroup_path_below(c->name + !!c->name[1], cg->name);
+	return below && (!*below || !inner);
+}
+
+static bool has_own_culprits(const struct sampler *s)
+{
+	return s->source.flags & SOURCE_OWN_CULPRITS &&
+	       s->source.ops->own_culprits;
+}
+
+/* Replaces the culprits that subtraction left with those that the source saw. */
+static int name_own_culprits(struct sampler *s, struct watched *cg,
+			     struct snapshot *own, bool inner)
+{
+	int err;
+
+	snapshot_drop_culprits(own);
+	err = s->source.ops->own_culprits(cg->handle, own);
+	for (int cat = 0; cat < CAT_KNOWN; cat++) {
+		own->blame[cat].other_ns = 0;
+		own->blame[cat].unknown_ns = (int64_t)own->cat[cat].total_ns;
+	}
+	for (size_t i = 0; i < own->nr_culprits; i++) {
+		struct culprit *c = &own->culprit[i];
+
+		own->blame[c->cat].unknown_ns -= (int64_t)c->ns;
+		if (is_own_task(cg, c, inner))
+			c->kind = CULPRIT_SELF;
+	}
+	return err;
+}
+
+static bool overlaps(const struct sampler *s, const struct watched *cg)
+{
+	return s->hybrid && cg->books.hier != HIER_V2;
+}
+
+static int deliver(struct sampler *s, struct watched *cg, struct interval *iv)
+{
+	struct snapshot *own = cg->books.span;
+	int err = 0;
+
+	if (own && has_own_culprits(s))
+		err = name_own_culprits(s, cg, own, cg->books.divided);
+	if (own)
+		own_time_close(&cg->books);
+	if (own && !cg->books.counting)
+		remainder_clear(own);
+	else if (!err && overlaps(s, cg))
+		err = overlap_resolve(&cg->books, s->set, own);
+	cg->own = own ?: &iv->delta;
+	if (s->recursive)
+		sum_own_time(cg, iv);
+	err = err ?: call_hook(s, cg, &iv->before, &iv->delta);
+	cg->own = NULL;
+	return err;
+}
+
+/* Most cgroups are leaves, whose own time is all of it and needs no copy. */
+static int close_interval(struct sampler *s, struct watched *cg, bool inner)
+{
+	struct interval *iv = &s->latest;
+	struct own_time *books = &cg->books;
+	int err = snapshot_delta(&iv->delta, &cg->now, &iv->before);
+
+	if (!err && books->counting)
+		err = own_time_report(books, &iv->delta);
+	if (!err && inner) {
+		cg->interval = malloc(sizeof(*iv));
+		if (!cg->interval)
+			return -ENOMEM;
+		*cg->interval = *iv;
+		*iv = (struct interval){};
+		iv = cg->interval;
+	}
+	if (!err && (inner || books->owed || !books->counting ||
+		     overlaps(s, cg) || has_own_culprits(s)))
+		err = snapshot_copy(&iv->own, &iv->delta) ?:
+			      own_time_open(books, &iv->own);
+	return err || inner ? err : deliver(s, cg, iv);
+}
+
+/*
+ * A v1 cgroup can be renamed, and so appear with a past that was already shown.
+ * Readers of a capture take a name that returns to count from zero.
+ */
+static int count_from_origin(struct sampler *s, struct watched *cg)
+{
+	struct snapshot *since = &s->latest.delta;
+	bool wrap32 = cg->now.wrap32;
+
+	if (!cg->samples && s->rounds > 1 && cg->books.hier != HIER_V2 &&
+	    !s->source.ops->forget && !cg->origin &&
+	    !remainder_is_empty(&cg->now)) {
+		cg->origin = calloc(1, sizeof(*cg->origin));
+		if (!cg->origin || snapshot_copy(cg->origin, &cg->now))
+			return -ENOMEM;
+	}
+	if (!cg->origin)
+		return 0;
+	if (snapshot_delta(since, &cg->now, cg->origin))
+		return -ENOMEM;
+	if (since->resets) {
+		drop_origin(cg);
+		return 0;
+	}
+	since->wrap32 = wrap32;
+	return snapshot_copy(&cg->now, since);
+}
+
+static int take_reading(struct sampler *s, struct watched *cg,
+			struct reason *why)
+{
+	int err;
+
+	snapshot_clear(&cg->now);
+	why->text[0] = '\0';
+	err = s->source.ops->read(&s->source, cg->handle, &cg->now, why);
+	err = err ?: count_from_origin(s, cg);
 	if (err)
 		return err;
-	if (!cg->samples++)
-		return hooks->sample ?
-			       hooks->sample(hooks->ctx, cg, NULL, NULL) :
-			       0;
-	if (!hooks->sample)
+	cg->now.mono_ns = clock_mono_ns();
+	cg->now.wall_ns = clock_wall_ns();
+	/* Not for descendants: it costs an open for each. */
+	if (cg->selected)
+		cg->now.has_cpu =
+			!cpu_stat_usage_ns(cg->target, &cg->now.cpu_ns);
+	return 0;
+}
+
+static int skip_reading(struct sampler *s, struct watched *cg, int err,
+			struct reason *why)
+{
+	if (err == -ENOMEM || snapshot_copy(&cg->now, &s->latest.before))
+		return -ENOMEM;
+	if (err == -ENODEV) {
+		unwatch(s, cg->target, true);
 		return 0;
-	err = snapshot_delta(&s->delta, &cg->now, &s->before);
-	return err ?: hooks->sample(hooks->ctx, cg, &s->before, &s->delta);
+	}
+	if (!why->text[0])
+		reason_set(why, 0, "cannot read %s: %s", cg->name,
+			   strerror(-err));
+	skip(s, why);
+	if (!own_time_is_covered(&cg->books))
+		return 0;
+	cg->books.behind = true;
+	return own_time_step_aside(&cg->books);
 }
 
 /*
  * The last reading is copied aside, not swapped with a spare: swapping would
  * let each cgroup's arrays grow to the size of the busiest one's.
  */
-static int sample_one(struct sampler *s, struct watched *cg)
+static int sample_one(struct sampler *s, struct watched *cg, bool inner)
 {
+	const struct sampler_hooks *hooks = &s->hooks;
 	struct reason why;
-	int err = snapshot_copy(&s->before, &cg->now);
+	int err = snapshot_copy(&s->latest.before, &cg->now);
 
 	if (err)
 		return err;
-	snapshot_clear(&cg->now);
-	why.text[0] = '\0';
-	err = s->source.ops->read(&s->source, cg->handle, &cg->now, &why);
-	if (!err) {
-		cg->now.mono_ns = clock_mono_ns();
-		cg->now.wall_ns = clock_wall_ns();
-		/* Not for descendants: it costs two opens for each. */
-		if (cg->selected && !cg->now.has_cpu)
-			cg->now.has_cpu =
-				!cpu_stat_usage_ns(cg->target, &cg->now.cpu_ns);
-		return deliver(s, cg);
+	err = take_reading(s, cg, &why);
+	if (err)
+		return skip_reading(s, cg, err, &why);
+	cg->books.behind = false;
+	err = hooks->extend ? hooks->extend(hooks->ctx, cg, &cg->now) : 0;
+	if (err || cg->samples)
+		return err ?: close_interval(s, cg, inner);
+	if (s->recursive)
+		start_own_time(&cg->now);
+	return call_hook(s, cg, NULL, NULL);
+}
+
+static int refresh_source(struct sampler *s)
+{
+	bool due = !s->refreshed && s->source.ops->refresh;
+
+	s->refreshed = true;
+	return due ? s->source.ops->refresh(&s->source) : 0;
+}
+
+/* A source may still have what the cgroup lost since the last round. */
+static void on_removed(struct target *target, void *sampler)
+{
+	struct watched *cg = target->priv;
+	struct sampler *s = sampler;
+
+	if (cg && cg->samples && !s->err) {
+		int err = refresh_source(s) ?: sample_one(s, cg, false);
+
+		s->err = s->err ?: err;
 	}
-	if (err == -ENOMEM || snapshot_copy(&cg->now, &s->before))
+	unwatch(s, target, true);
+}
+
+static bool on_v1(const struct target *target)
+{
+	const struct watched *cg = target->priv;
+
+	return cg && cg->books.hier != HIER_V2;
+}
+
+/*
+ * Parents are read before their children. After the first round, cgroups in v1
+ * come before all in v2, whose own time depends on theirs.
+ */
+static int plan_round(struct sampler *s)
+{
+	struct target **targets = s->set->targets;
+	size_t nr = s->set->nr, at = 0, nr_v1 = 0, nr_watched = 0;
+
+	if (array_reserve(&s->turn, &s->turn_cap, nr, sizeof(*s->turn)))
 		return -ENOMEM;
-	if (!why.text[0])
-		reason_set(&why, 0, "cannot read %s: %s", cg->name,
-			   strerror(-err));
-	if (err == -ENODEV)
-		unwatch(s, cg->target, true);
-	else
-		skip(s, &why);
+	for (size_t i = 0; i < nr; i++) {
+		nr_watched += !!targets[i]->priv;
+		nr_v1 += on_v1(targets[i]);
+	}
+	s->hybrid = nr_v1 && nr_v1 < nr_watched;
+	nr_v1 = s->rounds > 1 ? nr_v1 : 0;
+	for (size_t i = 0, rest = nr_v1; i < nr; i++) {
+		s->turn[i].at = nr_v1 && on_v1(targets[i]) ? at++ : rest++;
+		s->turn[i].last = s->turn[i].at;
+		s->turn[s->turn[i].at].target = targets[i];
+	}
+	for (size_t i = nr; i--;) {
+		struct target *parent = targets[i]->parent;
+
+		if (parent && s->turn[parent->place].last < s->turn[i].last)
+			s->turn[parent->place].last = s->turn[i].last;
+	}
 	return 0;
+}
+
+/* Delivers each cgroup, from @target up, whose last descendant was just read. */
+static int deliver_finished(struct sampler *s, struct target *target, size_t at)
+{
+	int err = 0;
+
+	for (; !err && target && s->turn[target->place].last == at;
+	     target = target->parent) {
+		struct watched *cg = target->priv;
+
+		if (!cg || !cg->interval)
+			continue;
+		err = deliver(s, cg, cg->interval);
+		release_interval(cg);
+	}
+	return err;
+}
+
+static int read_all(struct sampler *s)
+{
+	int err = plan_round(s);
+
+	for (size_t i = 0; !err && s->hybrid && i < s->set->nr; i++)
+		if (on_v1(s->set->targets[i]))
+			err = overlap_survey(s->set->targets[i]->priv, s->set);
+	for (size_t at = 0; !err && at < s->set->nr; at++) {
+		struct target *target = s->turn[at].target;
+		struct watched *cg = target->priv;
+
+		if (cg)
+			err = sample_one(s, cg,
+					 s->turn[target->place].last != at);
+		err = err ?: deliver_finished(s, target, at);
+	}
+	return err;
+}
+
+/* From now on their next deltas cover what their descendants will report. */
+static void open_books(struct sampler *s)
+{
+	for (size_t i = 0; i < s->nr; i++)
+		s->cg[i]->books.counting = s->cg[i]->samples &&
+					   !s->cg[i]->books.behind;
+}
+
+/* Without descriptors for a walk, the cgroups that are known are still read. */
+static int follow_changes(struct sampler *s)
+{
+	static const struct target_set_ops changes = { on_added, on_removed };
+	struct reason why;
+	int err = target_set_refresh(s->set, &changes, s);
+
+	if (err == -EMFILE || err == -ENFILE) {
+		reason_set(&why, 0,
+			   "cannot look for new cgroups: %s; raise 'ulimit -n'",
+			   strerror(-err));
+		skip(s, &why);
+		return 0;
+	}
+	if (!err)
+		watch_refused(s);
+	return err;
 }
 
 int sampler_round(struct sampler *s, struct reason *why)
 {
-	static const struct target_set_ops changes = { on_added, on_removed };
-	int err = s->rounds++ ? target_set_refresh(s->set, &changes, s) : 0;
-	int listed;
+	int err, listed;
 
-	if (!err && s->source.ops->refresh)
-		err = s->source.ops->refresh(&s->source);
-	for (size_t i = 0; !err && i < s->set->nr; i++)
-		if (s->set->targets[i]->priv)
-			err = sample_one(s, s->set->targets[i]->priv);
+	s->refreshed = false;
+	err = s->rounds++ ? follow_changes(s) : 0;
+	err = err ?: s->err ?: refresh_source(s);
+	err = err ?: read_all(s) ?: s->err;
 	listed = list_watched(s, why);
+	open_books(s);
 	if (err)
 		return reason_set(why, err, "cannot take a sample: %s",
 				  strerror(abs(err)));
@@ -273,8 +617,8 @@ void sampler_close(struct sampler *s)
 	target_set_close(s->set);
 	if (s->host)
 		host_close(s->host);
-	snapshot_free(&s->before);
-	snapshot_free(&s->delta);
+	free_interval(&s->latest);
+	free(s->turn);
 	free(s->cg);
 	free(s);
 }

@@ -4,6 +4,7 @@
 #define SOURCE_SAMPLER_H
 
 #include "model/meta.h"
+#include "source/own_time.h"
 #include "source/source.h"
 #include "util/options.h"
 
@@ -21,13 +22,23 @@ struct selection {
 extern const struct opt selection_options[];
 
 struct watched {
+	struct own_time books; /* the sampler's */
 	const char *name; /* as in a capture: "docker/3f2a", or "/" */
 	struct target *target;
 	void *handle; /* the source's */
 	bool selected; /* asked for, not found by descent */
 	uint64_t samples;
 	struct snapshot now; /* the latest reading */
+	/*
+	 * In the sample hook: the part of the delta that no other cgroup's has.
+	 * See own_time.h. Exact culprits need SOURCE_OWN_CULPRITS.
+	 */
+	const struct snapshot *own;
 	void *user; /* the caller's */
+
+	/* The sampler's: */
+	struct interval *interval; /* until its descendants are read */
+	struct snapshot *origin; /* what to count from, if not from zero */
 };
 
 struct sampler;
@@ -35,7 +46,8 @@ struct sampler;
 struct sampler_hooks {
 	/*
 	 * A new reading is in cg->now. @before and @delta are NULL for a
-	 * cgroup's first, and last only for the call. Nonzero ends the round.
+	 * cgroup's first, and last only for the call. A delta comes after those
+	 * of the cgroup's descendants. Nonzero ends the round.
 	 */
 	int (*sample)(void *ctx, struct watched *cg,
 		      const struct snapshot *before,
@@ -54,8 +66,8 @@ int sampler_open(struct sampler **sampler, const struct selection *selection,
 
 /*
  * Follows cgroups that came or went, then reads each one. A reading that
- * cannot be parsed is skipped with a warning. Returns -ENODEV once no cgroup
- * is left.
+ * cannot be parsed is skipped with a warning. In a recursive selection, self_ns
+ * is the sum of the cgroup's own time. Returns -ENODEV once no cgroup is left.
  */
 int sampler_round(struct sampler *sampler, struct reason *why);
 

@@ -110,7 +110,7 @@ int scratch_create(struct scratch *scratch, struct host *host,
 	int ret;
 
 	*scratch = (struct scratch){ 0 };
-	if (host_own_path(host, hier, own))
+	if (host_path_of(host, getpid(), hier, own))
 		return reason_set(
 			why, -ENOENT,
 			"cannot find our own cgroup on v2 or the cpu hierarchy; mount one of them");

@@ -6,9 +6,9 @@
 #include <poll.h>
 
 #include "model/snapshot.h"
+#include "source/target.h"
 #include "util/msg.h"
 
-struct target;
 struct source;
 
 struct trigger_spec {
@@ -32,15 +32,26 @@ struct source_ops {
 		   void **handle, struct reason *why);
 	void (*remove)(struct source *src, void *handle);
 
+	/* Optional: the hierarchy that counts it, if not target->hier. */
+	enum hier (*hierarchy)(const void *handle);
+
 	/* Optional: called once before each round of reads. */
 	int (*refresh)(struct source *src);
 
 	/*
 	 * Fills the cleared @out with cumulative counters; the caller sets the
-	 * times. -ENODEV means that the cgroup is gone.
+	 * times. -ENODEV means that the cgroup is gone. It is called once more
+	 * after a removal, for the source that still has the last counts.
 	 */
 	int (*read)(struct source *src, void *handle, struct snapshot *out,
 		    struct reason *why);
+
+	/*
+	 * Optional, with SOURCE_OWN_CULPRITS: appends to @own who took time in
+	 * this round from tasks that no other handle counts. All are given, and
+	 * by their own names, never as "self".
+	 */
+	int (*own_culprits)(void *handle, struct snapshot *own);
 
 	/*
 	 * Optional: sets the fd and events to poll. The descriptor belongs to
@@ -68,6 +79,7 @@ struct source_ops {
 
 #define SOURCE_CULPRITS 1U /* arm blame where that is possible */
 #define SOURCE_TRIGGERS 2U /* trigger() will be called */
+#define SOURCE_OWN_CULPRITS 4U /* so will own_culprits() */
 
 struct source {
 	const struct source_ops *ops;

@@ -157,6 +157,24 @@ int target_open_file(const struct target *target, const char *file, int flags,
 	return -ENOENT;
 }
 
+int target_list_tasks(const char *dir, const char *file,
+		      int (*fn)(pid_t tid, void *arg), void *arg)
+{
+	char path[PATH_MAX], line[32];
+	FILE *list;
+	int ret = 0;
+
+	if (!target_path(path, "%s/%s", dir, file))
+		return -ENAMETOOLONG;
+	list = fopen(path, "re");
+	if (!list)
+		return -errno;
+	while (!ret && fgets(line, sizeof(line), list))
+		ret = fn((pid_t)strtol(line, NULL, 10), arg);
+	fclose(list);
+	return ret;
+}
+
 struct thread_walk {
 	const char *file;
 	int (*fn)(pid_t tid, void *arg);
@@ -164,30 +182,18 @@ struct thread_walk {
 	int result;
 };
 
-static int read_threads(const char *dir, struct thread_walk *walk)
+static int meet_thread(pid_t tid, void *arg)
 {
-	char path[PATH_MAX], line[32];
-	FILE *file;
+	struct thread_walk *walk = arg;
 
-	if (!target_path(path, "%s/%s", dir, walk->file))
-		return -ENAMETOOLONG;
-	file = fopen(path, "re");
-	if (!file)
-		return -errno;
-	while (!walk->result && fgets(line, sizeof(line), file)) {
-		pid_t tid = (pid_t)strtol(line, NULL, 10);
-
-		/* 0 stands for a thread outside our PID namespace. */
-		if (tid > 0)
-			walk->result = walk->fn(tid, walk->arg);
-	}
-	fclose(file);
+	walk->result = tid > 0 ? walk->fn(tid, walk->arg) : 0;
 	return walk->result ? -ECANCELED : 0;
 }
 
-static int read_child_threads(const struct target_entry *entry, void *walk)
+static int read_child_threads(const struct target_entry *entry, void *arg)
 {
-	int ret = read_threads(entry->dir, walk);
+	struct thread_walk *walk = arg;
+	int ret = target_list_tasks(entry->dir, walk->file, meet_thread, walk);
 
 	return ret == -ENOENT || ret == -ENODEV ? 0 : ret;
 }
@@ -195,17 +201,14 @@ static int read_child_threads(const struct target_entry *entry, void *walk)
 int target_walk_threads(const struct target *target,
 			int (*fn)(pid_t tid, void *arg), void *arg)
 {
-	struct thread_walk walk = {
-		.file = target->hier == HIER_V2 ? "cgroup.threads" : "tasks",
-		.fn = fn,
-		.arg = arg,
-	};
+	struct thread_walk walk = { hier_threads_file(target->hier), fn, arg };
 	int ret = target_open_dir(target, target->hier);
 
 	if (ret < 0)
 		return ret;
 	close(ret);
-	ret = read_threads(target->dir[target->hier], &walk);
+	ret = target_list_tasks(target->dir[target->hier], walk.file,
+				meet_thread, &walk);
 	if (!ret)
 		ret = target_walk(target, target->hier, TARGET_ANY_DEPTH,
 				  read_child_threads, &walk);

@@ -63,13 +63,13 @@ struct target {
 	enum hier hier; /* the first hierarchy that has a directory */
 	char *dir[HIER_NR]; /* full paths, under the sysroot */
 	uint64_t id[HIER_NR]; /* the directory's inode, which is the cgroup id */
-	struct target *parent; /* in a target_set, for descendants; else NULL */
+	struct target *parent; /* in a target_set: the nearest above, or NULL */
 	unsigned int depth; /* levels below the target that the user named */
+	size_t place; /* in the set's list */
 	void *priv; /* the caller's */
 
 	/* Private to target_set: */
 	unsigned int seen;
-	size_t place; /* in the list of that round */
 	bool leaf;
 };
 
@@ -111,6 +111,19 @@ int target_open_file(const struct target *target, const char *file, int flags,
  * target_open_dir(t, host_controller(t->host, HIER_PERF_EVENT)).
  */
 enum hier host_controller(const struct host *host, enum hier controller);
+
+/*
+ * Calls @fn for each number in the list @file of the cgroup at @dir. 0 stands
+ * for a task outside our PID namespace. A result that is not 0 ends the list
+ * and is returned.
+ */
+int target_list_tasks(const char *dir, const char *file,
+		      int (*fn)(pid_t tid, void *arg), void *arg);
+/* The list of threads. */
+static inline const char *hier_threads_file(enum hier hier)
+{
+	return hier == HIER_V2 ? "cgroup.threads" : "tasks";
+}
 
 /* Calls @fn for each thread in the target and below it, until it is not 0. */
 int target_walk_threads(const struct target *target,
@@ -192,6 +205,9 @@ int target_set_open(struct host *host, const struct target_request *request,
  */
 int target_set_refresh(struct target_set *set, const struct target_set_ops *ops,
 		       void *arg);
+/* The member at @path (leading slash or not) or nearest above it, or NULL. */
+struct target *target_set_nearest(const struct target_set *set,
+				  const char *path);
 void target_set_close(struct target_set *set);
 
 /* Each is "" where it does not apply or is not known. The text is untrusted. */

@@ -130,10 +130,10 @@ static int read_membership(struct host *host, pid_t pid, struct membership *in)
 	return ret ? -ESRCH : 0;
 }
 
-int host_own_path(struct host *host, enum hier hier, char *path)
+int host_path_of(struct host *host, pid_t pid, enum hier hier, char *path)
 {
 	struct membership in = { 0 };
-	int ret = read_membership(host, getpid(), &in);
+	int ret = read_membership(host, pid, &in);
 
 	if (ret)
 		return ret;

@@ -31,8 +31,8 @@ int target_new(struct host *host, enum hier hier, const char *path,
 /* Forgets the target's directory on @hier; it must have another. */
 void target_drop(struct target *target, enum hier hier);
 
-/* Copies the caller's own path on @hier to @path, of PATH_MAX bytes. */
-int host_own_path(struct host *host, enum hier hier, char *path);
+/* Copies the path of a task on @hier to @path, of PATH_MAX bytes. */
+int host_path_of(struct host *host, pid_t pid, enum hier hier, char *path);
 
 /*
  * target_walk() over all of cgroup v2 below @target. Each entry is offered to

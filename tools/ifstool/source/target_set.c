@@ -84,6 +84,29 @@ static struct target *lookup(struct target_set_state *state, const char *name)
 	return slot ? *slot : NULL;
 }
 
+static struct target *nearest(struct target_set_state *state, const char *path,
+			      bool strictly_above)
+{
+	struct target *found = NULL;
+	char name[PATH_MAX];
+
+	target_path(name, "%s", path + (*path == '/'));
+	for (bool skip = strictly_above; *name && !found; skip = false) {
+		if (!skip)
+			found = lookup(state, name);
+		*(strrchr(name, '/') ?: name) = '\0';
+	}
+	return found || (strictly_above && !strcmp(path, "/")) ?
+		       found :
+		       lookup(state, "/");
+}
+
+struct target *target_set_nearest(const struct target_set *set,
+				  const char *path)
+{
+	return nearest(set->state, path, false);
+}
+
 /* Takes @target over, in place of any older one of its name. */
 static int adopt(struct target_set_state *state, struct target *target)
 {
@@ -245,6 +268,16 @@ static int walk_on(struct target_set_state *state, struct target *top,
 	return ret == -ENODEV ? 0 : ret;
 }
 
+/* Ancestors are walked first, so one that lacks the stamp is gone. */
+static struct target *find_parent(struct target_set_state *state,
+				  struct target *target)
+{
+	do {
+		target = nearest(state, target->name, true);
+	} while (target && target->seen != state->round);
+	return target;
+}
+
 static int walk_named(struct target_set_state *state, struct target *top)
 {
 	int ret;
@@ -252,7 +285,7 @@ static int walk_named(struct target_set_state *state, struct target *top)
 	if (!is_alive(top))
 		return 0;
 	if (top->seen != state->round)
-		top->parent = NULL;
+		top->parent = find_parent(state, top);
 	ret = stamp(state, top);
 	if (ret || !state->max_depth)
 		return ret;

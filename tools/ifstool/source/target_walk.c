@@ -16,6 +16,8 @@
 
 #include "source/target_private.h"
 
+#define OPEN_LEVELS 8
+
 struct walk {
 	char dir[PATH_MAX];
 	char name[PATH_MAX]; /* with a leading slash; "" for the root */
@@ -43,15 +45,12 @@ static bool may_be_cgroup(const struct dirent *ent)
 	       strcmp(ent->d_name, ".") != 0 && strcmp(ent->d_name, "..") != 0;
 }
 
-static int walk_dir(struct walk *walk, int fd, uint64_t id, unsigned int depth);
-
-/* NOLINTNEXTLINE(misc-no-recursion): PATH_MAX bounds the depth */
+/* Returns 1 if the cgroup has children to walk. */
 static int visit(struct walk *walk, int parent, const char *name,
 		 struct target_entry *entry)
 {
 	struct stat st;
 	int ret = walk->shortcut ? walk->shortcut(entry, walk->arg) : 0;
-	int fd;
 
 	if (ret)
 		return ret < 0 ? ret : 0;
@@ -60,15 +59,45 @@ static int visit(struct walk *walk, int parent, const char *name,
 		return 0;
 	entry->id = st.st_ino;
 	ret = walk->fn(entry, walk->arg);
-	if (ret || st.st_nlink == 2 || entry->depth >= walk->max_depth)
-		return ret < 0 ? ret : 0;
-	fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (fd >= 0)
-		return walk_dir(walk, fd, st.st_ino, entry->depth);
-	return errno == EMFILE || errno == ENFILE ? -errno : 0;
+	if (ret < 0)
+		return ret;
+	return !ret && st.st_nlink != 2 && entry->depth < walk->max_depth;
 }
 
-/* Consumes @fd. NOLINTNEXTLINE(misc-no-recursion) */
+static int unless_removed(int err)
+{
+	return err == EMFILE || err == ENFILE || err == ENOMEM ? -err : 0;
+}
+
+static int walk_dir(struct walk *walk, int fd, uint64_t id, unsigned int depth);
+
+/*
+ * Deep down, *@dir is closed meanwhile, or a tenant's nesting could use up our
+ * descriptors. It is left NULL if it has gone. NOLINTNEXTLINE(misc-no-recursion)
+ */
+static int descend(struct walk *walk, DIR **dir, const char *name,
+		   const struct target_entry *entry)
+{
+	size_t dir_len = strlen(walk->dir) - strlen(name) - 1;
+	int fd = openat(dirfd(*dir), name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	long place = telldir(*dir);
+	int ret;
+
+	if (fd < 0)
+		return unless_removed(errno);
+	if (entry->depth <= OPEN_LEVELS)
+		return walk_dir(walk, fd, entry->id, entry->depth);
+	closedir(*dir);
+	ret = walk_dir(walk, fd, entry->id, entry->depth);
+	walk->dir[dir_len] = '\0';
+	*dir = opendir(walk->dir);
+	if (!*dir)
+		return ret ?: unless_removed(errno);
+	seekdir(*dir, place);
+	return ret;
+}
+
+/* Consumes @fd. NOLINTNEXTLINE(misc-no-recursion): PATH_MAX bounds the depth */
 static int walk_dir(struct walk *walk, int fd, uint64_t id, unsigned int depth)
 {
 	size_t dir_len = strlen(walk->dir), name_len = strlen(walk->name);
@@ -87,16 +116,19 @@ static int walk_dir(struct walk *walk, int fd, uint64_t id, unsigned int depth)
 		close(fd);
 		return -ENOMEM;
 	}
-	while (!ret && (ent = readdir(dir))) {
+	while (!ret && dir && (ent = readdir(dir))) {
 		/* Its owner may nest deeper than a path can say: that is left out. */
 		if (!may_be_cgroup(ent) ||
 		    !append(walk->dir, dir_len, ent->d_name) ||
 		    !append(walk->name, name_len, ent->d_name))
 			continue;
 		entry.id = ent->d_ino;
-		ret = visit(walk, fd, ent->d_name, &entry);
+		ret = visit(walk, dirfd(dir), ent->d_name, &entry);
+		if (ret > 0)
+			ret = descend(walk, &dir, ent->d_name, &entry);
 	}
-	closedir(dir);
+	if (dir)
+		closedir(dir);
 	return ret;
 }
 

@@ -52,7 +52,10 @@ __noinline int blame_add(__u32 route, __u32 cat, __u64 who, __u64 ns,
 		sum = bpf_map_lookup_elem(&blames, &key);
 	}
 	if (!sum) {
-		__sync_fetch_and_add(&blame_table_full[cat], 1);
+		struct tracer_row *row = route_row(route, 0);
+
+		if (row)
+			__sync_fetch_and_add(&row->blame_dropped[cat], 1);
 		return 0;
 	}
 	__sync_fetch_and_add(&sum->ns, ns);

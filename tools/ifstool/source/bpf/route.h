@@ -48,20 +48,54 @@ __noinline int name_note(__u64 who, __u64 text, __u64 parent_id)
 	return 0;
 }
 
-/* Notes the name of a cgroup and of each ancestor, or keeps them from aging. */
+/*
+ * Where a climb starts: the cgroup, or its ancestor at the deepest level that
+ * can be watched. So nesting further costs a tenant's victims nothing.
+ */
+static __always_inline struct cgroup *climb_start(struct cgroup *cgroup,
+						  __u32 level)
+{
+	struct cgroup *start = cgroup;
+
+	if (BPF_CORE_READ(cgroup, level) > (int)level)
+		bpf_probe_read_kernel(&start, sizeof(void *),
+				      (struct cgroup **)cgroup->ancestors +
+					      level);
+	return start;
+}
+
+struct climb {
+	struct cgroup *cgroup;
+	__u32 route;
+};
+
+static long note_step(__u32 step, struct climb *climb)
+{
+	struct cgroup *cgroup = climb->cgroup, *parent = cgroup_parent(cgroup);
+	__u64 who = WHO(TRACER_CGROUP, BPF_CORE_READ(cgroup, kn, id));
+
+	if (!bpf_map_lookup_elem(&names, &who))
+		name_note(who, (__u64)BPF_CORE_READ(cgroup, kn, name),
+			  parent ? BPF_CORE_READ(parent, kn, id) : 0);
+	climb->cgroup = parent;
+	return !parent;
+}
+
+/*
+ * Notes the name of a cgroup and of each ancestor, or keeps them from aging.
+ * One below the start of the climb has an empty name, and so that ancestor's.
+ */
 __noinline int cgroup_note(__u64 address)
 {
 	struct cgroup *cgroup = (struct cgroup *)address;
+	__u32 level = READ_ONCE(deepest_level);
+	struct climb climb = { .cgroup = climb_start(cgroup, level) };
+	struct cgroup *start = climb.cgroup;
 
-	for (int up = 0; up < TRACER_MAX_DEPTH && cgroup; up++) {
-		__u64 who = WHO(TRACER_CGROUP, BPF_CORE_READ(cgroup, kn, id));
-		struct cgroup *parent = cgroup_parent(cgroup);
-
-		if (!bpf_map_lookup_elem(&names, &who))
-			name_note(who, (__u64)BPF_CORE_READ(cgroup, kn, name),
-				  parent ? BPF_CORE_READ(parent, kn, id) : 0);
-		cgroup = parent;
-	}
+	if (start != cgroup)
+		name_note(WHO(TRACER_CGROUP, BPF_CORE_READ(cgroup, kn, id)), 0,
+			  BPF_CORE_READ(start, kn, id));
+	bpf_loop(level + 1, note_step, &climb, 0);
 	return 0;
 }
 
@@ -78,19 +112,30 @@ static __always_inline __u64 *route_cached(__u64 id)
 	return bpf_map_lookup_elem(&routes, &slot);
 }
 
+static long search_step(__u32 step, struct climb *climb)
+{
+	struct cgroup *cgroup = climb->cgroup;
+	__u64 id = BPF_CORE_READ(cgroup, kn, id);
+	__u32 *route = bpf_map_lookup_elem(&watched, &id);
+
+	if (route) {
+		climb->route = *route;
+		return 1;
+	}
+	climb->cgroup = cgroup_parent(cgroup);
+	return !climb->cgroup;
+}
+
 __noinline __u32 route_search(__u64 address)
 {
 	struct cgroup *cgroup = (struct cgroup *)address;
+	__u32 level = READ_ONCE(deepest_level);
+	struct climb climb = { .cgroup = climb_start(cgroup, level) };
 
-	for (int up = 0; up < TRACER_MAX_DEPTH && cgroup; up++) {
-		__u64 id = BPF_CORE_READ(cgroup, kn, id);
-		__u32 *route = bpf_map_lookup_elem(&watched, &id);
-
-		if (route)
-			return *route | (up ? 1 << ROUTE_BELOW_SHIFT : 0);
-		cgroup = cgroup_parent(cgroup);
-	}
-	return 0;
+	bpf_loop(level + 1, search_step, &climb, 0);
+	if (climb.route && climb.cgroup != cgroup)
+		return climb.route | 1 << ROUTE_BELOW_SHIFT;
+	return climb.route;
 }
 
 __noinline __u32 route_refill(__u64 address)

@@ -24,7 +24,8 @@ enum tracer_cat {
 #define TRACER_SOFTIRQS 10
 #define TRACER_SIBLINGS 7
 #define TRACER_NAME_BYTES 256
-#define TRACER_MAX_DEPTH 64
+/* How far below the real root the top of a mounted hierarchy may be. */
+#define TRACER_HIDDEN_LEVELS 64
 
 /*
  * BPF has no instruction that finds the top bit, so a duration's bucket is
@@ -61,6 +62,7 @@ struct tracer_row {
 	__u64 total_ns[2][TRACER_CATS]; /* its own tasks; unwatched descendants */
 	__u64 blame_clock_ns[TRACER_CATS]; /* short events; never taken */
 	__u64 longest_ns[TRACER_CATS]; /* of those that passed a trigger's limit */
+	__u32 blame_dropped[TRACER_CATS]; /* attempts that found no room */
 	__u32 buckets[TRACER_CATS][TRACER_BUCKETS];
 } __attribute__((aligned(64)));
 

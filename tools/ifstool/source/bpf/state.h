@@ -18,11 +18,11 @@ const volatile __u8 bucket_table[BUCKET_LEVELS * BUCKET_STEPS];
 
 /* Written by the loader while the programs run. */
 __u32 route_salt; /* changing it empties the cache of routes */
+__u32 deepest_level; /* no watched cgroup is further from the root */
 __u64 trigger_ns[TRACER_CATS]; /* the lowest limit of any event trigger */
 
 /* Losses. */
 __u64 task_table_full;
-__u64 blame_table_full[TRACER_CATS];
 
 #define HISTORY 512
 

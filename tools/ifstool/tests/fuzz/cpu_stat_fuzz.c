@@ -16,7 +16,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		assert(strstr(text, "throttled_"));
 	if (!cpu_stat_parse_pressure(text, "some", &ns))
 		assert(ns % 1000 == 0);
-	cpu_stat_parse_schedstat(text, &ns);
+	cpu_stat_parse_schedstat(text, &(struct schedstat){});
 	free(text);
 	return 0;
 }

@@ -227,7 +227,7 @@ TEST(a_mapped_device_is_stacked_before_it_has_slaves)
 {
 	begin();
 	disks(0, 0);
-	tree_remove("/sys/block/dm-0/slaves/sda1");
+	tree_delete("/sys/block/dm-0/slaves/sda1");
 	start(&blk_diskstats);
 	disks(250, 900);
 	window();
@@ -287,7 +287,7 @@ TEST(own_bytes_count_once_below_device_mapper)
 	window();
 	assert_near(v.own_bytes_per_s, 150);
 	ck_assert(!v.of_target);
-	tree_remove(CG "/a/io.stat");
+	tree_delete(CG "/a/io.stat");
 	window();
 	ck_assert(isnan(v.own_bytes_per_s));
 	assert_note("I/O controller");

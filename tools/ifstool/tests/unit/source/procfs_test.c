@@ -11,7 +11,7 @@ static struct host *host;
 static struct target *watched;
 static struct source source;
 static void *watched_handle;
-static struct snapshot reading;
+static struct snapshot reading, last, delta;
 
 static void thread(int tid, uint64_t born_ticks, uint64_t waited_ms)
 {
@@ -59,9 +59,11 @@ static int take(void)
 {
 	if (!watched)
 		ck_assert_int_eq(attach(NULL), 0);
+	snapshot_copy(&last, &reading);
 	snapshot_clear(&reading);
 	procfs_refresh(&source);
-	return procfs_read(&source, watched_handle, &reading, NULL);
+	return procfs_read(&source, watched_handle, &reading, NULL) ?:
+		       snapshot_delta(&delta, &reading, &last);
 }
 
 static uint64_t rundelay_ms(void)
@@ -71,11 +73,31 @@ static uint64_t rundelay_ms(void)
 	return reading.cat[CAT_RUNDELAY].total_ns / MS;
 }
 
+static uint64_t throttle_ms(void)
+{
+	ck_assert(reading.cat[CAT_THROTTLE].present);
+	return reading.cat[CAT_THROTTLE].total_ns / MS;
+}
+
+/* Of the last interval. */
+static bool is_marked(void)
+{
+	return snapshot_at_least(&delta, CAT_RUNDELAY);
+}
+
+static void used(const char *path, uint64_t used_ms, uint64_t throttled_ms)
+{
+	tree_write(path, "usage_usec %" PRIu64 "\nthrottled_usec %" PRIu64 "\n",
+		   used_ms * 1000, throttled_ms * 1000);
+}
+
 static void end(void)
 {
 	procfs_remove(&source, watched_handle);
 	procfs_close(&source);
 	snapshot_free(&reading);
+	snapshot_free(&last);
+	snapshot_free(&delta);
 	target_free(watched);
 	tree_close(host);
 }
@@ -125,21 +147,137 @@ TEST(pressure_covers_threads_that_were_never_seen)
 	end();
 }
 
-TEST(throttling_is_not_counted_twice_and_no_total_falls)
+TEST(throttling_is_not_run_delay_and_no_total_falls)
 {
 	begin("10\n");
 	thread(10, LONG_AGO, 0);
-	tree_write(CG "/a/b/cgroup.threads", "%s", "");
 	throttled(CG "/a/cpu.stat", 500);
-	throttled(CG "/a/b/cpu.stat", 20);
 	rundelay_ms();
 	thread(10, LONG_AGO, 100);
-	throttled(CG "/a/cpu.stat", 560);
-	throttled(CG "/a/b/cpu.stat", 30);
+	throttled(CG "/a/cpu.stat", 570);
 	ck_assert_uint_eq(rundelay_ms(), 30);
-	ck_assert_uint_eq(reading.cat[CAT_THROTTLE].total_ns, 70 * MS);
+	ck_assert_uint_eq(throttle_ms(), 70);
+	ck_assert(!is_marked());
 	throttled(CG "/a/cpu.stat", 600);
 	ck_assert_uint_eq(rundelay_ms(), 30);
+	end();
+}
+
+TEST(nested_quotas_count_once_and_siblings_add_up)
+{
+	begin("");
+	for (int round = 0; round < 2; round++) {
+		tree_write(CG "/a/b/cgroup.threads", "10\n");
+		tree_write(CG "/a/c/cgroup.threads", "11\n");
+		thread(10, LONG_AGO, round * 800);
+		thread(11, LONG_AGO, round * 500);
+		throttled(CG "/a/cpu.stat.local", round * 500);
+		throttled(CG "/a/b/cpu.stat.local", round * 800);
+		throttled(CG "/a/c/cpu.stat.local", round * 500);
+		ck_assert_uint_eq(rundelay_ms(), 0);
+	}
+	ck_assert_uint_eq(throttle_ms(), 1300);
+	end();
+}
+
+/* Four threads share a CPU that a quota closes for 800 ms of a second. */
+TEST(threads_queued_behind_a_quota_are_not_run_delay)
+{
+	begin("10\n11\n12\n13\n");
+	for (int round = 0; round < 2; round++) {
+		for (int tid = 10; tid < 14; tid++)
+			thread(tid, LONG_AGO, round * 950);
+		throttled(CG "/a/cpu.stat", round * 800);
+		ck_assert_uint_eq(rundelay_ms(), round * 600);
+	}
+	ck_assert_uint_eq(throttle_ms(), 800);
+	ck_assert(snapshot_at_least(&delta, CAT_THROTTLE));
+	ck_assert_uint_eq(snapshot_unsplit_ns(&delta), 2400 * MS);
+	end();
+}
+
+/* The cgroup has no cpu controller, and so no count of its own. */
+TEST(an_ancestors_quota_is_throttle_only_if_nobody_else_ran_under_it)
+{
+	begin("10\n");
+	thread(10, LONG_AGO, 0);
+	tree_write(CG "/a/cpu.stat", "usage_usec 0\n");
+	used(CG "/cpu.stat", 0, 0);
+	rundelay_ms();
+	thread(10, LONG_AGO, 800);
+	tree_write(CG "/a/cpu.stat", "usage_usec 5000\n");
+	used(CG "/cpu.stat", 5, 800);
+	ck_assert_uint_eq(rundelay_ms(), 0);
+	ck_assert_uint_eq(throttle_ms(), 800);
+	thread(10, LONG_AGO, 1600);
+	used(CG "/cpu.stat", 200, 1600);
+	ck_assert_uint_eq(rundelay_ms(), 0);
+	ck_assert_uint_eq(throttle_ms(), 800);
+	ck_assert_uint_eq(snapshot_unsplit_ns(&delta), 800 * MS);
+	end();
+}
+
+TEST(a_thread_that_moves_leaves_its_waits_with_the_common_ancestor)
+{
+	struct target_error error;
+	struct target *to;
+
+	begin("");
+	tree_write(CG "/a/from/cgroup.threads", "10\n");
+	tree_write(CG "/a/to/cgroup.threads", "%s", "");
+	thread(10, LONG_AGO, 0);
+	rundelay_ms();
+	tree_write(CG "/a/from/cgroup.threads", "%s", "");
+	tree_write(CG "/a/to/cgroup.threads", "10\n");
+	thread(10, LONG_AGO, 700);
+	ck_assert_uint_eq(rundelay_ms(), 700);
+	ck_assert_int_eq(target_find(host, "a/to", &to, &error), 0);
+	snapshot_clear(&last);
+	ck_assert_int_eq(procfs_read(&source, to, &last, NULL), 0);
+	ck_assert_uint_eq(last.cat[CAT_RUNDELAY].total_ns, 0);
+	ck_assert(snapshot_at_least(&last, CAT_RUNDELAY));
+	target_free(to);
+	end();
+}
+
+TEST(a_new_thread_that_waited_elsewhere_first_is_not_believed)
+{
+	begin("");
+	stalled(0);
+	rundelay_ms();
+	tree_write(CG "/a/cgroup.threads", "10\n");
+	thread(10, JUST_NOW, 700);
+	stalled(20);
+	ck_assert_uint_eq(rundelay_ms(), 20);
+	ck_assert(is_marked());
+	end();
+}
+
+TEST(each_sign_of_unseen_waits_marks_a_lower_bound)
+{
+	begin("10\n11\n");
+	thread(10, LONG_AGO, 0);
+	thread(11, LONG_AGO, 0);
+	used(CG "/a/cpu.stat", 0, 0);
+	rundelay_ms();
+	thread(10, LONG_AGO, 10);
+	rundelay_ms();
+	ck_assert_msg(!is_marked(), "the control is marked");
+	tree_write(CG "/a/cgroup.threads", "10\n");
+	rundelay_ms();
+	ck_assert_msg(is_marked(), "a thread exited");
+	used(CG "/a/cpu.stat", 500, 0);
+	rundelay_ms();
+	ck_assert_msg(is_marked(), "threads came and went");
+	rundelay_ms();
+	ck_assert_msg(!is_marked(), "the mark outlasts its cause");
+	tree_write("/proc/10/stat", "10 (a) R 4\n");
+	rundelay_ms();
+	ck_assert_msg(is_marked(), "a runnable thread never ran");
+	thread(10, LONG_AGO, 10);
+	tree_write(CG "/a/cgroup.threads", "10\n0\n");
+	rundelay_ms();
+	ck_assert_msg(is_marked(), "a thread is in another PID namespace");
 	end();
 }
 
@@ -171,7 +309,7 @@ TEST(a_removed_cgroup_is_reported)
 	begin("10\n");
 	thread(10, LONG_AGO, 0);
 	rundelay_ms();
-	tree_remove(CG "/a");
+	tree_delete(CG "/a");
 	ck_assert_int_eq(take(), -ENODEV);
 	end();
 }
@@ -192,5 +330,7 @@ TEST(units_differ_between_versions)
 	ck_assert_int_eq(cpu_stat_parse_pressure("some a=1\nfull total=2\n",
 						 "some", &ns),
 			 -ENOENT);
-	ck_assert_int_eq(cpu_stat_parse_schedstat("0 0 0\n", &ns), -ENOENT);
+	ck_assert_int_eq(cpu_stat_parse_schedstat("0 0 0\n",
+						  &(struct schedstat){}),
+			 -ENOENT);
 }

@@ -70,7 +70,7 @@ TEST(descendants_come_parents_first_and_go_children_first)
 	ck_assert_str_eq(changes.log, "+a/b +a/b/c ");
 	ck_assert_ptr_eq(set->targets[2]->parent, set->targets[1]);
 	ck_assert_int_eq(refresh(set).added, 0);
-	tree_remove(CG "/a");
+	tree_delete(CG "/a");
 	changes = refresh(set);
 	ck_assert_str_eq(changes.log, "-a/b/c -a/b -a ");
 	ck_assert_uint_eq(set->nr_named, 0);
@@ -135,7 +135,7 @@ TEST(the_set_follows_random_churn)
 				make(path + sizeof(CG));
 			*strrchr(path, '/') = '\0';
 			if (!exists[i])
-				tree_remove(path);
+				tree_delete(path);
 			want += exists[i] ? 2 : 0;
 		}
 		changes = refresh(set);
@@ -157,12 +157,12 @@ static size_t set_state(size_t n, int state)
 		make(path + sizeof(CG));
 		return 2;
 	}
-	tree_remove(path);
+	tree_delete(path);
 	*strrchr(path, '/') = '\0';
 	if (state)
 		make(path + sizeof(CG));
 	else
-		tree_remove(path);
+		tree_delete(path);
 	return state;
 }
 

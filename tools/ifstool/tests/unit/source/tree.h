@@ -22,7 +22,7 @@ static inline int tree_unlink(const char *path, const struct stat *st, int type,
 	return remove(path);
 }
 
-static inline void tree_remove(const char *path)
+static inline void tree_delete(const char *path)
 {
 	nftw(sysroot_path("%s", path).s, tree_unlink, 16, FTW_DEPTH | FTW_PHYS);
 }
@@ -64,7 +64,7 @@ static inline struct host *tree_open(void)
 static inline void tree_close(struct host *host)
 {
 	host_close(host);
-	tree_remove("/");
+	tree_delete("/");
 }
 
 #endif

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What is left of a cgroup's span once its descendants' spans are taken out. */
+#ifndef MODEL_REMAINDER_H
+#define MODEL_REMAINDER_H
+
+#include "model/snapshot.h"
+
+/*
+ * Takes @part out of @from, a span of the cgroup called @name. A descendant is
+ * read a moment later and so can be ahead: the time and events that @from lacks
+ * are added to @owed, to be taken from the next span. Settle @from afterwards.
+ * Returns 0 or -ENOMEM.
+ */
+int remainder_take(struct snapshot *from, const char *name,
+		   const struct snapshot *part, struct snapshot *owed);
+
+bool remainder_is_empty(const struct snapshot *s);
+
+/* Leaves the same things measured, and nothing counted. */
+void remainder_clear(struct snapshot *s);
+
+#endif

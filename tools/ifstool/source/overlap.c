@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/remainder.h"
+#include "source/overlap.h"
+#include "source/target_private.h"
+
+/* Values of own_time.v2_name that are no cgroup's name. */
+#define NOT_FOLLOWED "."
+#define SEVERAL ".."
+
+struct survey {
+	const struct target_set *set;
+	struct host *host;
+	const char *found; /* NULL until a task is met */
+};
+
+static struct own_time *on_v2(const struct target *target, bool counting)
+{
+	for (; target; target = target->parent) {
+		struct own_time *own = target->priv;
+
+		if (own && own->hier == HIER_V2 && own->counting >= counting)
+			return own;
+	}
+	return NULL;
+}
+
+static int place_process(pid_t pid, void *arg)
+{
+	struct survey *survey = arg;
+	const struct own_time *holder;
+	char path[PATH_MAX];
+	const char *name;
+
+	if (host_path_of(survey->host, pid, HIER_V2, path))
+		return 0;
+	holder = on_v2(target_set_nearest(survey->set, path), false);
+	name = holder ? holder->target->name : NOT_FOLLOWED;
+	if (survey->found && strcmp(survey->found, name) != 0)
+		name = SEVERAL;
+	survey->found = name;
+	return !strcmp(name, SEVERAL);
+}
+
+static int remember(struct own_time *own, const char *name)
+{
+	own->v2_unsure = own->v2_name && strcmp(own->v2_name, name) != 0;
+	if (own->v2_name && !own->v2_unsure)
+		return 0;
+	free(own->v2_name);
+	own->v2_name = strdup(name);
+	return own->v2_name ? 0 : -ENOMEM;
+}
+
+int overlap_survey(struct own_time *own, const struct target_set *set)
+{
+	struct survey survey = { set, own->target->host };
+	int err;
+
+	own->v2_unsure = false;
+	target_list_tasks(own->target->dir[own->hier], "cgroup.procs",
+			  place_process, &survey);
+	if (!survey.found)
+		return 0;
+	err = remember(own, survey.found);
+	/* An empty parent's own time is that of children that came and went. */
+	for (struct target *t = own->target->parent; t && !err; t = t->parent) {
+		struct own_time *above = t->priv;
+
+		if (above && above->hier == own->hier && !above->v2_name)
+			err = remember(above, survey.found);
+	}
+	return err;
+}
+
+int overlap_resolve(struct own_time *own, const struct target_set *set,
+		    struct snapshot *span)
+{
+	const char *name = own->v2_unsure ? SEVERAL : own->v2_name;
+	struct own_time *holder;
+
+	if (name ? !strcmp(name, NOT_FOLLOWED) : !on_v2(own->target, true))
+		return 0;
+	if (!name || !strcmp(name, SEVERAL)) {
+		remainder_clear(span);
+		return 0;
+	}
+	holder = on_v2(target_set_nearest(set, name), true);
+	return holder ? own_time_take(holder, span) : 0;
+}
