@@ -30,22 +30,60 @@ const char *board_key_name(enum board_key key)
 
 struct board_row *board_add(struct board *board, const struct identity *id)
 {
-	struct board_row *row = calloc(1, sizeof(*row));
+	struct board_row *row =
+		(struct board_row *)tree_find(&board->tree, id->name);
 
+	if (row) {
+		row->removed = false;
+		return row;
+	}
+	row = calloc(1, sizeof(*row));
 	if (row && !tree_add(&board->tree, &row->node, id))
 		return row;
 	free(row);
 	return NULL;
 }
 
-void board_remove(struct board *board, struct board_row *row)
+void board_remove(struct board_row *row)
 {
-	if (row == board->opened)
-		board->opened = NULL;
+	row->removed = true;
+}
+
+static void drop_own(struct board_row *row)
+{
+	if (row->own)
+		snapshot_free(row->own);
+	free(row->own);
+	row->own = NULL;
+}
+
+static void free_rows(struct board *board, bool all)
+{
 	board->nr_shown = 0;
-	tree_remove(&board->tree, &row->node);
-	snapshot_free(&row->delta);
-	free(row);
+	for (size_t i = board->tree.len; i--;) {
+		struct board_row *row = (struct board_row *)board->tree.node[i];
+
+		if (!all && !row->removed)
+			continue;
+		if (row == board->opened)
+			board->opened = NULL;
+		tree_remove(&board->tree, &row->node);
+		snapshot_free(&row->delta);
+		drop_own(row);
+		free(row);
+	}
+}
+
+/* A row that gets no sample in this round has no figures in it. */
+void board_begin_round(struct board *board)
+{
+	free_rows(board, false);
+	for (size_t i = 0; i < board->tree.len; i++) {
+		struct board_row *row = (struct board_row *)board->tree.node[i];
+
+		snapshot_clear(&row->delta);
+		drop_own(row);
+	}
 }
 
 static int remember(struct board *board, const struct snapshot *delta)
@@ -54,16 +92,31 @@ static int remember(struct board *board, const struct snapshot *delta)
 			    board->history.sum.span_ns + delta->span_ns);
 }
 
+static int keep_own(struct board_row *row, const struct snapshot *own)
+{
+	bool all = own->cpu_ns == row->delta.cpu_ns;
+
+	for (int cat = 0; cat < CAT_KNOWN; cat++)
+		all &= own->cat[cat].total_ns == row->delta.cat[cat].total_ns;
+	if (all && !row->node.children)
+		return 0;
+	row->own = calloc(1, sizeof(*row->own));
+	if (!row->own || snapshot_add(row->own, own))
+		return -ENOMEM;
+	snapshot_settle(row->own);
+	return 0;
+}
+
 int board_sample(struct board *board, struct board_row *row,
-		 const struct snapshot *delta)
+		 const struct snapshot *delta, const struct snapshot *own)
 {
 	board->wall_ns = delta->wall_ns;
 	board->span_ns = delta->span_ns;
-	if (snapshot_copy(&row->delta, delta) ||
+	if (snapshot_copy(&row->delta, delta) || keep_own(row, own) ||
 	    (row == board->opened && remember(board, delta)))
 		return -ENOMEM;
 	snapshot_settle(&row->delta);
-	return tree_claim(&board->tree, &row->node, &row->delta);
+	return tree_claim(&board->tree, &row->node, own);
 }
 
 int board_open(struct board *board, struct board_row *row)
@@ -74,16 +127,31 @@ int board_open(struct board *board, struct board_row *row)
 	return row && row->delta.span_ns ? remember(board, &row->delta) : 0;
 }
 
+static const struct snapshot *shown_span(const struct board_row *row)
+{
+	return row->by_own && row->own ? row->own : &row->delta;
+}
+
+bool board_at_least(const struct board_row *row, enum board_key key)
+{
+	for (int cat = 0; cat < CAT_KNOWN; cat++)
+		if (keys[key].categories & BIT(cat) &&
+		    snapshot_at_least(&row->delta, cat))
+			return true;
+	return key == BOARD_LOST && snapshot_stolen_at_least(&row->delta);
+}
+
 static bool measure(const struct board_row *row, enum board_key key,
 		    uint64_t *ns)
 {
-	const struct snapshot *delta = &row->delta;
+	const struct snapshot *delta = shown_span(row);
 	bool present = false;
 
 	if (key == BOARD_LOST)
 		return snapshot_stolen(delta, ns);
 	if (key == BOARD_TAKEN) {
-		*ns = row->node.taken_ns;
+		*ns = row->own_only ? row->node.own_taken_ns :
+				      row->node.taken_ns;
 		return delta->blame[CAT_RUNDELAY].present;
 	}
 	if (key == BOARD_CPU) {
@@ -102,6 +170,8 @@ static bool measure(const struct board_row *row, enum board_key key,
 
 static void set_rates(const struct board *board, struct board_row *row)
 {
+	row->by_own = board->view.leaves;
+	row->own_only = board->view.leaves && row->node.children;
 	for (int key = 0; key < BOARD_RATES; key++) {
 		uint64_t ns = 0;
 		bool known = measure(row, key, &ns) || ns;
@@ -117,8 +187,6 @@ static void set_rates(const struct board *board, struct board_row *row)
 int board_end_round(struct board *board)
 {
 	tree_settle(&board->tree);
-	for (size_t i = 0; i < board->tree.len; i++)
-		set_rates(board, (struct board_row *)board->tree.node[i]);
 	return board_arrange(board);
 }
 
@@ -138,10 +206,22 @@ static int compare_rows(const void *left, const void *right, void *arg)
 	return strcmp(a->node.id.name, b->node.id.name);
 }
 
-static bool is_shown(const struct board_view *view,
-		     const struct tree_node *node)
+static bool has_time(const struct board_row *row)
 {
-	if (view->leaves && node->children)
+	for (int key = 0; key < BOARD_CPU; key++)
+		if (row->rate[key] > 0)
+			return true;
+	return false;
+}
+
+static bool is_shown(const struct board_view *view, const struct board_row *row)
+{
+	const struct tree_node *node = &row->node;
+
+	if (view->leaves && node->children && !has_time(row))
+		return false;
+	/* One that went before it could be read has no figures to show. */
+	if (row->removed && !row->delta.span_ns && !has_time(row))
 		return false;
 	return strcasestr(node->id.name, cgroup_name(view->filter)) ||
 	       strcasestr(word_container(&node->id).s, view->filter);
@@ -153,10 +233,13 @@ int board_arrange(struct board *board)
 	if (array_reserve(&board->shown, &board->shown_cap, board->tree.len + 1,
 			  sizeof(struct board_row *)))
 		return -ENOMEM;
-	for (size_t i = 0; i < board->tree.len; i++)
-		if (is_shown(&board->view, board->tree.node[i]))
-			board->shown[board->nr_shown++] =
-				(struct board_row *)board->tree.node[i];
+	for (size_t i = 0; i < board->tree.len; i++) {
+		struct board_row *row = (struct board_row *)board->tree.node[i];
+
+		set_rates(board, row);
+		if (is_shown(&board->view, row))
+			board->shown[board->nr_shown++] = row;
+	}
 	qsort_r(board->shown, board->nr_shown, sizeof(struct board_row *),
 		compare_rows, &board->view.sort);
 	return 0;
@@ -164,7 +247,7 @@ int board_arrange(struct board *board)
 
 const struct culprit *board_culprit(const struct board_row *row)
 {
-	const struct snapshot *delta = &row->delta;
+	const struct snapshot *delta = shown_span(row);
 
 	/* Under a quota, a few waits would otherwise name a bystander. */
 	if (!delta->nr_culprits ||
@@ -175,6 +258,7 @@ const struct culprit *board_culprit(const struct board_row *row)
 
 void board_free(struct board *board)
 {
+	free_rows(board, true);
 	evidence_free(&board->history);
 	tree_free(&board->tree);
 	free(board->shown);

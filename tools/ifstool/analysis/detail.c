@@ -11,6 +11,14 @@
 /* A hidden pair is remembered, so that it does not return with a lower count. */
 #define POOL_PAIRS 16384
 
+/*
+ * A lesser victim notes a culprit that takes this share of a round, shows it
+ * while its score is above the first figure, and forgets it below the second.
+ */
+#define MINOR_SHARE 1000
+#define MINOR_SCORE 20e6
+#define FADED_SCORE 1e6
+
 double rank_decay(uint64_t span_ns)
 {
 	return exp(-(double)span_ns / (double)RANK_MEMORY_NS);
@@ -36,12 +44,49 @@ static int add_hist(struct detail_hist **to, const struct cat_stat *stat)
 	return 0;
 }
 
-static void add_unknown(struct detail *d, int cat, int64_t ns)
+static void add_unknown(struct detail_sums *sums, int cat, int64_t ns)
 {
-	int64_t left_ns = ns - (int64_t)d->unknown_debt_ns[cat];
+	int64_t left_ns = ns - (int64_t)sums->unknown_debt_ns[cat];
 
-	d->unknown_ns[cat] += left_ns > 0 ? left_ns : 0;
-	d->unknown_debt_ns[cat] = left_ns < 0 ? -left_ns : 0;
+	sums->unknown_ns[cat] += left_ns > 0 ? left_ns : 0;
+	sums->unknown_debt_ns[cat] = left_ns < 0 ? -left_ns : 0;
+}
+
+int detail_sums_add(struct detail_sums *sums, const struct snapshot *delta)
+{
+	for (int cat = 0; cat < CAT_KNOWN; cat++) {
+		if (add_hist(&sums->hist[cat], &delta->cat[cat]))
+			return -ENOMEM;
+		sums->other_ns[cat] += delta->blame[cat].other_ns;
+		add_unknown(sums, cat, delta->blame[cat].unknown_ns);
+		sums->any |= delta->cat[cat].total_ns || sums->other_ns[cat];
+	}
+	return 0;
+}
+
+static void move_hist(struct detail_hist **to, struct detail_hist **from)
+{
+	if (*to && *from) {
+		for (int edge = 0; edge <= DETAIL_EDGES; edge++)
+			(*to)->count[edge] += (*from)->count[edge];
+		(*to)->sum_ns += (*from)->sum_ns;
+		free(*from);
+	} else if (*from) {
+		*to = *from;
+	}
+	*from = NULL;
+}
+
+void detail_sums_move(struct detail_sums *to, struct detail_sums *from)
+{
+	for (int cat = 0; cat < CAT_KNOWN; cat++) {
+		move_hist(&to->hist[cat], &from->hist[cat]);
+		to->other_ns[cat] += from->other_ns[cat];
+		to->unknown_ns[cat] += from->unknown_ns[cat];
+		from->other_ns[cat] = 0;
+		from->unknown_ns[cat] = 0;
+	}
+	from->any = false;
 }
 
 static void free_pair(struct pair_pool *pool, struct pair *pair)
@@ -75,17 +120,12 @@ static struct identity name_culprit(const struct tree *tree,
 	return id;
 }
 
-static struct pair *find_pair(struct detail *d, struct pair_pool *pool,
-			      const struct culprit *culprit,
-			      const struct identity *who)
+static struct pair *add_pair(struct detail *d, struct pair_pool *pool,
+			     const struct culprit *culprit,
+			     const struct identity *who)
 {
-	struct pair *pair;
+	struct pair *pair = calloc(1, sizeof(*pair));
 
-	LIST_FOREACH(pair, &d->pairs, of_victim)
-	if (pair->cat == culprit->cat && pair->kind == culprit->kind &&
-	    !strcmp(pair->who.name, who->name))
-		return pair;
-	pair = calloc(1, sizeof(*pair));
 	if (!pair || identity_copy(&pair->who, who)) {
 		free(pair);
 		return NULL;
@@ -98,88 +138,121 @@ static struct pair *find_pair(struct detail *d, struct pair_pool *pool,
 	return pair;
 }
 
-static double standing(const struct pair *pair)
+bool pair_matters(const struct culprit *culprit, uint64_t span_ns)
 {
-	return pair->score * (pair->was_shown ? RANK_STICKINESS : 1);
+	return culprit->ns > span_ns / MINOR_SHARE;
 }
 
-static void show_worst_pair(struct detail *d, struct pair_pool *pool)
+int detail_blame(struct detail *d, const struct culprit *culprit, bool create,
+		 struct pair_pool *pool, const struct tree *tree)
+{
+	struct phrase buf;
+	struct identity who = name_culprit(tree, culprit, &buf);
+	struct pair *pair;
+
+	LIST_FOREACH(pair, &d->pairs, of_victim)
+	if (pair->cat == culprit->cat && pair->kind == culprit->kind &&
+	    !strcmp(pair->who.name, who.name))
+		break;
+	if (!pair && !create)
+		return 1;
+	pair = pair ?: add_pair(d, pool, culprit, &who);
+	if (!pair)
+		return -ENOMEM;
+	pair->round_ns += culprit->ns;
+	pair->score += (double)culprit->ns;
+	return 0;
+}
+
+static double standing(const struct pair *pair)
+{
+	return pair->score * (pair->was_wanted ? RANK_STICKINESS : 1);
+}
+
+static bool want_worst_pair(struct detail *d, enum pair_room room,
+			    struct page_clock *clock)
 {
 	struct pair *pair, *worst = NULL;
 
 	LIST_FOREACH(pair, &d->pairs, of_victim)
-	if (!pair->shown && (!worst || standing(pair) > standing(worst)))
+	if (!pair->wanted && (!worst || standing(pair) > standing(worst)))
 		worst = pair;
-	if (!worst)
-		return;
-	worst->shown = true;
-	worst->ns += worst->round_ns;
-	worst->round_ns = 0;
-	TAILQ_REMOVE(&pool->pairs, worst, by_age);
-	TAILQ_INSERT_TAIL(&pool->pairs, worst, by_age);
+	if (!worst || (room == PAIRS_MINOR && (standing(worst) < MINOR_SCORE ||
+					       !page_take_spare(clock, 1))))
+		return false;
+	worst->wanted = true;
+	return true;
 }
 
-static void rank_pairs(struct detail *d, struct pair_pool *pool)
+static void want_pairs(struct detail *d, enum pair_room room,
+		       struct page_clock *clock)
 {
-	struct pair *pair, *next;
-
-	for (int i = 0; i < DETAIL_PAIRS; i++)
-		show_worst_pair(d, pool);
-	for (pair = LIST_FIRST(&d->pairs); pair; pair = next) {
-		next = LIST_NEXT(pair, of_victim);
-		d->other_ns[pair->cat] += pair->round_ns;
-		pair->round_ns = 0;
-		if (!pair->ns)
-			free_pair(pool, pair);
-	}
-	for (pair = TAILQ_FIRST(&pool->pairs); pair && pool->len > POOL_PAIRS;
-	     pair = next) {
-		next = TAILQ_NEXT(pair, by_age);
-		free_pair(pool, pair);
-	}
-}
-
-static int add_pairs(struct detail *d, const struct snapshot *delta,
-		     struct pair_pool *pool, const struct tree *tree)
-{
-	double decay = rank_decay(delta->span_ns);
+	int left = room == PAIRS_PLANNED ? DETAIL_PAIRS : DETAIL_MINOR_PAIRS;
 	struct pair *pair;
 
 	LIST_FOREACH(pair, &d->pairs, of_victim)
 	{
-		pair->score *= decay;
-		pair->was_shown = pair->shown;
-		pair->shown = false;
+		pair->was_wanted = pair->wanted;
+		pair->wanted = false;
+		pair->listing.listed &= room != PAIRS_NONE;
 	}
-	for (size_t i = 0; i < delta->nr_culprits; i++) {
-		const struct culprit *culprit = &delta->culprit[i];
-		struct phrase buf;
-		struct identity who = name_culprit(tree, culprit, &buf);
-
-		pair = find_pair(d, pool, culprit, &who);
-		if (!pair)
-			return -ENOMEM;
-		pair->round_ns += culprit->ns;
-		pair->score += (double)culprit->ns;
-	}
-	rank_pairs(d, pool);
-	return 0;
+	while (room >= PAIRS_MINOR && left-- && want_worst_pair(d, room, clock))
+		;
 }
 
-int detail_add(struct detail *d, const struct snapshot *delta,
-	       struct pair_pool *pool, const struct tree *tree)
+/* Returns the time that it does not show. */
+static uint64_t post_pair(struct pair *pair, struct page_clock *clock)
 {
-	for (int cat = 0; cat < CAT_KNOWN; cat++) {
-		if (add_hist(&d->hist[cat], &delta->cat[cat]))
-			return -ENOMEM;
-		d->other_ns[cat] += delta->blame[cat].other_ns;
-		add_unknown(d, cat, delta->blame[cat].unknown_ns);
+	uint64_t rest_ns = pair->wanted ? 0 : pair->round_ns;
+
+	pair->pending_ns += pair->round_ns - rest_ns;
+	pair->round_ns = 0;
+	if (!listing_update(&pair->listing, clock, pair->wanted,
+			    pair->pending_ns, 1))
+		rest_ns += pair->pending_ns;
+	else if (listing_post(&pair->listing, clock, pair->pending_ns))
+		pair->ns += pair->pending_ns;
+	else
+		return rest_ns;
+	pair->pending_ns = 0;
+	return rest_ns;
+}
+
+bool detail_post_pairs(struct detail *d, enum pair_room room, double decay,
+		       struct page_clock *clock, struct pair_pool *pool,
+		       struct detail_sums *rest)
+{
+	struct pair *pair, *next;
+	bool changed = false;
+
+	want_pairs(d, room, clock);
+	for (pair = LIST_FIRST(&d->pairs); pair; pair = next) {
+		uint64_t rest_ns = post_pair(pair, clock);
+
+		next = LIST_NEXT(pair, of_victim);
+		rest->other_ns[pair->cat] += rest_ns;
+		rest->any |= rest_ns;
+		pair->score *= decay;
+		if (pair->listing.listed) {
+			changed |= pair->listing.changed == clock->page;
+			TAILQ_REMOVE(&pool->pairs, pair, by_age);
+			TAILQ_INSERT_TAIL(&pool->pairs, pair, by_age);
+		} else if (!pair->ns && pair->score < FADED_SCORE) {
+			free_pair(pool, pair);
+		}
 	}
-	if (pool)
-		return add_pairs(d, delta, pool, tree);
-	for (size_t i = 0; i < delta->nr_culprits; i++)
-		d->other_ns[delta->culprit[i].cat] += delta->culprit[i].ns;
-	return 0;
+	return changed;
+}
+
+void pair_pool_trim(struct pair_pool *pool)
+{
+	struct pair *next, *pair = TAILQ_FIRST(&pool->pairs);
+
+	for (; pair && pool->len > POOL_PAIRS && !pair->listing.listed;
+	     pair = next) {
+		next = TAILQ_NEXT(pair, by_age);
+		free_pair(pool, pair);
+	}
 }
 
 void detail_free(struct detail *d, struct pair_pool *pool)
@@ -189,6 +262,8 @@ void detail_free(struct detail *d, struct pair_pool *pool)
 		next = LIST_NEXT(pair, of_victim);
 		free_pair(pool, pair);
 	}
-	for (int cat = 0; cat < CAT_KNOWN; cat++)
-		free(d->hist[cat]);
+	for (int cat = 0; cat < CAT_KNOWN; cat++) {
+		free(d->sums.hist[cat]);
+		free(d->pending.hist[cat]);
+	}
 }

@@ -1,18 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The counters that the exporter keeps for one of the worst victims. */
+/* The histograms and culprits that the exporter keeps for a victim. */
 #ifndef ANALYSIS_DETAIL_H
 #define ANALYSIS_DETAIL_H
 
 #include <sys/queue.h>
 
+#include "analysis/listing.h"
 #include "analysis/tree.h"
 
 /* One edge for each doubling from 256 ns to 8.6 s: a subset of the sources'. */
 #define DETAIL_EDGES 26
 #define DETAIL_EDGE_NS(i) (UINT64_C(256) << (i))
 
-/* The culprits shown for one victim. */
+/* The culprits shown for one of the worst victims, and for any other. */
 #define DETAIL_PAIRS 12
+#define DETAIL_MINOR_PAIRS 4
 
 /* What is shown keeps its place against anything less than this many times worse. */
 #define RANK_STICKINESS 2
@@ -22,16 +24,26 @@ struct detail_hist {
 	uint64_t sum_ns;
 };
 
-/* A victim and a culprit. It counts only while it is shown. */
+/* What only the worst victims show. Start it zeroed. */
+struct detail_sums {
+	struct detail_hist *hist[CAT_KNOWN]; /* NULL until it has an event */
+	uint64_t other_ns[CAT_KNOWN], unknown_ns[CAT_KNOWN];
+	/* Unknown time can be explained later, but a counter cannot give it back. */
+	uint64_t unknown_debt_ns[CAT_KNOWN];
+	bool any;
+};
+
+/* A victim and a culprit. It counts only while it is listed. */
 struct pair {
 	LIST_ENTRY(pair) of_victim;
 	TAILQ_ENTRY(pair) by_age;
 	int cat;
 	enum culprit_kind kind;
 	struct identity who;
-	uint64_t ns, round_ns;
+	struct listing listing;
+	uint64_t ns, pending_ns, round_ns;
 	double score;
-	bool shown, was_shown;
+	bool wanted, was_wanted;
 };
 
 /* Every victim's pairs, the longest hidden first. */
@@ -42,10 +54,9 @@ struct pair_pool {
 
 /* Start it zeroed. */
 struct detail {
-	struct detail_hist *hist[CAT_KNOWN]; /* NULL until it has an event */
-	uint64_t other_ns[CAT_KNOWN], unknown_ns[CAT_KNOWN];
-	/* Unknown time can be explained later, but a counter cannot give it back. */
-	uint64_t unknown_debt_ns[CAT_KNOWN];
+	struct listing listing; /* of the sums */
+	struct detail_sums sums, pending;
+
 	LIST_HEAD(, pair) pairs;
 };
 
@@ -53,11 +64,41 @@ struct detail {
 double rank_decay(uint64_t span_ns);
 
 /*
- * Counts @delta. Culprits get the names of their rows in @tree; with no @pool,
- * they all count as "other". Returns 0 or -ENOMEM.
+ * Counts the histograms of @delta, and its time that has no named culprit.
+ * Returns 0 or -ENOMEM.
  */
-int detail_add(struct detail *d, const struct snapshot *delta,
-	       struct pair_pool *pool, const struct tree *tree);
+int detail_sums_add(struct detail_sums *sums, const struct snapshot *delta);
+
+/* Adds @from to @to, and empties it. */
+void detail_sums_move(struct detail_sums *to, struct detail_sums *from);
+
+/* Whether a victim that is not among the worst should show this culprit. */
+bool pair_matters(const struct culprit *culprit, uint64_t span_ns);
+
+/*
+ * Notes this round's time of @culprit, under the name of its row in @tree.
+ * Returns 0 or -ENOMEM; or 1 if the victim has no such pair, without @create.
+ */
+int detail_blame(struct detail *d, const struct culprit *culprit, bool create,
+		 struct pair_pool *pool, const struct tree *tree);
+
+enum pair_room {
+	PAIRS_NONE, /* the victim is not on the page */
+	PAIRS_LEAVING, /* only to show what is pending */
+	PAIRS_MINOR, /* a few that matter, from the spare series */
+	PAIRS_PLANNED,
+};
+
+/*
+ * Ends a round: chooses the pairs to list, and adds the time of the rest to
+ * @rest. Returns whether a listed one has changed or is about to.
+ */
+bool detail_post_pairs(struct detail *d, enum pair_room room, double decay,
+		       struct page_clock *clock, struct pair_pool *pool,
+		       struct detail_sums *rest);
+
+/* Forgets the longest hidden pairs, where there are too many. */
+void pair_pool_trim(struct pair_pool *pool);
 
 void detail_free(struct detail *d, struct pair_pool *pool);
 

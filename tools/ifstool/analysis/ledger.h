@@ -2,9 +2,9 @@
 /*
  * The exporter's counters, and which of them fit under its limit of series.
  *
- * Each interval's time is added to exactly one series: the cgroup's own if that
- * is shown, or else "other". A hidden series keeps its value. So no counter
- * falls when ranks change, and a sum of rates counts nothing twice.
+ * Each cgroup's own time is added to exactly one series: the cgroup's if that is
+ * wanted on the page, or else "other". A hidden series keeps its value. So no
+ * counter falls when ranks change, and a sum of rates counts nothing twice.
  */
 #ifndef ANALYSIS_LEDGER_H
 #define ANALYSIS_LEDGER_H
@@ -29,10 +29,12 @@ struct ledger_entry {
 
 	TAILQ_ENTRY(ledger_entry) retired;
 	struct ledger_shape shape;
-	struct ledger_totals total, round;
-	struct detail *detail; /* NULL until it is first among the worst */
+	struct listing listing;
+	struct ledger_totals total, pending, round;
+	struct detail *detail; /* NULL until it has histograms or a culprit */
 	double suffered, inflicted; /* recent ns, for its rank */
-	bool shown, detailed;
+	bool wanted, among_worst;
+	bool removed;
 };
 
 struct ledger_candidate {
@@ -45,14 +47,16 @@ struct ledger {
 	size_t top; /* victims that get histograms and culprits */
 	size_t max_series; /* for the ledger's own */
 
+	struct page_clock clock; /* the caller sets met and seen */
+
 	/* After ledger_end_round(), until the next change: */
 	struct ledger_entry **shown; /* sorted by name */
 	size_t nr_shown;
 	struct ledger_entry other;
 	struct ledger_shape shape; /* of every cgroup so far */
 	bool show_hists, show_pairs;
-	size_t nr_cgroups, dropped_series;
-	uint64_t missed_events, dropped_samples;
+	size_t nr_cgroups, nr_folded, dropped_series;
+	uint64_t missed_events, dropped_samples, lower_bounds;
 
 	/* Private: */
 	TAILQ_HEAD(, ledger_entry) retired;
@@ -70,11 +74,14 @@ int ledger_init(struct ledger *l, size_t top, size_t max_series);
 /* @reading shows what is measured. NULL if there is no memory. */
 struct ledger_entry *ledger_add(struct ledger *l, const struct identity *id,
 				const struct snapshot *reading);
-/* Not between the entry's sample and the end of that round. */
+/* Its series stay until they have been seen. The caller is done with @e. */
 void ledger_remove(struct ledger *l, struct ledger_entry *e);
+/* Call it when the entry's labels have changed, which makes new series. */
+void ledger_relabel(struct ledger_entry *e);
 
+/* @own is the cgroup's own time in this round. */
 int ledger_sample(struct ledger *l, struct ledger_entry *e,
-		  const struct snapshot *delta);
+		  const struct snapshot *own);
 int ledger_end_round(struct ledger *l);
 
 void ledger_free(struct ledger *l);

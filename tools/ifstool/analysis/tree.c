@@ -138,10 +138,10 @@ static bool within(const struct tree_node *node,
 }
 
 int tree_claim(struct tree *tree, struct tree_node *victim,
-	       const struct snapshot *delta)
+	       const struct snapshot *own)
 {
-	for (size_t i = 0; i < delta->nr_culprits; i++) {
-		const struct culprit *c = &delta->culprit[i];
+	for (size_t i = 0; i < own->nr_culprits; i++) {
+		const struct culprit *c = &own->culprit[i];
 		struct tree_claim claim = { victim, tree->claim_paths.len,
 					    c->ns };
 
@@ -163,8 +163,9 @@ static void credit(const struct tree *tree, const struct tree_claim *claim)
 	const char *path = tree->claim_paths.data + claim->path;
 	struct tree_node *node = tree_nearest(tree, path);
 
-	if (node && within(claim->victim, node) &&
-	    !strcmp(node->id.name, cgroup_name(path)))
+	if (node)
+		node->own_taken_ns += claim->ns;
+	if (node && within(claim->victim, node))
 		node->taken_ns += claim->ns;
 	for (; node && !within(claim->victim, node); node = node->parent)
 		node->taken_ns += claim->ns;
@@ -175,11 +176,11 @@ uint64_t tree_settle(struct tree *tree)
 	uint64_t claimed_ns = 0;
 
 	link_nodes(tree);
-	for (size_t i = 0; i < tree->len; i++)
+	for (size_t i = 0; i < tree->len; i++) {
 		tree->node[i]->taken_ns = 0;
+		tree->node[i]->own_taken_ns = 0;
+	}
 	for (size_t i = 0; i < tree->nr_claims; i++) {
-		if (tree->claim[i].victim->children)
-			continue;
 		credit(tree, &tree->claim[i]);
 		claimed_ns += tree->claim[i].ns;
 	}

@@ -18,7 +18,9 @@ struct tree_node {
 	struct tree_node *parent; /* the nearest ancestor in the tree */
 	size_t children;
 	size_t index;
-	uint64_t taken_ns; /* from others, in the round last settled */
+	/* In the round last settled: */
+	uint64_t taken_ns; /* by its subtree, from cgroups outside it */
+	uint64_t own_taken_ns; /* by what no node below it stands for */
 };
 
 /* Start it zeroed. */
@@ -44,14 +46,16 @@ int tree_add(struct tree *tree, struct tree_node *node,
 	     const struct identity *id);
 void tree_remove(struct tree *tree, struct tree_node *node);
 
-/* Notes the cgroups that @victim blames. It must stay until tree_settle(). */
+/*
+ * Notes the cgroups that @victim blames for its own time. It must stay until
+ * tree_settle().
+ */
 int tree_claim(struct tree *tree, struct tree_node *victim,
-	       const struct snapshot *delta);
+	       const struct snapshot *own);
 
 /*
  * Ends a round: sets every parent and children, which are stale after an add or
- * a remove, and taken_ns. Returns all the time claimed. Only the claims of
- * leaves count, as an ancestor's repeat them.
+ * a remove, and the time taken. Returns all the time claimed.
  */
 uint64_t tree_settle(struct tree *tree);
 

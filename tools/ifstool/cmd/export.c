@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "analysis/scrapers.h"
 #include "cmd/command.h"
 #include "cmd/shared/live.h"
 #include "render/http.h"
@@ -39,41 +40,43 @@ struct exporter {
 	struct sampler *sampler;
 	struct http_server *server;
 	struct ledger ledger;
+	struct scrapers scrapers;
 	struct meter meter[MAX_METERS];
 	struct prometheus_intp intp[MAX_METERS];
 	struct prometheus_page page;
 	uint64_t round_end_ns, rounds_at_tick, round_served;
 	int err; /* ends the run */
 	bool textfile_failing;
+	bool gone; /* all the named cgroups */
+	bool ending; /* no page will follow this one */
 };
+
+static int count_sample(struct exporter *ex, struct watched *cg)
+{
+	struct ledger_entry *entry = cg->user;
+	bool named = *entry->node.id.container;
+
+	live_forget(ex->sampler, cg);
+	if (live_rename(&entry->node, cg))
+		return -ENOMEM;
+	if (!named && *entry->node.id.container)
+		ledger_relabel(entry);
+	return ledger_sample(&ex->ledger, entry, cg->own);
+}
 
 static int on_sample(void *ctx, struct watched *cg,
 		     const struct snapshot *before,
 		     const struct snapshot *delta)
 {
-	struct ledger_entry *entry = cg->user;
 	struct exporter *ex = ctx;
 	struct target_labels labels;
 	struct identity id;
 
-	if (entry) {
-		live_forget(ex->sampler, cg);
-		return live_rename(&entry->node, cg) ?:
-			       ledger_sample(&ex->ledger, entry, delta);
-	}
+	if (cg->user)
+		return count_sample(ex, cg);
 	id = live_identity(cg, &labels);
 	cg->user = ledger_add(&ex->ledger, &id, &cg->now);
 	return cg->user ? 0 : -ENOMEM;
-}
-
-/* For every cgroup, CPU time would double the cost of a scrape. */
-static int on_extend(void *ctx, struct watched *cg, struct snapshot *reading)
-{
-	const struct ledger_entry *entry = cg->user;
-
-	if (entry && entry->detailed)
-		live_read_cpu(cg, reading);
-	return 0;
 }
 
 static void on_drop(void *ctx, struct watched *cg, bool gone)
@@ -141,6 +144,12 @@ static void take_round(struct exporter *ex)
 	struct rusage usage;
 
 	ex->err = live_round(ex->sampler);
+	/* The named cgroups' last interval is still to be shown. */
+	ex->gone = ex->err == -ENODEV;
+	ex->err = ex->gone ? 0 : ex->err;
+	scrapers_report(&ex->scrapers, start_ns, &ex->ledger.clock);
+	if (ex->gone || ex->ending)
+		ex->ledger.clock.met = UINT64_MAX;
 	if (!ex->err && ledger_end_round(&ex->ledger)) {
 		msg_error("out of memory");
 		ex->err = -ENOMEM;
@@ -158,12 +167,15 @@ static void take_round(struct exporter *ex)
 	ex->page.peak_bytes = (uint64_t)usage.ru_maxrss << 10;
 }
 
-static bool is_stale(void *ctx)
+static bool is_stale(void *ctx, uint64_t client)
 {
 	struct exporter *ex = ctx;
 
-	if (!ex->err && clock_mono_ns() - ex->round_end_ns >= FRESH_NS)
+	if (!ex->err && !ex->gone &&
+	    clock_mono_ns() - ex->round_end_ns >= FRESH_NS)
 		take_round(ex);
+	scrapers_served(&ex->scrapers, client, ex->ledger.clock.page,
+			clock_mono_ns());
 	return ex->err || ex->round_served != ex->page.rounds;
 }
 
@@ -185,6 +197,9 @@ static bool write_textfile(struct exporter *ex)
 
 	if (failed && !ex->textfile_failing)
 		msg_error("%s", why.text);
+	if (!failed)
+		scrapers_wrote(&ex->scrapers, ex->ledger.clock.page,
+			       clock_mono_ns());
 	ex->textfile_failing = failed;
 	buffer_free(&text);
 	return !failed;
@@ -210,8 +225,10 @@ static int serve(struct exporter *ex, struct ticker *ticker)
 	int event = TICKER_TICK;
 	bool busy = false;
 
-	while (!ex->err && (event == TICKER_TICK || event == TICKER_FD)) {
+	while (!ex->err && !ex->gone &&
+	       (event == TICKER_TICK || event == TICKER_FD)) {
 		event = ticker_wait(ticker, fds, 1 + busy);
+		ex->ending = event != TICKER_TICK && event != TICKER_FD;
 		if (event >= 0 && event != TICKER_FD)
 			on_tick(ex);
 		busy = ex->server && http_run(ex->server);
@@ -219,8 +236,10 @@ static int serve(struct exporter *ex, struct ticker *ticker)
 	close(fds[1].fd);
 	if (event < 0)
 		msg_error("cannot wait for a scrape: %s", strerror(-event));
-	if (ex->err == -ENODEV)
+	if (ex->gone && !ex->err) {
 		msg_warn("the cgroup was removed");
+		return -ENODEV;
+	}
 	return ex->err ?: -(event < 0 || ex->textfile_failing);
 }
 
@@ -265,7 +284,7 @@ static int check_config(struct config *config, struct reason *why)
 
 static int start(struct exporter *ex, struct reason *why)
 {
-	const struct sampler_hooks hooks = { on_sample, on_extend, on_drop,
+	const struct sampler_hooks hooks = { on_sample, live_read_cpu, on_drop,
 					     ex };
 	struct config *config = ex->config;
 	int meters, err = check_config(config, why);
@@ -274,7 +293,8 @@ static int start(struct exporter *ex, struct reason *why)
 		err = open_server(ex, why);
 	err = err   ?:
 		      sampler_open(&ex->sampler, &config->selection,
-				   SOURCE_CULPRITS, &hooks, why);
+				   SOURCE_CULPRITS | SOURCE_OWN_CULPRITS,
+				   &hooks, why);
 	meters = err ?: open_meters(ex, why);
 	if (meters < 0)
 		return meters;
@@ -341,9 +361,9 @@ static const struct opt options[] = {
 	  "replace FILE at each interval instead" },
 	OPT_GROUP(selection_options, AT(selection)),
 	{ 0, "level", "N", opt_u64, AT(level),
-	  "export the cgroups N levels below those named, and shallower ones that have no children (default: the deepest)" },
+	  "export the cgroups down to N levels below those named (default: all)" },
 	{ 0, "top", "N", opt_u64, AT(top),
-	  "give histograms and culprits to the N worst victims (default 10)" },
+	  "give histograms and all their culprits to the N worst victims (default 10)" },
 	{ 0, "max-series", "N", opt_u64, AT(max_series),
 	  "never export more series than this (default 20000)" },
 	{ 'i', "interval", "SEC", opt_interval, AT(interval_ns),

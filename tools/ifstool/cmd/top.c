@@ -44,25 +44,18 @@ static int on_sample(void *ctx, struct watched *cg,
 	    live_name_containers(&top->meta, cg, delta))
 		return -ENOMEM;
 	return live_rename(&row->node, cg) ?:
-		       board_sample(&top->board, row, delta);
-}
-
-static int on_extend(void *ctx, struct watched *cg, struct snapshot *reading)
-{
-	live_read_cpu(cg, reading);
-	return 0;
+		       board_sample(&top->board, row, delta, cg->own);
 }
 
 static void on_drop(void *ctx, struct watched *cg, bool gone)
 {
-	struct top *top = ctx;
-
 	if (cg->user)
-		board_remove(&top->board, cg->user);
+		board_remove(cg->user);
 }
 
 static int take_round(struct top *top)
 {
+	board_begin_round(&top->board);
 	return sampler_round(top->sampler, &top->why) ?:
 		       board_end_round(&top->board);
 }
@@ -138,7 +131,7 @@ static int run_top(void *arg, int argc, char **argv)
 {
 	struct config *config = arg;
 	struct top top = { config, .board.view = config->view };
-	const struct sampler_hooks hooks = { on_sample, on_extend, on_drop,
+	const struct sampler_hooks hooks = { on_sample, live_read_cpu, on_drop,
 					     &top };
 	int err;
 
@@ -147,7 +140,8 @@ static int run_top(void *arg, int argc, char **argv)
 	if (config->batch && !config->count && !config->duration_ns)
 		config->count = 1;
 	live_select_tree(&config->selection);
-	top.sampler = live_open(&config->selection, 0, &hooks);
+	top.sampler =
+		live_open(&config->selection, SOURCE_OWN_CULPRITS, &hooks);
 	if (!top.sampler)
 		return STATUS_ERROR;
 	live_announce(top.sampler, "measuring");
@@ -199,7 +193,7 @@ static const struct opt options[] = {
 	{ 'f', "filter", "TEXT", opt_filter, AT(view),
 	  "show only cgroups, containers and pods whose name has TEXT" },
 	{ 'l', "leaves", NULL, opt_flag, AT(view.leaves),
-	  "hide cgroups that have children" },
+	  "count nothing twice: a cgroup with children shows only its own time" },
 	{ 'b', "batch", NULL, opt_flag, AT(batch),
 	  "print plain text: one table, unless -n or -d is given" },
 	{ 0, "json", NULL, opt_flag, AT(json),

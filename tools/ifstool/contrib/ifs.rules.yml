@@ -49,7 +49,7 @@ groups:
       - alert: IfsInterruptStorm
         expr: >-
           cgroup:ifs_interrupt_seconds:rate2m{cgroup!="other"} > 0.1
-          unless cgroup:ifs_interrupt_seconds:rate2m < 0.1 * rate(ifs_cpu_seconds_total[2m])
+          and cgroup:ifs_interrupt_seconds:rate2m >= 0.1 * rate(ifs_cpu_seconds_total[2m])
         for: 1m
         labels:
           severity: warning

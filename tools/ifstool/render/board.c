@@ -22,12 +22,15 @@ const char *board_title(int column)
 	return columns[column].title;
 }
 
-struct short_text board_rate(double rate)
+struct short_text board_rate(const struct board_row *row, enum board_key key)
 {
 	struct short_text text = { "-" };
+	double rate = row->rate[key];
 
 	if (!isnan(rate))
-		snprintf(text.s, sizeof(text.s), "%.*f", rate < 999.95, rate);
+		snprintf(text.s, sizeof(text.s), "%s%.*f",
+			 board_at_least(row, key) ? ">" : "", rate < 999.95,
+			 rate);
 	return text;
 }
 
@@ -58,7 +61,8 @@ struct phrase board_text(const struct board *board, const struct board_row *row,
 		return word_container(&row->node.id);
 	if (which == BOARD_TEXT_CULPRIT)
 		return name_culprit(board, row);
-	snprintf(text.s, sizeof(text.s), "%s", row->node.id.name);
+	snprintf(text.s, sizeof(text.s), "%s%s", row->node.id.name,
+		 row->own_only ? " (own)" : "");
 	return text;
 }
 
@@ -87,7 +91,7 @@ int board_print(const struct board *board, const struct meta *meta,
 		const struct board_row *row = board->shown[i];
 
 		for (int key = 0; key < BOARD_RATES; key++)
-			table_cell(table, "%s", board_rate(row->rate[key]).s);
+			table_cell(table, "%s", board_rate(row, key).s);
 		for (int which = 0; which < BOARD_TEXTS; which++)
 			table_cell(table, "%s",
 				   board_text(board, row, which).s);
@@ -116,6 +120,9 @@ static json_object *new_row(const struct board *board,
 		json_set(object, key,
 			 json_number(round(row->rate[i] * 1e3) / 1e3));
 	}
+	json_set(object, "own", json_object_new_boolean(row->own_only));
+	json_set(object, "lower_bound",
+		 json_object_new_boolean(board_at_least(row, BOARD_LOST)));
 	set_name(object, "culprit", name_culprit(board, row).s);
 	return object;
 }

@@ -19,7 +19,7 @@ enum board_text {
 const char *board_title(int column);
 
 /* "12.5", or "-" if it was not measured. */
-struct short_text board_rate(double rate);
+struct short_text board_rate(const struct board_row *row, enum board_key key);
 
 /* Users' text: escape it. */
 struct phrase board_text(const struct board *board, const struct board_row *row,

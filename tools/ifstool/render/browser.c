@@ -12,7 +12,7 @@
 
 static const char help[] =
 	"Every figure is in ms of task time per second, descendants included.\n"
-	"A dash means that it was not measured.\n\n"
+	"A dash means that it was not measured, and > marks a lower bound.\n\n"
 	"LOST      stolen: rundelay, throttle, hardirq, softirq and spinlock\n"
 	"TAKEN     what other cgroups lost waiting for its CPU or its locks\n"
 	"RUNDELAY  waiting for a CPU\n"
@@ -25,7 +25,7 @@ static const char help[] =
 	"Left Right < > s                 sort by another column\n"
 	"t                                sort by LOST or TAKEN in turn\n"
 	"/                                filter by cgroup, container or pod\n"
-	"l                                show only cgroups with no children\n"
+	"l                                show only own time, not descendants'\n"
 	"Esc                              go back, or clear the filter\n"
 	"q                                go back, or quit\n";
 
@@ -113,7 +113,7 @@ static void draw_row(const struct browser *b, const struct layout *layout,
 			screen_put(line, x, width, look, board_title(column));
 		else if (column < BOARD_RATES)
 			screen_put(line, x, width, look,
-				   board_rate(row->rate[column]).s);
+				   board_rate(row, column).s);
 		else
 			screen_put(line, x, width, look | SCREEN_KEEP_TAIL,
 				   board_text(b->board, row,

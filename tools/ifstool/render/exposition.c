@@ -77,17 +77,21 @@ static void put_value(struct exposition *x, const char *value)
 	}
 }
 
+size_t exposition_label_always(struct exposition *x, const char *key,
+			       const char *value)
+{
+	put(x, &x->labels, x->labels.len ? "," : "{");
+	put(x, &x->labels, key);
+	put(x, &x->labels, "=\"");
+	put_value(x, value);
+	put(x, &x->labels, "\"");
+	return x->labels.len;
+}
+
 size_t exposition_label(struct exposition *x, const char *key,
 			const char *value)
 {
-	if (*value) {
-		put(x, &x->labels, x->labels.len ? "," : "{");
-		put(x, &x->labels, key);
-		put(x, &x->labels, "=\"");
-		put_value(x, value);
-		put(x, &x->labels, "\"");
-	}
-	return x->labels.len;
+	return *value ? exposition_label_always(x, key, value) : x->labels.len;
 }
 
 void exposition_unlabel(struct exposition *x, size_t mark)

@@ -20,11 +20,14 @@ void exposition_family(struct exposition *x, const char *name, const char *type,
 		       const char *help);
 
 /*
- * Adds a label, unless @value is empty. Any bytes are allowed, and different
- * values stay different. Returns a mark that includes this label.
+ * Adds a label. Any bytes are allowed, and different values stay different.
+ * Returns a mark that includes this label.
  */
-size_t exposition_label(struct exposition *x, const char *key,
-			const char *value);
+typedef size_t exposition_label_fn(struct exposition *x, const char *key,
+				   const char *value);
+exposition_label_fn exposition_label_always;
+/* Leaves it out if @value is empty. */
+exposition_label_fn exposition_label;
 
 /* Drops the labels added after @mark; 0 drops all. */
 void exposition_unlabel(struct exposition *x, size_t mark);

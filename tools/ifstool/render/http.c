@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * No client can hold up another, or make the server grow. Sockets never block.
- * A full server hangs up on its oldest client instead of refusing the newest.
+ * A server that is full, or short of descriptors, hangs up on its oldest client
+ * instead of refusing the newest.
  * Clients share pages, and only the latest few are kept: a client that is
  * still reading an older one is cut off.
  */
@@ -11,8 +12,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "render/http.h"
+#include "util/descriptors.h"
 #include "util/parse.h"
 
 #define HTTP_CLIENTS 64
@@ -108,18 +111,25 @@ static void touch_client(struct http_server *server,
 		client->active = ++server->clock;
 }
 
+static int socket_of(struct MHD_Connection *connection)
+{
+	const union MHD_ConnectionInfo *info = MHD_get_connection_info(
+		connection, MHD_CONNECTION_INFO_CONNECTION_FD);
+
+	return info ? info->connect_fd : -1;
+}
+
+/* Returns its slot, or NULL if there is no client. */
 static struct http_client *evict_client(struct http_server *server)
 {
-	struct http_client *oldest = &server->clients[0];
-	const union MHD_ConnectionInfo *info;
+	struct http_client *oldest = NULL;
 
-	for (int i = 1; i < HTTP_CLIENTS; i++)
-		if (server->clients[i].active < oldest->active)
-			oldest = &server->clients[i];
-	info = MHD_get_connection_info(oldest->connection,
-				       MHD_CONNECTION_INFO_CONNECTION_FD);
-	if (info)
-		shutdown(info->connect_fd, SHUT_RDWR);
+	for (struct http_client *c = server->clients;
+	     c < server->clients + HTTP_CLIENTS; c++)
+		if (c->connection && (!oldest || c->active < oldest->active))
+			oldest = c;
+	if (oldest)
+		shutdown(socket_of(oldest->connection), SHUT_RDWR);
 	return oldest;
 }
 
@@ -133,8 +143,10 @@ static void on_connection(void *arg, struct MHD_Connection *connection,
 		find_client(server, started ? NULL : connection);
 
 	(void)context;
-	if (!client && started)
-		client = evict_client(server);
+	if (started &&
+	    (!client || !descriptor_leaves(socket_of(connection),
+					   DESCRIPTORS_FOR_SAMPLING)))
+		client = evict_client(server) ?: client;
 	if (client)
 		*client = (struct http_client){ started ? connection : NULL,
 						++server->clock };
@@ -195,12 +207,28 @@ static struct http_page *spare_page(struct http_server *server)
 	return oldest;
 }
 
-static void refresh_page(struct http_server *server)
+/* A scraper's port changes with each connection, so it is left out. */
+static uint64_t identify(struct MHD_Connection *connection)
+{
+	const union MHD_ConnectionInfo *info = MHD_get_connection_info(
+		connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS);
+	const char *agent = MHD_lookup_connection_value(
+		connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_USER_AGENT);
+	char host[NI_MAXHOST] = "";
+
+	if (info)
+		getnameinfo(info->client_addr, sizeof(struct sockaddr_in6),
+			    host, sizeof(host), NULL, 0, NI_NUMERICHOST);
+	return crc32(crc32(0, (const Bytef *)host, strlen(host)),
+		     (const Bytef *)(agent ?: ""), agent ? strlen(agent) : 0);
+}
+
+static void refresh_page(struct http_server *server, uint64_t client)
 {
 	const struct http_pages *source = &server->source;
 	struct http_page *page;
 
-	if (!source->is_stale(source->ctx) && server->latest)
+	if (!source->is_stale(source->ctx, client) && server->latest)
 		return;
 	page = spare_page(server);
 	page->serial = ++server->clock;
@@ -226,7 +254,7 @@ static enum MHD_Result reply_page(struct http_server *server,
 	struct http_reader *reader;
 	struct http_page *page;
 
-	refresh_page(server);
+	refresh_page(server, identify(connection));
 	page = server->latest;
 	if (!page)
 		return reply_text(

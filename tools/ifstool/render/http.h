@@ -10,8 +10,11 @@
 struct http_server;
 
 struct http_pages {
-	/* Called for each scrape: false serves the last page again. */
-	bool (*is_stale)(void *ctx);
+	/*
+	 * Called for each scrape: false serves the last page again. @client
+	 * stands for the scraper's address and program.
+	 */
+	bool (*is_stale)(void *ctx, uint64_t client);
 	/* Replaces the content of @text. Returns 0 or -errno. */
 	int (*write)(void *ctx, struct buffer *text);
 	void *ctx;

@@ -6,7 +6,7 @@
 #include "render/exposition.h"
 #include "render/prometheus.h"
 
-#define HEALTH_SERIES 14
+#define HEALTH_SERIES 15
 #define INTP_SERIES ((size_t)2 * METRIC_NR)
 #define OTHER "other"
 
@@ -21,26 +21,30 @@ size_t prometheus_room(size_t max_series, size_t nr_intp)
 
 /* @keys name the labels for the cgroup, container, pod and namespace. */
 static size_t label_with(struct exposition *x, const char *const *keys,
-			 const struct identity *id)
+			 const struct identity *id, exposition_label_fn *label)
 {
+	const char *name = id->name ?: OTHER;
 	char short_id[13];
 
+	if (id->name && !strcmp(name, OTHER))
+		name = "/" OTHER;
 	snprintf(short_id, sizeof(short_id), "%s", id->container_id);
-	exposition_label(x, keys[0],
-			 strcmp(id->name, OTHER) ? id->name : "/" OTHER);
-	exposition_label(x, keys[1], *id->container ? id->container : short_id);
-	exposition_label(x, keys[2], id->pod);
-	return exposition_label(x, keys[3], id->namespace);
+	label(x, keys[0], name);
+	label(x, keys[1], *id->container ? id->container : short_id);
+	label(x, keys[2], id->pod);
+	return label(x, keys[3], id->namespace);
 }
 
+/* Prometheus would fill a missing label with that of the exporter's own pod. */
 static size_t label_cgroup(struct exposition *x, const struct identity *id)
 {
 	static const char *const keys[] = { "cgroup", "container", "pod",
 					    "namespace" };
+	static const struct identity other = { NULL, "", "", "", "" };
 
 	exposition_unlabel(x, 0);
-	return id->name ? label_with(x, keys, id) :
-			  exposition_label(x, keys[0], OTHER);
+	return label_with(x, keys, id->name ? id : &other,
+			  exposition_label_always);
 }
 
 static size_t label_category(struct exposition *x, size_t mark, int cat)
@@ -49,14 +53,30 @@ static size_t label_category(struct exposition *x, size_t mark, int cat)
 	return exposition_label(x, "category", category_name(cat));
 }
 
+static bool any_entry(const struct ledger_entry *e)
+{
+	return true;
+}
+
+static bool has_pairs(const struct ledger_entry *e)
+{
+	return e->detail;
+}
+
+static bool has_sums(const struct ledger_entry *e)
+{
+	return e->detail && e->detail->listing.listed;
+}
+
 static void each_entry(struct exposition *x, const struct ledger *l,
-		       bool detailed, entry_fn *fn)
+		       bool (*wanted)(const struct ledger_entry *e),
+		       entry_fn *fn)
 {
 	for (size_t i = 0; i <= l->nr_shown; i++) {
 		const struct ledger_entry *e = i < l->nr_shown ? l->shown[i] :
 								 &l->other;
 
-		if (e->detailed || !detailed)
+		if (wanted(e))
 			fn(x, e, label_cgroup(x, &e->node.id));
 	}
 }
@@ -113,7 +133,7 @@ static void write_hists(struct exposition *x, const struct ledger_entry *e,
 
 	for (int cat = 0; cat < CAT_KNOWN; cat++)
 		if (e->shape.hists & 1U << cat)
-			write_hist(x, e->detail->hist[cat] ?: &empty,
+			write_hist(x, e->detail->sums.hist[cat] ?: &empty,
 				   label_category(x, mark, cat));
 }
 
@@ -136,21 +156,21 @@ static void write_pairs(struct exposition *x, const struct ledger_entry *e,
 
 	LIST_FOREACH(pair, &e->detail->pairs, of_victim)
 	{
-		if (!pair->shown)
+		if (!pair->listing.listed)
 			continue;
 		label_category(x, mark, pair->cat);
 		exposition_label(x, "kind", culprit_kind_name(pair->kind));
-		label_with(x, keys, &pair->who);
+		label_with(x, keys, &pair->who, exposition_label);
 		exposition_seconds(x, "", pair->ns);
 	}
-	for (int cat = 0; cat < CAT_KNOWN; cat++) {
+	for (int cat = 0; has_sums(e) && cat < CAT_KNOWN; cat++) {
 		size_t inner = label_category(x, mark, cat);
 
 		if (!(e->shape.blamed & 1U << cat))
 			continue;
-		write_remainder(x, inner, OTHER, e->detail->other_ns[cat]);
+		write_remainder(x, inner, OTHER, e->detail->sums.other_ns[cat]);
 		write_remainder(x, inner, "unknown",
-				e->detail->unknown_ns[cat]);
+				e->detail->sums.unknown_ns[cat]);
 	}
 }
 
@@ -158,27 +178,25 @@ static void write_ledger(struct exposition *x, const struct ledger *l)
 {
 	exposition_family(
 		x, "ifs_lost_seconds_total", "counter",
-		"Task time that the cgroup lost. Only spinlock, rundelay, throttle, softirq and hardirq add up.");
-	each_entry(x, l, false, write_lost);
+		"Task time lost in the cgroup, less that of any exported below it. Only spinlock, rundelay, throttle, softirq and hardirq add up.");
+	each_entry(x, l, any_entry, write_lost);
 	exposition_family(
 		x, "ifs_taken_seconds_total", "counter",
 		"Task time that other cgroups lost waiting for a CPU or a lock that this one held.");
-	each_entry(x, l, false, write_taken);
-	exposition_family(
-		x, "ifs_cpu_seconds_total", "counter",
-		"CPU time that the cgroup used, while among the worst victims.");
-	if (l->show_pairs)
-		each_entry(x, l, true, write_cpu);
+	each_entry(x, l, any_entry, write_taken);
+	exposition_family(x, "ifs_cpu_seconds_total", "counter",
+			  "CPU time that the cgroup used.");
+	each_entry(x, l, any_entry, write_cpu);
 	exposition_family(
 		x, "ifs_culprit_seconds_total", "counter",
-		"Task time that the cgroup lost to one culprit, while among the worst victims. Short events are sampled.");
+		"Task time that the cgroup lost to one culprit. Short events are sampled.");
 	if (l->show_pairs)
-		each_entry(x, l, true, write_pairs);
+		each_entry(x, l, has_pairs, write_pairs);
 	exposition_family(
 		x, "ifs_event_duration_seconds", "histogram",
 		"Length of each loss, while the cgroup is among the worst victims.");
 	if (l->show_hists)
-		each_entry(x, l, true, write_hists);
+		each_entry(x, l, has_sums, write_hists);
 }
 
 static void write_metric(struct exposition *x,
@@ -250,8 +268,8 @@ static void write_health(struct exposition *x,
 	const struct ledger *l = page->ledger;
 	const struct health figures[HEALTH_SERIES - 1] = {
 		{ "ifs_export_cgroups", l->nr_cgroups,
-		  "Cgroups at the chosen level." },
-		{ "ifs_export_folded_cgroups", l->nr_cgroups - l->nr_shown,
+		  "Cgroups that have time of their own to export." },
+		{ "ifs_export_folded_cgroups", l->nr_folded,
 		  "Cgroups that the limit on series folds into other." },
 		{ "ifs_export_series", x->series + HEALTH_SERIES,
 		  "Series on this page." },
@@ -271,6 +289,8 @@ static void write_health(struct exposition *x,
 		  "Events that the source missed." },
 		{ "ifs_export_dropped_samples_total", l->dropped_samples,
 		  "Samples of blame that the source dropped." },
+		{ "ifs_export_lower_bound_readings_total", l->lower_bounds,
+		  "Times that the source knew only a lower bound of a cgroup's loss." },
 		{ "ifs_export_cpu_seconds_total", page->cpu_ns,
 		  "CPU time that the exporter used." },
 		{ "ifs_export_peak_resident_bytes", page->peak_bytes,

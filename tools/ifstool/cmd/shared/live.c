@@ -84,11 +84,12 @@ int live_describe(struct sampler *sampler, uint64_t interval_ns,
 	return err;
 }
 
-void live_read_cpu(const struct watched *cg, struct snapshot *reading)
+int live_read_cpu(void *ctx, struct watched *cg, struct snapshot *reading)
 {
 	if (!reading->has_cpu)
 		reading->has_cpu =
 			!cpu_stat_usage_ns(cg->target, &reading->cpu_ns);
+	return 0;
 }
 
 void live_forget(struct sampler *sampler, struct watched *cg)
@@ -105,8 +106,7 @@ void live_forget(struct sampler *sampler, struct watched *cg)
 		now->cat[cat] = (struct cat_stat){ now->cat[cat].present };
 		now->blame[cat] = (struct blame){ now->blame[cat].present };
 	}
-	while (now->nr_culprits)
-		free(now->culprit[--now->nr_culprits].name);
+	snapshot_drop_culprits(now);
 	free(now->culprit);
 	now->culprit = NULL;
 	now->culprit_cap = 0;

@@ -32,8 +32,8 @@ void live_announce(struct sampler *sampler, const char *doing);
 int live_describe(struct sampler *sampler, uint64_t interval_ns,
 		  struct meta *meta);
 
-/* Adds the cgroup's CPU time, which costs two opens, if @reading lacks it. */
-void live_read_cpu(const struct watched *cg, struct snapshot *reading);
+/* An extend hook: adds the cgroup's CPU time, if @reading lacks it. */
+int live_read_cpu(void *ctx, struct watched *cg, struct snapshot *reading);
 
 /*
  * For a caller that needs only deltas, from its sample hook: restarts

@@ -6,6 +6,8 @@
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=tools/ifstool/tests/helpers/stage.sh
 . "$TESTS_DIR/helpers/stage.sh"
+# shellcheck source=tools/ifstool/tests/helpers/exporter.sh
+. "$TESTS_DIR/helpers/exporter.sh"
 
 stage_open
 need_bpf
@@ -169,6 +171,42 @@ test_full_tables() {
 	like "and the user is told" "$(<"$TMP/stderr")" "lost [0-9]+ events"
 }
 
+dropped_on_page() {
+	sleep 0.26
+	fetch "$port" /metrics | value - ifs_export_dropped_samples_total
+}
+
+# A spinner has at most one wait a tick, and each wait a few culprits.
+test_dropped_samples() {
+	local dropped
+
+	groups many/{1..40}
+	start_exporter "$IFSTOOL" export --source bpf -G "$STAGE/many" -i 1h --metrics none
+	monitors[bpf]=$exporter
+	fill_map blames 0
+	start hog 0 spin 60000
+	play many/1 0 spin 100
+	stop hog
+	dropped=$(dropped_on_page)
+	within "export counts each dropped sample once" "$dropped" 2 \
+		$((8 * $(fetch "$port" /metrics | total - ifs_event_duration_seconds_count rundelay | cut -d. -f1)))
+	is "and no more at an idle scrape" "$(dropped_on_page) $(dropped_on_page)" "$dropped $dropped"
+	stop_process "$exporter"
+	monitors=()
+}
+
+test_task_table() {
+	echo "0.00 0.00 0.00 1/70000 4321" >"$TMP/loadavg"
+	# shellcheck disable=SC2016 # expanded by the inner shell
+	MONITOR_PREFIX=(unshare --mount sh -c 'mount --bind "$0" /proc/loadavg && exec "$@"'
+		"$TMP/loadavg")
+	record -i 1h -G "$STAGE/a"
+	MONITOR_PREFIX=()
+	is "70,000 threads get four slots each" \
+		"$(bpftool -j map show id "$(own_map tasks)" | jq .max_entries)" 524288
+	cut_recording
+}
+
 # Both are throttled in events of under 50 ms; only one reaches the total.
 test_triggers() {
 	groups choked/child pinched
@@ -205,6 +243,8 @@ test_missing_tracepoints
 test_both_hierarchies
 test_namespace
 test_full_tables
+test_dropped_samples
+test_task_table
 test_triggers
 test_removal
 finish

@@ -26,6 +26,16 @@ bucket() {
 	value "$page" "ifs_event_duration_seconds_bucket{cgroup=\"$1\",category=\"rundelay\",le=\"$2\"}"
 }
 
+# Less those of this script's stalled clients.
+with_few_descriptors() {
+	local fd
+
+	for ((fd = 10; fd <= client; fd++)); do
+		exec {fd}>&-
+	done
+	exec prlimit --nofile=100 "$@"
+}
+
 # The exporter serves the same page for a quarter of a second.
 scrape() {
 	sleep 0.26
@@ -37,10 +47,13 @@ scrape() {
 start_exporter "${EXPORT[@]}" --top 1
 like "a bare port is on loopback" "$(<"$log")" "http://127.0.0.1:$port/metrics, source kernel"
 waited shop 150
+waited batch 7
 waited batch/etl 7
 scrape
 is "totals are in seconds" "$(lost shop) $(lost batch/etl)" "1.5 0.07"
-is "a parent is left out, as its children are in it" "$(lost batch)" ""
+is "a parent with no time of its own is left out" "$(lost batch)" ""
+check "a host's service says that it has no pod" \
+	grep -qF '{cgroup="shop",container="",pod="",namespace="",' "$page"
 is "the worst has a histogram" "$(bucket shop 0.008388608) $(bucket shop 0.016777216)" "0 150"
 is "the rest are in other's" "$(bucket batch/etl +Inf) $(bucket other +Inf)" " 7"
 check "containers have labels" grep -qF \
@@ -51,9 +64,13 @@ done
 unlike "what is not measured has no series" "$(<"$page")" 'hardirq"|ifs_taken'
 
 waited shop 152
+waited batch 1007
 waited batch/etl 1007
 scrape
-is "ranks change" "$(bucket shop +Inf) $(bucket batch/etl +Inf) $(bucket other +Inf)" " 1000 9"
+is "ranks change, and the newcomer starts at zero" \
+	"$(bucket shop +Inf) $(bucket batch/etl +Inf) $(bucket other +Inf)" " 0 9"
+scrape
+is "and shows its events once the scraper has met it" "$(bucket batch/etl +Inf)" 1000
 rm -r "$ROOT$CG/shop"
 scrape
 is "a removed cgroup leaves the page" "$(lost shop)" ""
@@ -61,7 +78,15 @@ waited shop 0
 scrape
 waited shop 5000
 scrape
+scrape
 is "and goes on from its count when it returns" "$(lost shop) $(bucket shop +Inf)" "51.52 5150"
+
+waited batch 1307
+scrape
+is "a parent's own time gets a series, at zero" "$(lost batch)" 0
+fetch "$port" /metrics -A another >/dev/null
+scrape
+is "which then shows it, and not its child's" "$(lost batch) $(lost batch/etl)" "3 10.07"
 
 status_of() {
 	fetch "$port" "$@" -o /dev/null -w '%{http_code}'
@@ -98,6 +123,16 @@ scrape
 is "under the least limit, the worst is still shown" "$(lost job59)" 1
 is "the limit holds" "$(page_faults "$page")" ""
 between "what was dropped is counted" "$(value "$page" ifs_export_folded_cgroups)" 30 70
+stop_process "$exporter"
+
+start_exporter with_few_descriptors "${EXPORT[@]}"
+for _ in {1..150}; do
+	exec {client}<>"/dev/tcp/127.0.0.1/$port"
+done
+waited late 0
+scrape
+is "with 100 descriptors, stalled clients leave enough to find new cgroups" \
+	"$(lost late) $(value "$page" ifs_export_skipped_readings_total)" "0 0"
 stop_process "$exporter"
 
 mkdir out

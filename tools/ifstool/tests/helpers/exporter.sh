@@ -49,9 +49,17 @@ fetch() {
 	curl -s --noproxy '*' --max-time 20 "${@:3}" "http://127.0.0.1:$1$2"
 }
 
-# value PAGE SERIES
+# value PAGE SERIES: to Prometheus, an empty label is none.
 value() {
-	SERIES="$2 " awk 'index($0, ENVIRON["SERIES"]) == 1 { print $NF + 0 }' "$1"
+	SERIES="$2 " awk '{ gsub(/,[a-z]*=""/, "") }
+		index($0, ENVIRON["SERIES"]) == 1 { print $NF + 0 }' "$1"
+}
+
+# total PAGE METRIC [REGEX]: the sum of its series that match.
+total() {
+	awk -v metric="$2{" -v match_="${3-}" '
+		index($0, metric) == 1 && $0 ~ match_ { sum += $NF }
+		END { printf "%.9f\n", sum }' "$1"
 }
 
 # page_faults PAGE...: prints what is wrong with a run of pages, oldest first.

@@ -45,7 +45,8 @@ done
 cat >prometheus.yml <<EOF
 global: {scrape_interval: 1s, evaluation_interval: 1s}
 rule_files: ['$CONTRIB/ifs.rules.yml']
-scrape_configs: [{job_name: ifs, static_configs: [{targets: [$targets]}]}]
+scrape_configs: [{job_name: ifs, honor_labels: true,
+  static_configs: [{targets: [$targets], labels: {pod: ifs-x7k2p, namespace: monitoring}}]}]
 EOF
 "$PROMETHEUS/usr/bin/prometheus" --config.file prometheus.yml --storage.tsdb.path data \
 	--web.listen-address 127.0.0.1:0 2>server.log &
@@ -97,6 +98,26 @@ done
 is "and counts the same events" \
 	"$(number 'sum(ifs_event_duration_seconds_count{category="rundelay", cgroup=~".*/shop"})')" \
 	"$("$IFSTOOL" summary --json bpf.csv | jq '[.cgroups[].categories.rundelay.events | tonumber] | add')"
+is "host services do not take the exporter's pod" \
+	"$(number 'count({__name__=~"ifs_.*", cgroup!="", pod!=""})')$(number 'count(ifs_export_info{pod!=""})')" 2
+
+# A job that comes, stalls a quiet service and goes, all between two scrapes or few.
+groups two/db
+sleep 3
+groups two/job
+start two/job 0 spin 600000
+play two/db 0 spin 700
+stop two/job
+rmdir "${MOUNTS[@]/%//$STAGE/two/job}"
+sleep 12
+seconds=$(awk -v ns="${truth[two/db wait_ns]}" 'BEGIN { print ns / 1e9 }')
+grew() {
+	number "sum(max_over_time($1[1m]) - min_over_time($1[1m])) / $seconds"
+}
+between "a short job's series grows by all that it took" \
+	"$(grew 'ifs_culprit_seconds_total{cgroup=~".*/db", category="rundelay"}')" 0.98 1.05
+like "and increase() names it" \
+	"$(query 'topk(1, increase(ifs_culprit_seconds_total{cgroup=~".*/db"}[1m]) > 0)' .metric.culprit)" "/two/job$"
 is "no scrape failed" "$(number 'min(min_over_time(up[10m]))')" 1
 is "the intp metrics arrive" "$(number 'count(ifs_intp_ratio{metric="cpu"})')" 2
 finish

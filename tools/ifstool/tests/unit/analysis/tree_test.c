@@ -39,19 +39,24 @@ static void claim(int victim, char *path, uint64_t ns)
 TEST(time_taken_is_counted_once_and_only_from_outsiders)
 {
 	static const uint64_t taken[NODES] = {
-		[ROOT] = 1, [DB] = 20, [BATCH] = 4300, [ETL] = 300
+		[ROOT] = 50001, [DB] = 20, [BATCH] = 604300, [ETL] = 600300
+	};
+	static const uint64_t own[NODES] = {
+		[ROOT] = 50001, [DB] = 20, [BATCH] = 4000, [ETL] = 600300
 	};
 
 	plant();
 	claim(WEB, "/", 1);
 	claim(WEB, "/shop/db", 20);
 	claim(WEB, "/batch/etl/worker", 300);
-	claim(SHOP, "/batch/etl/worker", 300);
+	claim(SHOP, "/batch/etl/worker", 600000);
 	claim(DB, "/batch/gone", 4000);
 	claim(DB, "/gone", 50000);
-	ck_assert_uint_eq(tree_settle(&tree), 54321);
-	for (int i = 0; i < NODES; i++)
+	ck_assert_uint_eq(tree_settle(&tree), 654321);
+	for (int i = 0; i < NODES; i++) {
 		ck_assert_uint_eq(node[i].taken_ns, taken[i]);
+		ck_assert_uint_eq(node[i].own_taken_ns, own[i]);
+	}
 	ck_assert_uint_eq(tree_settle(&tree), 0);
 	ck_assert_uint_eq(node[BATCH].taken_ns, 0);
 }
