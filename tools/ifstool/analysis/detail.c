@@ -149,6 +149,7 @@ int detail_blame(struct detail *d, const struct culprit *culprit, bool create,
 	struct phrase buf;
 	struct identity who = name_culprit(tree, culprit, &buf);
 	struct pair *pair;
+	int renamed;
 
 	LIST_FOREACH(pair, &d->pairs, of_victim)
 	if (pair->cat == culprit->cat && pair->kind == culprit->kind &&
@@ -157,8 +158,11 @@ int detail_blame(struct detail *d, const struct culprit *culprit, bool create,
 	if (!pair && !create)
 		return 1;
 	pair = pair ?: add_pair(d, pool, culprit, &who);
-	if (!pair)
-		return -ENOMEM;
+	renamed = pair ? identity_update(&pair->who, &who) : -ENOMEM;
+	if (renamed < 0)
+		return renamed;
+	if (renamed)
+		listing_rejoin(&pair->listing);
 	pair->round_ns += culprit->ns;
 	pair->score += (double)culprit->ns;
 	return 0;

@@ -82,11 +82,6 @@ void ledger_remove(struct ledger *l, struct ledger_entry *e)
 	e->removed = true;
 }
 
-void ledger_relabel(struct ledger_entry *e)
-{
-	e->listing.joined = UINT64_MAX;
-}
-
 static bool has_time(const struct ledger_totals *totals)
 {
 	for (int cat = 0; cat < CAT_KNOWN; cat++)
@@ -329,8 +324,6 @@ static void post_totals(struct ledger *l, struct ledger_entry *e,
 
 	move_totals(e->wanted ? &e->pending : &l->other.total, &e->round);
 	pending = has_time(&e->pending) || e->pending.cpu_ns;
-	if (listing->joined == UINT64_MAX)
-		listing->joined = l->clock.page;
 	if (!listing_update(listing, &l->clock, e->wanted, pending,
 			    plan->total_cost))
 		move_totals(&l->other.total, &e->pending);

@@ -76,8 +76,6 @@ struct ledger_entry *ledger_add(struct ledger *l, const struct identity *id,
 				const struct snapshot *reading);
 /* Its series stay until they have been seen. The caller is done with @e. */
 void ledger_remove(struct ledger *l, struct ledger_entry *e);
-/* Call it when the entry's labels have changed, which makes new series. */
-void ledger_relabel(struct ledger_entry *e);
 
 /* @own is the cgroup's own time in this round. */
 int ledger_sample(struct ledger *l, struct ledger_entry *e,

@@ -35,11 +35,17 @@ static inline bool page_take_spare(struct page_clock *clock, size_t series)
 	return fits;
 }
 
+/* Its labels have changed, which makes it a new series. */
+static inline void listing_rejoin(struct listing *l)
+{
+	l->joined = UINT64_MAX;
+}
+
 /* Whether it is on this page. One that has @pending time waits to show it. */
 static inline bool listing_update(struct listing *l, struct page_clock *clock,
 				  bool wanted, bool pending, size_t series)
 {
-	if (wanted && !l->listed)
+	if (l->joined == UINT64_MAX || (wanted && !l->listed))
 		l->joined = clock->page > 1 ? clock->page : 0;
 	l->listed = wanted ||
 		    (l->listed && (pending || l->changed > clock->seen) &&

@@ -45,6 +45,18 @@ void identity_free(struct identity *id)
 	*id = (struct identity){};
 }
 
+int identity_update(struct identity *id, const struct identity *now)
+{
+	struct identity old = *id;
+
+	if (!*now->container || !strcmp(now->container, old.container))
+		return 0;
+	if (identity_copy(id, now))
+		return -ENOMEM;
+	identity_free(&old);
+	return 1;
+}
+
 static int compare_names(const void *a, const void *b)
 {
 	const struct tree_node *x = a, *y = b;

@@ -41,6 +41,12 @@ const char *cgroup_name(const char *path);
 int identity_copy(struct identity *to, const struct identity *from);
 void identity_free(struct identity *id);
 
+/*
+ * Takes over a container's new name. One that its runtime has forgotten keeps
+ * the old. Returns 1 if it changed, 0 or -ENOMEM.
+ */
+int identity_update(struct identity *id, const struct identity *now);
+
 /* Returns 0, -EEXIST or -ENOMEM. */
 int tree_add(struct tree *tree, struct tree_node *node,
 	     const struct identity *id);

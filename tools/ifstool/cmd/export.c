@@ -54,13 +54,13 @@ struct exporter {
 static int count_sample(struct exporter *ex, struct watched *cg)
 {
 	struct ledger_entry *entry = cg->user;
-	bool named = *entry->node.id.container;
+	int renamed = live_rename(&entry->node, cg);
 
+	if (renamed < 0)
+		return renamed;
+	if (renamed)
+		listing_rejoin(&entry->listing);
 	live_forget(ex->sampler, cg);
-	if (live_rename(&entry->node, cg))
-		return -ENOMEM;
-	if (!named && *entry->node.id.container)
-		ledger_relabel(entry);
 	return ledger_sample(&ex->ledger, entry, cg->own);
 }
 

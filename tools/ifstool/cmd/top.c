@@ -43,8 +43,9 @@ static int on_sample(void *ctx, struct watched *cg,
 	if (row == top->board.opened &&
 	    live_name_containers(&top->meta, cg, delta))
 		return -ENOMEM;
-	return live_rename(&row->node, cg) ?:
-		       board_sample(&top->board, row, delta, cg->own);
+	if (live_rename(&row->node, cg) < 0)
+		return -ENOMEM;
+	return board_sample(&top->board, row, delta, cg->own);
 }
 
 static void on_drop(void *ctx, struct watched *cg, bool gone)

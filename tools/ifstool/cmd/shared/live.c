@@ -129,17 +129,14 @@ struct identity live_identity(const struct watched *cg,
 int live_rename(struct tree_node *node, const struct watched *cg)
 {
 	struct target_labels labels;
-	struct identity id, old = node->id;
+	struct identity id;
 
 	/* Each miss reads the runtimes' files again, so look ever less often. */
-	if (!*old.container_id || *old.container ||
-	    (cg->samples & (cg->samples - 1)))
+	if (!*node->id.container_id ||
+	    (!*node->id.container && (cg->samples & (cg->samples - 1))))
 		return 0;
 	id = live_identity(cg, &labels);
-	if (identity_copy(&node->id, &id))
-		return -ENOMEM;
-	identity_free(&old);
-	return 0;
+	return identity_update(&node->id, &id);
 }
 
 static int name_container(struct meta *meta, struct host *host,

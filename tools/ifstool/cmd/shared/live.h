@@ -46,7 +46,7 @@ void live_forget(struct sampler *sampler, struct watched *cg);
 struct identity live_identity(const struct watched *cg,
 			      struct target_labels *labels);
 
-/* Looks again for the name of a container that is newer than its runtime's files. */
+/* Looks again for a container's name. Returns as identity_update() does. */
 int live_rename(struct tree_node *node, const struct watched *cg);
 
 /*

@@ -88,6 +88,23 @@ fetch "$port" /metrics -A another >/dev/null
 scrape
 is "which then shows it, and not its child's" "$(lost batch) $(lost batch/etl)" "3 10.07"
 
+web=$(printf 'c0%.0s' {1..32})
+name_container() {
+	put "/var/lib/docker/containers/$web/config.v2.json" "{\"Name\": \"/$1\"}"
+}
+
+page_names() {
+	scrape
+	grep -q "cgroup=\"docker/$web\",container=\"$1\"" "$page"
+}
+
+name_container web
+waited docker 0
+waited "docker/$web" 0
+check "a new container gets its name" wait_for 20 page_names web
+name_container web-old
+check "and a renamed one its new name" wait_for 20 page_names web-old
+
 status_of() {
 	fetch "$port" "$@" -o /dev/null -w '%{http_code}'
 }

@@ -24,7 +24,7 @@ number() {
 }
 
 server_listens() {
-	server_port=$(sed -n 's/.*"Listening on" address=127.0.0.1:\([0-9]*\).*/\1/p' server.log)
+	server_port=$(sed -n 's/.*"Listening on" address=127.0.0.1:\([0-9]*\).*/\1/p' server.log 2>/dev/null)
 	[ -n "$server_port" ]
 }
 
