@@ -4,27 +4,15 @@
 
 # shellcheck source=tools/ifstool/tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
+# shellcheck source=tools/ifstool/tests/helpers/mock_cgroup.sh
+. "$TESTS_DIR/helpers/mock_cgroup.sh"
 
-cd "$TMP" || exit
-CG=root/sys/fs/cgroup
-MONITOR=("$IFSTOOL" --sysroot root monitor)
+MONITOR=("${MOCKED[@]}" monitor)
 
 # put FILE: replaces it in one step.
 put() {
 	mkdir -p "${1%/*}"
 	cat >new && mv new "$1"
-}
-
-# raw CGROUP EVENTS: each event is a hardirq of 1100 ns.
-raw() {
-	mkdir -p staged
-	printf 'version 1\nhardirq total_ns=%d self_ns=0 events=%d 1024-1280=%d\n' \
-		$(($2 * 1100)) "$2" "$2" >staged/interference.raw
-	if [ -d "$CG/$1" ]; then
-		mv staged/interference.raw "$CG/$1"
-	else
-		mv staged "$CG/$1"
-	fi
 }
 
 # stat_file DIR EVENTS [LINE]
@@ -35,16 +23,12 @@ stat_file() {
 }
 
 samples() {
-	gzip -cdf "$capture" 2>/dev/null | grep -c ,monotonic_ns,
-}
-
-has_samples() {
-	[ "$(samples)" -ge "$1" ]
+	samples_in "$capture"
 }
 
 # Waits until all cgroups, of which there are at most four, were read afresh.
 settle() {
-	wait_for 60 has_samples $(($(samples) + 9))
+	wait_for 60 holds "$capture" $(($(samples) + 9))
 }
 
 # start CAPTURE OPTION...
@@ -69,8 +53,6 @@ events() {
 		jq -r '[.cgroups[] | "\(.cgroup)=\(.categories.hardirq.events)"] | join(" ")'
 }
 
-mkdir -p $CG
-touch $CG/cgroup.controllers
 raw a 100
 
 capture=capture.csv
@@ -119,7 +101,7 @@ resident_kib() {
 }
 start long.csv -G a -i 1ms
 before=$(resident_kib)
-wait_for 120 has_samples 600
+wait_for 120 holds "$capture" 600
 between "memory does not grow with the samples" $(($(resident_kib) - before)) -512 512
 stop TERM
 
