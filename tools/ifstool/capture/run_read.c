@@ -88,6 +88,7 @@ static int record_category(struct track *track, const struct snapshot *delta,
 		return -errno;
 	s->about = category_help(cat);
 	s->in_stolen = category_is_stolen(cat);
+	s->at_least |= snapshot_at_least(delta, cat);
 	series_add_time(s, stat->total_ns);
 	if (track->times_only)
 		return 0;
@@ -113,6 +114,7 @@ static int record_stolen(struct recording *rec, const struct snapshot *delta)
 	if (!s)
 		return -errno;
 	s->is_stolen = true;
+	s->at_least |= snapshot_stolen_at_least(delta);
 	series_add_time(s, ns);
 	return 0;
 }

@@ -191,6 +191,26 @@ static int want(void *ctx, const char *cgroup)
 							 SECOND_CGROUP;
 }
 
+/* Once a side, not once a run. */
+static void note_lower_bounds(struct loader *loader, const struct run_set *set,
+			      const struct recording *run)
+{
+	for (size_t i = 0; i < run->nr_series; i++) {
+		const struct series *s = run->series[i], *known;
+
+		if (!s->at_least || s->is_stolen)
+			continue;
+		known = set->pooled ? recording_find(set->pooled, s->name) :
+				      NULL;
+		if (!known || !known->at_least)
+			study_note(
+				loader->study,
+				"%s: the source gave only a lower bound of %s in %s",
+				loader->study->path[loader->side], s->name,
+				run->subject);
+	}
+}
+
 static int note_run(struct loader *loader, struct run_set *set,
 		    const struct recording *run, uint64_t lost_events)
 {
@@ -207,6 +227,7 @@ static int note_run(struct loader *loader, struct run_set *set,
 			   "%s: the source lost %" PRIu64
 			   " events of %s, so its figures are low",
 			   loader->path, lost_events, run->subject);
+	note_lower_bounds(loader, set, run);
 	if (!run->flaw)
 		return 0;
 	study->partial |= !run->sound;

@@ -184,9 +184,12 @@ static int describe(const struct trial *trial, const char *title,
 	bool has_stolen =
 		snapshot_stolen(recorder_sum(trial->recorder), &stolen_ns);
 
-	msg_info("%s: exit %d, wall %s, CPU %s, stolen %s", title,
+	msg_info("%s: exit %d, wall %s, CPU %s, stolen %s%s", title,
 		 trial->exit_status, text_ns((double)trial->wall_ns).s,
 		 has_cpu ? text_ns((double)cpu_ns).s : "unknown",
+		 snapshot_stolen_at_least(recorder_sum(trial->recorder)) ?
+			 "at least " :
+			 "",
 		 has_stolen ? text_ns((double)stolen_ns).s : "unknown");
 	if (meta_set(closing, "run", "%" PRIu64, trial->side->last + 1) ||
 	    meta_set(closing, "exit_status", "%d", trial->exit_status) ||

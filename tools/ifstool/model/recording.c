@@ -516,6 +516,7 @@ static int append_totals(struct series *into, const struct series *s)
 	into->unit = s->unit;
 	into->about = s->about;
 	into->has_events |= s->has_events;
+	into->at_least |= s->at_least;
 	into->in_stolen = s->in_stolen;
 	into->is_stolen = s->is_stolen;
 	into->is_detail = s->is_detail;

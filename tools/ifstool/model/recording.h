@@ -70,6 +70,7 @@ struct series {
 	bool in_stolen;
 	bool is_stolen; /* the sum of the series that are in_stolen */
 	bool is_detail; /* one of many, such as one CPU: only the busiest are shown */
+	bool at_least; /* the source gave only a lower bound of it */
 	bool is_sampling; /* its time is the probe's own, not a loss */
 	uint64_t max_ns; /* the exact longest event; 0 leaves it to the bins */
 

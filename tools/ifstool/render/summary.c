@@ -26,7 +26,9 @@ struct reason summary_headline(const struct snapshot *sum)
 
 	if (!snapshot_stolen(sum, &stolen_ns))
 		return (struct reason){ "stolen time is unknown" };
-	reason_set(&line, 0, "stolen %s", text_ns((double)stolen_ns).s);
+	reason_set(&line, 0, "stolen %s%s",
+		   snapshot_stolen_at_least(sum) ? "at least " : "",
+		   text_ns((double)stolen_ns).s);
 	if (sum->span_ns)
 		reason_set(&line, 0, "%s (%s/s)", line.text,
 			   text_ns(per_second(stolen_ns, sum->span_ns)).s);
@@ -47,7 +49,8 @@ static void add_row(struct table *table, const struct snapshot *sum, int cat)
 
 	table_cell(table, "%s%s", category_name(cat),
 		   category_is_stolen(cat) ? " *" : "");
-	table_cell(table, "%s", text_ns((double)stat->total_ns).s);
+	table_cell(table, "%s%s", snapshot_at_least(sum, cat) ? ">=" : "",
+		   text_ns((double)stat->total_ns).s);
 	table_cell(
 		table, "%s",
 		stat->span_ns ?
@@ -180,11 +183,14 @@ static json_object *buckets_json(const struct hist *hist)
 	return list;
 }
 
-static json_object *category_json(const struct cat_stat *stat)
+static json_object *category_json(const struct snapshot *sum, int cat)
 {
+	const struct cat_stat *stat = &sum->cat[cat];
 	json_object *object = json_object_new_object();
 
 	json_set(object, "total_ns", json_u64(stat->total_ns));
+	json_set(object, "lower_bound",
+		 json_object_new_boolean(snapshot_at_least(sum, cat)));
 	json_set(object, "self_ns",
 		 stat->has_self ? json_u64(stat->self_ns) : NULL);
 	json_set(object, "events",
@@ -234,7 +240,7 @@ json_object *summary_json(const char *cgroup, uint64_t samples,
 	for_each_category(cat)
 		if (sum->cat[cat].present)
 			json_set(categories, category_name(cat),
-				 category_json(&sum->cat[cat]));
+				 category_json(sum, cat));
 	json_set(object, "series", extras_json(sum));
 	return object;
 }

@@ -63,6 +63,24 @@ printf '2026-12-25T10:00:00Z,b,meta,%s,1\n' gone 'stopped=cgroup removed' >>two.
 gate "of two cgroups, the one that went" 3 two.csv -G b
 gate "but not the one that stayed" 0 two.csv -G a
 
+# bounded CATEGORY: the fixture, with a mark that grows in its one interval.
+bounded() {
+	awk -F, -v row="lower_bound,counter_$1" \
+		'$4 == "monotonic_ns" { print $1 "," $2 "," row "," n++ } 1' \
+		"$FIXTURES/capture-format1.csv" >bounded.csv
+}
+
+bounded rundelay
+for METRIC in rundelay.time stolen.time; do
+	run "$IFSTOOL" diff "$FIXTURES/capture-format1.csv" bounded.csv --point \
+		--fail-if "$METRIC>+10%" --json
+	like "a lower bound of $METRIC" "$status $(jq -r '.checks[0].reason' <<<"$out")" "^3 .*lower bound"
+done
+like "which diff notes" "$(jq -c .notes <<<"$out")" '^\["bounded.csv: [^"]*lower bound of rundelay[^"]*"\]$'
+like "which summary marks" "$("$IFSTOOL" summary bounded.csv)" "stolen at least 3.24 ms.*>=3.24 ms"
+bounded steal
+gate "but not one of another category" 0 bounded.csv
+
 METRIC=gap.time
 probe=$FIXTURES/fuzz/jitter_read/cpu.jsonl
 gate "a probe's whole output" 0 "$probe"
