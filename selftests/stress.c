@@ -6,9 +6,13 @@
  *
  *	pN		stay throughout, and are read
  *	pN/cN, pN/cN/g	come and go
+ *
+ * The parents lie above, at and below the level where the kernel's trail of
+ * dirty cgroups stops following the tree.
  */
 #include <glob.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/wait.h>
 
 #include "lib/selftest.h"
@@ -20,6 +24,7 @@
 #define PERCPU_SLACK_KB 256
 #define SLAB_SLACK_KB 1024
 
+static const int parent_levels[PARENTS] = { 2, 15, 18 };
 static struct cgroup *parents[PARENTS];
 static struct worker *loads[LOADS];
 static s64 duration;
@@ -132,13 +137,22 @@ static bool step_trigger(void)
 	pollfd.fd = open_any("interference.trigger", O_RDWR);
 	if (pollfd.fd < 0)
 		return false;
-	snprintf(rule, sizeof(rule),
-		 pick(3) ? "%s event %d" : "%s total %d 100000",
-		 category_names[pick(STEAL)], 1 + pick(200));
+	snprintf(rule, sizeof(rule), pick(3) ? "%s event %d" : "%s total %d %d",
+		 category_names[pick(STEAL)], 1 + pick(200),
+		 pick(2) ? 100000 : 2000000);
 	if (!write_fd(pollfd.fd, rule))
 		poll(&pollfd, 1, pick(60));
 	close(pollfd.fd);
 	return pollfd.revents == POLLPRI;
+}
+
+/* In a user namespace, root still owns the files but has no capability. */
+static bool step_tenant_trigger(void)
+{
+	static bool entered;
+
+	entered = entered || !unshare(CLONE_NEWUSER);
+	return step_trigger();
 }
 
 static bool step_culprits(void)
@@ -239,6 +253,7 @@ static const struct actor {
 	{ "reads of children", step_read_passing, always },
 	{ "triggers fired", step_trigger, has_v2 },
 	{ "triggers fired", step_trigger, has_v2 },
+	{ "tenants' triggers fired", step_tenant_trigger, has_v2 },
 	{ "reads of culprits", step_culprits, has_v2 },
 	{ "CPUs unplugged", step_hotplug, can_unplug },
 };
@@ -321,17 +336,20 @@ static void shrink_slabs(void)
 
 static void run_round(s64 ns, bool report)
 {
+	struct cgroup *branches[PARENTS];
 	char name[8];
-	int i;
+	int i, level;
 
 	for (i = 0; i < PARENTS; i++) {
 		snprintf(name, sizeof(name), "p%d", i);
-		parents[i] = cg_new(name);
+		parents[i] = branches[i] = cg_new(name);
+		for (level = 2; level < parent_levels[i]; level++)
+			parents[i] = cg_child(parents[i], "d");
 	}
 	cg_set_quota(parents[0], 40 * MS, 100 * MS);
 	act(ns, report);
 	for (i = 0; i < PARENTS; i++)
-		cg_remove(parents[i]);
+		cg_remove(branches[i]);
 	cg_wait_freed(&top_cgroup);
 	shrink_slabs();
 }
