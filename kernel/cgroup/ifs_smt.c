@@ -2,11 +2,9 @@
 /*
  * Time that a task runs while another thread of its core is busy
  *
- * Each CPU publishes a clock that runs while it is not idle. It fits one word
- * and is written only on the way into and out of idle, so siblings read it
- * without a lock. What their clocks gain while a task runs is its smt time.
- * With more than one sibling, the gains are summed and capped at the task's
- * own time, which overstates it if the siblings were busy together.
+ * Each CPU has a clock that runs while any of its siblings is busy, and what
+ * that gains while a task runs is its smt time. The clock fits one word, which
+ * a sibling starts or stops without a lock on its way out of or into idle.
  */
 #include <linux/cpuhotplug.h>
 #include <linux/mmu_context.h>
@@ -20,12 +18,22 @@
 /* While set, the rest of the word is an offset to the time, not a reading. */
 #define IFS_SMT_BUSY 1ULL
 
-static DEFINE_PER_CPU_SHARED_ALIGNED(u64, ifs_busy_clock);
+/**
+ * struct ifs_thread - what a CPU shares with its siblings
+ * @busy: it is not idle; written under its run queue lock
+ * @clock: runs while another thread of its core is @busy
+ */
+struct ifs_thread {
+	bool busy;
+	u64 clock;
+};
+
+static DEFINE_PER_CPU_SHARED_ALIGNED(struct ifs_thread, ifs_thread);
 
 /**
  * struct ifs_smt - the running task's exposure; under the run queue lock
  * @settled: when it was last brought up to date
- * @siblings_ns: the sum of the siblings' clocks then
+ * @siblings_ns: the CPU's clock then
  * @event_ns: its smt time since it was switched in
  * @epoch: ifs_smt_epoch then
  */
@@ -46,29 +54,60 @@ static u64 ifs_busy_read(u64 word, u64 now)
 	return (word & ~IFS_SMT_BUSY) + (word & IFS_SMT_BUSY ? now : 0);
 }
 
+static bool ifs_sibling_busy(int cpu)
+{
+	int sibling;
+
+	for_each_cpu(sibling, cpu_smt_mask(cpu)) {
+		if (sibling != cpu &&
+		    READ_ONCE(per_cpu(ifs_thread, sibling).busy))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Starts or stops the clock of @cpu as its siblings require, and reads it. It
+ * looks again after a change, in case one of them saw the clock as it was.
+ */
+static u64 ifs_busy_update(int cpu, u64 now)
+{
+	u64 *clock = &per_cpu(ifs_thread, cpu).clock;
+
+	for (;;) {
+		u64 word = READ_ONCE(*clock), ns = ifs_busy_read(word, now);
+		bool busy = ifs_sibling_busy(cpu);
+
+		if (busy == !!(word & IFS_SMT_BUSY))
+			return ns;
+		cmpxchg(clock, word,
+			busy ? (ns - now) | IFS_SMT_BUSY : ns & ~IFS_SMT_BUSY);
+	}
+}
+
 static void ifs_busy_publish(int cpu, bool busy, u64 now)
 {
-	u64 *word = per_cpu_ptr(&ifs_busy_clock, cpu);
-	u64 ns = ifs_busy_read(*word, now);
+	struct ifs_thread *thread = per_cpu_ptr(&ifs_thread, cpu);
+	int sibling;
 
-	if (busy != !!(*word & IFS_SMT_BUSY))
-		WRITE_ONCE(*word, busy ? (ns - now) | IFS_SMT_BUSY :
-					 ns & ~IFS_SMT_BUSY);
+	if (thread->busy == busy)
+		return;
+
+	WRITE_ONCE(thread->busy, busy);
+	/* Flag before clocks. Pairs with cmpxchg() in ifs_busy_update(). */
+	smp_mb();
+	for_each_cpu(sibling, cpu_smt_mask(cpu)) {
+		if (sibling != cpu)
+			ifs_busy_update(sibling, now);
+	}
 }
 
 /* Returns the smt time of @cpu since the last call. */
 static u64 ifs_smt_settle(struct ifs_smt *smt, int cpu, u64 now)
 {
 	unsigned int epoch = READ_ONCE(ifs_smt_epoch);
-	u64 siblings_ns = 0, ns = 0;
-	int sibling;
-
-	for_each_cpu(sibling, cpu_smt_mask(cpu)) {
-		u64 *word = per_cpu_ptr(&ifs_busy_clock, sibling);
-
-		if (sibling != cpu)
-			siblings_ns += ifs_busy_read(READ_ONCE(*word), now);
-	}
+	/* A sibling that was unplugged has left the clock running. */
+	u64 siblings_ns = ifs_busy_update(cpu, now), ns = 0;
 
 	if (likely(smt->epoch == epoch))
 		ns = min(ifs_elapsed(smt->siblings_ns, siblings_ns),
