@@ -86,7 +86,7 @@ test_inner() {
 }
 
 test_between_readings() {
-	groups two/ci
+	groups two/ci/runner
 	follow two 1h
 	groups two/ci/job
 	start hog 0 spin 60000

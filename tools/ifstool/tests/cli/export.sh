@@ -33,7 +33,7 @@ with_few_descriptors() {
 	for ((fd = 10; fd <= client; fd++)); do
 		exec {fd}>&-
 	done
-	exec prlimit --nofile=100 "$@"
+	exec prlimit --nofile=60 "$@"
 }
 
 # The exporter serves the same page for a quarter of a second.
@@ -148,7 +148,7 @@ for _ in {1..150}; do
 done
 waited late 0
 scrape
-is "with 100 descriptors, stalled clients leave enough to find new cgroups" \
+is "with 60 descriptors, stalled clients leave enough to find new cgroups" \
 	"$(lost late) $(value "$page" ifs_export_skipped_readings_total)" "0 0"
 stop_process "$exporter"
 
