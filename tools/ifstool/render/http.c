@@ -43,6 +43,7 @@ struct http_server {
 	uint64_t clock; /* counts events; only its order matters */
 	struct http_page pages[HTTP_PAGES];
 	struct http_client clients[HTTP_CLIENTS];
+	size_t nr_clients, room;
 	char name[NI_MAXHOST + NI_MAXSERV + 3];
 };
 
@@ -119,37 +120,50 @@ static int socket_of(struct MHD_Connection *connection)
 	return info ? info->connect_fd : -1;
 }
 
-/* Returns its slot, or NULL if there is no client. */
+/* Returns its slot. There must be a client. */
 static struct http_client *evict_client(struct http_server *server)
 {
-	struct http_client *oldest = NULL;
+	struct http_client *oldest = server->clients;
 
-	for (struct http_client *c = server->clients;
-	     c < server->clients + HTTP_CLIENTS; c++)
-		if (c->connection && (!oldest || c->active < oldest->active))
+	for (struct http_client *c = oldest; c < server->clients + HTTP_CLIENTS;
+	     c++)
+		if (c->connection &&
+		    (!oldest->connection || c->active < oldest->active))
 			oldest = c;
-	if (oldest)
-		shutdown(socket_of(oldest->connection), SHUT_RDWR);
+	shutdown(socket_of(oldest->connection), SHUT_RDWR);
 	return oldest;
+}
+
+/* The first socket that leaves too few descriptors shows how many clients fit. */
+static void admit_client(struct http_server *server,
+			 struct MHD_Connection *connection)
+{
+	struct http_client *client;
+
+	if (!server->nr_clients)
+		server->room = HTTP_CLIENTS;
+	if (!descriptor_leaves(socket_of(connection), DESCRIPTORS_FOR_SAMPLING))
+		server->room = max_u64(server->nr_clients, 1);
+	client = server->nr_clients < server->room ? find_client(server, NULL) :
+						     evict_client(server);
+	server->nr_clients += !client->connection;
+	*client = (struct http_client){ connection, ++server->clock };
 }
 
 static void on_connection(void *arg, struct MHD_Connection *connection,
 			  void **context,
 			  enum MHD_ConnectionNotificationCode code)
 {
-	bool started = code == MHD_CONNECTION_NOTIFY_STARTED;
 	struct http_server *server = arg;
-	struct http_client *client =
-		find_client(server, started ? NULL : connection);
+	struct http_client *client = find_client(server, connection);
 
 	(void)context;
-	if (started &&
-	    (!client || !descriptor_leaves(socket_of(connection),
-					   DESCRIPTORS_FOR_SAMPLING)))
-		client = evict_client(server) ?: client;
-	if (client)
-		*client = (struct http_client){ started ? connection : NULL,
-						++server->clock };
+	if (code == MHD_CONNECTION_NOTIFY_STARTED) {
+		admit_client(server, connection);
+	} else if (client) {
+		client->connection = NULL;
+		server->nr_clients--;
+	}
 }
 
 static ssize_t read_page(void *arg, uint64_t pos, char *buf, size_t max)
