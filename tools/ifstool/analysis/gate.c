@@ -241,28 +241,12 @@ static void weigh(struct check *check, double alpha, bool point)
 		explain_doubt(check, alpha);
 }
 
-/* The true ratio could lie on either side of any limit. */
-static bool is_lower_bound(const struct change *change,
-			   const struct subject *subject)
-{
-	for (int side = 0; change && side < NR_SIDES; side++) {
-		const struct series *s =
-			subject_series(subject, side, change->series->name);
-
-		if (s && s->at_least)
-			return true;
-	}
-	return false;
-}
-
 static void judge(struct check *check, const struct subject *subject,
 		  double alpha, bool point)
 {
 	const char *flaw = subject_flaw(subject);
 
-	if (is_lower_bound(check->change, subject))
-		check->doubt = "the source gave only a lower bound of it";
-	else if (vanished(check, point))
+	if (vanished(check, point))
 		check->verdict = VERDICT_PASS;
 	else
 		weigh(check, alpha, point);

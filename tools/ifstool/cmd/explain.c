@@ -8,6 +8,7 @@
 #include "model/moment.h"
 #include "render/explanation.h"
 #include "source/metrics.h"
+#include "source/trigger.h"
 #include "util/parse.h"
 #include "util/text.h"
 #include "util/ticker.h"
@@ -402,7 +403,7 @@ static const struct opt options[] = {
 	{ 0, "to", "TIME", opt_moment, AT(to), "skip the capture after TIME" },
 	{ 0, "min-share", "PERCENT", opt_percent, AT(limits.share),
 	  "a cause counts from this share of the cgroup's CPU time (default 5)" },
-	{ 0, "min-spike", "TIME", opt_time, AT(limits.spike_ns),
+	{ 0, "min-spike", "TIME", opt_threshold, AT(limits.spike_ns),
 	  "or from one event this long (default 100ms)" },
 	{ 0, "json", NULL, opt_flag, AT(json),
 	  "print one JSON object for each cgroup" },

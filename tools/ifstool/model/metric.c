@@ -233,9 +233,7 @@ static int record_count(struct recording *rec, const struct extra *e)
 
 	snprintf(name, sizeof(name), "%s%s%s", e->group, total ? "" : ".",
 		 total ? "" : part);
-	/* Leave room for the series that matter more than one CPU of thousands. */
-	if (!total && rec->nr_series >= RECORDING_MAX_SERIES - 1024 &&
-	    !recording_find(rec, name))
+	if (!total && !recording_takes_detail(rec, name))
 		return 0;
 	s = recording_series(rec, name, SERIES_COUNT);
 	if (!s)

@@ -7,6 +7,7 @@
 #include "probe/explain.h"
 #include "probe/session.h"
 #include "probe/switches.h"
+#include "source/metric/perf.h"
 #include "source/scratch.h"
 #include "source/source.h"
 
@@ -89,7 +90,8 @@ int explainer_open(struct jitter_run *run, const char *source,
 	jitter_fact_text(&run->probe, "why_no_culprits", e->source.no_culprits);
 	err = switches_open(run->config.cpu, &e->switches);
 	if (err)
-		reason_set(&why, err, "perf_event_open: %s", strerror(-err));
+		reason_set(&why, err, "perf_event_open: %s",
+			   perf_strerror(err));
 	jitter_fact_text(&run->probe, "why_no_task_names",
 			 err ? why.text : NULL);
 	return session_pin(run);

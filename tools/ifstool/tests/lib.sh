@@ -12,6 +12,7 @@ TMP=$(mktemp -d)
 export FIXTURES=$TESTS_DIR/fixtures
 export IFSTOOL=${IFSTOOL:-$TOP/tools/ifstool/ifstool}
 export IFS_SHARED=${IFS_SHARED:-$TOP/../shared}
+export XDG_STATE_HOME=$TMP/state
 export LC_ALL=C.UTF-8
 
 tap_count=0

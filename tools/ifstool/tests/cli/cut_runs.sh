@@ -71,15 +71,11 @@ bounded() {
 }
 
 bounded rundelay
-for METRIC in rundelay.time stolen.time; do
-	run "$IFSTOOL" diff "$FIXTURES/capture-format1.csv" bounded.csv --point \
-		--fail-if "$METRIC>+10%" --json
-	like "a lower bound of $METRIC" "$status $(jq -r '.checks[0].reason' <<<"$out")" "^3 .*lower bound"
-done
+run "$IFSTOOL" diff "$FIXTURES/capture-format1.csv" bounded.csv --point \
+	--fail-if "rundelay.time>+10%" --json
+is "a gate compares a lower bound as it is" "$status" 0
 like "which diff notes" "$(jq -c .notes <<<"$out")" '^\["bounded.csv: [^"]*lower bound of rundelay[^"]*"\]$'
 like "which summary marks" "$("$IFSTOOL" summary bounded.csv)" "stolen at least 3.24 ms.*>=3.24 ms"
-bounded steal
-gate "but not one of another category" 0 bounded.csv
 
 METRIC=gap.time
 probe=$FIXTURES/fuzz/jitter_read/cpu.jsonl
