@@ -182,8 +182,9 @@ static void ifs_alarm_workfn(struct work_struct *work)
 		cond_resched();
 	}
 
-	guard(spinlock)(&ifs_watch_lock);
+	spin_lock(&ifs_watch_lock);
 	ifs_poll_isolated();
+	spin_unlock(&ifs_watch_lock);
 }
 
 void ifs_alarm_get(void)

@@ -287,17 +287,19 @@ static void ifs_flush(struct ifs_group *group)
  */
 void ifs_group_read(struct ifs_group *group, struct ifs_stats *stats)
 {
-	guard(spinlock)(&ifs_flush_lock);
+	spin_lock(&ifs_flush_lock);
 	ifs_flush(group);
 	*stats = *group->stats;
+	spin_unlock(&ifs_flush_lock);
 }
 
 /* As ifs_group_read(), for the IFS_NR_CATEGORIES totals alone. */
 void ifs_group_read_totals(struct ifs_group *group, u64 *total)
 {
-	guard(spinlock)(&ifs_flush_lock);
+	spin_lock(&ifs_flush_lock);
 	ifs_flush(group);
 	memcpy(total, group->stats->total, sizeof(group->stats->total));
+	spin_unlock(&ifs_flush_lock);
 }
 
 static void ifs_stats_subtract(struct ifs_stats *stats,
@@ -316,11 +318,12 @@ static void ifs_stats_subtract(struct ifs_stats *stats,
 /* As ifs_group_read(), with totals and counts since ifs_group_reset_view(). */
 void ifs_group_read_view(struct ifs_group *group, struct ifs_stats *stats)
 {
-	guard(spinlock)(&ifs_flush_lock);
+	spin_lock(&ifs_flush_lock);
 	ifs_flush(group);
 	*stats = *group->stats;
 	if (group->baseline)
 		ifs_stats_subtract(stats, group->baseline);
+	spin_unlock(&ifs_flush_lock);
 }
 
 int ifs_group_reset_view(struct ifs_group *group)
@@ -331,10 +334,11 @@ int ifs_group_reset_view(struct ifs_group *group)
 	if (!baseline)
 		return -ENOMEM;
 
-	guard(spinlock)(&ifs_flush_lock);
+	spin_lock(&ifs_flush_lock);
 	ifs_flush(group);
 	*baseline = *group->stats;
 	swap(group->baseline, baseline);
+	spin_unlock(&ifs_flush_lock);
 	return 0;
 }
 

@@ -318,12 +318,12 @@ int ifs_culprits_alloc(struct ifs_watch *watch)
 
 void ifs_culprits_offline(struct ifs_watch *watch)
 {
-	guard(spinlock)(&ifs_watch_lock);
-	if (!watch->culprits)
-		return;
-
-	watch->culprits->on = false;
-	ifs_culprits_update_later(watch->culprits);
+	spin_lock(&ifs_watch_lock);
+	if (watch->culprits) {
+		watch->culprits->on = false;
+		ifs_culprits_update_later(watch->culprits);
+	}
+	spin_unlock(&ifs_watch_lock);
 }
 
 void ifs_culprits_free(struct ifs_watch *watch)
@@ -458,8 +458,9 @@ static int ifs_tables_alloc(struct ifs_watch *watch)
 
 	culprits->watch = watch;
 	INIT_LIST_HEAD(&culprits->released_node);
-	guard(spinlock)(&ifs_watch_lock);
+	spin_lock(&ifs_watch_lock);
 	watch->culprits = culprits;
+	spin_unlock(&ifs_watch_lock);
 	return 0;
 }
 
@@ -501,7 +502,8 @@ void ifs_culprits_release(struct kernfs_open_file *of)
 	if (!culprits)
 		return;
 
-	guard(spinlock)(&ifs_watch_lock);
+	spin_lock(&ifs_watch_lock);
 	if (!--culprits->holds)
 		ifs_culprits_update_later(culprits);
+	spin_unlock(&ifs_watch_lock);
 }

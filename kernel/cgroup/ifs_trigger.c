@@ -91,11 +91,12 @@ void ifs_trigger_deliver(struct ifs_watch *watch, enum ifs_category cat, u64 ns)
 {
 	struct ifs_trigger *t;
 
-	guard(spinlock)(&ifs_watch_lock);
+	spin_lock(&ifs_watch_lock);
 	list_for_each_entry(t, &watch->triggers, watch_node) {
 		if (!t->window.length && t->cat == cat && ns >= t->min_ns)
 			ifs_trigger_fire(t);
 	}
+	spin_unlock(&ifs_watch_lock);
 }
 
 static void ifs_totals_schedule(struct ifs_totals *totals)
@@ -188,12 +189,12 @@ static int ifs_trigger_link(struct ifs_trigger *t, struct kernfs_open_file *of)
 {
 	struct cgroup_file_ctx *ctx;
 
-	guard(spinlock)(&ifs_watch_lock);
+	spin_lock(&ifs_watch_lock);
 	ctx = ifs_file_ctx(of);
-	if (!ctx)
-		return -ENODEV;
-	if (!ifs_trigger_fits(t))
-		return -ENOSPC;
+	if (!ctx || !ifs_trigger_fits(t)) {
+		spin_unlock(&ifs_watch_lock);
+		return ctx ? -ENOSPC : -ENODEV;
+	}
 
 	list_add(&t->watch_node, &t->watch->triggers);
 	if (!t->window.length) {
@@ -204,6 +205,7 @@ static int ifs_trigger_link(struct ifs_trigger *t, struct kernfs_open_file *of)
 	}
 	/* Pairs with ifs_file_trigger(), which takes no lock. */
 	smp_store_release(&ctx->ifs, t);
+	spin_unlock(&ifs_watch_lock);
 	return 0;
 }
 
@@ -211,18 +213,18 @@ static void ifs_trigger_unlink(struct ifs_trigger *t)
 {
 	struct ifs_totals *totals = ifs_totals_of(t);
 
-	guard(spinlock)(&ifs_watch_lock);
+	spin_lock(&ifs_watch_lock);
 	list_del(&t->watch_node);
 	if (t->window.length) {
 		timerqueue_del(&totals->queue, &t->due);
 		if (totals->reading == t)
 			totals->reading = NULL;
-		return;
+	} else {
+		ifs_alarm_put();
+		if (ifs_update_alarm(t->watch, t->cat))
+			ifs_watch_push_down_later(t->watch);
 	}
-
-	ifs_alarm_put();
-	if (ifs_update_alarm(t->watch, t->cat))
-		ifs_watch_push_down_later(t->watch);
+	spin_unlock(&ifs_watch_lock);
 }
 
 static int ifs_arm_total(struct ifs_trigger *t, struct kernfs_open_file *of,

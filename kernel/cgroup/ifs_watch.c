@@ -34,9 +34,11 @@ static LIST_HEAD(ifs_stale_watches);
 /* A watch stays in the tree until its last reference goes. May sleep. */
 void ifs_watch_put(struct ifs_watch *watch)
 {
-	while (watch && refcount_dec_and_lock(&watch->refs, &ifs_watch_lock)) {
+	while (watch) {
 		struct ifs_watch *parent = watch->parent;
 
+		if (!refcount_dec_and_lock(&watch->refs, &ifs_watch_lock))
+			return;
 		list_del(&watch->sibling);
 		spin_unlock(&ifs_watch_lock);
 		kfree(watch);
@@ -120,11 +122,12 @@ static struct ifs_watch *ifs_take_stale(void)
 {
 	struct ifs_watch *watch;
 
-	guard(spinlock)(&ifs_watch_lock);
+	spin_lock(&ifs_watch_lock);
 	watch = list_first_entry_or_null(&ifs_stale_watches, struct ifs_watch,
 					 stale_node);
 	if (watch)
 		list_del_init(&watch->stale_node);
+	spin_unlock(&ifs_watch_lock);
 	return watch;
 }
 
@@ -165,8 +168,9 @@ void *ifs_file_detach(struct kernfs_open_file *of)
 {
 	struct cgroup_file_ctx *ctx = of->priv;
 
-	guard(spinlock)(&ifs_watch_lock);
+	spin_lock(&ifs_watch_lock);
 	of->priv = NULL;
+	spin_unlock(&ifs_watch_lock);
 	return ctx->ifs;
 }
 
@@ -192,7 +196,7 @@ int ifs_watch_alloc(struct cgroup *cgrp)
 	    ifs_culprits_alloc(watch))
 		return -ENOMEM;
 
-	guard(spinlock)(&ifs_watch_lock);
+	spin_lock(&ifs_watch_lock);
 	if (group->parent) {
 		watch->parent = group->parent->watch;
 		refcount_inc(&watch->parent->refs);
@@ -201,6 +205,7 @@ int ifs_watch_alloc(struct cgroup *cgrp)
 	}
 	ifs_watch_inherit(watch);
 	group->watch = no_free_ptr(watch);
+	spin_unlock(&ifs_watch_lock);
 	return 0;
 }
 
