@@ -312,7 +312,7 @@ static void call_victim(const char *command)
 	pin(0, cpu_at(1));
 	arm(victim);
 	for (i = 0; i < 5; i++)
-		inject("%s us=20000", command);
+		inject("%s us=%d", command, LONG_US / 5);
 	worker_stop(w);
 	expect_vector("call_function", "IPI");
 }

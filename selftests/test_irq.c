@@ -137,7 +137,7 @@ static void check_control(const char *command, int cat)
 	inject("%s us=0 cpu=%d", command, cpu_at(0));
 	victim_before = snapshot(victim);
 	control_before = snapshot(control);
-	report = inject("%s us=40000 cpu=%d", command, cpu_at(0));
+	report = inject("%s us=%d cpu=%d", command, LONG_US, cpu_at(0));
 	provoked(report.pid == w->pid, "%s was hit instead", report.comm);
 	/* The report is made before the interrupt ends. */
 	nap(2 * MS);

@@ -5,12 +5,14 @@
 /* The holder is the control, on another CPU if there is one. */
 static struct worker *holder, *waiter;
 static struct snapshot *holder_before, *waiter_before;
+static int hold_us;
 
 static void set_up(void)
 {
 	struct cgroup *victim = cg_new("victim"), *owner = cg_new("owner");
 
 	need_module();
+	hold_us = time_is_counted() ? 24000 : LONG_US;
 	waiter = worker_new(victim, cpu_at(0));
 	holder = worker_new(owner, cpu_at(1));
 	waiter_before = snapshot(victim);
@@ -27,13 +29,18 @@ static void expect_lock_wait(int cat, s64 ns)
 	expect_quiet("the holder", since(holder_before), cat, ns);
 }
 
-static void check(int cat, const char *held, const char *wanted)
+static void check_wait(int cat, const char *held, const char *wanted)
 {
 	char hold[64];
 
-	set_up();
-	snprintf(hold, sizeof(hold), "%s us=24000", held);
+	snprintf(hold, sizeof(hold), "%s us=%d", held, hold_us);
 	expect_lock_wait(cat, contend(holder, hold, waiter, wanted));
+}
+
+static void check(int cat, const char *held, const char *wanted)
+{
+	set_up();
+	check_wait(cat, held, wanted);
 }
 
 /* With two CPUs, the waiter spins on the owner and never joins the list. */
@@ -48,8 +55,7 @@ static void test_mutex_running_holder(void)
 		set_fifo(holder->pid, 10);
 		set_fifo(waiter->pid, 10);
 	}
-	expect_lock_wait(MUTEX,
-			 contend(holder, "mutex us=24000", waiter, "mutex"));
+	check_wait(MUTEX, "mutex", "mutex");
 	provoked(!spins || !waiter->report.switches, "the waiter left its CPU");
 }
 

@@ -5,6 +5,7 @@
 #include "lib/selftest.h"
 
 #define STALL (48 * MS)
+#define HALF (LONG_US * US / 2)
 
 static void test_hog(void)
 {
@@ -20,7 +21,7 @@ static void test_hog(void)
 	hog_before = snapshot(neighbour);
 	control_before = snapshot(control);
 	before = snapshot(victim);
-	ns = stalled_by(hog, STALL);
+	ns = stalled_by(hog, LONG_US * US);
 	got = since(before);
 	expect_wait(got, RUNDELAY, ns);
 	expect_quiet("the victim", got, WAKELAT, ns);
@@ -68,13 +69,13 @@ static void check_one_wait(void (*disturb)(struct worker *w))
 	take_cpu(cpu_at(0));
 	worker_start(w, job_spin, NO_LIMIT);
 	worker_wait_running(w);
-	spin(STALL);
+	spin(HALF);
 	disturb(w);
-	spin(STALL);
+	spin(HALF);
 	worker_stop(w);
 	got = &since(before)->of[RUNDELAY];
 	/* The gap that the victim saw also holds the interrupts around it. */
-	expect_range("rundelay", got->total, 2 * STALL * 95 / 100,
+	expect_range("rundelay", got->total, 2 * HALF * 95 / 100,
 		     w->longest_gap * 105 / 100);
 	expect_one_event("rundelay", got, got->total);
 }
@@ -103,7 +104,7 @@ static struct worker *far_hog;
 
 static void migrate(struct worker *w)
 {
-	worker_start(far_hog, job_spin, STALL);
+	worker_start(far_hog, job_spin, HALF);
 	while (!far_hog->running)
 		spin_once();
 	pin(w->pid, cpu_at(1));
@@ -192,7 +193,8 @@ static void test_wake_list(void)
 	injector = fifo_hog(cg_new("injector"), cpu_at(1));
 	take_cpu(cpu_at(1));
 	before = snapshot(victim);
-	worker_inject(injector, "hardirq us=70000 cpu=%d", cpu_at(0));
+	worker_inject(injector, "hardirq us=%d cpu=%d", LONG_US + 20000,
+		      cpu_at(0));
 	nap(20 * MS);
 	runnable = runnable_tasks();
 	woken = now();

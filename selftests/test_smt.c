@@ -117,7 +117,7 @@ static void test_victim_busy_in_part(void)
 	busy_sibling();
 	before = settled_snapshot();
 	used = cpu_time(0);
-	for (i = 0; i < 40; i++) {
+	for (i = 0; i < 100; i++) {
 		spin(2 * MS);
 		nap(4 * MS);
 	}

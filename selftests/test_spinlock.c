@@ -33,30 +33,39 @@ static void expect_spin(const struct counters *got, s64 ns, s64 ticks_ns)
 	expect_quiet("the holder", since(holder_before), SPINLOCK, ns);
 }
 
-static void check(const char *hold, const char *wanted)
+/* Returns the wait. */
+static s64 spin_behind(const char *held, const char *wanted, int nest_us)
 {
-	struct counters *got;
-	s64 ns;
+	char hold[64];
 
 	set_up(2);
-	ns = contend(holder, hold, waiter, wanted);
+	snprintf(hold, sizeof(hold), "%s us=%d nest_us=%d", held,
+		 LONG_US + nest_us, nest_us);
+	return contend(holder, hold, waiter, wanted);
+}
+
+static void check(const char *held, const char *wanted)
+{
+	s64 ns = spin_behind(held, wanted, 0);
+	struct counters *got;
+
 	got = since(waiter_before);
 	expect_spin(got, ns, irq_time(got));
 }
 
 static void test_one_waiter(void)
 {
-	check("spinlock us=24000", "spinlock");
+	check("spinlock", "spinlock");
 }
 
 static void test_rwlock_read(void)
 {
-	check("rwlock_write us=24000", "rwlock_read");
+	check("rwlock_write", "rwlock_read");
 }
 
 static void test_rwlock_write(void)
 {
-	check("rwlock_read us=24000", "rwlock_write");
+	check("rwlock_read", "rwlock_write");
 }
 
 static void check_two(const char *held, const char *wanted)
@@ -69,12 +78,12 @@ static void check_two(const char *held, const char *wanted)
 	second = pinned("second", cpu_at(2), &second_before);
 	worker_inject(waiter, "wait %s", wanted);
 	worker_inject(second, "wait %s", wanted);
-	worker_inject(holder, "hold %s us=80000 waiters=2", held);
+	worker_inject(holder, "hold %s us=%d waiters=2", held, LONG_US);
 	worker_wait(holder);
 	worker_wait(waiter);
 	worker_wait(second);
-	provoked(waiter->report.wait_ns > 40 * MS &&
-			 second->report.wait_ns > 40 * MS,
+	provoked(waiter->report.wait_ns > LONG_US * US / 2 &&
+			 second->report.wait_ns > LONG_US * US / 2,
 		 "a waiter came late");
 	got = since(waiter_before);
 	expect_spin(got, waiter->report.wait_ns, irq_time(got));
@@ -98,9 +107,7 @@ static void test_less_interrupts(void)
 	struct counters *got;
 	s64 ns, nested;
 
-	set_up(2);
-	ns = contend(holder, "spinlock us=24000 nest_us=12000", waiter,
-		     "spinlock");
+	ns = spin_behind("spinlock", "spinlock", LONG_US / 2);
 	nested = holder->report.nested_ns;
 	got = since(waiter_before);
 	expect_range("hardirq", got->of[HARDIRQ].total, nested, NO_LIMIT);
@@ -112,8 +119,7 @@ static void test_in_hardirq(void)
 	struct counters *got;
 	s64 ns;
 
-	set_up(2);
-	ns = contend(holder, "spinlock_irq us=24000", waiter, "spinlock_irq");
+	ns = spin_behind("spinlock_irq", "spinlock_irq", 0);
 	got = since(waiter_before);
 	expect_one_event("hardirq", &got->of[HARDIRQ], ns);
 	expect_quiet("the waiter", got, SPINLOCK, ns);

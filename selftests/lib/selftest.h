@@ -75,6 +75,13 @@ void set_timeout(s64 ns);
 
 /* stall.c */
 
+/*
+ * What to plant in real time. Steal time comes in steps of 10 ms, so a shorter
+ * stall can go unseen and must fit within 5%. And few stalls are long enough to
+ * excuse the loss of such an event.
+ */
+#define LONG_US 240000
+
 s64 steal_time(const char *stat_path);
 void stalls_init(void);
 void stalls_reset(void);

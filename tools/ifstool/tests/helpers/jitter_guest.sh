@@ -15,17 +15,15 @@ inject() {
 	burned_ns=${burned_ns#*=} nested_ns=${nested_ns#*=}
 }
 
-# inject_on PID COMMAND...: as inject, but $burned_ns is what landed on that task.
-# A kworker has the CPU now and then, and takes a shot.
+# inject_on PID COMMAND...: as inject, but $burned_ns is what landed on that task,
+# out of $injected_ns. A kworker has the CPU now and then, and takes a shot.
 inject_on() {
-	local all
-
 	inject "${@:2}"
-	all=$burned_ns
+	injected_ns=$burned_ns
 	burned_ns=$(awk -v pid="pid=$1" '$2 == pid { ns += substr($6, 4) }
 		END { printf "%.0f", ns }' $INJECT/run)
 	between "most of the $2 time lands on the probe: $burned_ns ns" \
-		"$burned_ns" $((all / 2)) "$all"
+		"$burned_ns" $((injected_ns / 2)) "$injected_ns"
 }
 
 # holds NAME NS GAP_NS: at least 95% of what was injected. Every stall of the
@@ -54,7 +52,9 @@ play_hardirqs() {
 	read -r max gaps hardirq named < <(ask why '$last |
 		[.totals[0].stats.max, (.explain | .gap_ns, .parts_ns.hardirq,
 		 (.culprits[] | select(.name == "irq_work").ns))] | join(" ")')
-	lasts "$1: cpujitter sees a hardirq of 20 ms" "$max" 19000000 $((22000000 + waited))
+	# Nine of them took 20 ms at least, and another task may run next to one.
+	lasts "$1: cpujitter sees a hardirq of 20 ms" "$max" 19000000 \
+		$(((injected_ns - 9 * 20000000) * 11 / 10 + waited))
 	holds "$1: --explain puts them under hardirq" "$hardirq" "$gaps"
 	holds "$1: and names their vector" "$named" "$hardirq"
 }
