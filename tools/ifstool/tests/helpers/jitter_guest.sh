@@ -44,6 +44,8 @@ play_hardirqs() {
 		fail "$1: --explain starts" "$(<"$TMP/why.err")"
 		return
 	fi
+	# An emulator takes milliseconds over code that runs for the first time.
+	inject hardirq us=0 cpu=1
 	waited=$(waited_ns "$pid")
 	sleep 0.1
 	inject_on "$pid" hardirq us=20000 cpu=1 count=10 gap_us=20000
