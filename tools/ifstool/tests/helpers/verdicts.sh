@@ -215,8 +215,8 @@ live_commands() {
 	beside_hog "$IFSTOOL" export -G "$STAGE" "${options[@]}" --metrics none \
 		--textfile "$TMP/live.prom"
 	within "$1: export names the pair, for a second of the hog's $hog_ms ms" \
-		"$(awk -v pair="cgroup=\"$STAGE/crowded\",category=\"rundelay\",kind=\"cgroup\",culprit=\"$STAGE/hog\"" \
-			'index($1, pair) { printf "%d", $2 * 1000 }' "$TMP/live.prom")" \
+		"$(awk -v pair="[{]cgroup=\"$STAGE/crowded\",.*category=\"rundelay\",kind=\"cgroup\",culprit=\"$STAGE/hog\"" \
+			'$1 ~ pair { printf "%d", $2 * 1000 }' "$TMP/live.prom")" \
 		$((475 - other_ms)) $((hog_ms * 105 / 100 + other_ms))
 	stop hog crowded
 }
