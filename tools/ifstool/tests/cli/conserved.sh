@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# With BPF, live: whatever cgroups do, each wait reaches exactly one series.
+# Live: whatever cgroups do, each wait reaches exactly one series. With no
+# arguments it tests BPF; otherwise they are a source and its tests.
 
 # shellcheck source=tools/ifstool/tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
@@ -10,7 +11,9 @@
 . "$TESTS_DIR/helpers/exporter.sh"
 
 stage_open
-need_bpf
+SOURCE=${1:-bpf}
+SOURCES=("$SOURCE")
+[ "$SOURCE" != bpf ] || need_bpf
 cd "$TMP" || exit
 groups hog
 
@@ -18,7 +21,7 @@ groups hog
 follow() {
 	groups "$1"
 	rm -f page
-	"$IFSTOOL" export --source bpf -G "$STAGE/$1" --metrics none \
+	"$IFSTOOL" export --source "$SOURCE" -G "$STAGE/$1" --metrics none \
 		--textfile page -i "$2" 2>export.log &
 	exporter=$!
 	record -G "$STAGE/$1" -r -i "$2" --metrics none 2>monitor.log
@@ -41,7 +44,7 @@ exported() {
 
 # own_time [NAME]: the same in the capture.
 own_time() {
-	"$IFSTOOL" summary --json bpf.csv | jq --arg name "${1:+$STAGE/$1}" '
+	"$IFSTOOL" summary --json "$SOURCE.csv" | jq --arg name "${1:+$STAGE/$1}" '
 		[.cgroups[] | select($name == "" or .cgroup == $name) |
 			.categories.rundelay.self_ns // 0 | tonumber] | add'
 }
@@ -69,7 +72,7 @@ test_inner() {
 	start one/hog 0 spin 60000
 	play one/svc 0 spin 600
 	start one/svc 0 spin 60000
-	rows=$("$IFSTOOL" top --source bpf -G "$STAGE/one" --leaves --json -i 600ms 2>/dev/null |
+	rows=$("$IFSTOOL" top --source "$SOURCE" -G "$STAGE/one" --leaves --json -i 600ms 2>/dev/null |
 		jq -c '.cgroups | map({(.cgroup | sub(".*/"; "")): .}) | add')
 	stop one/svc one/hog
 	unfollow
@@ -79,10 +82,10 @@ test_inner() {
 		"$(jq '.hog.taken_ms_per_s / .svc.rundelay_ms_per_s | . > 0 and . < 1.02' <<<"$rows")" true
 	is "a parent with no time of its own has no row" "$(jq .one <<<"$rows")" null
 	agrees "export has them too" "$(exported one/svc)" \
-		"${result[bpf one/svc rundelay total_ns]}"
+		"${result[$SOURCE one/svc rundelay total_ns]}"
 	agrees "and what the hog took from them" \
 		"$(total page ifs_taken_seconds_total one/hog | ns)" \
-		"${result[bpf one/svc rundelay by one/hog]}"
+		"${result[$SOURCE one/svc rundelay by one/hog]}"
 }
 
 test_between_readings() {
@@ -97,7 +100,7 @@ test_between_readings() {
 	shows "a job that no reading saw counts in its parent" two/ci two/ci/job
 	agrees "with its culprit" \
 		"$(total page ifs_culprit_seconds_total "two/ci.*rundelay.*culprit=.$STAGE/hog" | ns)" \
-		"${result[bpf two/ci rundelay by hog]}"
+		"${result[$SOURCE two/ci rundelay by hog]}"
 }
 
 test_last_interval() {
@@ -122,7 +125,7 @@ test_depth() {
 	play "$deep" 0 spin 500
 	stop hog
 	cut_recording
-	agrees "a task 150 levels down counts" "${result[bpf four rundelay total_ns]}" \
+	agrees "a task 150 levels down counts" "${result[$SOURCE four rundelay total_ns]}" \
 		"${truth[$deep wait_ns]}" "${truth[$deep outer_wait_ns]}"
 
 	record -G "$STAGE/hog" -i 1h --metrics none
@@ -131,7 +134,7 @@ test_depth() {
 	stop "$deep"
 	cut_recording
 	like "and is named by an ancestor when it takes time" \
-		"$("$IFSTOOL" explain --json bpf.csv | jq -r '.culprits[0].name')" "^$STAGE/four/d/d/"
+		"$("$IFSTOOL" explain --json "$SOURCE.csv" | jq -r '.culprits[0].name')" "^$STAGE/four/d/d/"
 }
 
 # Containers in v1 alone, whose tasks v2 has in the runtime's service.
@@ -152,11 +155,11 @@ test_hybrid() {
 	wait "${pids[@]}"
 	unfollow
 	agrees "a task in both hierarchies counts once: export" "$(exported)" \
-		"${result[bpf five rundelay total_ns]}"
-	agrees "and monitor -r" "$(own_time)" "${result[bpf five rundelay total_ns]}"
+		"${result[$SOURCE five rundelay total_ns]}"
+	agrees "and monitor -r" "$(own_time)" "${result[$SOURCE five rundelay total_ns]}"
 	for name in a b; do
 		agrees "container $name has its own" "$(exported five/$name)" \
-			"${result[bpf five/$name rundelay total_ns]}"
+			"${result[$SOURCE five/$name rundelay total_ns]}"
 	done
 }
 
@@ -196,19 +199,17 @@ test_churn() {
 	churn
 	stop six:{1..3}
 	unfollow
-	within "under churn: cgroups recorded" "$("$IFSTOOL" summary --json bpf.csv |
+	within "under churn: cgroups recorded" "$("$IFSTOOL" summary --json "$SOURCE.csv" |
 		jq '.cgroups | length')" 10 200
 	agrees "all exported series add up to the root's total" "$(exported)" \
-		"${result[bpf six rundelay total_ns]}"
+		"${result[$SOURCE six rundelay total_ns]}"
 	agrees "and so do the capture's own times" "$(own_time)" \
-		"${result[bpf six rundelay total_ns]}"
+		"${result[$SOURCE six rundelay total_ns]}"
 	is "the page is sound" "$(page_faults page)" ""
 }
 
-test_inner
-test_between_readings
-test_last_interval
-test_depth
-test_hybrid
-test_churn
+[ $# -gt 0 ] || set -- bpf inner between_readings last_interval depth hybrid churn
+for test in "${@:2}"; do
+	"test_$test"
+done
 finish

@@ -1,0 +1,12 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# The kernel source's own times add up, on cgroup v2 and on a hybrid host.
+
+# shellcheck source=tools/ifstool/tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+# shellcheck source=tools/ifstool/tests/helpers/relay.sh
+. "$TESTS_DIR/helpers/relay.sh"
+
+relay v2 "$TOP/scripts/vm" -- "$TESTS_DIR/cli/conserved.sh" kernel between_readings churn
+relay hybrid "$TOP/scripts/vm" --cgroup hybrid -- "$TESTS_DIR/cli/conserved.sh" kernel hybrid churn
+finish
