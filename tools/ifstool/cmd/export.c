@@ -293,8 +293,8 @@ static int start(struct exporter *ex, struct reason *why)
 		err = open_server(ex, why);
 	err = err   ?:
 		      sampler_open(&ex->sampler, &config->selection,
-				   SOURCE_CULPRITS | SOURCE_OWN_CULPRITS,
-				   &hooks, why);
+				   SOURCE_CULPRITS | SOURCE_OWN_DETAIL, &hooks,
+				   why);
 	meters = err ?: open_meters(ex, why);
 	if (meters < 0)
 		return meters;

@@ -141,8 +141,7 @@ static int run_top(void *arg, int argc, char **argv)
 	if (config->batch && !config->count && !config->duration_ns)
 		config->count = 1;
 	live_select_tree(&config->selection);
-	top.sampler =
-		live_open(&config->selection, SOURCE_OWN_CULPRITS, &hooks);
+	top.sampler = live_open(&config->selection, SOURCE_OWN_DETAIL, &hooks);
 	if (!top.sampler)
 		return STATUS_ERROR;
 	live_announce(top.sampler, "measuring");

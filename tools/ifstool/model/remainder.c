@@ -33,17 +33,6 @@ static int take_hist(struct hist *from, const struct hist *part,
 	return 0;
 }
 
-static int take_category(struct cat_stat *from, const struct cat_stat *part,
-			 struct cat_stat *owed)
-{
-	if (!from->present)
-		return 0;
-	owed->present = true;
-	owed->total_ns += take(&from->total_ns, part->total_ns);
-	owed->events += take(&from->events, part->events);
-	return take_hist(&from->hist, &part->hist, &owed->hist);
-}
-
 static bool is_within(const char *path, const char *name)
 {
 	const char *rest = *path ? text_after(path + 1, name) : NULL;
@@ -72,15 +61,32 @@ static void take_culprit(struct snapshot *from, const char *name,
 	take(&from->blame[part->cat].other_ns, ns);
 }
 
-int remainder_take(struct snapshot *from, const char *name,
-		   const struct snapshot *part, struct snapshot *owed)
+void remainder_take_totals(struct snapshot *from, const struct snapshot *part,
+			   struct snapshot *owed)
 {
-	for_each_category(cat)
-		if (take_category(&from->cat[cat], &part->cat[cat],
-				  &owed->cat[cat]))
-			return -ENOMEM;
+	for_each_category(cat) {
+		struct cat_stat *have = &from->cat[cat],
+				*debt = &owed->cat[cat];
+
+		if (!have->present)
+			continue;
+		debt->present = true;
+		debt->total_ns +=
+			take(&have->total_ns, part->cat[cat].total_ns);
+		debt->events += take(&have->events, part->cat[cat].events);
+	}
 	if (from->has_cpu)
 		owed->cpu_ns += take(&from->cpu_ns, part->cpu_ns);
+}
+
+int remainder_take_detail(struct snapshot *from, const char *name,
+			  const struct snapshot *part, struct snapshot *owed)
+{
+	for_each_category(cat)
+		if (from->cat[cat].present && part->cat[cat].hist.len &&
+		    take_hist(&from->cat[cat].hist, &part->cat[cat].hist,
+			      &owed->cat[cat].hist))
+			return -ENOMEM;
 	for (int cat = 0; cat < CAT_KNOWN; cat++) {
 		take(&from->blame[cat].other_ns, part->blame[cat].other_ns);
 		take(&from->blame[cat].dropped, part->blame[cat].dropped);

@@ -6,13 +6,19 @@
 #include "model/snapshot.h"
 
 /*
- * Takes @part out of @from, a span of the cgroup called @name. A descendant is
- * read a moment later and so can be ahead: the time and events that @from lacks
- * are added to @owed, to be taken from the next span. Settle @from afterwards.
- * Returns 0 or -ENOMEM.
+ * Takes the totals of @part out of @from. A descendant is read a moment later
+ * and so can be ahead: what @from lacks is added to @owed, to be taken from the
+ * next span.
  */
-int remainder_take(struct snapshot *from, const char *name,
-		   const struct snapshot *part, struct snapshot *owed);
+void remainder_take_totals(struct snapshot *from, const struct snapshot *part,
+			   struct snapshot *owed);
+
+/*
+ * The same for histograms and culprits, of the cgroup called @name. Settle @from
+ * afterwards. Returns 0 or -ENOMEM.
+ */
+int remainder_take_detail(struct snapshot *from, const char *name,
+			  const struct snapshot *part, struct snapshot *owed);
 
 bool remainder_is_empty(const struct snapshot *s);
 

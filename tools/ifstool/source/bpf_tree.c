@@ -390,7 +390,7 @@ int bpf_tree_open(struct bpf_tree **out, enum hier hier, unsigned int flags,
 		return reason_set(why, -ENOMEM, "%s", strerror(ENOMEM));
 	tree->hier = hier;
 	tree->blame = blame;
-	tree->keep_fresh = flags & SOURCE_OWN_CULPRITS;
+	tree->keep_fresh = flags & SOURCE_OWN_DETAIL;
 	err = tracer_open(&tree->tracer, &config, absent, why);
 	if (err)
 		free(tree);

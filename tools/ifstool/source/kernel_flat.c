@@ -122,6 +122,7 @@ int flat_read(struct flat_reader *flat, const struct target *target,
 	if (err || !n->had_children)
 		return err;
 	err = snapshot_add(out, &n->below);
+	out->span_ns = 0;
 	out->resets = 0;
 	return err   ?:
 		       snapshot_add_counter(out, EXTRA_AT_LEAST, AT_LEAST_ALL,

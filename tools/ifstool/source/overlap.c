@@ -44,6 +44,14 @@ static int place_process(pid_t pid, void *arg)
 	return !strcmp(name, SEVERAL);
 }
 
+static int place_processes(const struct target_entry *entry, void *survey)
+{
+	return target_list_tasks(entry->dir, "cgroup.procs", place_process,
+				 survey) > 0 ?
+		       -ECANCELED :
+		       0;
+}
+
 static int remember(struct own_time *own, const char *name)
 {
 	own->v2_unsure = own->v2_name && strcmp(own->v2_name, name) != 0;
@@ -56,12 +64,15 @@ static int remember(struct own_time *own, const char *name)
 
 int overlap_survey(struct own_time *own, const struct target_set *set)
 {
+	const struct target_entry top = { .dir = own->target->dir[own->hier] };
 	struct survey survey = { set, own->target->host };
 	int err;
 
 	own->v2_unsure = false;
-	target_list_tasks(own->target->dir[own->hier], "cgroup.procs",
-			  place_process, &survey);
+	/* Descendants that are not followed count as its own. */
+	if (!place_processes(&top, &survey) && own->target->leaf)
+		target_walk(own->target, own->hier, TARGET_ANY_DEPTH,
+			    place_processes, &survey);
 	if (!survey.found)
 		return 0;
 	err = remember(own, survey.found);

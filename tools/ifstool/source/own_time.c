@@ -30,7 +30,11 @@ int own_time_take(struct own_time *own, const struct snapshot *part)
 		return -ENOMEM;
 	if (!own->span)
 		return snapshot_add(own->owed, part);
-	return remainder_take(own->span, own->target->name, part, own->owed);
+	remainder_take_totals(own->span, part, own->owed);
+	if (!own->detailed)
+		return 0;
+	return remainder_take_detail(own->span, own->target->name, part,
+				     own->owed);
 }
 
 int own_time_report(struct own_time *own, const struct snapshot *delta)
@@ -59,7 +63,7 @@ int own_time_open(struct own_time *own, struct snapshot *span)
 
 void own_time_close(struct own_time *own)
 {
-	if (own->divided)
+	if (own->divided && own->detailed)
 		snapshot_settle(own->span);
 	own->span = NULL;
 	own->divided = false;

@@ -14,10 +14,11 @@
 #include "model/snapshot.h"
 #include "source/target.h"
 
-/* Start it zeroed but for the first two members. */
+/* Start it zeroed but for the first three members. */
 struct own_time {
 	struct target *target; /* its priv starts with this structure */
 	enum hier hier; /* in which the source counts it */
+	bool detailed; /* histograms and culprits are divided too */
 	bool counting; /* its next delta will cover what descendants report */
 	bool behind; /* a reading failed, and an ancestor took that time */
 	bool divided; /* something was taken from its next or open span */

@@ -114,6 +114,7 @@ static int watch(struct sampler *s, struct target *target, struct reason *why)
 	cg->books.target = target;
 	cg->books.hier = ops->hierarchy ? ops->hierarchy(cg->handle) :
 					  target->hier;
+	cg->books.detailed = s->source.flags & SOURCE_OWN_DETAIL;
 	target->priv = cg;
 	return 0;
 }
@@ -281,7 +282,7 @@ static bool is_own_task(const struct watched *cg, const struct culprit *c,
 
 static bool has_own_culprits(const struct sampler *s)
 {
-	return s->source.flags & SOURCE_OWN_CULPRITS &&
+	return s->source.flags & SOURCE_OWN_DETAIL &&
 	       s->source.ops->own_culprits;
 }
 

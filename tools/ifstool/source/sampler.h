@@ -31,7 +31,7 @@ struct watched {
 	struct snapshot now; /* the latest reading */
 	/*
 	 * In the sample hook: the part of the delta that no other cgroup's has.
-	 * See own_time.h. Exact culprits need SOURCE_OWN_CULPRITS.
+	 * See own_time.h. Without SOURCE_OWN_DETAIL, only its totals hold.
 	 */
 	const struct snapshot *own;
 	void *user; /* the caller's */

@@ -47,7 +47,7 @@ struct source_ops {
 		    struct reason *why);
 
 	/*
-	 * Optional, with SOURCE_OWN_CULPRITS: appends to @own who took time in
+	 * Optional, with SOURCE_OWN_DETAIL: appends to @own who took time in
 	 * this round from tasks that no other handle counts. All are given, and
 	 * by their own names, never as "self".
 	 */
@@ -79,7 +79,7 @@ struct source_ops {
 
 #define SOURCE_CULPRITS 1U /* arm blame where that is possible */
 #define SOURCE_TRIGGERS 2U /* trigger() will be called */
-#define SOURCE_OWN_CULPRITS 4U /* so will own_culprits() */
+#define SOURCE_OWN_DETAIL 4U /* own time needs histograms and culprits */
 
 struct source {
 	const struct source_ops *ops;

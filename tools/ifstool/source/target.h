@@ -66,11 +66,11 @@ struct target {
 	struct target *parent; /* in a target_set: the nearest above, or NULL */
 	unsigned int depth; /* levels below the target that the user named */
 	size_t place; /* in the set's list */
+	bool leaf; /* the set has nothing below it */
 	void *priv; /* the caller's */
 
 	/* Private to target_set: */
 	unsigned int seen;
-	bool leaf;
 };
 
 /*

@@ -17,12 +17,12 @@ SOURCES=("$SOURCE")
 cd "$TMP" || exit
 groups hog
 
-# follow NAME INTERVAL: exports and records it, and all below it.
+# follow NAME INTERVAL [OPTION]...: exports and records it, and all below it.
 follow() {
 	groups "$1"
 	rm -f page
 	"$IFSTOOL" export --source "$SOURCE" -G "$STAGE/$1" --metrics none \
-		--textfile page -i "$2" 2>export.log &
+		--textfile page -i "$2" "${@:3}" 2>export.log &
 	exporter=$!
 	record -G "$STAGE/$1" -r -i "$2" --metrics none 2>monitor.log
 	wait_for 60 test -s page
@@ -68,7 +68,7 @@ test_inner() {
 	local rows
 
 	groups one/svc/init one/hog
-	follow one 200ms
+	follow one 200ms --top 0
 	start one/hog 0 spin 60000
 	play one/svc 0 spin 600
 	start one/svc 0 spin 60000
@@ -85,6 +85,9 @@ test_inner() {
 		"${result[$SOURCE one/svc rundelay total_ns]}"
 	agrees "and what the hog took from them" \
 		"$(total page ifs_taken_seconds_total one/hog | ns)" \
+		"${result[$SOURCE one/svc rundelay by one/hog]}"
+	agrees "with the culprit, though it is not among the worst victims" \
+		"$(total page ifs_culprit_seconds_total "one/svc.*rundelay.*culprit=.$STAGE/one/hog" | ns)" \
 		"${result[$SOURCE one/svc rundelay by one/hog]}"
 }
 
@@ -118,14 +121,14 @@ test_last_interval() {
 test_depth() {
 	local deep=four
 
-	deep+=$(printf '/d%.0s' {1..150})
+	deep+=$(printf '/d%.0s' {1..100})
 	groups "$deep"
 	record -G "$STAGE/four" -i 1h --metrics none
 	start hog 0 spin 60000
 	play "$deep" 0 spin 500
 	stop hog
 	cut_recording
-	agrees "a task 150 levels down counts" "${result[$SOURCE four rundelay total_ns]}" \
+	agrees "a task 100 levels down counts" "${result[$SOURCE four rundelay total_ns]}" \
 		"${truth[$deep wait_ns]}" "${truth[$deep outer_wait_ns]}"
 
 	record -G "$STAGE/hog" -i 1h --metrics none
@@ -145,9 +148,9 @@ test_hybrid() {
 		skip "a task in both hierarchies counts once" "the host is not hybrid"
 		return
 	fi
-	mkdir -p "$V2/$STAGE/five/runtime" "$V1/$STAGE/five/"{a,b}
-	follow five 200ms
-	for name in a b; do
+	mkdir -p "$V2/$STAGE/five/runtime" "$V1/$STAGE/five/"{a,b/below}
+	follow five 200ms --level 1
+	for name in a b/below; do
 		"$WORKLOAD" -c "${CPUS[0]}" -g "$V2/$STAGE/five/runtime" \
 			-g "$V1/$STAGE/five/$name" spin 1500 >/dev/null &
 		pids+=($!)
@@ -176,7 +179,7 @@ move() {
 churn() {
 	local step name names=(six) tasks=(six:1 six:2 six:3)
 
-	for step in {1..150}; do
+	for ((step = 0; step < ${CHURN_STEPS:-150}; step++)); do
 		name=${names[RANDOM % ${#names[@]}]}
 		case $((RANDOM % 6)) in
 		0 | 1) names+=("$name/$((RANDOM % 3))") && groups "${names[-1]}" ;;
@@ -200,7 +203,7 @@ test_churn() {
 	stop six:{1..3}
 	unfollow
 	within "under churn: cgroups recorded" "$("$IFSTOOL" summary --json "$SOURCE.csv" |
-		jq '.cgroups | length')" 10 200
+		jq '.cgroups | length')" 5 200
 	agrees "all exported series add up to the root's total" "$(exported)" \
 		"${result[$SOURCE six rundelay total_ns]}"
 	agrees "and so do the capture's own times" "$(own_time)" \

@@ -7,6 +7,10 @@
 # shellcheck source=tools/ifstool/tests/helpers/relay.sh
 . "$TESTS_DIR/helpers/relay.sh"
 
-relay v2 "$TOP/scripts/vm" -- "$TESTS_DIR/cli/conserved.sh" kernel between_readings churn
-relay hybrid "$TOP/scripts/vm" --cgroup hybrid -- "$TESTS_DIR/cli/conserved.sh" kernel hybrid churn
+# A fork takes long under emulation.
+CONSERVED=(env CHURN_STEPS=50 "$TESTS_DIR/cli/conserved.sh")
+relay v2 "$TOP/scripts/vm" -- \
+	"${CONSERVED[@]}" kernel between_readings churn
+relay hybrid "$TOP/scripts/vm" --cgroup hybrid -- \
+	"${CONSERVED[@]}" kernel hybrid churn
 finish

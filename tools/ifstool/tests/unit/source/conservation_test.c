@@ -292,7 +292,8 @@ static void play(uint64_t seed, unsigned int max_depth, bool garble)
 			 0);
 	ck_assert_int_eq(capture_create(&w.writer, capture.s, NULL, true, &why),
 			 0);
-	ck_assert_int_eq(sampler_open(&w.sampler, &selection, 0, &hooks, &why),
+	ck_assert_int_eq(sampler_open(&w.sampler, &selection, SOURCE_OWN_DETAIL,
+				      &hooks, &why),
 			 0);
 	take_round(false, true);
 	for (int round = 0; round < 40; round++) {
