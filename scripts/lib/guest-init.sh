@@ -73,6 +73,7 @@ show_host_stalls() {
 	mkdir /run/vm/proc
 	grep -qs '^proc' /sys/bus/virtio/devices/*/mount_tag || return 0
 	share proc /run/vm/proc ,ro
+	[ -e /run/vm/proc/self/schedstat ] || return 0
 	qemu=$(readlink /run/vm/proc/self)
 	threads=/run/vm/proc/$qemu/schedstat
 	for thread in "/run/vm/proc/$qemu"/task/*; do
