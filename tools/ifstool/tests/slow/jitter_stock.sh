@@ -34,9 +34,11 @@ probe thp "${mem[@]}" --thp prefer
 answers "--thp prefer gets huge pages" thp '$last.mapping.thp_bytes' 4194304
 
 mountpoint -q /sys/kernel/tracing || mount -t tracefs none /sys/kernel/tracing
+interrupts=$(($(interrupts_on 0) + $(interrupts_on 1)))
 launch naps "$IFSTOOL" irqjitter --napi --json
 "$WORKLOAD" nap 200 1000 0 >/dev/null
 halt TERM
-between "irqjitter sees 200 naps end" "$(ask naps 'total("irq_handler_ns"; "timer"; .count)')" 150 1e5
+between "irqjitter sees 200 naps end" "$(ask naps 'total("irq_handler_ns"; "timer"; .count)')" \
+	150 $(($(interrupts_on 0) + $(interrupts_on 1) - interrupts))
 answers "and reads every record" naps '$last.coverage.bad_records' 0
 finish
