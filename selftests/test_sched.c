@@ -258,15 +258,12 @@ static void test_self_wake(void)
 /* Sleeps straight after running; the next worker_start() only wakes it. */
 static void job_run_ahead(struct worker *self)
 {
-	s64 count;
 	char byte;
 
 	spin(MS);
-	count = switches();
 	self->ended = now();
 	require(read(self->go[0], &byte, 1) == 1, "read: %m");
 	self->began = now();
-	provoked(switches() == count + 1, "the sleeper was preempted as well");
 }
 
 static void need_delayed_dequeue(void)
@@ -297,6 +294,7 @@ static struct worker *delayed_sleeper(struct cgroup *cg)
 	worker_wait_asleep(w);
 	/* The test, the rival and the sleeper. */
 	provoked(runnable_tasks() >= 3, "the sleeper left the run queue");
+	provoked(now() - w->ended < 9 * MS, "the sleeper was late to sleep");
 	return w;
 }
 

@@ -32,18 +32,20 @@ static s64 throttled(void)
 	return cg_throttled_ns(limited) - throttled_before;
 }
 
+/* Each period starts with a wake-up, which takes an emulator a millisecond. */
 static void test_one_task(void)
 {
+	s64 period = time_is_counted() ? 50 * MS : LONG_US * US;
 	struct worker *w = set_up();
 	struct counters *got;
 
-	begin(10 * MS, 50 * MS);
-	worker_start(w, job_spin, 400 * MS);
+	begin(period / 5, period);
+	worker_start(w, job_spin, 8 * period);
 	worker_wait(w);
 	got = since(before);
 	expect_near("throttle", got->of[THROTTLE].total, throttled(), 5, 0);
 	expect_count("throttle events", got->of[THROTTLE].events, 4,
-		     cg_throttled_count(limited) + 1, 50 * MS);
+		     cg_throttled_count(limited) + 1, period);
 	expect_range("rundelay", got->of[RUNDELAY].total, 0, throttled() / 50);
 }
 
