@@ -289,12 +289,14 @@ static struct worker *delayed_sleeper(struct cgroup *cg)
 	set_nice(w->pid, 19);
 	/* Later, its sleep would let the sleeper be dequeued. */
 	stalls_count_from_here();
+	w->ended = 0;
 	worker_start(w, job_run_ahead, 0);
-	worker_wait_running(w);
+	/* On a slow kernel, to poll faster would starve a task at nice 19. */
+	while (!w->ended)
+		nap(3 * MS);
 	worker_wait_asleep(w);
 	/* The test, the rival and the sleeper. */
 	provoked(runnable_tasks() >= 3, "the sleeper left the run queue");
-	provoked(now() - w->ended < 9 * MS, "the sleeper was late to sleep");
 	return w;
 }
 
@@ -302,8 +304,9 @@ static void check_delayed(void (*disturb)(struct worker *w))
 {
 	struct cgroup *victim = cg_new("victim");
 	struct worker *w = delayed_sleeper(victim);
+	/* It may have been preempted between its last word and its sleep. */
+	s64 awake = w->ended, asleep = now(), woken;
 	struct snapshot *before = snapshot(victim);
-	s64 asleep = w->ended, woken;
 	struct counters *got;
 
 	disturb(w);
@@ -314,7 +317,9 @@ static void check_delayed(void (*disturb)(struct worker *w))
 	worker_start(w, job_spin, 0);
 	worker_wait(w);
 	got = since(before);
-	expect_wait(got, SLEEP, woken - asleep);
+	expect_range("sleep", got->of[SLEEP].total, (woken - asleep) * 95 / 100,
+		     (woken - awake) * 105 / 100);
+	expect_one_event("sleep", &got->of[SLEEP], got->of[SLEEP].total);
 	expect_count("long waits", events_over(&got->of[RUNDELAY], 100 * MS), 0,
 		     0, 80 * MS);
 }
