@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
 #include "lib/selftest.h"
 
@@ -368,6 +369,39 @@ static void test_allowance_of_containers(void)
 	check_gets("another", become_remapped_container, ALLOWANCE);
 }
 
+/* Two processes of one container, each in namespaces that it made itself. */
+static void job_take_all_twice(struct worker *self)
+{
+	pid_t pid;
+
+	enter(CLONE_NEWPID);
+	pid = fork();
+	if (pid) {
+		waitpid(pid, NULL, 0);
+		return;
+	}
+
+	pid = fork();
+	if (pid)
+		waitpid(pid, NULL, WUNTRACED);
+	job_take_all(self);
+	if (!pid)
+		raise(SIGSTOP);
+	_exit(0);
+}
+
+static void test_allowance_within_container(void)
+{
+	struct worker *w;
+
+	make_pool();
+	identity = become_remapped_container;
+	w = worker_new(&top_cgroup, -1);
+	worker_start(w, job_take_all_twice, 0);
+	worker_wait(w);
+	require_equal("both together", w->report.count, ALLOWANCE);
+}
+
 static const struct test tests[] = {
 	{ "mkdir", test_mkdir },
 	{ "monitor_beside_arming", test_monitor_beside_arming },
@@ -375,6 +409,7 @@ static const struct test tests[] = {
 	{ "rmdir", test_rmdir },
 	{ "allowance_of_users", test_allowance_of_users },
 	{ "allowance_of_containers", test_allowance_of_containers },
+	{ "allowance_within_container", test_allowance_within_container },
 };
 
 int main(int argc, char **argv)

@@ -66,7 +66,7 @@ static int ifs_attach(struct cgroup *cgrp, struct ifs_group *parent)
 
 	ret = cgroup_on_dfl(cgrp) ? ifs_watch_alloc(cgrp) : 0;
 	if (ret) {
-		ifs_group_free(cgrp->ifs);
+		ifs_group_release(cgrp->ifs);
 		cgrp->ifs = NULL;
 	}
 	return ret;
@@ -101,6 +101,10 @@ int __cgroup_ifs_alloc(struct cgroup *cgrp)
 /* The cgroup's files are gone, but tasks that are exiting may still record. */
 void __cgroup_ifs_offline(struct cgroup *cgrp)
 {
+	if (!cgrp->ifs)
+		return;
+
+	cgrp->ifs->offline = true;
 	if (cgroup_on_dfl(cgrp))
 		ifs_watch_offline(cgrp->ifs);
 }
@@ -113,5 +117,8 @@ void __cgroup_ifs_free(struct cgroup *cgrp)
 
 	if (cgrp->ifs->watch)
 		ifs_watch_free(cgrp->ifs);
-	ifs_group_free(cgrp->ifs);
+	if (cgrp->ifs->offline)
+		ifs_group_free(cgrp->ifs);
+	else
+		ifs_group_release(cgrp->ifs);
 }

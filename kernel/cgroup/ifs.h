@@ -70,6 +70,8 @@ struct ifs_stats {
  * @parent: NULL for a root; outlives this group
  * @hub: @parent, or the ancestor at IFS_HUB_LEVEL_MAX if that is higher up
  * @level: 0 for a root
+ * @offline: its cgroup was removed. A group that is freed without this is that
+ *	of a failed mkdir: it has recorded nothing, and cgroup_mutex is held.
  * @blamed: this group or an ancestor wants culprits
  * @alarm_ns: the shortest event that a trigger here or above waits for
  * @spill: counts that outgrew their place in @cpu, or that children passed up
@@ -81,6 +83,7 @@ struct ifs_stats {
  * @pending: groups to flush before this one, deepest first
  * @pending_node: entry in that tree
  * @round: counts the starts and ends of flushes, so it is odd during one
+ * @flushed_at: when the last one ended, in jiffies
  * @wanted: the @round at which this group may leave @hub's @pending
  * @passed: categories in which children passed something up
  * @passed_ns: the time that they passed up
@@ -96,6 +99,7 @@ struct ifs_group {
 	struct ifs_group *parent;
 	struct ifs_group *hub;
 	unsigned int level;
+	bool offline;
 	bool blamed;
 	u64 alarm_ns[IFS_NR_HISTS];
 	atomic64_t (*spill)[IFS_NR_BUCKETS];
@@ -109,6 +113,7 @@ struct ifs_group {
 	struct rb_root_cached pending;
 	struct rb_node pending_node;
 	u64 round;
+	unsigned long flushed_at;
 	u64 wanted;
 	unsigned long passed;
 	u64 passed_ns[IFS_NR_CATEGORIES];
@@ -120,12 +125,14 @@ struct ifs_group {
 
 /* ifs_counters.c */
 struct ifs_group *ifs_group_alloc(struct ifs_group *parent);
+void ifs_group_release(struct ifs_group *group);
 void ifs_group_free(struct ifs_group *group);
 void ifs_group_spill(struct ifs_group *group, enum ifs_category cat,
 		     unsigned int bucket);
 void ifs_group_mark_dirty(struct ifs_group *group, enum ifs_category cat);
 void ifs_group_read(struct ifs_group *group, struct ifs_stats *stats);
-void ifs_group_read_totals(struct ifs_group *group, u64 *total);
+void ifs_group_read_totals(struct ifs_group *group, u64 *total,
+			   unsigned long max_age);
 void ifs_group_read_view(struct ifs_group *group, struct ifs_stats *stats);
 int ifs_group_reset_view(struct ifs_group *group);
 

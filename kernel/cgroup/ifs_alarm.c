@@ -13,6 +13,7 @@
  */
 #include <linux/irq_work.h>
 #include <linux/sched/isolation.h>
+#include <linux/wait.h>
 
 #include "ifs_watch.h"
 
@@ -27,6 +28,10 @@ static unsigned int ifs_alarm_users;
 
 static void ifs_alarm_workfn(struct work_struct *work);
 static DECLARE_WORK(ifs_alarm_work, ifs_alarm_workfn);
+
+/* Runs of that work, which alone writes these. */
+static unsigned long ifs_runs_begun, ifs_runs_done;
+static DECLARE_WAIT_QUEUE_HEAD(ifs_run_wait);
 
 /* Apart from the work, so that a kick cannot put off a run that is awaited. */
 static void ifs_delay_workfn(struct work_struct *work)
@@ -166,6 +171,7 @@ static void ifs_alarm_workfn(struct work_struct *work)
 	struct llist_node *hits;
 	struct rb_node *first;
 
+	WRITE_ONCE(ifs_runs_begun, ifs_runs_begun + 1);
 	atomic_xchg(&ifs_kicked, 0);
 	hits = llist_del_all(&ifs_hits);
 	llist_for_each_entry_safe(watch, next, hits, hit_node) {
@@ -185,6 +191,9 @@ static void ifs_alarm_workfn(struct work_struct *work)
 	spin_lock(&ifs_watch_lock);
 	ifs_poll_isolated();
 	spin_unlock(&ifs_watch_lock);
+
+	WRITE_ONCE(ifs_runs_done, ifs_runs_begun);
+	wake_up_all(&ifs_run_wait);
 }
 
 void ifs_alarm_get(void)
@@ -198,14 +207,29 @@ void ifs_alarm_put(void)
 	ifs_alarm_users--;
 }
 
+static void ifs_await_next_run(void)
+{
+	unsigned long begun = READ_ONCE(ifs_runs_begun);
+
+	queue_delayed_work(system_unbound_wq, &ifs_delay_work,
+			   msecs_to_jiffies(IFS_HOLD_OFF_MS));
+	wait_event(ifs_run_wait, READ_ONCE(ifs_runs_done) > begun);
+}
+
 /*
  * Delivers the events noted so far. The worker does it, because a caller that
- * was throttled half way would keep back those of others. May sleep.
+ * was throttled half way would keep back those of others. Without @at_once it
+ * keeps to the hold-off, so that a tenant cannot make it run more often. May
+ * sleep.
  */
-void ifs_alarm_flush(void)
+void ifs_alarm_flush(bool at_once)
 {
-	if (!llist_empty(&ifs_hits))
-		queue_work(system_unbound_wq, &ifs_alarm_work);
+	if (!llist_empty(&ifs_hits)) {
+		if (at_once)
+			queue_work(system_unbound_wq, &ifs_alarm_work);
+		else
+			ifs_await_next_run();
+	}
 	flush_work(&ifs_alarm_work);
 }
 

@@ -47,6 +47,7 @@
  * the groups, and whoever needs it finished takes the next step. A round takes
  * in no later trail, so no reader can be kept going for ever.
  */
+#include <linux/jiffies.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
 #include <linux/spinlock.h>
@@ -253,6 +254,7 @@ static void ifs_flush_step(struct ifs_group *group)
 	}
 	ifs_drain_group(group);
 	group->round++;
+	group->flushed_at = jiffies;
 }
 
 /* cond_resched_lock() gives way to other CPUs only under full preemption. */
@@ -263,11 +265,16 @@ static void ifs_flush_pause(void)
 	spin_lock(&ifs_flush_lock);
 }
 
+/* The group whose round brings @group up to date. */
+static struct ifs_group *ifs_flush_top(struct ifs_group *group)
+{
+	return group->level > IFS_HUB_LEVEL_MAX ? group->hub : group;
+}
+
 /* Brings @group->stats up to date. Drops the lock between steps. */
 static void ifs_flush(struct ifs_group *group)
 {
-	struct ifs_group *top = group->level > IFS_HUB_LEVEL_MAX ? group->hub :
-								   group;
+	struct ifs_group *top = ifs_flush_top(group);
 	u64 wanted = ifs_next_round(top);
 
 	do {
@@ -293,11 +300,16 @@ void ifs_group_read(struct ifs_group *group, struct ifs_stats *stats)
 	spin_unlock(&ifs_flush_lock);
 }
 
-/* As ifs_group_read(), for the IFS_NR_CATEGORIES totals alone. */
-void ifs_group_read_totals(struct ifs_group *group, u64 *total)
+/*
+ * As ifs_group_read(), for the IFS_NR_CATEGORIES totals alone. A flush that
+ * ended less than @max_age jiffies ago is not repeated.
+ */
+void ifs_group_read_totals(struct ifs_group *group, u64 *total,
+			   unsigned long max_age)
 {
 	spin_lock(&ifs_flush_lock);
-	ifs_flush(group);
+	if (jiffies - ifs_flush_top(group)->flushed_at >= max_age)
+		ifs_flush(group);
 	memcpy(total, group->stats->total, sizeof(group->stats->total));
 	spin_unlock(&ifs_flush_lock);
 }
@@ -342,7 +354,8 @@ int ifs_group_reset_view(struct ifs_group *group)
 	return 0;
 }
 
-static void ifs_group_release(struct ifs_group *group)
+/* Frees a group that has recorded nothing, or whose counts were passed up. */
+void ifs_group_release(struct ifs_group *group)
 {
 	free_percpu(group->cpu);
 	kfree(group->spill);

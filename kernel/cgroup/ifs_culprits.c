@@ -241,7 +241,7 @@ static void ifs_culprits_settle(struct ifs_watch *watch)
 	unsigned int cls;
 
 	ifs_blame_drain();
-	ifs_group_read_totals(watch->cgrp->ifs, total);
+	ifs_group_read_totals(watch->cgrp->ifs, total, 0);
 
 	for (cls = 0; cls < IFS_NR_CLASSES; cls++) {
 		struct ifs_table *table = &watch->culprits->table[cls];
@@ -329,6 +329,12 @@ void ifs_culprits_offline(struct ifs_watch *watch)
 void ifs_culprits_free(struct ifs_watch *watch)
 {
 	unsigned int cls, i;
+
+	/* A failed mkdir must not wait for the mutex, and has no need to. */
+	if (!watch->cgrp->ifs->offline) {
+		xa_erase(&ifs_cgroups, cgroup_id(watch->cgrp));
+		return;
+	}
 
 	guard(mutex)(&ifs_blame_mutex);
 	/* The worker may not have got to it. */

@@ -9,6 +9,7 @@
  */
 #include <linux/capability.h>
 #include <linux/cred.h>
+#include <linux/pid_namespace.h>
 #include <linux/user_namespace.h>
 #include <linux/xarray.h>
 
@@ -24,17 +25,33 @@
 /* Counts by tenant. Those that have no trigger have no entry. */
 static DEFINE_XARRAY(ifs_tenants);
 
-/* Who opened @of. The open file keeps a namespace's number from being reused. */
+/* The innermost that the host made around the caller, which cannot leave it. */
+static struct pid_namespace *ifs_host_pid_ns(void)
+{
+	struct pid_namespace *ns = task_active_pid_ns(current);
+
+	while (ns->user_ns != &init_user_ns)
+		ns = ns->parent;
+	return ns;
+}
+
+/*
+ * Who arms a trigger on @of. A namespace's number can be reused while a trigger
+ * outlives it, and two tenants then share an allowance.
+ */
 unsigned long ifs_tenant_of(struct kernfs_open_file *of)
 {
 	const struct cred *cred = of->file->f_cred;
 	struct user_namespace *user_ns = cred->user_ns;
+	struct pid_namespace *pid_ns = ifs_host_pid_ns();
 	struct cgroup_file_ctx *ctx = of->priv;
 
 	if (file_ns_capable(of->file, &init_user_ns, CAP_SYS_RESOURCE))
 		return IFS_TENANT_HOST;
 
 	/* Containers often share their uids. */
+	if (pid_ns != &init_pid_ns)
+		return IFS_TENANT_NAMESPACE | pid_ns->ns.inum;
 	if (ctx->ns != &init_cgroup_ns && ctx->ns->user_ns == &init_user_ns)
 		return IFS_TENANT_NAMESPACE | ctx->ns->ns.inum;
 	if (user_ns == &init_user_ns)

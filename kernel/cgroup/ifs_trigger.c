@@ -8,8 +8,9 @@
  *
  * All state is under ifs_watch_lock. What takes longer than that may be held
  * for is done by the writer before and after it links its trigger, and so is
- * charged to the writer. Closing a file never sleeps, since it runs under a
- * mutex that kernfs shares between files, or within rmdir.
+ * charged to the writer. Pollers are woken outside the lock, since a tenant
+ * chooses how many there are. Closing a file never sleeps, since it runs under
+ * a mutex that kernfs shares between files, or within rmdir.
  */
 #include <linux/seq_file.h>
 #include <linux/slab.h>
@@ -23,8 +24,12 @@
 #define IFS_WINDOW_MAX_US (10 * USEC_PER_SEC)
 #define IFS_WINDOW_UNPRIV_US (2 * USEC_PER_SEC)
 
-/* For each cgroup and tenant. */
+/* On one cgroup: for each tenant, and for all but the host together. */
 #define IFS_CGROUP_TRIGGERS_MAX 64
+#define IFS_CGROUP_TENANT_TRIGGERS_MAX 1024
+
+/* A tenant's total may be this old, so that its many triggers share a flush. */
+#define IFS_TENANT_TOTAL_AGE_MS 100
 
 /**
  * struct ifs_trigger - the trigger of one open file; times are in ns
@@ -80,23 +85,41 @@ static struct ifs_totals *ifs_totals_of(const struct ifs_trigger *t)
 					      &ifs_tenant_totals;
 }
 
-static void ifs_trigger_fire(struct ifs_trigger *t)
+/* Returns the file for ifs_notify(), or NULL if its pollers know already. */
+static struct kernfs_node *ifs_trigger_fire(struct ifs_trigger *t)
 {
-	if (!atomic_xchg(&t->fired, 1))
-		kernfs_notify(t->kn);
+	if (atomic_xchg(&t->fired, 1))
+		return NULL;
+
+	kernfs_get(t->kn);
+	return t->kn;
 }
 
-/* Hands an event to the triggers of @watch that want it. */
+static void ifs_notify(struct kernfs_node *kn)
+{
+	if (kn) {
+		kernfs_notify(kn);
+		kernfs_put(kn);
+	}
+}
+
+/* Hands an event to the triggers of @watch that want it. They share a file. */
 void ifs_trigger_deliver(struct ifs_watch *watch, enum ifs_category cat, u64 ns)
 {
+	struct kernfs_node *kn = NULL;
 	struct ifs_trigger *t;
 
 	spin_lock(&ifs_watch_lock);
 	list_for_each_entry(t, &watch->triggers, watch_node) {
-		if (!t->window.length && t->cat == cat && ns >= t->min_ns)
-			ifs_trigger_fire(t);
+		if (t->window.length || t->cat != cat || ns < t->min_ns)
+			continue;
+		if (kn)
+			atomic_set(&t->fired, 1);
+		else
+			kn = ifs_trigger_fire(t);
 	}
 	spin_unlock(&ifs_watch_lock);
+	ifs_notify(kn);
 }
 
 static void ifs_totals_schedule(struct ifs_totals *totals)
@@ -119,45 +142,63 @@ static bool ifs_total_enqueue(struct ifs_trigger *t, u64 now)
 	return timerqueue_add(&ifs_totals_of(t)->queue, &t->due);
 }
 
-static void ifs_total_step(struct ifs_trigger *t, u64 total)
+/* Returns as ifs_trigger_fire() does. */
+static struct kernfs_node *ifs_total_step(struct ifs_trigger *t, u64 total)
 {
 	u64 now = ktime_get_ns();
 
-	if (ifs_window_step(&t->window, now, total) >= t->min_ns &&
-	    now >= t->quiet_until) {
-		t->quiet_until = now + t->window.length;
-		ifs_trigger_fire(t);
-	}
 	timerqueue_del(&ifs_totals_of(t)->queue, &t->due);
 	ifs_total_enqueue(t, now);
+	if (ifs_window_step(&t->window, now, total) < t->min_ns ||
+	    now < t->quiet_until)
+		return NULL;
+
+	t->quiet_until = now + t->window.length;
+	return ifs_trigger_fire(t);
+}
+
+/* Checks the trigger that is first due. Returns false if none is. */
+static bool ifs_totals_check(struct ifs_totals *totals, unsigned long max_age)
+{
+	struct kernfs_node *kn = NULL;
+	struct timerqueue_node *first;
+	u64 total[IFS_NR_CATEGORIES];
+	struct cgroup *cgrp;
+
+	spin_lock(&ifs_watch_lock);
+	first = timerqueue_getnext(&totals->queue);
+	if (!first || first->expires > ktime_get()) {
+		ifs_totals_schedule(totals);
+		spin_unlock(&ifs_watch_lock);
+		return false;
+	}
+	totals->reading = container_of(first, struct ifs_trigger, due);
+	cgrp = totals->reading->watch->cgrp;
+	cgroup_get(cgrp);
+	spin_unlock(&ifs_watch_lock);
+
+	ifs_group_read_totals(cgrp->ifs, total, max_age);
+	cgroup_put(cgrp);
+
+	spin_lock(&ifs_watch_lock);
+	if (totals->reading)
+		kn = ifs_total_step(totals->reading,
+				    total[totals->reading->cat]);
+	spin_unlock(&ifs_watch_lock);
+	ifs_notify(kn);
+	return true;
 }
 
 static void ifs_totals_workfn(struct work_struct *work)
 {
 	struct ifs_totals *totals =
 		container_of(work, struct ifs_totals, work.work);
-	struct timerqueue_node *first;
-	u64 total[IFS_NR_CATEGORIES];
-	struct cgroup *cgrp;
+	unsigned long max_age = 0;
 
-	spin_lock(&ifs_watch_lock);
-	while ((first = timerqueue_getnext(&totals->queue)) &&
-	       first->expires <= ktime_get()) {
-		totals->reading = container_of(first, struct ifs_trigger, due);
-		cgrp = totals->reading->watch->cgrp;
-		cgroup_get(cgrp);
-		spin_unlock(&ifs_watch_lock);
-
-		ifs_group_read_totals(cgrp->ifs, total);
-		cgroup_put(cgrp);
-
-		spin_lock(&ifs_watch_lock);
-		if (totals->reading)
-			ifs_total_step(totals->reading,
-				       total[totals->reading->cat]);
-	}
-	ifs_totals_schedule(totals);
-	spin_unlock(&ifs_watch_lock);
+	if (totals == &ifs_tenant_totals)
+		max_age = msecs_to_jiffies(IFS_TENANT_TOTAL_AGE_MS);
+	while (ifs_totals_check(totals, max_age))
+		cond_resched();
 }
 
 /* Returns whether the threshold changed. */
@@ -177,11 +218,15 @@ static bool ifs_update_alarm(struct ifs_watch *watch, enum ifs_category cat)
 static bool ifs_trigger_fits(const struct ifs_trigger *new)
 {
 	const struct ifs_trigger *t;
-	unsigned int alike = 0;
+	unsigned int alike = 0, tenants = 0;
 
-	list_for_each_entry(t, &new->watch->triggers, watch_node)
+	list_for_each_entry(t, &new->watch->triggers, watch_node) {
 		alike += t->tenant == new->tenant;
-	return alike < IFS_CGROUP_TRIGGERS_MAX;
+		tenants += t->tenant != IFS_TENANT_HOST;
+	}
+	return alike < IFS_CGROUP_TRIGGERS_MAX &&
+	       (new->tenant == IFS_TENANT_HOST ||
+		tenants < IFS_CGROUP_TENANT_TRIGGERS_MAX);
 }
 
 /* On success @t belongs to the file, and rmdir may free it at any time. */
@@ -209,9 +254,11 @@ static int ifs_trigger_link(struct ifs_trigger *t, struct kernfs_open_file *of)
 	return 0;
 }
 
-static void ifs_trigger_unlink(struct ifs_trigger *t)
+/* Returns whether @t was the last trigger of a cgroup that is being removed. */
+static bool ifs_trigger_unlink(struct ifs_trigger *t)
 {
 	struct ifs_totals *totals = ifs_totals_of(t);
+	bool last;
 
 	spin_lock(&ifs_watch_lock);
 	list_del(&t->watch_node);
@@ -224,7 +271,10 @@ static void ifs_trigger_unlink(struct ifs_trigger *t)
 		if (ifs_update_alarm(t->watch, t->cat))
 			ifs_watch_push_down_later(t->watch);
 	}
+	last = list_empty(&t->watch->triggers) &&
+	       cgroup_is_dead(t->watch->cgrp);
 	spin_unlock(&ifs_watch_lock);
+	return last;
 }
 
 static int ifs_arm_total(struct ifs_trigger *t, struct kernfs_open_file *of,
@@ -232,7 +282,7 @@ static int ifs_arm_total(struct ifs_trigger *t, struct kernfs_open_file *of,
 {
 	u64 total[IFS_NR_CATEGORIES];
 
-	ifs_group_read_totals(group, total);
+	ifs_group_read_totals(group, total, 0);
 	ifs_window_init(&t->window, t->window.length, ktime_get_ns(),
 			total[t->cat]);
 	timerqueue_init(&t->due);
@@ -245,7 +295,7 @@ static int ifs_arm_event(struct ifs_trigger *t, struct kernfs_open_file *of,
 	int ret;
 
 	/* Events from before now are not for this trigger. */
-	ifs_alarm_flush();
+	ifs_alarm_flush(t->tenant == IFS_TENANT_HOST);
 	ret = ifs_trigger_link(t, of);
 	/* Even if the threshold was there: its writer may not be done yet. */
 	if (!ret)
@@ -373,9 +423,9 @@ void ifs_trigger_release(struct kernfs_open_file *of)
 	if (!t)
 		return;
 
-	ifs_trigger_unlink(t);
+	/* Lets the pollers find that the file is gone. */
+	if (ifs_trigger_unlink(t))
+		kernfs_notify(t->kn);
 	ifs_tenant_uncharge(t->tenant);
-	/* Lets a poller find that the file is gone. */
-	kernfs_notify(t->kn);
 	kfree(t);
 }

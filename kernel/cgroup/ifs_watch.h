@@ -85,7 +85,7 @@ void ifs_tenant_uncharge(unsigned long tenant);
 /* ifs_alarm.c; the first two under ifs_watch_lock */
 void ifs_alarm_get(void);
 void ifs_alarm_put(void);
-void ifs_alarm_flush(void);
+void ifs_alarm_flush(bool at_once);
 void ifs_alarm_free(struct ifs_watch *watch);
 
 /* ifs_trigger.c */
