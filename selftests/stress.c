@@ -311,9 +311,9 @@ static void act(s64 ns, bool report)
 		if (actors[i].possible()) {
 			worker_stop(workers[i]);
 			if (report)
-				expect_range(actors[i].name,
-					     workers[i]->report.count, 1,
-					     NO_LIMIT);
+				require_range(actors[i].name,
+					      workers[i]->report.count, 1,
+					      NO_LIMIT);
 		}
 		worker_kill(workers[i]);
 	}
