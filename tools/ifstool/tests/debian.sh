@@ -9,9 +9,9 @@ mirror() {
 		! echo "apt has no source for $1; add one, and run apt-get update" >&2
 }
 
-# make_root [SUITE]: bootstrapped once, then unpacked from the cache.
+# make_root SUITE: bootstrapped once, then unpacked from the cache.
 make_root() {
-	local suite=${1:-bookworm} main security base
+	local suite=$1 main security base
 
 	base=${XDG_CACHE_HOME:-$HOME/.cache}/ifs/debootstrap/$suite.tar
 	main=$(mirror Debian) && security=$(mirror Debian-Security) || return

@@ -161,7 +161,7 @@ test_hybrid() {
 		"${result[$SOURCE five rundelay total_ns]}"
 	agrees "and monitor -r" "$(own_time)" "${result[$SOURCE five rundelay total_ns]}"
 	for name in a b; do
-		agrees "container $name has its own" "$(exported five/$name)" \
+		agrees "container $name has its own" "$(exported "five/$name")" \
 			"${result[$SOURCE five/$name rundelay total_ns]}"
 	done
 }
@@ -196,7 +196,7 @@ test_churn() {
 
 	follow six 100ms
 	for task in 1 2 3; do
-		start six:$task 0 spin 60000
+		start "six:$task" 0 spin 60000
 	done
 	RANDOM=14
 	churn

@@ -44,7 +44,7 @@ test_package() {
 
 	check "the package builds" env -C "$CLONE" dpkg-buildpackage -us -uc
 	check "lintian finds no error" lintian --fail-on error "$TMP"/*.changes
-	check "a clean root" make_root
+	check "a clean root" make_root bookworm
 	cp "$TMP"/ifstool_*.deb "$ROOT/ifstool.deb"
 	check "apt installs the package there" \
 		in_root sh -c 'apt-get update && apt-get install -y --no-install-recommends /ifstool.deb'
