@@ -172,8 +172,8 @@ static int enlist(struct bpf_tree *tree, struct bpf_group *group)
 	}
 	tree->group[tree->nr_groups++] = group;
 	group->parent = find_parent(group);
-	/* One that was named, or refused at first, can come after its children. */
-	tree->relink |= !group->target->depth || tree->refused;
+	/* It can come after its children: when named, or refused at first. */
+	tree->relink |= !group->target->depth || !group->target->leaf;
 	return 0;
 }
 
@@ -200,7 +200,6 @@ int bpf_tree_add(struct bpf_tree *tree, const struct target *target,
 		return -ENOMEM;
 	err = enlist(tree, group);
 	if (err) {
-		tree->refused = true;
 		free_group(group);
 		return err;
 	}

@@ -40,7 +40,6 @@ struct bpf_tree {
 	size_t nr_groups, group_cap;
 	size_t nr_removed, nr_wide;
 	void *by_path; /* tsearch() tree of those that are not removed */
-	bool refused; /* it has been full */
 	bool relink; /* a new group may be the parent of older ones */
 	uint64_t drained_ns; /* when, on CLOCK_MONOTONIC */
 	struct tracer_losses losses;
