@@ -62,7 +62,7 @@ static int remember(struct own_time *own, const char *name)
 	return own->v2_name ? 0 : -ENOMEM;
 }
 
-int overlap_survey(struct own_time *own, const struct target_set *set)
+static int find_tasks(struct own_time *own, const struct target_set *set)
 {
 	const struct target_entry top = { .dir = own->target->dir[own->hier] };
 	struct survey survey = { set, own->target->host };
@@ -86,18 +86,46 @@ int overlap_survey(struct own_time *own, const struct target_set *set)
 	return err;
 }
 
+static struct own_time *find_holder(const struct own_time *own,
+				    const struct target_set *set)
+{
+	const char *name = own->v2_name;
+
+	if (!name || own->v2_unsure || !strcmp(name, SEVERAL) ||
+	    !strcmp(name, NOT_FOLLOWED))
+		return NULL;
+	return on_v2(target_set_nearest(set, name), true);
+}
+
+int overlap_survey(struct own_time *own, const struct target_set *set)
+{
+	int err = find_tasks(own, set);
+	struct own_time *holder = find_holder(own, set);
+
+	if (holder)
+		holder->holds_v1 = true;
+	return err;
+}
+
+/* Whether no followed cgroup in v2 can have counted its tasks. */
+static bool is_apart(const struct own_time *own)
+{
+	if (!own->v2_name)
+		return !on_v2(own->target, true);
+	return !own->v2_unsure && !strcmp(own->v2_name, NOT_FOLLOWED);
+}
+
 int overlap_resolve(struct own_time *own, const struct target_set *set,
 		    struct snapshot *span)
 {
-	const char *name = own->v2_unsure ? SEVERAL : own->v2_name;
-	struct own_time *holder;
+	struct own_time *holder = find_holder(own, set);
 
-	if (name ? !strcmp(name, NOT_FOLLOWED) : !on_v2(own->target, true))
-		return 0;
-	if (!name || !strcmp(name, SEVERAL)) {
+	if (holder && holder->span)
+		return own_time_hand_over(holder, span);
+	/* A removed cgroup's last span comes before the round's others. */
+	if (holder && target_set_lost(set, own->target))
+		return own_time_take(holder, span);
+	if (!is_apart(own))
 		remainder_clear(span);
-		return 0;
-	}
-	holder = on_v2(target_set_nearest(set, name), true);
-	return holder ? own_time_take(holder, span) : 0;
+	return 0;
 }

@@ -22,19 +22,37 @@ static void discard(struct snapshot *owed)
 	free(owed);
 }
 
+static int subtract(const struct own_time *own, struct snapshot *from,
+		    const struct snapshot *part, struct snapshot *owed)
+{
+	remainder_take_totals(from, part, owed);
+	if (!own->detailed)
+		return 0;
+	return remainder_take_detail(from, own->target->name, part, owed);
+}
+
 int own_time_take(struct own_time *own, const struct snapshot *part)
 {
 	own->divided = true;
 	own->owed = own->owed ?: calloc(1, sizeof(*own->owed));
 	if (!own->owed)
 		return -ENOMEM;
-	if (!own->span)
-		return snapshot_add(own->owed, part);
-	remainder_take_totals(own->span, part, own->owed);
-	if (!own->detailed)
-		return 0;
-	return remainder_take_detail(own->span, own->target->name, part,
-				     own->owed);
+	return own->span ? subtract(own, own->span, part, own->owed) :
+			   snapshot_add(own->owed, part);
+}
+
+int own_time_hand_over(struct own_time *own, struct snapshot *part)
+{
+	struct snapshot lacking = {}, unused = {};
+	int err = subtract(own, own->span, part, &lacking) ?:
+			  subtract(own, part, &lacking, &unused);
+
+	own->divided = true;
+	if (!remainder_is_empty(&lacking))
+		snapshot_settle(part);
+	snapshot_free(&lacking);
+	snapshot_free(&unused);
+	return err;
 }
 
 int own_time_report(struct own_time *own, const struct snapshot *delta)

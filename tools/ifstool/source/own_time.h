@@ -24,6 +24,7 @@ struct own_time {
 	bool divided; /* something was taken from its next or open span */
 	struct snapshot *span; /* while descendants are still to be read */
 	struct snapshot *owed; /* a sum of what it has yet to give up */
+	bool holds_v1; /* its span stays open until those in v1 are read */
 	char *v2_name; /* see overlap.h: where its tasks were last seen */
 	bool v2_unsure; /* they moved in this interval */
 };
@@ -41,6 +42,9 @@ void own_time_close(struct own_time *own);
 
 /* Takes @part from its open span, or else from its next. */
 int own_time_take(struct own_time *own, const struct snapshot *part);
+
+/* Takes from its open span as much of @part as it has, and cuts @part to that. */
+int own_time_hand_over(struct own_time *own, struct snapshot *part);
 
 /* Whether an ancestor would count its time if it did not. */
 bool own_time_is_covered(const struct own_time *own);

@@ -474,6 +474,17 @@ static bool sees_anything(struct procfs *procfs, const struct target *target)
 	       !cpu_stat_parse_throttled(procfs->text.data, &ns);
 }
 
+static void warn_of_no_psi(const struct target *target)
+{
+	static bool warned;
+
+	if (!warned)
+		msg_warn(
+			"%s has no readable cpu.pressure, so the waits of short-lived threads are missed; boot with psi=1",
+			target->name);
+	warned = true;
+}
+
 static int procfs_add(struct source *src, const struct target *target,
 		      void **handle, struct reason *why)
 {
@@ -482,13 +493,16 @@ static int procfs_add(struct source *src, const struct target *target,
 
 	*handle = (void *)target;
 	if (target->depth ||
-	    (v2 && read_pressure(src->priv, v2, "cpu", "some", &ns)) ||
-	    sees_anything(src->priv, target))
+	    (v2 && read_pressure(src->priv, v2, "cpu", "some", &ns)))
 		return 0;
-	return reason_set(
-		why, -EOPNOTSUPP,
-		"%s: neither its cpu.pressure nor its threads' schedstat can be read; boot with psi=1 and cgroup v2, or run as root",
-		target->name);
+	if (!sees_anything(src->priv, target))
+		return reason_set(
+			why, -EOPNOTSUPP,
+			"%s: neither its cpu.pressure nor its threads' schedstat can be read; boot with psi=1 and cgroup v2, or run as root",
+			target->name);
+	if (v2)
+		warn_of_no_psi(target);
+	return 0;
 }
 
 static void procfs_remove(struct source *src, void *handle)

@@ -480,7 +480,7 @@ static bool on_v1(const struct target *target)
 
 /*
  * Parents are read before their children. After the first round, cgroups in v1
- * come before all in v2, whose own time depends on theirs.
+ * come after all in v2: see overlap.h.
  */
 static int plan_round(struct sampler *s)
 {
@@ -495,8 +495,8 @@ static int plan_round(struct sampler *s)
 	}
 	s->hybrid = nr_v1 && nr_v1 < nr_watched;
 	nr_v1 = s->rounds > 1 ? nr_v1 : 0;
-	for (size_t i = 0, rest = nr_v1; i < nr; i++) {
-		s->turn[i].at = nr_v1 && on_v1(targets[i]) ? at++ : rest++;
+	for (size_t i = 0, rest = nr - nr_v1; i < nr; i++) {
+		s->turn[i].at = nr_v1 && on_v1(targets[i]) ? rest++ : at++;
 		s->turn[i].last = s->turn[i].at;
 		s->turn[s->turn[i].at].target = targets[i];
 	}
@@ -509,6 +509,14 @@ static int plan_round(struct sampler *s)
 	return 0;
 }
 
+static int deliver_held(struct sampler *s, struct watched *cg)
+{
+	int err = cg->interval ? deliver(s, cg, cg->interval) : 0;
+
+	release_interval(cg);
+	return err;
+}
+
 /* Delivers each cgroup, from @target up, whose last descendant was just read. */
 static int deliver_finished(struct sampler *s, struct target *target, size_t at)
 {
@@ -518,10 +526,23 @@ static int deliver_finished(struct sampler *s, struct target *target, size_t at)
 	     target = target->parent) {
 		struct watched *cg = target->priv;
 
-		if (!cg || !cg->interval)
+		if (cg && !cg->books.holds_v1)
+			err = deliver_held(s, cg);
+	}
+	return err;
+}
+
+static int deliver_holders(struct sampler *s)
+{
+	int err = 0;
+
+	for (size_t i = s->set->nr; !err && i--;) {
+		struct watched *cg = s->set->targets[i]->priv;
+
+		if (!cg || !cg->books.holds_v1)
 			continue;
-		err = deliver(s, cg, cg->interval);
-		release_interval(cg);
+		cg->books.holds_v1 = false;
+		err = deliver_held(s, cg);
 	}
 	return err;
 }
@@ -535,14 +556,14 @@ static int read_all(struct sampler *s)
 			err = overlap_survey(s->set->targets[i]->priv, s->set);
 	for (size_t at = 0; !err && at < s->set->nr; at++) {
 		struct target *target = s->turn[at].target;
+		bool inner = s->turn[target->place].last != at;
 		struct watched *cg = target->priv;
 
 		if (cg)
-			err = sample_one(s, cg,
-					 s->turn[target->place].last != at);
+			err = sample_one(s, cg, inner || cg->books.holds_v1);
 		err = err ?: deliver_finished(s, target, at);
 	}
-	return err;
+	return err || !s->hybrid ? err : deliver_holders(s);
 }
 
 /* From now on their next deltas cover what their descendants will report. */

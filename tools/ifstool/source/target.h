@@ -208,6 +208,8 @@ int target_set_refresh(struct target_set *set, const struct target_set_ops *ops,
 /* The member at @path (leading slash or not) or nearest above it, or NULL. */
 struct target *target_set_nearest(const struct target_set *set,
 				  const char *path);
+/* Whether @target is being removed, and not just renamed. */
+bool target_set_lost(const struct target_set *set, const struct target *target);
 void target_set_close(struct target_set *set);
 
 /* Each is "" where it does not apply or is not known. The text is untrusted. */

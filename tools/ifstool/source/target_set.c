@@ -107,6 +107,18 @@ struct target *target_set_nearest(const struct target_set *set,
 	return nearest(set->state, path, false);
 }
 
+bool target_set_lost(const struct target_set *set, const struct target *target)
+{
+	const struct target_list *fresh = &set->state->fresh;
+
+	for (size_t i = 0; i < fresh->nr; i++)
+		if (fresh->items[i]->seen == set->state->round &&
+		    fresh->items[i]->id[target->hier] ==
+			    target->id[target->hier])
+			return false;
+	return target->seen != set->state->round;
+}
+
 /* Takes @target over, in place of any older one of its name. */
 static int adopt(struct target_set_state *state, struct target *target)
 {
