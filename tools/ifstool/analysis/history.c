@@ -66,6 +66,34 @@ bool history_trim(struct history *h, uint64_t from_ns, size_t max_bytes)
 	return nr <= needless;
 }
 
+/* Leaves the events before reading @i in h->scratch, and returns the longest. */
+static const struct bucket *top_bucket(struct history *h, int cat, size_t i)
+{
+	const struct snapshot *now = h->reading[i], *before = h->reading[i - 1];
+
+	/* Across a reset, a wrapped count would look like new events. */
+	if (now->cat[cat].total_ns < before->cat[cat].total_ns ||
+	    hist_delta(&h->scratch, &now->cat[cat].hist, &before->cat[cat].hist,
+		       now->wrap32))
+		return NULL;
+	return hist_quantile(&h->scratch, 1);
+}
+
+uint64_t history_last_event_most(struct history *h, int cat)
+{
+	const struct bucket *top = top_bucket(h, cat, h->len - 1);
+	uint64_t ns = h->reading[h->len - 1]->cat[cat].total_ns -
+		      h->reading[h->len - 2]->cat[cat].total_ns;
+
+	if (!top)
+		return 0;
+	/* What the total has beyond every event's lower edge. */
+	for_each_bucket(b, &h->scratch)
+		ns = sub_or_zero(ns, b->low_ns * b->count);
+	return top->low_ns +
+	       min_u64(ns, sub_or_zero(top->high_ns, top->low_ns + 1));
+}
+
 size_t history_longest(struct history *h, int cat, size_t first,
 		       uint64_t *low_ns)
 {
@@ -73,16 +101,8 @@ size_t history_longest(struct history *h, int cat, size_t first,
 
 	*low_ns = 0;
 	for (size_t i = max_u64(first, 1); i < h->len; i++) {
-		const struct snapshot *now = h->reading[i],
-				      *before = h->reading[i - 1];
-		const struct bucket *top;
+		const struct bucket *top = top_bucket(h, cat, i);
 
-		/* Across a reset, a wrapped count would look like new events. */
-		if (now->cat[cat].total_ns < before->cat[cat].total_ns ||
-		    hist_delta(&h->scratch, &now->cat[cat].hist,
-			       &before->cat[cat].hist, now->wrap32))
-			continue;
-		top = hist_quantile(&h->scratch, 1);
 		if (top && top->low_ns > *low_ns) {
 			*low_ns = top->low_ns;
 			longest = i;

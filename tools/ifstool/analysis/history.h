@@ -33,6 +33,9 @@ bool history_trim(struct history *h, uint64_t from_ns, size_t max_bytes);
 size_t history_longest(struct history *h, int cat, size_t first,
 		       uint64_t *low_ns);
 
+/* How long an event between the last two readings can have been; 0 if none. */
+uint64_t history_last_event_most(struct history *h, int cat);
+
 /*
  * The time that @cat gained in the last @window_ns, but not before
  * @since_ns. Readings further apart than the window give it its share.

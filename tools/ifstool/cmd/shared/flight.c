@@ -192,7 +192,7 @@ bool flight_shows(struct flight *f, const struct trigger_spec *spec)
 	if (spec->window_ns)
 		ns = history_growth(h, spec->cat, spec->window_ns, f->saved_ns);
 	else
-		history_longest(h, spec->cat, h->len - 1, &ns);
+		ns = history_last_event_most(h, spec->cat);
 	return ns >= spec->min_ns;
 }
 

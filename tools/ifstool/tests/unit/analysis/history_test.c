@@ -57,3 +57,13 @@ TEST(spikes_are_found_by_event_and_by_window)
 	ck_assert_uint_eq(history_growth(&h, CAT_RUNDELAY, 50 * MS, 0),
 			  3 * MS / 2);
 }
+
+TEST(the_total_places_a_lone_event_within_its_bucket)
+{
+	step(MS);
+	step(5100 * NSEC_PER_USEC);
+	ck_assert_uint_eq(history_last_event_most(&h, CAT_RUNDELAY), 5100000);
+	step(4300 * NSEC_PER_USEC);
+	ck_assert_uint_eq(history_last_event_most(&h, CAT_RUNDELAY), 4300000);
+	ck_assert_int_eq(hist_index(4300000), hist_index(5100000));
+}
