@@ -138,13 +138,17 @@ static int add_detail(struct ledger *l, struct ledger_entry *e,
 	return err;
 }
 
-/* A cgroup with children gets series once it has time of its own. */
+/*
+ * Most cgroups with children have no time of their own, and get series only once
+ * they do. A topmost one has them from the start, and a former leaf keeps its.
+ */
 static bool is_candidate(const struct ledger_entry *e)
 {
 	if (e->removed)
 		return has_time(&e->round);
-	return !e->node.children || has_time(&e->round) ||
-	       has_time(&e->pending) || has_time(&e->total);
+	return !e->node.children || !e->node.parent || e->wanted ||
+	       has_time(&e->round) || has_time(&e->pending) ||
+	       has_time(&e->total);
 }
 
 /* Only the worst few deltas are held until the round shows which they are. */
