@@ -26,6 +26,14 @@ inject_on() {
 		"$burned_ns" $((injected_ns / 2)) "$injected_ns"
 }
 
+# covered NAME SHOT_NS: the probe's gaps. A shot that lands between two batches is
+# in none, so where a pause was that long, the unobserved time is added.
+covered() {
+	ask "$1" '$last | (.coverage | map_values(tonumber)) as $c |
+		(.explain.gap_ns | tonumber) + if $c.max_unobserved_ns < '"$2"' then 0
+		else (.duration_ns | tonumber) - $c.active_ns end'
+}
+
 # holds NAME NS GAP_NS: at least 95% of what was injected. Every stall of the
 # emulator inside a tick is interrupt time too, so only the gaps bound it above.
 holds() {
@@ -36,7 +44,7 @@ holds() {
 # Ten hardirqs of 20 ms on top of cpujitter, too far apart for a slight stall to
 # make one gap of two.
 play_hardirqs() {
-	local max gaps hardirq named waited
+	local max hardirq named waited
 
 	launch why "$IFSTOOL" cpujitter -c 1 -n 600 --json --explain --source "$1" \
 		--allow-unstable-counter
@@ -51,13 +59,13 @@ play_hardirqs() {
 	inject_on "$pid" hardirq us=20000 cpu=1 count=10 gap_us=20000
 	waited=$(($(waited_ns "$pid") - waited))
 	halt TERM
-	read -r max gaps hardirq named < <(ask why '$last |
-		[.totals[0].stats.max, (.explain | .gap_ns, .parts_ns.hardirq,
+	read -r max hardirq named < <(ask why '$last |
+		[.totals[0].stats.max, (.explain | .parts_ns.hardirq,
 		 (.culprits[] | select(.name == "irq_work").ns))] | join(" ")')
 	# Nine of them took 20 ms at least, and another task may run next to one.
 	lasts "$1: cpujitter sees a hardirq of 20 ms" "$max" 19000000 \
 		$(((injected_ns - 9 * 20000000) * 11 / 10 + waited))
-	holds "$1: --explain puts them under hardirq" "$hardirq" "$gaps"
+	holds "$1: --explain puts them under hardirq" "$hardirq" "$(covered why 20000000)"
 	holds "$1: and names their vector" "$named" "$hardirq"
 }
 
