@@ -248,6 +248,17 @@ bool detail_post_pairs(struct detail *d, enum pair_room room, double decay,
 	return changed;
 }
 
+bool detail_prune(struct detail *d, struct pair_pool *pool)
+{
+	for (struct pair *next, *pair = LIST_FIRST(&d->pairs); pair;
+	     pair = next) {
+		next = LIST_NEXT(pair, of_victim);
+		if (!pair->ns)
+			free_pair(pool, pair);
+	}
+	return !LIST_EMPTY(&d->pairs) || d->listing.changed;
+}
+
 void pair_pool_trim(struct pair_pool *pool)
 {
 	struct pair *next, *pair = TAILQ_FIRST(&pool->pairs);

@@ -97,6 +97,9 @@ bool detail_post_pairs(struct detail *d, enum pair_room room, double decay,
 		       struct page_clock *clock, struct pair_pool *pool,
 		       struct detail_sums *rest);
 
+/* Of a victim that is gone: keeps what was shown. Returns whether any was. */
+bool detail_prune(struct detail *d, struct pair_pool *pool);
+
 /* Forgets the longest hidden pairs, where there are too many. */
 void pair_pool_trim(struct pair_pool *pool);
 

@@ -37,11 +37,17 @@ static void widen_shape(struct ledger_shape *shape, const struct snapshot *s)
 	shape->cpu |= s->has_cpu;
 }
 
-static void free_entry(struct ledger *l, struct ledger_entry *e)
+static void drop_detail(struct ledger *l, struct ledger_entry *e)
 {
 	if (e->detail)
 		detail_free(e->detail, &l->pool);
 	free(e->detail);
+	e->detail = NULL;
+}
+
+static void free_entry(struct ledger *l, struct ledger_entry *e)
+{
+	drop_detail(l, e);
 	free(e);
 }
 
@@ -93,9 +99,12 @@ static bool has_time(const struct ledger_totals *totals)
 static void retire(struct ledger *l, struct ledger_entry *e)
 {
 	struct identity id = {};
-	bool counted = (e->detail || has_time(&e->total) || e->total.cpu_ns) &&
-		       !identity_copy(&id, &e->node.id);
+	bool counted;
 
+	if (e->detail && !detail_prune(e->detail, &l->pool))
+		drop_detail(l, e);
+	counted = (e->detail || has_time(&e->total) || e->total.cpu_ns) &&
+		  !identity_copy(&id, &e->node.id);
 	tree_remove(&l->live, &e->node);
 	if (counted && !tree_add(&l->gone, &e->node, &id))
 		TAILQ_INSERT_TAIL(&l->retired, e, retired);
