@@ -2,6 +2,8 @@
 /* mutex and rwsem: the locks whose waiters may sleep. */
 #include "lib/selftest.h"
 
+#define SHORT_HOLD_US 24000
+
 /* The holder is the control, on another CPU if there is one. */
 static struct worker *holder, *waiter;
 static struct snapshot *holder_before, *waiter_before;
@@ -12,7 +14,7 @@ static void set_up(void)
 	struct cgroup *victim = cg_new("victim"), *owner = cg_new("owner");
 
 	need_module();
-	hold_us = time_is_counted() ? 24000 : LONG_US;
+	hold_us = time_is_counted() ? SHORT_HOLD_US : LONG_US;
 	waiter = worker_new(victim, cpu_at(0));
 	holder = worker_new(owner, cpu_at(1));
 	waiter_before = snapshot(victim);
@@ -55,6 +57,9 @@ static void test_mutex_running_holder(void)
 		set_fifo(holder->pid, 10);
 		set_fifo(waiter->pid, 10);
 	}
+	/* Beside idle CPUs, a long spin is nearly always broken off. */
+	if (cpu_count() > 2)
+		hold_us = SHORT_HOLD_US;
 	check_wait(MUTEX, "mutex", "mutex");
 	provoked(!spins || !waiter->report.switches, "the waiter left its CPU");
 }
