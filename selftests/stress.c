@@ -272,9 +272,11 @@ static void job_stress_ng(struct worker *self)
 {
 	/* A shell starts background jobs with the signal that stops it ignored. */
 	signal(SIGINT, SIG_DFL);
-	execlp("stress-ng", "stress-ng", "--quiet", "--temp-path", "/tmp",
-	       "--switch", "1", "--fork", "1", "--mmap", "1", "--mmap-bytes",
-	       "4m", "--timer", "1", "--timer-freq", "500", NULL);
+	/* Not execlp(), which hands a foreign binary to the shell. */
+	execl("/usr/bin/stress-ng", "stress-ng", "--quiet", "--temp-path",
+	      "/tmp", "--switch", "1", "--fork", "1", "--mmap", "1",
+	      "--mmap-bytes", "4m", "--timer", "1", "--timer-freq", "500",
+	      NULL);
 	note("stress-ng: %m; going on without it");
 }
 

@@ -33,11 +33,14 @@ monitor_stop() {
 # finds CAPTURE CATEGORY NS: the first cgroup lost what inject printed. The
 # tight bounds hold under --icount, where the host's load cannot stretch events.
 finds() {
-	local total_ns events
+	local total_ns events late
 
 	read -r total_ns events < <("$IFSTOOL" summary --json "$1" |
 		jq -r ".cgroups[0].categories.$2 | [.total_ns,
 		(.buckets[] | select(.high_ns == \"3145728\").count)] | @tsv")
 	between "$2: the injected time" "$total_ns" $((${3:-0} * 95 / 100)) $((${3:-0} * 105 / 100))
-	is "$2: the injected events, in their bucket" "$events" 10
+	# Counted time also passes while another CPU runs. The module's own sum shows
+	# how many events can have overrun the 146 us that are left in the bucket.
+	late=$((${3:-0} > 30000000 ? ($3 - 30000000) / 145728 : 0))
+	between "$2: the injected events, in their bucket" "$events" $((10 - late)) 10
 }
