@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "capture/cell.h"
+#include "capture/foreign/cell.h"
 #include "capture/fold.h"
 
 #define MAX_CGROUPS 100000 /* with those that came and went */

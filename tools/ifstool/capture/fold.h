@@ -7,7 +7,7 @@
 #ifndef CAPTURE_FOLD_H
 #define CAPTURE_FOLD_H
 
-#include "capture/track.h"
+#include "capture/cgroup_state.h"
 
 /* Between two samples. -E2BIG if a limit is passed and folding cannot help. */
 int fold_make_room(struct tracks *all, bool native);

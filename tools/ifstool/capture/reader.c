@@ -9,7 +9,7 @@
 
 #include "capture/fold.h"
 #include "capture/sample.h"
-#include "capture/track.h"
+#include "capture/cgroup_state.h"
 #include "model/secret.h"
 
 #define MAX_FACTS 1024

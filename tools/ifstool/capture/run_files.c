@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
-#include "capture/series.h"
+#include "capture/row_key.h"
 #include "util/text.h"
 
 bool run_files_is_run(const char *name)

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "capture/cell.h"
+#include "capture/foreign/cell.h"
 #include "capture/scan.h"
 
 #define KEY_MAX_BYTES 400

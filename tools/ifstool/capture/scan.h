@@ -3,8 +3,8 @@
 #ifndef CAPTURE_SCAN_H
 #define CAPTURE_SCAN_H
 
-#include "capture/columns.h"
-#include "capture/series.h"
+#include "capture/foreign/columns.h"
+#include "capture/row_key.h"
 
 #define SCAN_SLOTS 16384 /* a power of two */
 

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "capture/cell.h"
-#include "capture/series.h"
+#include "capture/foreign/cell.h"
+#include "capture/row_key.h"
 #include "capture/writer.h"
 #include "util/text.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "cmd/shared/jitter_args.h"
-#include "probe/cpu.h"
+#include "cmd/jitter_options.h"
+#include "jitter/cpu.h"
 
 struct args {
 	struct jitter_args common;

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "cmd/command.h"
-#include "cmd/shared/inquiry.h"
-#include "render/diff.h"
+#include "compare/options.h"
+#include "compare/diff.h"
 
 typedef int diff_printer(const struct findings *findings,
 			 const struct strings *only, FILE *out);

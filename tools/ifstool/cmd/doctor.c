@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "cmd/command.h"
-#include "render/checkup.h"
-#include "source/metric/perf.h"
+#include "cmd/doctor_print.h"
+#include "intp/perf.h"
 #include "source/sampler.h"
-#include "source/target.h"
+#include "cgroup/target.h"
 #include "util/file.h"
 
 struct config {

@@ -5,13 +5,13 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "analysis/scrapers.h"
+#include "export/scrapers.h"
 #include "cmd/command.h"
-#include "cmd/shared/live.h"
-#include "render/http.h"
-#include "render/prometheus.h"
-#include "render/textfile.h"
-#include "source/metrics.h"
+#include "feed/live.h"
+#include "export/http.h"
+#include "export/prometheus.h"
+#include "output/textfile.h"
+#include "intp/metrics.h"
 #include "util/clock.h"
 #include "util/ticker.h"
 

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "cmd/command.h"
-#include "render/interrupts.h"
-#include "source/irq_reader.h"
+#include "irq/print.h"
+#include "irq/reader.h"
 #include "util/ticker.h"
 
 struct config {

@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "cmd/command.h"
-#include "render/intp.h"
-#include "render/textfile.h"
-#include "source/metrics.h"
-#include "source/process_list.h"
+#include "intp/print.h"
+#include "output/textfile.h"
+#include "intp/metrics.h"
+#include "intp/process_list.h"
 #include "util/clock.h"
 #include "util/pipe.h"
 #include "util/ticker.h"

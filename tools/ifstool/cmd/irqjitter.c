@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "cmd/shared/jitter_args.h"
-#include "probe/irq.h"
+#include "cmd/jitter_options.h"
+#include "jitter/irq.h"
 
 #define MAX_BUFFER_KB (1 << 18)
 

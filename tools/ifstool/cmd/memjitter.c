@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <unistd.h>
 
-#include "cmd/shared/jitter_args.h"
-#include "probe/mem.h"
+#include "cmd/jitter_options.h"
+#include "jitter/mem.h"
 #include "util/parse.h"
 
 #define DEFAULT_BYTES (16 << 20)

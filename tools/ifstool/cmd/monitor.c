@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "cmd/command.h"
-#include "cmd/shared/recorder.h"
-#include "render/summary.h"
+#include "feed/recorder.h"
+#include "explain/summary.h"
 #include "source/describe.h"
 #include "util/clock.h"
 #include "util/text.h"

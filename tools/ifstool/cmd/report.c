@@ -4,10 +4,10 @@
 
 #include "capture/run_files.h"
 #include "cmd/command.h"
-#include "cmd/shared/inquiry.h"
-#include "render/gnuplot.h"
-#include "render/html.h"
-#include "render/story.h"
+#include "compare/options.h"
+#include "report/gnuplot.h"
+#include "report/html.h"
+#include "compare/headline.h"
 #include "util/output.h"
 
 struct report_config {

@@ -9,9 +9,9 @@
 
 #include "capture/run_files.h"
 #include "cmd/command.h"
-#include "cmd/shared/recorder.h"
+#include "feed/recorder.h"
 #include "model/secret.h"
-#include "source/scratch.h"
+#include "cgroup/scratch.h"
 #include "util/child.h"
 #include "util/clock.h"
 #include "util/file.h"

@@ -5,7 +5,7 @@
 #include "capture/reader.h"
 #include "cmd/command.h"
 #include "model/secret.h"
-#include "render/summary.h"
+#include "explain/summary.h"
 #include "util/text.h"
 
 struct config {

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "cmd/command.h"
-#include "cmd/shared/live.h"
-#include "render/browser.h"
-#include "render/screen.h"
+#include "feed/live.h"
+#include "top/tui.h"
+#include "top/screen.h"
 #include "util/ticker.h"
 
 struct config {

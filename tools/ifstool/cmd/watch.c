@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "cmd/command.h"
-#include "cmd/shared/flight.h"
-#include "cmd/shared/live.h"
+#include "explain/spike_recorder.h"
+#include "feed/live.h"
 #include "source/describe.h"
-#include "source/metrics.h"
+#include "intp/metrics.h"
 #include "source/trigger.h"
 #include "util/clock.h"
 #include "util/ticker.h"

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "model/metric.h"
-#include "model/recording.h"
+#include "compare/timeline.h"
 #include "util/text.h"
 
 #define PERCENT "percent"

@@ -4,7 +4,7 @@
 
 #include "model/remainder.h"
 #include "source/overlap.h"
-#include "source/target_private.h"
+#include "cgroup/private.h"
 
 /* Values of own_time.v2_name that are no cgroup's name. */
 #define NOT_FOLLOWED "."

@@ -12,7 +12,7 @@
 #define SOURCE_OWN_TIME_H
 
 #include "model/snapshot.h"
-#include "source/target.h"
+#include "cgroup/target.h"
 
 /* Start it zeroed but for the first three members. */
 struct own_time {

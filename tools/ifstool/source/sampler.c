@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "model/remainder.h"
-#include "source/cgroup_path.h"
-#include "source/cpu_stat.h"
+#include "cgroup/path.h"
+#include "cgroup/cpu_stat.h"
 #include "source/overlap.h"
 #include "source/sampler.h"
 #include "util/clock.h"

@@ -6,7 +6,7 @@
 #include <poll.h>
 
 #include "model/snapshot.h"
-#include "source/target.h"
+#include "cgroup/target.h"
 #include "util/msg.h"
 
 struct source;

@@ -7,7 +7,7 @@
 #ifndef SOURCE_SUBTREE_H
 #define SOURCE_SUBTREE_H
 
-#include "source/target.h"
+#include "cgroup/target.h"
 #include "util/base.h"
 
 /* The first member of the source's own structure, which starts zeroed. */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "source/cgroup_path.h"
+#include "cgroup/path.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check_path(char *path)

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "source/container.h"
+#include "cgroup/containers.h"
 #include "tests/fuzz/fuzz.h"
 #include "util/file.h"
 

@@ -3,7 +3,7 @@
 #include <assert.h>
 #include <string.h>
 
-#include "source/irq_parse.h"
+#include "irq/parse.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check(const struct irq_table *before, const struct irq_table *now)

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/moment.h"
-#include "render/exposition.h"
-#include "render/http.h"
+#include "util/moment.h"
+#include "output/exposition.h"
+#include "export/http.h"
 #include "source/trigger.h"
 #include "tests/fuzz/fuzz.h"
 

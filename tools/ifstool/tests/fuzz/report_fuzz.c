@@ -7,11 +7,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "capture/study_load.h"
+#include "compare/load.h"
 #include "model/category.h"
-#include "render/diff.h"
-#include "render/gnuplot.h"
-#include "render/html.h"
+#include "compare/diff.h"
+#include "report/gnuplot.h"
+#include "report/html.h"
 #include "tests/fuzz/fuzz.h"
 
 static void render(struct findings *findings)

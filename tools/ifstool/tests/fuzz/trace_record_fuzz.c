@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "probe/irq_pair.h"
-#include "source/trace_record.h"
+#include "jitter/irq_pair.h"
+#include "jitter/trace_record.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/helpers/jitter_sink.h"
 

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "capture/cell.h"
-#include "capture/stamp.h"
+#include "capture/foreign/cell.h"
+#include "capture/foreign/stamp.h"
 #include "tests/fuzz/fuzz.h"
 #include "util/cpulist.h"
 #include "util/parse.h"

@@ -3,7 +3,7 @@
 #ifndef TESTS_HELPERS_JITTER_SINK_H
 #define TESTS_HELPERS_JITTER_SINK_H
 
-#include "model/jitter_run.h"
+#include "jitter/run.h"
 
 static struct seen_window {
 	uint64_t start_ns, end_ns, active_ns, count, max;

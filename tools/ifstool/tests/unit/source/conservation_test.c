@@ -6,13 +6,13 @@
  */
 #include <search.h>
 
-#include "analysis/scrapers.h"
+#include "export/scrapers.h"
 #include "capture/reader.h"
 #include "capture/writer.h"
-#include "render/prometheus.h"
-#include "source/kernel.c" /* NOLINT: nothing else would link it in */
+#include "export/prometheus.h"
+#include "source/kernel/source.c" /* NOLINT: nothing else would link it in */
 #include "source/sampler.h"
-#include "tests/unit/source/tree.h"
+#include "tests/unit/mock_tree.h"
 
 #define GROUPS 24
 #define TASKS 8

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The procfs source on a made-up tree, whose counters the test moves. */
-#include "source/procfs.c" /* NOLINT: nothing else would link it in */
-#include "tests/unit/source/tree.h"
+#include "source/procfs/source.c" /* NOLINT: nothing else would link it in */
+#include "tests/unit/mock_tree.h"
 
 #define MS NSEC_PER_MSEC
 #define LONG_AGO 0

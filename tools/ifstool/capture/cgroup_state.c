@@ -1,0 +1,353 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "capture/fold.h"
+#include "capture/sample.h"
+#include "capture/cgroup_state.h"
+#include "util/text.h"
+
+enum warning {
+	WARN_STAMP,
+	WARN_DATE,
+	WARN_SET_BACK,
+	WARN_SHRANK,
+	WARN_VANISHED,
+	WARN_PATCHY,
+	WARN_DETAILS,
+};
+
+static const char *const warnings[] = {
+	[WARN_STAMP] =
+		"the stamp is not a full time; durations are exact, but times of day are not",
+	[WARN_DATE] =
+		"day and month could be either way round, so only the time of day is used; write dates as YYYY-MM-DD",
+	[WARN_SET_BACK] =
+		"the clock was set back; that interval's counts are kept, but its length is unknown and adds nothing to the duration",
+	[WARN_SHRANK] =
+		"a bucket shrank though no total did, which is taken as a reset; if rows were deleted or edited, the results are wrong",
+	[WARN_VANISHED] =
+		"the sample lacks a bucket that the last one had; if rows were deleted, the results are wrong",
+	[WARN_PATCHY] =
+		"a category is in only some samples, so its totals cover less than the whole capture",
+	[WARN_DETAILS] =
+		"there are too many CPUs and sources of interrupts to list; further ones count only in the totals",
+};
+
+static void warn_once(struct tracks *all, const struct origin *at,
+		      enum warning which)
+{
+	if (!(all->warned >> which & 1))
+		msg_warn("%s: line %" PRIu64 ": at '%.40s': %s", at->path,
+			 at->line, at->stamp, warnings[which]);
+	all->warned |= 1U << which;
+}
+
+static char *plain_name(const char *name)
+{
+	return (char *)name + (name[0] == '/' && name[1]);
+}
+
+struct capture_cgroup *capture_find(const struct capture *capture,
+				    const char *name)
+{
+	for (size_t i = 0; i < capture->nr_cgroups; i++)
+		if (!strcmp(capture->cgroup[i]->name, plain_name(name)))
+			return capture->cgroup[i];
+	return NULL;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(((const struct capture_cgroup *)a)->name,
+		      ((const struct capture_cgroup *)b)->name);
+}
+
+static int add_track(struct tracks *all, const char *name, struct track **out)
+{
+	struct capture *capture = all->capture;
+	struct track *track;
+
+	if (array_reserve(&capture->cgroup, &capture->cgroup_cap,
+			  capture->nr_cgroups + 1, sizeof(void *)))
+		return -ENOMEM;
+	track = calloc(1, sizeof(*track));
+	if (!track)
+		return -ENOMEM;
+	track->cg.index = capture->nr_cgroups;
+	track->cg.name = strdup(name);
+	capture->cgroup[capture->nr_cgroups++] = &track->cg;
+	*out = track;
+	return track->cg.name && tsearch(track, &all->by_name, compare_names) ?
+		       0 :
+		       -ENOMEM;
+}
+
+struct track *tracks_lookup(struct tracks *all, const char *name)
+{
+	const struct capture_cgroup key = { .name = (char *)name };
+	struct track **found = tfind(&key, &all->by_name, compare_names);
+
+	return found ? *found : NULL;
+}
+
+int tracks_find(struct tracks *all, const char *cell, bool add,
+		struct track **track)
+{
+	char *name = strdup(cell);
+	const char *plain;
+	int err = 0;
+
+	if (!name)
+		return -ENOMEM;
+	plain = plain_name(text_unescape(name));
+	*track = tracks_lookup(all, plain) ?: fold_find(all, plain);
+	if (!*track && add)
+		err = add_track(all, plain, track);
+	free(name);
+	return err;
+}
+
+/* Our stamps only label the samples, so a spoilt one costs no number. */
+static int time_native(struct tracks *all, struct track *track,
+		       struct snapshot *now, const struct stamp *stamp)
+{
+	struct stamp_clock *clock = &track->clock;
+
+	if (now->mono_ns < clock->mono_ns)
+		return reason_set(all->why, -EINVAL,
+				  "monotonic_ns falls; " TRACK_ALTERED);
+	if (now->mono_ns >> 62)
+		return reason_set(all->why, -EINVAL,
+				  "monotonic_ns is over a century");
+	now->wall_ns = stamp->ns;
+	if (clock->started && (!stamp->dated || stamp->coarse))
+		now->wall_ns = (int64_t)(clock->wall_ns + now->mono_ns -
+					 clock->mono_ns);
+	clock->started = true;
+	clock->wall_ns = now->wall_ns;
+	clock->mono_ns = now->mono_ns;
+	return 0;
+}
+
+static int time_sample(struct tracks *all, struct track *track,
+		       struct snapshot *now, const struct origin *at)
+{
+	int64_t was_ns = track->clock.wall_ns;
+	struct stamp stamp;
+	bool bad = stamp_parse(at->stamp, &stamp);
+
+	if (bad)
+		stamp = (struct stamp){ .coarse = true };
+	if (stamp.coarse && !at->native)
+		return reason_set(
+			all->why, -EINVAL, "the timestamp '%.40s' %s",
+			at->stamp,
+			bad ? "is not a time such as 14:02:10" :
+			      "has lost its seconds or hours; use the original capture, or import the column as text");
+	if (stamp.unclear || stamp.coarse)
+		warn_once(all, at, stamp.unclear ? WARN_DATE : WARN_STAMP);
+	all->capture->undated |= !stamp.dated;
+	if (at->native)
+		return time_native(all, track, now, &stamp);
+	if (stamp_clock_advance(&track->clock, &stamp))
+		warn_once(all, at, WARN_SET_BACK);
+	track->rises += track->cg.samples && track->clock.wall_ns > was_ns;
+	track->falls += track->cg.samples && track->clock.wall_ns < was_ns;
+	now->wall_ns = track->clock.wall_ns;
+	now->mono_ns = track->clock.mono_ns;
+	return 0;
+}
+
+static size_t count_series(const struct snapshot *s)
+{
+	/* One with a name takes about four buckets' memory. */
+	size_t series = 4 * (s->nr_culprits + s->nr_extras);
+
+	for_each_category(cat)
+		series += s->cat[cat].hist.len;
+	return series;
+}
+
+static int check_size(struct tracks *all, struct track *track,
+		      const struct snapshot *now)
+{
+	const struct snapshot *sum = &track->cg.sum;
+	bool over = sum->nr_extras > SAMPLE_MAX_EXTRAS;
+
+	all->series -= track->series;
+	track->series = count_series(sum) + count_series(now);
+	all->series += track->series;
+	for_each_category(cat)
+		over |= sum->cat[cat].hist.len > SAMPLE_MAX_BUCKETS;
+	if (over)
+		return reason_set(
+			all->why, -E2BIG,
+			"too many series: the limits are %d buckets a category and %d counters a cgroup",
+			SAMPLE_MAX_BUCKETS, SAMPLE_MAX_EXTRAS);
+	return 0;
+}
+
+/* Interrupts that come and go, as with hot-plugged devices, have no bound. */
+static void drop_new_details(struct snapshot *delta, const struct snapshot *sum)
+{
+	size_t room = sub_or_zero(SAMPLE_MAX_DETAILS, sum->nr_extras);
+	size_t hint = 0, kept = 0;
+
+	if (delta->nr_extras <= room)
+		return;
+	for (size_t i = 0; i < delta->nr_extras; i++) {
+		struct extra extra = delta->extra[i];
+
+		if (sample_is_detail(&extra) &&
+		    !snapshot_match_extra(sum, &extra, &hint)) {
+			if (!room) {
+				free(extra.group); /* and its name with it */
+				continue;
+			}
+			room--;
+		}
+		delta->extra[kept++] = extra;
+	}
+	delta->nr_extras = kept;
+}
+
+static uint32_t categories_of(const struct snapshot *s)
+{
+	uint32_t set = 0;
+
+	for_each_category(cat)
+		set |= (uint32_t)s->cat[cat].present << cat;
+	return set;
+}
+
+static bool bucket_vanished(const struct snapshot *now,
+			    const struct snapshot *last)
+{
+	for_each_category(cat)
+		if (now->cat[cat].present &&
+		    !hist_covers(&now->cat[cat].hist, &last->cat[cat].hist))
+			return true;
+	return false;
+}
+
+/* Looks for the traces that sorting or deleting rows leaves. */
+static int check_step(struct tracks *all, const struct snapshot *now,
+		      const struct snapshot *last, const struct origin *at)
+{
+	uint32_t is = categories_of(now), was = categories_of(last);
+
+	if (!at->native && !(is & was))
+		return reason_set(
+			all->why, -EINVAL,
+			"this sample has no category in common with the last; " TRACK_ALTERED);
+	if (!now->wrap32 && !all->delta.resets && bucket_vanished(now, last))
+		warn_once(all, at, WARN_VANISHED);
+	if (is != was)
+		warn_once(all, at, WARN_PATCHY);
+	if (all->delta.resets && !snapshot_total_fell(now, last))
+		warn_once(all, at, WARN_SHRANK);
+	return 0;
+}
+
+/* A cgroup made again under an old name has counted from 0. */
+static int start_from_zero(struct track *track, const struct snapshot *now)
+{
+	track->last = calloc(1, sizeof(*track->last));
+	if (!track->last)
+		return -ENOMEM;
+	track->last->mono_ns = track->clock.mono_ns;
+	for_each_category(cat)
+		track->last->cat[cat].present = now->cat[cat].present;
+	return 0;
+}
+
+int tracks_advance(struct tracks *all, struct track *track,
+		   struct snapshot *now, const struct origin *at)
+{
+	struct capture_cgroup *cg = &track->cg;
+	bool fresh = !track->last;
+	int err = fresh ? start_from_zero(track, now) : 0;
+
+	all->live += fresh;
+	cg->gone = false;
+	err = err ?: time_sample(all, track, now, at);
+	if (err)
+		return err;
+	if (cg->samples++) {
+		err = snapshot_delta(&all->delta, now, track->last);
+		err = err ?: check_step(all, now, track->last, at);
+		all->delta.resets |= fresh;
+		drop_new_details(&all->delta, &cg->sum);
+		err = err ?: snapshot_add(&cg->sum, &all->delta);
+		if (cg->sum.nr_extras >= SAMPLE_MAX_DETAILS)
+			warn_once(all, at, WARN_DETAILS);
+	} else {
+		cg->first_wall_ns = now->wall_ns;
+		cg->first_mono_ns = now->mono_ns;
+	}
+	err = err ?: check_size(all, track, now);
+	return err ?: snapshot_copy(track->last, now);
+}
+
+void tracks_forget(struct tracks *all, struct track *track)
+{
+	if (track == &all->stand_in)
+		fold_forget(all);
+	if (!track->last)
+		return;
+	all->live--;
+	all->series -= track->series;
+	track->series = count_series(&track->cg.sum);
+	all->series += track->series;
+	snapshot_free(track->last);
+	free(track->last);
+	track->last = NULL;
+}
+
+void tracks_remove(struct tracks *all, struct track *track)
+{
+	tracks_forget(all, track);
+	tdelete(track, &all->by_name, compare_names);
+	all->series -= track->series;
+	all->capture->cgroup[track->cg.index] = NULL;
+	snapshot_free(&track->cg.sum);
+	free(track->cg.name);
+	free(track);
+}
+
+int tracks_finish(struct tracks *all)
+{
+	struct capture *capture = all->capture;
+
+	for (size_t i = capture->nr_cgroups; i--;) {
+		struct track *track = (struct track *)capture->cgroup[i];
+
+		if (track->falls > track->rises &&
+		    track->cg.sum.resets > track->rises)
+			return reason_set(
+				all->why, -EINVAL,
+				"the samples run from newest to oldest; sort them oldest first");
+		if (track->cg.samples)
+			continue;
+		/* Only the last one to appear can have none. */
+		capture->nr_cgroups--;
+		free(track->cg.name);
+		free(track);
+	}
+	return 0;
+}
+
+static void keep_node(void *track)
+{
+}
+
+void tracks_free(struct tracks *all)
+{
+	for (size_t i = 0; i < all->capture->nr_cgroups; i++)
+		tracks_forget(all, (struct track *)all->capture->cgroup[i]);
+	tdestroy(all->by_name, keep_node);
+	fold_free(all);
+	snapshot_free(&all->delta);
+}

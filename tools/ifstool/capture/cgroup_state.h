@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the reader keeps about each cgroup from one sample to the next. */
+#ifndef CAPTURE_CGROUP_STATE_H
+#define CAPTURE_CGROUP_STATE_H
+
+#include "capture/reader.h"
+#include "capture/foreign/stamp.h"
+
+/* The end of a message about rows that cannot be as they were written. */
+#define TRACK_ALTERED \
+	"rows were sorted, copied or deleted, so use the original capture"
+
+struct track {
+	struct capture_cgroup cg; /* first: capture_free() frees it */
+	struct snapshot *last; /* NULL before the first sample and once gone */
+	struct stamp_clock clock;
+	uint64_t part; /* the reader's */
+	uint64_t rises, falls; /* steps of the stamps */
+	size_t series;
+};
+
+/* Where a sample stands in its file. */
+struct origin {
+	const char *path, *stamp;
+	uint64_t line;
+	bool native; /* our format: it has a monotonic time */
+};
+
+/* Start it zeroed, but for @capture, @why and @ctx. */
+struct tracks {
+	struct capture *capture;
+	struct reason *why;
+	void *ctx; /* for capture->release */
+	struct snapshot delta; /* of the last sample */
+	void *by_name;
+	size_t live, series;
+	unsigned int warned;
+
+	/* Cgroups that were folded and are not gone. */
+	void *folded;
+	size_t nr_folded;
+	struct folded *found;
+	struct track stand_in; /* for @found */
+};
+
+/* @cell is a cgroup_id. Without @add, *@track is NULL for a new one. */
+int tracks_find(struct tracks *all, const char *cell, bool add,
+		struct track **track);
+
+/* @name is decoded. NULL if it has no track. */
+struct track *tracks_lookup(struct tracks *all, const char *name);
+
+/* Sets the times of @now, and adds what happened since the last sample. */
+int tracks_advance(struct tracks *all, struct track *track,
+		   struct snapshot *now, const struct origin *at);
+
+/* Frees the last reading of a cgroup that was removed. */
+void tracks_forget(struct tracks *all, struct track *track);
+
+/* Frees a track, and leaves NULL in its place in the capture. */
+void tracks_remove(struct tracks *all, struct track *track);
+
+/* Drops a cgroup whose only sample was cut; refuses a file in reverse order. */
+int tracks_finish(struct tracks *all);
+
+/* Leaves the capture to its owner. */
+void tracks_free(struct tracks *all);
+
+#endif

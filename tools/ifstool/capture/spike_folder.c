@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
+#include <dirent.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "capture/spike_folder.h"
+#include "capture/writer.h"
+#include "util/text.h"
+
+/* A leading dot marks a capture that is being written, or that a crash left. */
+#define PATTERN "?(.)spike-+([0-9])T+([0-9]).+([0-9])Z-*.csv?(.gz)"
+#define SLUG_LEN 48
+
+int spool_open(const struct spool *spool, struct reason *why)
+{
+	struct path inside;
+
+	snprintf(inside.s, sizeof(inside.s), "%s/.", spool->dir);
+	if ((mkdir(spool->dir, 0777) && errno != EEXIST) ||
+	    eaccess(inside.s, R_OK | W_OK | X_OK))
+		return reason_set(
+			why, -errno,
+			"cannot save captures in %s: %s; give another folder with -o",
+			spool->dir, strerror(errno));
+	return 0;
+}
+
+/* "spike-20261225T100000.123456Z-shop_checkout.csv" */
+static void name_file(char *name, size_t size, const struct spool *spool,
+		      const struct spool_capture *capture)
+{
+	const char *cgroup = strcmp(capture->cgroup, "/") ? capture->cgroup :
+							    "root";
+	struct short_text stamp = text_utc(capture->wall_ns);
+	char slug[SLUG_LEN + 1], *end = stamp.s;
+
+	for (const char *c = stamp.s; *c; c++)
+		if (*c != '-' && *c != ':')
+			*end++ = *c;
+	*end = '\0';
+	snprintf(slug, sizeof(slug), "%s",
+		 cgroup + sub_or_zero(strlen(cgroup), SLUG_LEN));
+	for (char *c = slug; *c; c++)
+		if (!isascii(*c) || (!isalnum(*c) && *c != '-'))
+			*c = '_';
+	snprintf(name, size, "spike-%s-%s.csv%s", stamp.s, slug,
+		 spool->gzip ? ".gz" : "");
+}
+
+static int write_capture(const char *path, const struct spool_capture *capture,
+			 struct reason *why)
+{
+	struct capture_writer *writer;
+	int err = capture_create(&writer, path, capture->meta, false, why);
+
+	if (err)
+		return err;
+	for (size_t i = 0; !err && i < capture->len; i++)
+		err = capture_write(writer, capture->cgroup,
+				    capture->reading[i], NULL);
+	capture_write_end(writer);
+	return capture_close(writer, why);
+}
+
+static int is_ours(const struct dirent *entry)
+{
+	return !fnmatch(PATTERN, entry->d_name, FNM_EXTMATCH);
+}
+
+static int newest_first(const struct dirent **a, const struct dirent **b)
+{
+	return strcmp(strchr((*b)->d_name, '-'), strchr((*a)->d_name, '-'));
+}
+
+/* Keeps the newest that fit beside @fresh, which has @used_bytes. */
+static void prune(struct spool *spool, const char *fresh, uint64_t used_bytes)
+{
+	struct dirent **list = NULL;
+	int nr = scandir(spool->dir, &list, is_ours, newest_first);
+
+	for (int i = 0; i < nr; i++) {
+		struct path path;
+		struct stat st;
+
+		snprintf(path.s, sizeof(path.s), "%s/%s", spool->dir,
+			 list[i]->d_name);
+		free(list[i]);
+		if (!strcmp(path.s, fresh) || lstat(path.s, &st) ||
+		    !S_ISREG(st.st_mode))
+			continue;
+		used_bytes += st.st_size;
+		if (used_bytes <= spool->max_bytes)
+			continue;
+		if (unlink(path.s))
+			msg_warn(
+				"cannot remove %s to stay under --max-disk: %s",
+				path.s, strerror(errno));
+		else
+			spool->removed++;
+	}
+	free(list);
+}
+
+static int publish(struct spool *spool, const char *draft, const char *path,
+		   struct reason *why)
+{
+	struct stat st;
+
+	if (stat(draft, &st))
+		return reason_set(why, -errno, "cannot find %s: %s", draft,
+				  strerror(errno));
+	if ((uint64_t)st.st_size > spool->max_bytes)
+		return reason_set(
+			why, -EFBIG,
+			"a capture of %jd bytes is over the limit of %" PRIu64
+			"; raise --max-disk",
+			(intmax_t)st.st_size, spool->max_bytes);
+	prune(spool, draft, st.st_size);
+	if (rename(draft, path))
+		return reason_set(why, -errno, "cannot make %s: %s", path,
+				  strerror(errno));
+	return 0;
+}
+
+int spool_save(struct spool *spool, const struct spool_capture *capture,
+	       struct path *path, struct reason *why)
+{
+	char name[NAME_MAX];
+	struct path draft;
+	int err;
+
+	name_file(name, sizeof(name), spool, capture);
+	snprintf(path->s, sizeof(path->s), "%s/%s", spool->dir, name);
+	snprintf(draft.s, sizeof(draft.s), "%s/.%s", spool->dir, name);
+	err = write_capture(draft.s, capture, why) ?:
+		      publish(spool, draft.s, path->s, why);
+	if (err)
+		unlink(draft.s);
+	return err;
+}

@@ -1,0 +1,498 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * An index of containers and pods, from the files that the runtimes and the
+ * kubelet keep on the node. No daemon is asked, so it works when one hangs.
+ * A file that is missing, unreadable or malformed only leaves a name unknown.
+ */
+#include "cgroup/containers.h"
+
+#include <errno.h>
+#include <json-c/json.h>
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cgroup/path.h"
+#include "cgroup/private.h"
+#include "util/clock.h"
+#include "util/file.h"
+
+/* Users write some of these files. Thousands of containers take a few MB. */
+#define MAX_JSON_BYTES (16 << 20)
+
+#define STORAGE "/containers/storage/*-containers"
+/* With userns-remap, Docker keeps everything in a folder named UID.GID. */
+#define DOCKER_CONFIGS "{,/[0-9]*.[0-9]*}/containers/*/config.v2.json"
+#define HOMES "{/root,/home/*}/.local/share"
+
+struct record {
+	struct container container;
+	struct record *next;
+	unsigned int seen; /* the last scan that met it */
+	bool configured; /* its own configuration has been read */
+	/* A rename changes the file that gave the name. */
+	char *name_file;
+	uint64_t name_version;
+	unsigned int named; /* the last scan in which a file gave it */
+};
+
+struct container_index {
+	struct record *records;
+	void *by_key; /* tsearch() tree */
+	unsigned int scan;
+	uint64_t scanned_s;
+	const char *denied;
+};
+
+static const char unknown[] = "";
+
+static int compare_keys(const void *a, const void *b)
+{
+	return strcmp(((const struct record *)a)->container.key,
+		      ((const struct record *)b)->container.key);
+}
+
+static struct record *find(const struct container_index *index, const char *key)
+{
+	struct record wanted = { .container.key = key };
+	struct record **slot = tfind(&wanted, &index->by_key, compare_keys);
+
+	return slot ? *slot : NULL;
+}
+
+/* The first file to give a value wins. */
+static void learn(const char **field, const char *value)
+{
+	if (*field != unknown || !value || !*value)
+		return;
+	value = strdup(value);
+	if (value)
+		*field = value;
+}
+
+static void free_record(struct record *record)
+{
+	const struct container *c = &record->container;
+	const char *const fields[] = { c->key,	     c->runtime, c->name,
+				       c->kube_name, c->pod,	 c->namespace };
+
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+		if (fields[i] != unknown)
+			free((void *)fields[i]);
+	free(record->name_file);
+	free(record);
+}
+
+static struct record *create(struct container_index *index, const char *key)
+{
+	struct record *record = calloc(1, sizeof(*record));
+
+	if (!record)
+		return NULL;
+	record->container = (struct container){ unknown, unknown, unknown,
+						unknown, unknown, unknown };
+	learn(&record->container.key, key);
+	if (record->container.key == unknown ||
+	    !tsearch(record, &index->by_key, compare_keys)) {
+		free_record(record);
+		return NULL;
+	}
+	record->next = index->records;
+	index->records = record;
+	return record;
+}
+
+static struct record *meet(struct container_index *index, const char *key)
+{
+	struct record *record = find(index, key);
+
+	if (!record)
+		record = create(index, key);
+	if (record)
+		record->seen = index->scan;
+	return record;
+}
+
+/* Differs once the file is written, replaced or removed. */
+static uint64_t version_of(const char *path)
+{
+	struct stat st;
+
+	if (stat(path, &st))
+		return 0;
+	return st.st_ctim.tv_sec * NSEC_PER_SEC + st.st_ctim.tv_nsec +
+	       ((uint64_t)st.st_ino << 32) + st.st_size;
+}
+
+static bool may_be_renamed(const struct record *record)
+{
+	return record->name_file &&
+	       version_of(record->name_file) != record->name_version;
+}
+
+/* In each scan, the first file to give a name wins. */
+static void learn_name(struct container_index *index, struct record *record,
+		       const char *name, const char *path, uint64_t version)
+{
+	const char **field = &record->container.name;
+
+	if (record->named == index->scan || !name || !*name)
+		return;
+	if (*field != unknown)
+		free((void *)*field);
+	*field = strdup(name) ?: unknown;
+	free(record->name_file);
+	record->name_file = strdup(path);
+	record->name_version = version;
+	record->named = index->scan;
+}
+
+static json_object *read_json(const char *path)
+{
+	struct stat st;
+
+	if (stat(path, &st) || !S_ISREG(st.st_mode) ||
+	    st.st_size > MAX_JSON_BYTES)
+		return NULL;
+	return json_object_from_file(path);
+}
+
+static json_object *member(json_object *object, const char *key)
+{
+	json_object *value = NULL;
+
+	json_object_object_get_ex(object, key, &value);
+	return value;
+}
+
+static const char *text_of(json_object *value)
+{
+	return json_object_is_type(value, json_type_string) ?
+		       json_object_get_string(value) :
+		       NULL;
+}
+
+static void learn_labels(struct container *c, json_object *labels)
+{
+	const struct {
+		const char **field;
+		const char *key;
+	} keys[] = {
+		{ &c->kube_name, "io.kubernetes.container.name" },
+		{ &c->kube_name, "io.kubernetes.cri.container-name" },
+		{ &c->pod, "io.kubernetes.pod.name" },
+		{ &c->pod, "io.kubernetes.cri.sandbox-name" },
+		{ &c->namespace, "io.kubernetes.pod.namespace" },
+		{ &c->namespace, "io.kubernetes.cri.sandbox-namespace" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		learn(keys[i].field, text_of(member(labels, keys[i].key)));
+}
+
+static const char *name_in(json_object *config)
+{
+	const char *name = text_of(member(config, "Name"));
+
+	if (name)
+		return name + (*name == '/');
+	return text_of(member(member(config, "annotations"), "nerdctl/name"));
+}
+
+/* A configuration is read once, and again only if the name in it may differ. */
+static bool is_due(struct container_index *index, struct record *record,
+		   const char *path)
+{
+	if (!record->configured)
+		return true;
+	if (!record->name_file || strcmp(record->name_file, path) != 0)
+		return false;
+	if (may_be_renamed(record))
+		return true;
+	record->named = index->scan;
+	return false;
+}
+
+/* Docker's config.v2.json, or an OCI config.json, in a directory named ID. */
+static void read_config(struct container_index *index, char *path,
+			const char *runtime)
+{
+	struct cgroup_owner owner;
+	struct record *record;
+	json_object *config;
+	uint64_t version;
+
+	cgroup_path_owner(path, &owner);
+	record = owner.id[0] ? meet(index, owner.id) : NULL;
+	if (!record || !is_due(index, record, path))
+		return;
+	version = version_of(path);
+	config = read_json(path);
+	if (!config)
+		return;
+	learn_name(index, record, name_in(config), path, version);
+	learn(&record->container.runtime, runtime);
+	learn_labels(&record->container, member(config, "annotations"));
+	learn_labels(&record->container,
+		     member(member(config, "Config"), "Labels"));
+	record->configured = true;
+	json_object_put(config);
+}
+
+static json_object *item(json_object *array, size_t i)
+{
+	return json_object_is_type(array, json_type_array) ?
+		       json_object_array_get_idx(array, i) :
+		       NULL;
+}
+
+/* The list that podman and CRI-O share: [{"id": ..., "names": [...]}]. */
+static void read_storage(struct container_index *index, char *path,
+			 const char *runtime)
+{
+	uint64_t version = version_of(path);
+	json_object *list = read_json(path);
+	json_object *entry;
+
+	(void)runtime;
+	for (size_t i = 0; (entry = item(list, i)); i++) {
+		const char *id = text_of(member(entry, "id"));
+		struct record *record = id ? meet(index, id) : NULL;
+
+		if (record)
+			learn_name(index, record,
+				   text_of(item(member(entry, "names"), 0)),
+				   path, version);
+	}
+	json_object_put(list);
+}
+
+/* A file with a container's name holds its id. A rename leaves config.json. */
+static void read_nerdctl_name(struct container_index *index, char *path,
+			      const char *runtime)
+{
+	uint64_t version = version_of(path);
+	struct record *record = NULL;
+	struct buffer id = {};
+
+	if (!file_read(path, &id) && cgroup_path_is_id(id.data))
+		record = meet(index, id.data);
+	if (record)
+		learn_name(index, record, cgroup_path_leaf(path), path,
+			   version);
+	buffer_free(&id);
+}
+
+/* Kubernetes allows no "_" in these names, so it can part them with one. */
+static bool split_log_name(char *path, char *parts[3])
+{
+	char *rest = strrchr(path, '/') + 1;
+
+	for (int i = 0; i < 3; i++)
+		parts[i] = strsep(&rest, "_");
+	return parts[2] && !rest;
+}
+
+/* POD_NAMESPACE_CONTAINER-ID.log */
+static void read_container_log(struct container_index *index, char *path,
+			       const char *runtime)
+{
+	struct record *record;
+	char *parts[3], *id;
+
+	(void)runtime;
+	*strrchr(path, '.') = '\0';
+	id = split_log_name(path, parts) ? strrchr(parts[2], '-') : NULL;
+	record = id && cgroup_path_is_id(id + 1) ? meet(index, id + 1) : NULL;
+	if (!record)
+		return;
+	*id = '\0';
+	learn(&record->container.pod, parts[0]);
+	learn(&record->container.namespace, parts[1]);
+	learn(&record->container.kube_name, parts[2]);
+}
+
+/* NAMESPACE_POD_UID */
+static void read_pod_log(struct container_index *index, char *path,
+			 const char *runtime)
+{
+	struct record *record;
+	char *parts[3];
+
+	(void)runtime;
+	record = split_log_name(path, parts) ? meet(index, parts[2]) : NULL;
+	if (!record)
+		return;
+	learn(&record->container.namespace, parts[0]);
+	learn(&record->container.pod, parts[1]);
+}
+
+static const struct place {
+	const char *pattern;
+	void (*read)(struct container_index *index, char *path,
+		     const char *runtime);
+	const char *runtime;
+} places[] = {
+	{ "{/var/lib," HOMES
+	  ",/var/snap/docker/common}/{docker,var-lib-docker}" DOCKER_CONFIGS,
+	  read_config, "docker" },
+	{ "/var/lib/nerdctl/*/names/*/*", read_nerdctl_name, NULL },
+	{ "/run{,/k3s}/containerd/io.containerd.runtime.v2.task/*/*/config.json",
+	  read_config, "containerd" },
+	{ "{/run,/var/lib}" STORAGE "/*/userdata/config.json", read_config,
+	  NULL },
+	{ "{/run,/var/lib," HOMES "}" STORAGE "/{,volatile-}containers.json",
+	  read_storage, NULL },
+	{ "/var/log/containers/*.log", read_container_log, NULL },
+	{ "/var/log/pods/*", read_pod_log, NULL },
+};
+
+static void read_place(struct host *host, const struct place *place)
+{
+	glob_t paths;
+
+	if (host_glob(host, place->pattern, &paths))
+		return;
+	for (size_t i = 0; i < paths.gl_pathc; i++)
+		place->read(host->containers, paths.gl_pathv[i],
+			    place->runtime);
+	globfree(&paths);
+}
+
+static void read_docker_data_root(struct host *host)
+{
+	char path[PATH_MAX];
+	struct place place = { path, read_config, "docker" };
+	json_object *config = NULL;
+	const char *root;
+
+	if (target_path(path, "%s/etc/docker/daemon.json", host->sysroot))
+		config = read_json(path);
+	root = text_of(member(config, "data-root"));
+	if (root && target_path(path, "%s" DOCKER_CONFIGS, root))
+		read_place(host, &place);
+	json_object_put(config);
+}
+
+static const char *find_denied(const struct host *host)
+{
+	static const char *const dirs[] = {
+		"/var/lib/docker/containers",
+		"/run/containerd/io.containerd.runtime.v2.task",
+		"/var/lib/containers/storage",
+		"/var/log/pods",
+	};
+	char path[PATH_MAX];
+
+	for (size_t i = 0; i < ARRAY_SIZE(dirs); i++)
+		if (target_path(path, "%s%s", host->sysroot, dirs[i]) &&
+		    eaccess(path, R_OK) && errno == EACCES)
+			return dirs[i];
+	return NULL;
+}
+
+static void forget_unseen(struct container_index *index)
+{
+	struct record **link = &index->records;
+
+	while (*link) {
+		struct record *record = *link;
+
+		if (record->seen == index->scan) {
+			link = &record->next;
+			continue;
+		}
+		*link = record->next;
+		tdelete(record, &index->by_key, compare_keys);
+		free_record(record);
+	}
+}
+
+static uint64_t now_s(void)
+{
+	return clock_mono_ns() / NSEC_PER_SEC;
+}
+
+void container_scan(struct host *host)
+{
+	if (!host->containers)
+		host->containers = calloc(1, sizeof(*host->containers));
+	if (!host->containers)
+		return;
+	host->containers->scan++;
+	read_docker_data_root(host);
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++)
+		read_place(host, &places[i]);
+	forget_unseen(host->containers);
+	host->containers->denied = find_denied(host);
+	host->containers->scanned_s = now_s();
+}
+
+const struct container *container_get(const struct host *host, const char *key)
+{
+	const struct record *record =
+		host->containers ? find(host->containers, key) : NULL;
+
+	return record ? &record->container : NULL;
+}
+
+const char *container_denied(const struct host *host)
+{
+	return host->containers ? host->containers->denied : NULL;
+}
+
+void container_index_free(struct container_index *index)
+{
+	if (!index)
+		return;
+	index->scan++;
+	forget_unseen(index);
+	free(index);
+}
+
+static bool is_stale(const struct container_index *index, const char *key)
+{
+	const struct record *record = find(index, key);
+
+	return index->scanned_s != now_s() &&
+	       (!record || may_be_renamed(record));
+}
+
+static const struct container *get_or_scan(struct host *host, const char *key)
+{
+	if (!*key)
+		return NULL;
+	if (!host->containers || is_stale(host->containers, key))
+		container_scan(host);
+	return container_get(host, key);
+}
+
+#define SET_LABEL(label, text) snprintf(label, sizeof(label), "%s", text)
+
+void target_labels(struct host *host, const char *name,
+		   struct target_labels *labels)
+{
+	const struct container *found;
+	struct cgroup_owner owner;
+
+	cgroup_path_owner(name, &owner);
+	memset(labels, 0, sizeof(*labels));
+	SET_LABEL(labels->id, owner.id);
+	SET_LABEL(labels->runtime, owner.runtime);
+	found = get_or_scan(host, owner.id);
+	if (found) {
+		SET_LABEL(labels->container,
+			  *found->kube_name ? found->kube_name : found->name);
+		if (!*owner.runtime)
+			SET_LABEL(labels->runtime, found->runtime);
+	}
+	if (!found || !*found->pod)
+		found = get_or_scan(host, owner.pod_uid);
+	if (found) {
+		SET_LABEL(labels->pod, found->pod);
+		SET_LABEL(labels->namespace, found->namespace);
+	}
+}

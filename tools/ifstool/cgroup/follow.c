@@ -1,0 +1,473 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Following a set of cgroups as they come and go.
+ *
+ * Each refresh walks the named cgroups into a new list and stamps what it
+ * meets with the round's number. What lacks the stamp afterwards is gone.
+ *
+ * Most cgroups are leaves and stay so. On cgroup v2 a walk takes that on trust,
+ * which saves a stat for each, and is repeated in full only if it did not meet
+ * as many descendants as the kernel counts.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cgroup/path.h"
+#include "util/proc_parse.h"
+#include "cgroup/private.h"
+#include "util/file.h"
+
+struct target_list {
+	struct target **items;
+	size_t nr;
+	size_t room;
+};
+
+struct target_set_state {
+	struct target_list named;
+	struct target_list listed; /* what the caller sees */
+	struct target_list next; /* this round's walk */
+	struct target_list fresh; /* the part of next that is not in listed */
+	void *by_name; /* tsearch() tree of the newest target of each name */
+	unsigned int max_depth;
+	unsigned int round;
+	enum hier hier; /* being walked */
+	struct target *top; /* where the walk began */
+	struct target *last; /* what it met last */
+	size_t expected; /* in listed, since walks keep their order */
+	uint64_t met;
+};
+
+int target_request_add(struct target_request *request, int kind,
+		       const char *text)
+{
+	struct target_spec *specs =
+		reallocarray(request->specs, request->nr + 1, sizeof(*specs));
+
+	if (!specs)
+		return -ENOMEM;
+	specs[request->nr++] = (struct target_spec){ kind, text };
+	request->specs = specs;
+	return 0;
+}
+
+void target_request_free(struct target_request *request)
+{
+	free(request->specs);
+	*request = (struct target_request){ 0 };
+}
+
+static int list_add(struct target_list *list, struct target *target)
+{
+	if (array_reserve(&list->items, &list->room, list->nr + 1,
+			  sizeof(void *)))
+		return -ENOMEM;
+	list->items[list->nr++] = target;
+	return 0;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(((const struct target *)a)->name,
+		      ((const struct target *)b)->name);
+}
+
+static struct target *lookup(struct target_set_state *state, const char *name)
+{
+	struct target key = { .name = (char *)name };
+	struct target **slot = tfind(&key, &state->by_name, compare_names);
+
+	return slot ? *slot : NULL;
+}
+
+static struct target *nearest(struct target_set_state *state, const char *path,
+			      bool strictly_above)
+{
+	struct target *found = NULL;
+	char name[PATH_MAX];
+
+	target_path(name, "%s", path + (*path == '/'));
+	for (bool skip = strictly_above; *name && !found; skip = false) {
+		if (!skip)
+			found = lookup(state, name);
+		*(strrchr(name, '/') ?: name) = '\0';
+	}
+	return found || (strictly_above && !strcmp(path, "/")) ?
+		       found :
+		       lookup(state, "/");
+}
+
+struct target *target_set_nearest(const struct target_set *set,
+				  const char *path)
+{
+	return nearest(set->state, path, false);
+}
+
+bool target_set_lost(const struct target_set *set, const struct target *target)
+{
+	const struct target_list *fresh = &set->state->fresh;
+
+	for (size_t i = 0; i < fresh->nr; i++)
+		if (fresh->items[i]->seen == set->state->round &&
+		    fresh->items[i]->id[target->hier] ==
+			    target->id[target->hier])
+			return false;
+	return target->seen != set->state->round;
+}
+
+/* Takes @target over, in place of any older one of its name. */
+static int adopt(struct target_set_state *state, struct target *target)
+{
+	struct target **slot;
+
+	if (list_add(&state->fresh, target)) {
+		target_free(target);
+		return -ENOMEM;
+	}
+	slot = tsearch(target, &state->by_name, compare_names);
+	if (!slot)
+		return -ENOMEM;
+	*slot = target;
+	return 0;
+}
+
+static void discard(struct target_set_state *state, struct target *target)
+{
+	if (lookup(state, target->name) == target)
+		tdelete(target, &state->by_name, compare_names);
+	target_free(target);
+}
+
+static int stamp(struct target_set_state *state, struct target *target)
+{
+	if (target->seen == state->round)
+		return 0;
+	target->seen = state->round;
+	target->place = state->next.nr;
+	target->leaf = true;
+	return list_add(&state->next, target);
+}
+
+static bool is_alive(const struct target *target)
+{
+	int fd = target_open_dir(target, target->hier);
+
+	if (fd >= 0)
+		close(fd);
+	return fd != -ENODEV;
+}
+
+static int make_descendant(struct target_set_state *state,
+			   const struct target_entry *entry,
+			   struct target **out)
+{
+	char path[PATH_MAX];
+	int ret;
+
+	target_path(path, "/%s", entry->name);
+	ret = target_new(state->top->host, state->hier, path, out);
+	if (ret)
+		return ret;
+	if (!state->top->dir[HIER_V2] && state->hier != HIER_V2)
+		target_drop(*out, HIER_V2);
+	(*out)->depth = entry->depth;
+	return adopt(state, *out);
+}
+
+static bool is_same(const struct target_set_state *state,
+		    const struct target *target,
+		    const struct target_entry *entry)
+{
+	if (target->seen == state->round)
+		return true;
+	if (target->hier == state->hier)
+		return target->id[state->hier] == entry->id;
+	return is_alive(target);
+}
+
+static int enter(struct target_set_state *state, struct target *target,
+		 const struct target_entry *entry)
+{
+	size_t parent_len = cgroup_path_leaf(entry->name) - entry->name;
+	struct target *parent = state->last;
+
+	/* The parent is the last one met or an ancestor of it. */
+	while (parent != state->top && strlen(parent->name) >= parent_len)
+		parent = parent->parent;
+	parent->leaf = false;
+	target->parent = parent;
+	state->last = target;
+	state->met++;
+	return stamp(state, target);
+}
+
+static int meet(const struct target_entry *entry, void *arg)
+{
+	struct target_set_state *state = arg;
+	struct target *target = lookup(state, entry->name);
+
+	if (target)
+		state->expected = target->place + 1;
+	if (!target || !is_same(state, target, entry)) {
+		int ret = make_descendant(state, entry, &target);
+
+		if (ret)
+			return ret == -ENOMEM ? ret : TARGET_WALK_PRUNE;
+	}
+	return enter(state, target, entry);
+}
+
+static int meet_known_leaf(const struct target_entry *entry, void *arg)
+{
+	struct target_set_state *state = arg;
+	struct target *target;
+
+	if (state->expected >= state->listed.nr)
+		return 0;
+	target = state->listed.items[state->expected];
+	if (!target->leaf || target->id[HIER_V2] != entry->id ||
+	    strcmp(target->name, entry->name) != 0)
+		return 0;
+	state->expected++;
+	return enter(state, target, entry) ?: TARGET_WALK_PRUNE;
+}
+
+static bool count_descendants(const struct target *top, uint64_t *count)
+{
+	int fd = target_open_on(top, HIER_V2, "cgroup.stat", O_RDONLY);
+	struct buffer text = {};
+	bool known;
+
+	if (fd < 0)
+		return false;
+	known = !file_read_fd(fd, &text) &&
+		!proc_parse_key(text.data, "nr_descendants", count);
+	close(fd);
+	buffer_free(&text);
+	return known;
+}
+
+static void begin_walk(struct target_set_state *state, struct target *top,
+		       enum hier hier)
+{
+	state->hier = hier;
+	state->top = top;
+	state->last = top;
+	state->met = 0;
+}
+
+static int walk_on(struct target_set_state *state, struct target *top,
+		   enum hier hier)
+{
+	bool complete = false;
+	uint64_t count;
+	int ret = 0;
+
+	if (hier == HIER_V2 && state->max_depth == TARGET_ANY_DEPTH &&
+	    count_descendants(top, &count)) {
+		begin_walk(state, top, hier);
+		ret = target_rewalk(top, meet_known_leaf, meet, state);
+		complete = state->met == count;
+	}
+	if (!ret && !complete) {
+		begin_walk(state, top, hier);
+		ret = target_walk(top, hier, state->max_depth, meet, state);
+	}
+	return ret == -ENODEV ? 0 : ret;
+}
+
+/* Ancestors are walked first, so one that lacks the stamp is gone. */
+static struct target *find_parent(struct target_set_state *state,
+				  struct target *target)
+{
+	do {
+		target = nearest(state, target->name, true);
+	} while (target && target->seen != state->round);
+	return target;
+}
+
+static int walk_named(struct target_set_state *state, struct target *top)
+{
+	int ret;
+
+	if (!is_alive(top))
+		return 0;
+	if (top->seen != state->round)
+		top->parent = find_parent(state, top);
+	ret = stamp(state, top);
+	if (ret || !state->max_depth)
+		return ret;
+	ret = walk_on(state, top, top->hier);
+	/* Older runtimes put a hybrid host's containers in v1 alone. */
+	if (!ret && top->hier == HIER_V2 && top->dir[HIER_CPU])
+		ret = walk_on(state, top, HIER_CPU);
+	return ret;
+}
+
+static void drop_unseen_named(struct target_set_state *state)
+{
+	struct target_list *named = &state->named;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < named->nr; i++)
+		if (named->items[i]->seen == state->round)
+			named->items[kept++] = named->items[i];
+	named->nr = kept;
+}
+
+/* Children go before their parents, so that ->parent holds in removed(). */
+static void drop_unseen(struct target_set_state *state,
+			const struct target_set_ops *ops, void *arg)
+{
+	for (size_t i = state->listed.nr; i--;) {
+		struct target *target = state->listed.items[i];
+
+		if (target->seen == state->round)
+			continue;
+		if (ops && ops->removed)
+			ops->removed(target, arg);
+		discard(state, target);
+	}
+}
+
+static void publish(struct target_set *set, const struct target_set_ops *ops,
+		    void *arg)
+{
+	struct target_set_state *state = set->state;
+	struct target_list old = state->listed;
+
+	drop_unseen_named(state);
+	drop_unseen(state, ops, arg);
+	state->listed = state->next;
+	state->next = old;
+	set->targets = state->listed.items;
+	set->nr = state->listed.nr;
+	set->nr_named = state->named.nr;
+	for (size_t i = 0; i < state->fresh.nr; i++) {
+		struct target *target = state->fresh.items[i];
+
+		if (target->seen != state->round)
+			discard(state, target);
+		else if (ops && ops->added)
+			ops->added(target, arg);
+	}
+	state->fresh.nr = 0;
+}
+
+/* After a failure the caller's list stands, and the next round takes over. */
+int target_set_refresh(struct target_set *set, const struct target_set_ops *ops,
+		       void *arg)
+{
+	struct target_set_state *state = set->state;
+	int ret = 0;
+
+	state->round++;
+	state->next.nr = 0;
+	for (size_t i = 0; i < state->named.nr && !ret; i++)
+		ret = walk_named(state, state->named.items[i]);
+	if (!ret)
+		publish(set, ops, arg);
+	return ret;
+}
+
+int target_resolve(struct host *host, const struct target_spec *spec,
+		   struct target **out, struct target_error *err)
+{
+	char *end;
+	long pid;
+
+	if (spec->kind == TARGET_CGROUP)
+		return target_find(host, spec->text, out, err);
+	if (spec->kind == TARGET_POD)
+		return target_find_pod(host, spec->text, out, err);
+	pid = strtol(spec->text, &end, 10);
+	if (*end || pid <= 0 || pid > INT_MAX)
+		return target_fail(err, -EINVAL, "'%s' is not a process id",
+				   spec->text);
+	return target_find_pid(host, (pid_t)pid, out, err);
+}
+
+/* Keeps the user's order, but for an ancestor, which goes before its kin. */
+static int add_named(struct target_set_state *state, struct target *target)
+{
+	struct target_list *named = &state->named;
+	size_t at = 0;
+
+	if (lookup(state, target->name)) {
+		target_free(target);
+		return 0;
+	}
+	if (adopt(state, target) || list_add(named, target))
+		return -ENOMEM;
+	while (!cgroup_path_below(named->items[at]->name, target->name))
+		at++;
+	memmove(&named->items[at + 1], &named->items[at],
+		(named->nr - 1 - at) * sizeof(void *));
+	named->items[at] = target;
+	return 0;
+}
+
+static int fill(struct target_set *set, struct host *host,
+		const struct target_request *request, struct target_error *err)
+{
+	int ret = 0;
+
+	set->state->max_depth = request->max_depth;
+	for (size_t i = 0; i < request->nr && !ret; i++) {
+		struct target *target = NULL;
+
+		ret = target_resolve(host, &request->specs[i], &target, err);
+		if (ret || !target)
+			return ret;
+		ret = add_named(set->state, target);
+	}
+	if (!ret)
+		ret = target_set_refresh(set, NULL, NULL);
+	if (ret)
+		target_fail(err, ret, "cannot list cgroups: %s",
+			    strerror(-ret));
+	return ret;
+}
+
+int target_set_open(struct host *host, const struct target_request *request,
+		    struct target_set **out, struct target_error *err)
+{
+	struct target_set *set = calloc(1, sizeof(*set));
+	int ret;
+
+	if (set)
+		set->state = calloc(1, sizeof(*set->state));
+	if (!set || !set->state) {
+		free(set);
+		return target_fail(err, -ENOMEM, "%s", strerror(ENOMEM));
+	}
+	ret = fill(set, host, request, err);
+	if (ret)
+		target_set_close(set);
+	else
+		*out = set;
+	return ret;
+}
+
+void target_set_close(struct target_set *set)
+{
+	struct target_set_state *state;
+
+	if (!set)
+		return;
+	state = set->state;
+	for (size_t i = 0; i < state->listed.nr; i++)
+		discard(state, state->listed.items[i]);
+	for (size_t i = 0; i < state->fresh.nr; i++)
+		discard(state, state->fresh.items[i]);
+	free(state->named.items);
+	free(state->listed.items);
+	free(state->next.items);
+	free(state->fresh.items);
+	free(state);
+	free(set);
+}

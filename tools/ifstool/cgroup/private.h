@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Shared by the files that implement cgroup/target.h. */
+#ifndef CGROUP_PRIVATE_H
+#define CGROUP_PRIVATE_H
+
+#include <glob.h>
+#include <limits.h>
+
+#include "cgroup/target.h"
+#include "util/base.h"
+
+/* Sets the text of @err and returns @code. */
+__printf(3, 4) int target_fail(struct target_error *err, int code,
+			       const char *format, ...);
+
+/* Formats a path into @buf, of PATH_MAX bytes. False if it does not fit. */
+__printf(2, 3) bool target_path(char *buf, const char *format, ...);
+
+/* glob() for @pattern under the sysroot. On 0, the caller frees @out. */
+int host_glob(const struct host *host, const char *pattern, glob_t *out);
+
+/* Whether an earlier hierarchy has the same mount, as cpu has for cpuacct. */
+bool host_shares_mount(const struct host *host, enum hier hier);
+
+/*
+ * Makes the target at @path ("/a/b") on @hier and finds it on the other
+ * hierarchies. -ENOENT if @hier has no such directory.
+ */
+int target_new(struct host *host, enum hier hier, const char *path,
+	       struct target **out);
+/* Forgets the target's directory on @hier; it must have another. */
+void target_drop(struct target *target, enum hier hier);
+
+/* Copies the path of a task on @hier to @path, of PATH_MAX bytes. */
+int host_path_of(struct host *host, pid_t pid, enum hier hier, char *path);
+
+/*
+ * target_walk() over all of cgroup v2 below @target. Each entry is offered to
+ * @shortcut before it is stat'ed; TARGET_WALK_PRUNE from that ends its visit.
+ */
+int target_rewalk(const struct target *target,
+		  int (*shortcut)(const struct target_entry *entry, void *arg),
+		  int (*fn)(const struct target_entry *entry, void *arg),
+		  void *arg);
+
+/* Visits the top of the mount (depth 0), then walks it as target_walk(). */
+int host_walk(struct host *host, enum hier hier, unsigned int max_depth,
+	      int (*fn)(const struct target_entry *entry, void *arg),
+	      void *arg);
+
+#endif

@@ -1,0 +1,232 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Finding cgroups: the hierarchies of a host, what -G, -p and --pod mean on
+ * it, the descendants of a cgroup, and the container that a cgroup holds.
+ *
+ * Functions return 0 or a negative errno. Nothing here is thread-safe.
+ */
+#ifndef CGROUP_TARGET_H
+#define CGROUP_TARGET_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* v2, then the v1 hierarchies by controller. Co-mounted ones share a mount. */
+enum hier {
+	HIER_V2,
+	HIER_CPU,
+	HIER_CPUACCT,
+	HIER_PERF_EVENT,
+	HIER_BLKIO,
+	HIER_CPUSET,
+	HIER_MEMORY,
+	HIER_PIDS,
+	HIER_SYSTEMD,
+	HIER_NR,
+};
+
+/* Why a call failed, fit to print: object, cause, remedy, then candidates. */
+struct target_error {
+	char text[2048];
+};
+
+struct host_mount {
+	char *dir; /* mount point, under the sysroot; NULL if not mounted */
+	char *root; /* the cgroup mounted there: "/", or "/docker/ID" */
+	unsigned int up; /* levels above our cgroup namespace's root */
+};
+
+struct host {
+	char *sysroot; /* "" for the running system; no trailing slash */
+	struct host_mount mount[HIER_NR];
+	struct container_index *containers; /* private */
+};
+
+/* @sysroot may be NULL, "" or "/". Fails if no hierarchy is mounted. */
+int host_open(const char *sysroot, struct host **out, struct target_error *err);
+void host_close(struct host *host);
+/* "v2", "v1" or "hybrid". */
+const char *host_layout(const struct host *host);
+/* "v2", or the controller's name. */
+const char *hier_name(enum hier hier);
+
+/*
+ * One cgroup. dir[h] is NULL where the hierarchy is not mounted or the cgroup
+ * has no directory of its own there: a container whose perf_event cgroup is
+ * "/" has no dir[HIER_PERF_EVENT], since that would count the whole host.
+ */
+struct target {
+	struct host *host;
+	char *name; /* "docker/3f2a...": no leading slash; the root is "/" */
+	enum hier hier; /* the first hierarchy that has a directory */
+	char *dir[HIER_NR]; /* full paths, under the sysroot */
+	uint64_t id[HIER_NR]; /* the directory's inode, which is the cgroup id */
+	struct target *parent; /* in a target_set: the nearest above, or NULL */
+	unsigned int depth; /* levels below the target that the user named */
+	size_t place; /* in the set's list */
+	bool leaf; /* the set has nothing below it */
+	void *priv; /* the caller's */
+
+	/* Private to target_set: */
+	unsigned int seen;
+};
+
+/*
+ * -G: a path in the hierarchy (leading slash or not; "/" is the root), a full
+ * path, docker/ID under either driver, a container's id, unique prefix or
+ * name, or a systemd unit. -ENOENT: no match. -ENOTUNIQ: several, which @err
+ * lists. -EINVAL: empty, or has "..".
+ */
+int target_find(struct host *host, const char *spec, struct target **out,
+		struct target_error *err);
+/* -p: the cgroup of a process. */
+int target_find_pid(struct host *host, pid_t pid, struct target **out,
+		    struct target_error *err);
+/* --pod NAMESPACE/NAME: the cgroup that holds all of the pod's containers. */
+int target_find_pod(struct host *host, const char *pod, struct target **out,
+		    struct target_error *err);
+void target_free(struct target *target);
+
+/*
+ * Returns an O_RDONLY | O_CLOEXEC descriptor of the target's directory on
+ * @hier. -ENOENT: it has none there. -ENODEV: removed since it was found,
+ * even if another cgroup now has its path.
+ */
+int target_open_dir(const struct target *target, enum hier hier);
+/* Opens @file in that directory, adding O_CLOEXEC to @flags. */
+int target_open_on(const struct target *target, enum hier hier,
+		   const char *file, int flags);
+/*
+ * Opens @file in the first of v2, cpu, cpuacct and the others that has it,
+ * adding O_CLOEXEC to @flags. Returns the descriptor and, unless @hier is
+ * NULL, where it was found. Errors are those of target_open_dir() and open().
+ */
+int target_open_file(const struct target *target, const char *file, int flags,
+		     enum hier *hier);
+/*
+ * The hierarchy that has @controller on this host: itself if it is mounted as
+ * v1, else HIER_V2. For example, the directory for perf_event_open() is
+ * target_open_dir(t, host_controller(t->host, HIER_PERF_EVENT)).
+ */
+enum hier host_controller(const struct host *host, enum hier controller);
+
+/*
+ * Calls @fn for each number in the list @file of the cgroup at @dir. 0 stands
+ * for a task outside our PID namespace. A result that is not 0 ends the list
+ * and is returned.
+ */
+int target_list_tasks(const char *dir, const char *file,
+		      int (*fn)(pid_t tid, void *arg), void *arg);
+/* The list of threads. */
+static inline const char *hier_threads_file(enum hier hier)
+{
+	return hier == HIER_V2 ? "cgroup.threads" : "tasks";
+}
+
+/* Calls @fn for each thread in the target and below it, until it is not 0. */
+int target_walk_threads(const struct target *target,
+			int (*fn)(pid_t tid, void *arg), void *arg);
+
+/* A descendant, as a walk meets it. The strings last until @fn returns. */
+struct target_entry {
+	const char *name; /* like target.name */
+	const char *dir; /* full path */
+	const char *below; /* the part of both below the start: "a/b" */
+	uint64_t id;
+	uint64_t parent_id;
+	unsigned int depth; /* 1 for a child */
+};
+
+#define TARGET_WALK_PRUNE 1 /* from @fn: skip this cgroup's descendants */
+#define TARGET_ANY_DEPTH (~0U)
+
+/*
+ * Calls @fn for each descendant on @hier, parents first, down to @max_depth.
+ * A negative result from @fn ends the walk and is returned. Cgroups that
+ * vanish meanwhile are skipped. A leaf costs one stat and no open.
+ */
+int target_walk(const struct target *target, enum hier hier,
+		unsigned int max_depth,
+		int (*fn)(const struct target_entry *entry, void *arg),
+		void *arg);
+
+struct target_spec {
+	enum {
+		TARGET_CGROUP,
+		TARGET_PID,
+		TARGET_POD
+	} kind;
+	const char *text; /* not copied */
+};
+
+/* What the command line asked for. Start from zeroes. */
+struct target_request {
+	struct target_spec *specs;
+	size_t nr;
+	unsigned int max_depth; /* 0: named only; --recursive: TARGET_ANY_DEPTH */
+};
+
+/* Whichever of the three look-ups @spec asks for. */
+int target_resolve(struct host *host, const struct target_spec *spec,
+		   struct target **out, struct target_error *err);
+
+/* Call for each -G, -p and --pod. */
+int target_request_add(struct target_request *request, int kind,
+		       const char *text);
+void target_request_free(struct target_request *request);
+
+/*
+ * The named cgroups and their descendants, followed as they come and go. A
+ * struct target keeps its address, and its priv, for as long as it is listed.
+ */
+struct target_set {
+	struct target **targets; /* parents before children, no repeats */
+	size_t nr;
+	size_t nr_named; /* how many of the named ones are left */
+	struct target_set_state *state; /* private */
+};
+
+/* Either may be NULL. A target is freed when removed() returns. */
+struct target_set_ops {
+	void (*added)(struct target *target, void *arg);
+	void (*removed)(struct target *target, void *arg);
+};
+
+/* Resolves every spec, or fails on the first miss, and lists descendants. */
+int target_set_open(struct host *host, const struct target_request *request,
+		    struct target_set **out, struct target_error *err);
+/*
+ * Reports the changes since the last call or the open, removals first. A
+ * cgroup made again at the same path is a removal and an addition. Descendants
+ * are those on target.hier and, on a hybrid host, on the cpu hierarchy too.
+ * @ops may be NULL.
+ */
+int target_set_refresh(struct target_set *set, const struct target_set_ops *ops,
+		       void *arg);
+/* The member at @path (leading slash or not) or nearest above it, or NULL. */
+struct target *target_set_nearest(const struct target_set *set,
+				  const char *path);
+/* Whether @target is being removed, and not just renamed. */
+bool target_set_lost(const struct target_set *set, const struct target *target);
+void target_set_close(struct target_set *set);
+
+/* Each is "" where it does not apply or is not known. The text is untrusted. */
+struct target_labels {
+	char id[65]; /* the container's 64 hex digits */
+	char runtime[16]; /* docker, containerd, cri-o or podman */
+	char container[256];
+	char pod[256];
+	char namespace[64];
+};
+
+/*
+ * Describes the container or pod that the cgroup called @name (as target.name,
+ * or with a leading slash) is or lies within, from the runtimes' files. The
+ * files are indexed once, and again at most once a second for an unknown id.
+ */
+void target_labels(struct host *host, const char *name,
+		   struct target_labels *labels);
+
+#endif

@@ -1,0 +1,358 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "compare/headline.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "compare/culprits.h"
+#include "model/category.h"
+#include "compare/figures_text.h"
+
+#define NOTABLE_SHARE 0.05 /* of stolen time, for a part's change to be told */
+
+static __printf(2, 3) void append(struct sentence *sentence, const char *format,
+				  ...)
+{
+	size_t len = strlen(sentence->s);
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(sentence->s + len, sizeof(sentence->s) - len, format, args);
+	va_end(args);
+}
+
+static struct sentence *next_line(struct story *story)
+{
+	return &story->line[story->nr_lines++];
+}
+
+/* Stolen time; without it, the first time that is a loss, or else a tail. */
+static const struct change *lead_change(const struct comparison *cmp)
+{
+	static const enum measure choices[] = { MEASURE_TIME, MEASURE_P999 };
+	const struct change *stolen =
+		compare_find(cmp, RECORDING_STOLEN, MEASURE_TIME);
+
+	if (stolen)
+		return stolen;
+	for (size_t c = 0; c < ARRAY_SIZE(choices); c++)
+		for (size_t i = 0; i < cmp->nr_changes; i++)
+			if (cmp->changes[i].measure == choices[c])
+				return &cmp->changes[i];
+	return cmp->changes;
+}
+
+static const char *lead_name(const struct change *lead)
+{
+	return lead->series->is_stolen ? "Stolen time" : lead->name;
+}
+
+static struct sentence amount(const struct comparison *cmp,
+			      const struct change *change, int side)
+{
+	struct sentence text = { "" };
+
+	append(&text, "%s", words_figure(change, side, cmp->basis).s);
+	if (cmp->basis != PER_SECOND && change->measure == MEASURE_TIME)
+		append(&text, " per %s", basis_name(cmp->basis));
+	return text;
+}
+
+static double weigh(const struct change *change, const int *weight)
+{
+	double sum = 0;
+
+	for (int side = 0; side < NR_SIDES; side++)
+		if (weight[side])
+			sum += weight[side] * change->side[side].value;
+	return sum;
+}
+
+/* The part of stolen time with the largest weighted sum of sides, if above @least. */
+static const struct change *largest_part(const struct comparison *cmp,
+					 const int *weight, double least)
+{
+	const struct change *best = NULL;
+
+	for (size_t i = 0; i < cmp->nr_changes; i++) {
+		const struct change *change = &cmp->changes[i];
+
+		if (change->series->in_stolen &&
+		    change->measure == MEASURE_TIME &&
+		    weigh(change, weight) > least) {
+			best = change;
+			least = weigh(change, weight);
+		}
+	}
+	return best;
+}
+
+static void tell_culprit(struct sentence *line, const struct comparison *cmp,
+			 const struct change *part, int side)
+{
+	struct charge charges[CHARGES_MAX];
+	size_t nr = charges_list(charges, cmp->subject, part->series->name);
+	const struct charge *top = NULL;
+
+	for (size_t i = 0; i < nr; i++)
+		if (charges[i].share[side] > (top ? top->share[side] : 0))
+			top = &charges[i];
+	if (top)
+		append(line, " Its main culprit%s is %s, with %s.",
+		       !cmp->subject->side[!side].pooled ? "" :
+		       side == SIDE_BASE		 ? " in the base" :
+							   " now",
+		       top->name, words_share(top->share[side]).s);
+}
+
+static void tell_longest(struct story *story, const struct comparison *cmp,
+			 int side)
+{
+	static const char *const bounds[] = { [BOUND_EXACT] = "",
+					      [BOUND_AT_MOST] = "up to ",
+					      [BOUND_AT_LEAST] = "at least " };
+	bool parts_only = compare_find(cmp, RECORDING_STOLEN, MEASURE_TIME);
+	const struct change *worst = NULL;
+	struct short_text length;
+
+	for (size_t i = 0; i < cmp->nr_changes; i++) {
+		const struct change *change = &cmp->changes[i];
+
+		if (change->measure == MEASURE_MAX &&
+		    (change->series->in_stolen || !parts_only) &&
+		    change->side[side].value >
+			    (worst ? worst->side[side].value : 0))
+			worst = change;
+	}
+	if (!worst)
+		return;
+	length = words_figure(worst, side, cmp->basis);
+	append(next_line(story), "The longest event, in %s, took %s%s.",
+	       worst->series->name, bounds[worst->side[side].bound],
+	       length.s + strspn(length.s, "<=>"));
+}
+
+static void tell_peak(struct story *story, const struct series *s)
+{
+	const struct recording *rec = s->recording;
+	struct short_text utc;
+	size_t at = 0;
+
+	if (!rec->has_clock || s->whole.peak < 2 * series_rate(s) || !s->total)
+		return;
+	while (at < rec->nr_columns && s->points[at].peak < s->whole.peak)
+		at++;
+	if (at == rec->nr_columns)
+		return;
+	utc = text_utc(rec->start_ns + (int64_t)rec->columns[at].from_ns);
+	append(next_line(story), "The loss peaked at %s, near %.8s%s.",
+	       words_rate(s->whole.peak).s, strchrnul(utc.s, 'T') + 1,
+	       rec->has_date ? " UTC" : "");
+}
+
+/* Stolen time must not pass for the whole where the source sees only a part. */
+static void tell_blind_spots(struct story *story, const struct comparison *cmp)
+{
+	struct sentence names = { "" };
+
+	for (int cat = 0; cat < CAT_KNOWN; cat++)
+		if (category_is_stolen(cat) &&
+		    !compare_find(cmp, category_name(cat), MEASURE_TIME))
+			append(&names, "%s%s", names.s[0] ? ", " : "",
+			       category_name(cat));
+	if (names.s[0])
+		append(next_line(story), "Not measured, and so left out: %s.",
+		       names.s);
+}
+
+static void tell_one_side(struct story *story, const struct comparison *cmp,
+			  const struct change *lead, int side)
+{
+	const int weight[NR_SIDES] = { side == SIDE_BASE, side == SIDE_CURR };
+	const struct change *part = largest_part(cmp, weight, 0);
+	struct sentence *line;
+
+	if (!lead->series->is_stolen)
+		append(&story->headline, "%s is %s", lead->name,
+		       amount(cmp, lead, side).s);
+	else if (!lead->series->total)
+		append(&story->headline, "No time was stolen");
+	else
+		append(&story->headline, "%s stolen in %s: %s",
+		       words_duration(lead->series->total).s,
+		       words_duration(lead->series->recording->duration_ns).s,
+		       amount(cmp, lead, side).s);
+	if (part) {
+		line = next_line(story);
+		append(line, "The largest part is %s, at %s.",
+		       part->series->name,
+		       words_share(part->side[side].value /
+				   lead->side[side].value)
+			       .s);
+		tell_culprit(line, cmp, part, side);
+	}
+	if (lead->measure == MEASURE_TIME)
+		tell_peak(story, lead->series);
+	tell_longest(story, cmp, side);
+	story->first_caveat = story->nr_lines;
+}
+
+static void tell_change(struct sentence *line, const struct comparison *cmp,
+			const struct change *change)
+{
+	append(line, "from %s to %s (%s",
+	       words_figure(change, SIDE_BASE, cmp->basis).s,
+	       amount(cmp, change, SIDE_CURR).s, words_ratio(change->ratio).s);
+	if (!isnan(change_interval(change, COMPARE_ALPHA).lo))
+		append(line, "; 95%% interval %s",
+		       words_interval(change_interval(change, COMPARE_ALPHA)).s);
+	append(line, ").");
+}
+
+static void tell_headline(struct story *story, const struct change *lead)
+{
+	struct interval interval = change_interval(lead, COMPARE_ALPHA);
+	bool has_interval = !isnan(interval.lo);
+	struct sentence *headline = &story->headline;
+	struct short_text ratio = words_ratio(lead->ratio);
+	const char *size = ratio.s + strspn(ratio.s, "+-"),
+		   *name = lead_name(lead);
+
+	if (isnan(lead->ratio))
+		append(headline, "%s cannot be compared", name);
+	else if (!story->direction && interval.hi > 2 * interval.lo)
+		append(headline, "%s varies too much between runs to tell",
+		       name);
+	else if (has_interval && !story->direction)
+		append(headline, "%s shows no clear change", name);
+	else if (isinf(lead->ratio))
+		append(headline, "%s rose from nothing", name);
+	else if (lead->ratio >= 3)
+		append(headline, "%s %s %s the base", name,
+		       has_interval ? "rose to" : "is", size);
+	else if (has_interval)
+		append(headline, "%s %s by %s", name,
+		       lead->ratio < 1 ? "fell" : "rose", size);
+	else if (!strcmp(size, "0%"))
+		append(headline, "%s is the same", name);
+	else
+		append(headline, "%s is %s %s", name, size,
+		       lead->ratio < 1 ? "lower" : "higher");
+}
+
+/* The largest rise and the largest fall, so that one cannot hide the other. */
+static void tell_movers(struct story *story, const struct comparison *cmp,
+			const struct change *lead)
+{
+	static const int weights[2][NR_SIDES] = { { -1, 1 }, { 1, -1 } };
+	double least = NOTABLE_SHARE * fmax(lead->side[SIDE_BASE].value,
+					    lead->side[SIDE_CURR].value);
+
+	for (int i = 0; i < 2; i++) {
+		bool fell = (lead->ratio < 1) != i;
+		const struct change *part =
+			largest_part(cmp, weights[fell], least);
+		struct sentence *line;
+
+		if (!part || (!isnan(change_interval(part, COMPARE_ALPHA).lo) &&
+			      !change_direction(part)))
+			continue;
+		line = next_line(story);
+		append(line, "The largest %s is in %s, ",
+		       fell ? "fall" : "rise", part->series->name);
+		tell_change(line, cmp, part);
+		tell_culprit(line, cmp, part, fell ? SIDE_BASE : SIDE_CURR);
+	}
+}
+
+static void tell_both_sides(struct story *story, const struct comparison *cmp,
+			    const struct change *lead)
+{
+	const char *flaw = subject_flaw(cmp->subject);
+	struct sentence *line = next_line(story);
+
+	story->direction = change_direction(lead);
+	tell_headline(story, lead);
+	if (lead->unlike_parts) {
+		append(line,
+		       "The runs measured different parts of it. Compare the categories that both sides have.");
+	} else if (isnan(lead->ratio)) {
+		append(line, "One side has no value for it.");
+	} else {
+		append(line, "It went ");
+		tell_change(line, cmp, lead);
+	}
+	tell_movers(story, cmp, lead);
+	story->first_caveat = story->nr_lines;
+	if (min_u64(cmp->subject->side[SIDE_BASE].nr_runs,
+		    cmp->subject->side[SIDE_CURR].nr_runs) < COMPARE_MIN_RUNS)
+		append(next_line(story),
+		       "This is not proof: it takes %d runs a side to tell a change from the noise between runs. See 'ifstool run'.",
+		       COMPARE_MIN_RUNS);
+	else if (flaw)
+		append(next_line(story), "This is not proof: %s.", flaw);
+	if (flaw)
+		story->direction = 0;
+}
+
+void story_tell(struct story *story, const struct comparison *cmp)
+{
+	const struct run_set *sides = cmp->subject->side;
+	const struct change *lead = lead_change(cmp);
+
+	memset(story, 0, sizeof(*story));
+	if (!lead)
+		append(&story->headline, "Nothing was measured");
+	else if (sides[SIDE_BASE].pooled && sides[SIDE_CURR].pooled)
+		tell_both_sides(story, cmp, lead);
+	else
+		tell_one_side(story, cmp, lead,
+			      sides[SIDE_BASE].pooled ? SIDE_BASE : SIDE_CURR);
+	if (lead && lead->series->is_stolen)
+		tell_blind_spots(story, cmp);
+}
+
+struct sentence story_extent(const struct run_set *set)
+{
+	struct sentence text = { "" };
+
+	if (!set->pooled)
+		append(&text, "no samples");
+	else if (set->nr_runs > 1)
+		append(&text, "%zu runs, %s in all", set->nr_runs,
+		       words_duration(set->pooled->duration_ns).s);
+	else
+		append(&text, "1 run of %s",
+		       words_duration(set->pooled->duration_ns).s);
+	return text;
+}
+
+struct sentence story_check(const struct gate *gate, const struct check *check)
+{
+	const struct change *change = check->change;
+	struct sentence text = { "" };
+
+	append(&text, "%s", change ? change->name : check->rule->metric);
+	if (change && !isnan(change->ratio))
+		append(&text, " %s", words_ratio(change->ratio).s);
+	if (!isnan(check->interval.lo))
+		append(&text, " (%s)", words_interval(check->interval).s);
+	else if (gate->point)
+		append(&text, " (point value)");
+	append(&text, ", %s %s", check->rule->below ? "floor" : "limit",
+	       words_ratio(check->rule->limit).s);
+	if (check->doubt)
+		append(&text, ": %s", check->doubt);
+	if (isnan(check->runs_needed))
+		return text;
+	if (isnan(check->interval.lo))
+		append(&text,
+		       "; record at least %.0f runs a side, or compare point values with --point",
+		       check->runs_needed);
+	else
+		append(&text, "; about %.0f runs a side should settle it",
+		       check->runs_needed);
+	return text;
+}

@@ -1,0 +1,497 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * While each file holds one cgroup, all are taken for the same subject, whatever
+ * their names: a container gets a new id at each start. Once a file shows a
+ * second cgroup, loading starts again and goes by name: one pass ranks them all,
+ * and another reads the worst in full, which bounds the memory.
+ */
+#include "compare/load.h"
+
+#include <math.h>
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "compare/read_probe.h"
+#include "capture/reader.h"
+#include "capture/run_files.h"
+#include "compare/read_capture.h"
+#include "util/file.h"
+
+#define MAX_SUBJECTS 65536
+#define SECOND_CGROUP (-EMLINK)
+
+enum pass {
+	PASS_SINGLE,
+	PASS_RANK,
+	PASS_DETAIL
+};
+
+struct name_index {
+	const char *name;
+	size_t at;
+};
+
+struct loader {
+	struct study *study;
+	const struct study_request *request;
+	struct reason *why;
+	struct run_files files[NR_SIDES];
+	enum pass pass;
+	void *names; /* a tsearch() tree of struct name_index, while ranking */
+	size_t subject_cap;
+	int nr_captures, nr_probes;
+	uint64_t folded; /* cgroups that the ranking leaves out */
+
+	/* Of the file being read. */
+	const char *path;
+	int side;
+	size_t nr_seen, nr_taken;
+	char seen[400]; /* the first of its cgroups, for a message */
+};
+
+static const char *bare(const char *cgroup)
+{
+	return cgroup + (cgroup[0] == '/' && cgroup[1]);
+}
+
+static int by_name(const void *a, const void *b)
+{
+	return strcmp(((const struct name_index *)a)->name,
+		      ((const struct name_index *)b)->name);
+}
+
+static struct subject *add_subject(struct loader *loader, const char *name)
+{
+	struct study *study = loader->study;
+
+	if (array_reserve(&study->subjects, &loader->subject_cap,
+			  study->nr_subjects + 1, sizeof(*study->subjects)))
+		return NULL;
+	study->subjects[study->nr_subjects].name = strdup(name);
+	if (!study->subjects[study->nr_subjects].name)
+		return NULL;
+	return &study->subjects[study->nr_subjects++];
+}
+
+static int index_subject(struct loader *loader, size_t at)
+{
+	struct name_index *entry = malloc(sizeof(*entry));
+
+	if (!entry)
+		return -ENOMEM;
+	*entry = (struct name_index){ loader->study->subjects[at].name, at };
+	if (tsearch(entry, &loader->names, by_name))
+		return 0;
+	free(entry);
+	return -ENOMEM;
+}
+
+static uint64_t stolen_ns(const struct subject *subject)
+{
+	uint64_t ns = 0;
+
+	for (int side = 0; side < NR_SIDES; side++) {
+		const struct series *s =
+			subject_series(subject, side, RECORDING_STOLEN);
+
+		ns += s ? s->total : 0;
+	}
+	return ns;
+}
+
+/* An ancestor has its descendants' time, and so comes before them. */
+static int most_stolen_first(const void *left, const void *right)
+{
+	const struct subject *a = left, *b = right;
+	uint64_t a_ns = stolen_ns(a), b_ns = stolen_ns(b);
+
+	if (a_ns != b_ns)
+		return a_ns < b_ns ? 1 : -1;
+	return strcmp(a->name, b->name);
+}
+
+static int fold_subjects(struct loader *loader)
+{
+	struct study *study = loader->study;
+	int err = 0;
+
+	tdestroy(loader->names, free);
+	loader->names = NULL;
+	qsort(study->subjects, study->nr_subjects, sizeof(*study->subjects),
+	      most_stolen_first);
+	for (; study->nr_subjects > MAX_SUBJECTS - MAX_SUBJECTS / 4;
+	     loader->folded++)
+		subject_clear(&study->subjects[--study->nr_subjects]);
+	for (size_t i = 0; !err && i < study->nr_subjects; i++)
+		err = index_subject(loader, i);
+	return err;
+}
+
+static struct subject *ranked_subject(struct loader *loader, const char *name)
+{
+	struct name_index key = { .name = name };
+	struct name_index **found = tfind(&key, &loader->names, by_name);
+	struct study *study = loader->study;
+	struct subject *subject;
+
+	if (found)
+		return &study->subjects[(*found)->at];
+	if (study->nr_subjects == MAX_SUBJECTS && fold_subjects(loader))
+		return NULL;
+	subject = add_subject(loader, name);
+	return subject && !index_subject(loader, study->nr_subjects - 1) ?
+		       subject :
+		       NULL;
+}
+
+static struct subject *detailed_subject(const struct study *study,
+					const char *name)
+{
+	for (size_t i = 0; i < study->nr_detailed; i++)
+		if (!strcmp(study->subjects[i].name, name))
+			return &study->subjects[i];
+	return NULL;
+}
+
+static struct subject *subject_for(struct loader *loader, const char *name)
+{
+	if (loader->pass == PASS_RANK)
+		return ranked_subject(loader, name);
+	if (loader->pass == PASS_DETAIL)
+		return detailed_subject(loader->study, name);
+	return loader->study->nr_subjects ? loader->study->subjects :
+					    add_subject(loader, name);
+}
+
+static int want(void *ctx, const char *cgroup)
+{
+	struct loader *loader = ctx;
+	const struct study_request *request = loader->request;
+	size_t len = strlen(loader->seen);
+
+	if (loader->nr_seen++ <= 3)
+		snprintf(loader->seen + len, sizeof(loader->seen) - len, "%s%s",
+			 len ? ", " : "",
+			 loader->nr_seen <= 3 ? cgroup : "...");
+	if (loader->pass == PASS_RANK)
+		return RUN_TIMES_ONLY;
+	if (loader->pass == PASS_DETAIL &&
+	    !detailed_subject(loader->study, bare(cgroup)))
+		return RUN_SKIP;
+	/* The subjects share the room that one would have. */
+	if (loader->pass == PASS_DETAIL)
+		return (int)(request->columns / loader->study->nr_detailed / 2 *
+			     2);
+	if (request->cgroup && strcmp(bare(cgroup), bare(request->cgroup)) != 0)
+		return RUN_SKIP;
+	return request->cgroup || loader->nr_seen == 1 ? (int)request->columns :
+							 SECOND_CGROUP;
+}
+
+/* Once a side, not once a run. */
+static void note_lower_bounds(struct loader *loader, const struct run_set *set,
+			      const struct recording *run)
+{
+	for (size_t i = 0; i < run->nr_series; i++) {
+		const struct series *s = run->series[i], *known;
+
+		if (!s->at_least || s->is_stolen)
+			continue;
+		known = set->pooled ? recording_find(set->pooled, s->name) :
+				      NULL;
+		if (!known || !known->at_least)
+			study_note(
+				loader->study,
+				"%s: the source gave only a lower bound of %s in %s",
+				loader->study->path[loader->side], s->name,
+				run->subject);
+	}
+}
+
+static int note_run(struct loader *loader, struct run_set *set,
+		    const struct recording *run, uint64_t lost_events)
+{
+	struct study *study = loader->study;
+
+	if (run->resets)
+		study_note(
+			study,
+			"%s: the counters of %s were reset %u time%s; what came between the sample before and the reset is missing",
+			loader->path, run->subject, run->resets,
+			run->resets == 1 ? "" : "s");
+	if (lost_events)
+		study_note(study,
+			   "%s: the source lost %" PRIu64
+			   " events of %s, so its figures are low",
+			   loader->path, lost_events, run->subject);
+	note_lower_bounds(loader, set, run);
+	if (!run->flaw)
+		return 0;
+	study->partial |= !run->sound;
+	if (!loader->nr_taken)
+		study_note(study, "%s %s", loader->path, run->flaw);
+	if (!set->flaw &&
+	    asprintf(&set->flaw, "%s %s", loader->path, run->flaw) < 0) {
+		set->flaw = NULL;
+		return -ENOMEM;
+	}
+	return 0;
+}
+
+static int take(void *ctx, struct recording *run, uint64_t lost_events)
+{
+	struct loader *loader = ctx;
+	struct subject *subject;
+	int err = 0;
+
+	if (!run->duration_ns || !run->nr_series) {
+		recording_free(run);
+		return 0;
+	}
+	subject = subject_for(loader, bare(run->subject));
+	if (!subject)
+		err = -ENOMEM;
+	else if (loader->pass != PASS_RANK)
+		err = note_run(loader, &subject->side[loader->side], run,
+			       lost_events);
+	if (err) {
+		recording_free(run);
+		return err;
+	}
+	loader->nr_taken++;
+	return run_set_add(&subject->side[loader->side], run,
+			   loader->pass != PASS_RANK);
+}
+
+static int take_probe(struct loader *loader)
+{
+	const struct study_request *request = loader->request;
+	struct recording *run;
+	int err;
+
+	if (request->cgroup || request->from_ns || request->to_ns)
+		return reason_set(
+			loader->why, -EINVAL,
+			"%s: -G, --from and --to apply to captures, not to a probe's output",
+			loader->path);
+	err = jitter_read(loader->path, request->columns, &run, loader->why);
+	return err ?: take(loader, run, 0);
+}
+
+static int explain_nothing_taken(const struct loader *loader)
+{
+	const struct study_request *request = loader->request;
+
+	if (request->from_ns || request->to_ns)
+		return reason_set(
+			loader->why, -ENODATA,
+			"%s: no samples%s between --from and --to, which count from the first sample",
+			loader->path, request->cgroup ? " of that cgroup" : "");
+	if (request->cgroup)
+		return reason_set(
+			loader->why, -ENODATA,
+			"%s: fewer than two samples of cgroup %s; it holds %s",
+			loader->path, request->cgroup, loader->seen);
+	return reason_set(
+		loader->why, -ENODATA,
+		"%s: covers no time; it takes two samples with different stamps, so record for longer",
+		loader->path);
+}
+
+static int read_file(struct loader *loader)
+{
+	struct run_reader reader = { loader->request->from_ns,
+				     loader->request->to_ns, want, take,
+				     loader };
+	bool probe = strcmp(loader->path, "-") != 0 &&
+		     jitter_read_detect(loader->path);
+	int err;
+
+	loader->nr_seen = 0;
+	loader->nr_taken = 0;
+	loader->seen[0] = '\0';
+	loader->nr_probes += probe;
+	loader->nr_captures += !probe;
+	err = probe ? take_probe(loader) :
+		      run_read(&reader, loader->path, loader->why);
+	if (loader->pass == PASS_RANK)
+		loader->folded += reader.folded;
+	if (!err && loader->nr_probes && loader->nr_captures)
+		return reason_set(
+			loader->why, -EINVAL,
+			"%s: a capture and a probe's output cannot be compared or pooled",
+			loader->path);
+	if (!err && !loader->nr_taken && loader->pass != PASS_DETAIL)
+		return explain_nothing_taken(loader);
+	return err;
+}
+
+static int read_all(struct loader *loader, enum pass pass)
+{
+	int err = 0;
+
+	loader->pass = pass;
+	for (int side = 0; side < loader->study->nr_sides; side++) {
+		for (size_t i = 0; !err && i < loader->files[side].len; i++) {
+			loader->side = side;
+			loader->path = loader->files[side].path[i];
+			if (i)
+				msg_progress("reading %s: run %zu of %zu",
+					     loader->study->path[side], i + 1,
+					     loader->files[side].len);
+			err = read_file(loader);
+		}
+	}
+	return err;
+}
+
+/* The nearest ancestor that is a subject too, or NULL. */
+static struct subject *parent_of(const struct loader *loader,
+				 const struct subject *subject)
+{
+	struct name_index **found = NULL;
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s", subject->name);
+	while (!found && strcmp(path, "/") != 0) {
+		struct name_index key = { .name = path };
+		char *slash = strrchr(path, '/');
+
+		if (slash && slash != path)
+			*slash = '\0';
+		else
+			memcpy(path, "/", sizeof("/"));
+		found = tfind(&key, &loader->names, by_name);
+	}
+	return found ? &loader->study->subjects[(*found)->at] : NULL;
+}
+
+/* A parent includes its children, and would otherwise always outrank them. */
+static void find_own_rates(const struct loader *loader)
+{
+	const struct study *study = loader->study;
+
+	for (size_t i = 0; study->subjects && i < study->nr_subjects; i++) {
+		struct subject *subject = &study->subjects[i];
+		struct subject *parent = parent_of(loader, subject);
+
+		subject->own_rate += subject_worst_rate(subject);
+		if (parent)
+			parent->own_rate -= subject_worst_rate(subject);
+	}
+}
+
+static int worst_first(const void *left, const void *right)
+{
+	const struct subject *a = left, *b = right;
+	double gap = b->own_rate - a->own_rate;
+
+	return gap ? (gap > 0) - (gap < 0) : strcmp(a->name, b->name);
+}
+
+static void start_study(struct loader *loader)
+{
+	const struct study_request *request = loader->request;
+
+	study_free(loader->study);
+	loader->subject_cap = 0;
+	memcpy(loader->study->path, request->path, sizeof(request->path));
+	loader->study->from_ns = request->from_ns;
+	loader->study->nr_sides = request->path[SIDE_CURR] ? 2 : 1;
+}
+
+/* A pipe gives its contents once. */
+static bool can_read_again(const struct study_request *request)
+{
+	struct stat st;
+
+	for (int side = 0; side < NR_SIDES && request->path[side]; side++)
+		if (stat(request->path[side], &st) ||
+		    !(S_ISREG(st.st_mode) || S_ISDIR(st.st_mode)))
+			return false;
+	return true;
+}
+
+static int read_many(struct loader *loader)
+{
+	struct study *study = loader->study;
+	int err;
+
+	if (!loader->request->many || !can_read_again(loader->request))
+		return reason_set(
+			loader->why, -EINVAL,
+			"%s: holds several cgroups (%s, ...); choose one with -G",
+			loader->path, loader->seen);
+	start_study(loader);
+	err = read_all(loader, PASS_RANK);
+	if (!err)
+		find_own_rates(loader);
+	tdestroy(loader->names, free);
+	if (err)
+		return err;
+	if (loader->folded)
+		study_note(study, CAPTURE_FOLDED_NOTE,
+			   study->nr_sides > 1 ? "the input" :
+						 study->path[SIDE_BASE],
+			   loader->folded);
+	qsort(study->subjects, study->nr_subjects, sizeof(*study->subjects),
+	      worst_first);
+	study->nr_detailed = min_u64(study->nr_subjects, STUDY_MAX_DETAILED);
+	for (size_t i = 0; i < study->nr_detailed; i++)
+		for (int side = 0; side < NR_SIDES; side++)
+			run_set_clear(&study->subjects[i].side[side]);
+	return read_all(loader, PASS_DETAIL);
+}
+
+static int list_side(struct loader *loader, int side)
+{
+	const char *output = loader->request->output;
+	struct run_files *files = &loader->files[side];
+	int err =
+		run_files_list(files, loader->request->path[side], loader->why);
+
+	for (size_t i = 0; !err && output && i < files->len; i++)
+		if (file_same(files->path[i], output))
+			return reason_set(
+				loader->why, -EEXIST,
+				"%s: the output would overwrite this input; choose another name with -o",
+				files->path[i]);
+	return err;
+}
+
+int study_load(struct study *study, const struct study_request *request,
+	       struct reason *why)
+{
+	struct loader loader = { .study = study,
+				 .request = request,
+				 .why = why };
+	int err = 0;
+
+	*study = (struct study){ 0 };
+	why->text[0] = '\0';
+	start_study(&loader);
+	study->nr_detailed = 1;
+	for (int side = 0; !err && side < study->nr_sides; side++)
+		err = list_side(&loader, side);
+	if (!err && request->output && run_files_holds_run(request->output))
+		err = reason_set(
+			why, -EEXIST,
+			"%s: the output would overwrite a capture; choose another name with -o",
+			request->output);
+	if (!err)
+		err = read_all(&loader, PASS_SINGLE);
+	if (err == SECOND_CGROUP)
+		err = read_many(&loader);
+	if (err && !why->text[0])
+		reason_set(why, err, "%s: %s", loader.path,
+			   err == -E2BIG ?
+				   "too many series, buckets or settings" :
+				   strerror(-err));
+	msg_progress_end();
+	for (int side = 0; side < NR_SIDES; side++)
+		run_files_free(&loader.files[side]);
+	return err;
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One capture as recordings, one for each cgroup that is wanted. */
+#ifndef COMPARE_READ_CAPTURE_H
+#define COMPARE_READ_CAPTURE_H
+
+#include "compare/timeline.h"
+#include "util/msg.h"
+
+/* What want() may answer, besides a number of columns or a negative errno. */
+#define RUN_SKIP (-5000)
+#define RUN_TIMES_ONLY (-5001) /* no bins, culprits or other series */
+
+struct run_reader {
+	uint64_t from_ns, to_ns; /* the part to read; to_ns = 0 is the end */
+	/* Asked once for each cgroup. */
+	int (*want)(void *ctx, const char *cgroup);
+	/* Takes over a finished recording, which may have no steps. */
+	int (*take)(void *ctx, struct recording *run, uint64_t lost_events);
+	void *ctx;
+	uint64_t folded; /* set to the number of cgroups that were left out */
+};
+
+/* Returns 0, or -errno. @why is set unless the error came from want() or take(). */
+int run_read(struct run_reader *reader, const char *path, struct reason *why);
+
+#endif

@@ -1,0 +1,541 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <json-c/json.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <zlib.h>
+
+#include "compare/read_probe.h"
+#include "jitter/stats.h"
+#include "model/secret.h"
+#include "util/parse.h"
+#include "util/text.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define BLANKS " \t\r\n"
+#define TABLE_HEADING "# jitter"
+#define MAX_SOURCES 256 /* named in one window; the rest are "other" */
+/* Far above any run, and low enough that no later sum can wrap. */
+#define MAX_TOTAL (UINT64_C(1) << 56)
+
+struct source_time {
+	struct series *parent;
+	char name[96];
+	uint64_t ns;
+};
+
+struct reading {
+	const char *path;
+	struct reason *why;
+	unsigned long line;
+	size_t max_columns;
+	struct recording *rec;
+	struct series *series[JITTER_NR_METRICS];
+	bool ended;
+	int err; /* the first failure; after it, getters return 0 or NULL */
+
+	/* The open window, which several records may fill. */
+	uint64_t start_ns, end_ns;
+	uint64_t sum[JITTER_NR_METRICS];
+	struct source_time sources[MAX_SOURCES];
+	size_t nr_sources;
+};
+
+__printf(2, 3) static void bad(struct reading *r, const char *fmt, ...)
+{
+	char cause[512];
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(cause, sizeof(cause), fmt, args);
+	va_end(args);
+	if (!r->err)
+		r->err = reason_set(r->why, -EINVAL, "%s: line %lu: %s",
+				    r->path, r->line, cause);
+}
+
+static void check(struct reading *r, int err)
+{
+	if (err == -E2BIG)
+		bad(r, "more bins or settings than a probe writes");
+	else if (err && !r->err)
+		r->err = reason_set(r->why, err, "%s: %s", r->path,
+				    strerror(-err));
+}
+
+/* NULL if it is missing, null or of another type. */
+static json_object *optional(json_object *object, const char *key,
+			     json_type type)
+{
+	json_object *value = json_object_object_get(object, key);
+
+	return json_object_is_type(value, type) ? value : NULL;
+}
+
+static json_object *required(struct reading *r, json_object *object,
+			     const char *key, json_type type)
+{
+	json_object *value = optional(object, key, type);
+
+	if (!value)
+		bad(r,
+		    "\"%s\" is missing or is not of type %s; give the probe's whole, unedited output",
+		    key, json_type_to_name(type));
+	return value;
+}
+
+static const char *text_of(struct reading *r, json_object *object,
+			   const char *key)
+{
+	return json_object_get_string(required(r, object, key, json_type_string)) ?:
+		       "";
+}
+
+static size_t length_of(json_object *array)
+{
+	return json_object_is_type(array, json_type_array) ?
+		       json_object_array_length(array) :
+		       0;
+}
+
+static uint64_t as_u64(struct reading *r, json_object *value, const char *what)
+{
+	uint64_t number = 0;
+
+	if (!parse_u64(json_object_get_string(value) ?: "", &number) &&
+	    number <= INT64_MAX)
+		return number;
+	bad(r, "\"%s\" is missing or is not a whole number below 2^63", what);
+	return 0;
+}
+
+static uint64_t u64_of(struct reading *r, json_object *object, const char *key)
+{
+	return as_u64(r, json_object_object_get(object, key), key);
+}
+
+static bool fits(struct reading *r, uint64_t total, uint64_t more)
+{
+	if (more > MAX_TOTAL || total + more > MAX_TOTAL)
+		bad(r, "a total passes 2^56, which no run reaches");
+	return !r->err;
+}
+
+static struct series *series_of(struct reading *r, const char *name,
+				enum series_kind kind)
+{
+	struct series *s = recording_series(r->rec, name, kind);
+
+	check(r, s ? 0 : -errno);
+	return s;
+}
+
+static void read_facts(struct reading *r, json_object *facts, bool must_match)
+{
+	if (!facts)
+		return;
+	json_object_object_foreach(facts, key, value)
+		if (value || must_match)
+			check(r, recording_set(r->rec, key,
+					       json_object_get_string(value) ?:
+						       "none",
+					       must_match));
+}
+
+/* An older probe wrote the kernel's whole command line. */
+static void hide_cmdline(struct reading *r)
+{
+	const char *key = secret_key(SECRET_CMDLINE);
+	const struct setting *whole = recording_get(r->rec, key);
+	struct meta parts = {};
+
+	if (!whole || recording_get(r->rec, secret_rest_key(SECRET_CMDLINE)))
+		return;
+	check(r, meta_set(&parts, key, "%s", whole->value) ?:
+			 secret_hide(&parts, SECRET_CMDLINE));
+	for (size_t i = 0; i < parts.len; i++)
+		check(r, recording_set(r->rec, parts.item[i].key,
+				       parts.item[i].value, false));
+	meta_free(&parts);
+}
+
+static void declare_metric(struct reading *r, const char *name)
+{
+	int metric = jitter_metric_find(name);
+	struct series *s;
+
+	if (metric < 0)
+		return;
+	s = series_of(r, jitter_metrics[metric].brief,
+		      metric == JITTER_NAPI ? SERIES_COUNT : SERIES_LATENCY);
+	if (!s)
+		return;
+	s->about = jitter_metrics[metric].help;
+	s->has_events = metric != JITTER_NAPI;
+	s->is_sampling = jitter_metrics[metric].tool != JITTER_IRQ &&
+			 metric != JITTER_GAP;
+	r->series[metric] = s;
+	if (metric == JITTER_LOOP)
+		declare_metric(r, jitter_metrics[JITTER_GAP].name);
+}
+
+static void read_meta(struct reading *r, json_object *meta)
+{
+	json_object *metrics = required(r, meta, "metrics", json_type_array);
+	uint64_t format = u64_of(r, meta, "format");
+	const char *tool = text_of(r, meta, "tool");
+
+	if (format != JITTER_FORMAT)
+		bad(r,
+		    "format %" PRIu64
+		    " is not known; this ifstool reads format %d",
+		    format, JITTER_FORMAT);
+	if (r->err)
+		return;
+	r->rec = recording_new(tool, r->max_columns);
+	check(r, r->rec ? recording_set(r->rec, "tool", tool, true) : -ENOMEM);
+	if (r->err)
+		return;
+	r->rec->start_ns = (int64_t)u64_of(r, meta, "start_unix_ns");
+	r->rec->has_clock = true;
+	r->rec->has_date = true;
+	r->rec->flaw = "was cut short";
+	read_facts(r, optional(meta, "host", json_type_object), false);
+	hide_cmdline(r);
+	read_facts(r, required(r, meta, "settings", json_type_object), true);
+	for (size_t i = 0; i < length_of(metrics); i++)
+		declare_metric(
+			r,
+			json_object_get_string(json_object_array_get_idx(metrics, i)) ?:
+				"");
+}
+
+static void blame(struct reading *r, struct series *parent, const char *name,
+		  uint64_t ns)
+{
+	struct series *culprit = recording_culprit(parent, name);
+
+	check(r, culprit ? 0 : -errno);
+	if (culprit)
+		series_add_time(culprit, ns);
+}
+
+/* Adds up one source over the CPUs of the open window. */
+static void note_source(struct reading *r, struct series *parent,
+			json_object *series, uint64_t ns)
+{
+	struct source_time source = { .parent = parent, .ns = ns };
+	const char *name = text_of(r, series, "name");
+
+	if (!strcmp(text_of(r, series, "kind"), "irq"))
+		snprintf(source.name, sizeof(source.name), "IRQ %" PRIu64 " %s",
+			 u64_of(r, series, "number"), name);
+	else
+		snprintf(source.name, sizeof(source.name), "%s", name);
+	for (size_t i = 0; i < r->nr_sources; i++) {
+		if (r->sources[i].parent == parent &&
+		    !strcmp(r->sources[i].name, source.name)) {
+			r->sources[i].ns += ns;
+			return;
+		}
+	}
+	if (r->nr_sources < MAX_SOURCES)
+		r->sources[r->nr_sources++] = source;
+	else
+		blame(r, parent, RECORDING_OTHER, ns);
+}
+
+static void close_window(struct reading *r)
+{
+	for (int i = 0; r->rec->nr_steps && i < JITTER_NR_METRICS; i++) {
+		if (!r->series[i] || !fits(r, r->series[i]->total, r->sum[i]))
+			continue;
+		if (i == JITTER_NAPI)
+			series_add_count(r->series[i], r->sum[i]);
+		else
+			series_add_time(r->series[i], r->sum[i]);
+		r->sum[i] = 0;
+	}
+	for (size_t i = 0; i < r->nr_sources; i++)
+		blame(r, r->sources[i].parent, r->sources[i].name,
+		      r->sources[i].ns);
+	r->nr_sources = 0;
+}
+
+static void enter_window(struct reading *r, json_object *record)
+{
+	uint64_t start_ns = u64_of(r, record, "start_ns");
+	uint64_t end_ns = u64_of(r, record, "end_ns");
+
+	if (r->rec->nr_steps && start_ns == r->start_ns && end_ns == r->end_ns)
+		return;
+	if (start_ns != r->end_ns || end_ns < start_ns)
+		bad(r,
+		    "this window does not follow the last: records are missing, repeated or out of order");
+	if (!fits(r, 0, end_ns))
+		return;
+	close_window(r);
+	r->start_ns = start_ns;
+	r->end_ns = end_ns;
+	recording_step(r->rec, start_ns, end_ns);
+}
+
+/* Adds the bins from @floor_ns up, and returns how many events they hold. */
+static uint64_t read_bins(struct reading *r, struct series *s,
+			  json_object *stats, uint64_t floor_ns)
+{
+	json_object *bins = required(r, stats, "bins", json_type_array);
+	uint64_t before = s->events;
+
+	for (size_t i = 0; !r->err && i < length_of(bins); i++) {
+		json_object *bin = json_object_array_get_idx(bins, i);
+		uint64_t n[3] = {};
+
+		for (size_t j = 0; j < ARRAY_SIZE(n) && j < length_of(bin); j++)
+			n[j] = as_u64(r, json_object_array_get_idx(bin, j),
+				      "bins");
+		if (length_of(bin) != ARRAY_SIZE(n) || n[1] < n[0])
+			bad(r, "a bin is not [low, high, count]");
+		else if (n[0] >= floor_ns && fits(r, s->events, n[2]))
+			check(r, series_add_events(s, n[0], n[1], n[2]));
+	}
+	return s->events - before;
+}
+
+/* @totals has the count and the sum of the events in @stats from @floor_ns up. */
+static void read_population(struct reading *r, int metric, json_object *totals,
+			    json_object *stats, uint64_t floor_ns)
+{
+	uint64_t count = u64_of(r, totals, "count"),
+		 sum = u64_of(r, totals, "sum");
+	struct series *s = r->series[metric];
+
+	if (fits(r, r->sum[metric], sum))
+		r->sum[metric] += sum;
+	if (metric == JITTER_NAPI)
+		return;
+	if (read_bins(r, s, stats, floor_ns) != count)
+		bad(r, "the bins do not add up to \"count\"");
+	if (count)
+		s->max_ns = max_u64(s->max_ns, u64_of(r, stats, "max"));
+}
+
+static void read_part(struct reading *r, const char *part, const char *about,
+		      uint64_t ns, json_object *culprits)
+{
+	struct series *s = series_of(r, part, SERIES_LATENCY);
+
+	if (!s || !fits(r, s->total, ns))
+		return;
+	s->about = about;
+	series_add_time(s, ns);
+	for (size_t i = 0; !r->err && i < length_of(culprits); i++) {
+		json_object *culprit = json_object_array_get_idx(culprits, i);
+
+		if (!strcmp(text_of(r, culprit, "part"), part))
+			blame(r, s, text_of(r, culprit, "name"),
+			      min_u64(u64_of(r, culprit, "ns"), ns));
+	}
+}
+
+static void read_explanation(struct reading *r, json_object *explain,
+			     uint64_t gap_ns)
+{
+	json_object *parts = required(r, explain, "parts_ns", json_type_object);
+	json_object *tasks = optional(explain, "tasks", json_type_array);
+	json_object *culprits = optional(explain, "culprits", json_type_array);
+
+	for (int i = 0; i < JITTER_NR_PARTS; i++) {
+		const char *part = jitter_part_names[i];
+		uint64_t ns;
+
+		if (!json_object_object_get(parts, part))
+			continue;
+		ns = u64_of(r, parts, part);
+		read_part(r, part, "a part of the gap time", ns,
+			  i == JITTER_PART_TASKS && tasks ? tasks : culprits);
+		gap_ns = sub_or_zero(gap_ns, ns);
+	}
+	read_part(r, "unexplained", "gap time that no kernel activity explains",
+		  gap_ns, NULL);
+}
+
+static void read_coverage(struct reading *r, json_object *coverage)
+{
+	uint64_t span_ns = r->end_ns - r->start_ns;
+	struct series *s;
+
+	if (!span_ns || !json_object_object_get(coverage, "active_ns"))
+		return;
+	s = series_of(r, "active", SERIES_GAUGE);
+	if (!s)
+		return;
+	s->unit = "%";
+	series_add_level(s, 100.0 * (double)u64_of(r, coverage, "active_ns") /
+				    (double)span_ns);
+}
+
+static void read_window(struct reading *r, json_object *window)
+{
+	json_object *series = required(r, window, "series", json_type_object);
+	json_object *stats = required(r, window, "stats", json_type_object);
+	json_object *explain = optional(window, "explain", json_type_object);
+	int metric = jitter_metric_find(text_of(r, series, "metric"));
+
+	enter_window(r, window);
+	if (r->err || metric < 0 || !r->series[metric])
+		return;
+	read_population(r, metric, stats, stats, 0);
+	read_coverage(r, optional(window, "coverage", json_type_object));
+	if (metric == JITTER_LOOP) {
+		json_object *gaps =
+			required(r, window, "gaps", json_type_object);
+
+		read_population(r, JITTER_GAP, gaps, stats,
+				u64_of(r, gaps, "floor_ns"));
+		if (explain)
+			read_explanation(r, explain, u64_of(r, gaps, "sum"));
+	} else if (jitter_metrics[metric].tool == JITTER_IRQ &&
+		   metric != JITTER_NAPI) {
+		note_source(r, r->series[metric], series,
+			    u64_of(r, stats, "sum"));
+	}
+}
+
+static void read_end(struct reading *r, json_object *end)
+{
+	const char *execution = text_of(r, end, "execution");
+	json_object *reasons = optional(json_object_object_get(end, "quality"),
+					"reasons", json_type_array);
+
+	r->ended = true;
+	if (u64_of(r, end, "duration_ns") != r->end_ns)
+		bad(r,
+		    "the run lasted longer than its windows: records are missing");
+	if (!u64_of(r, end, "exit_code")) {
+		r->rec->flaw = NULL;
+	} else if (!strcmp(execution, "failed")) {
+		r->rec->flaw = "is of a probe that failed";
+	} else if (!strcmp(execution, "completed")) {
+		r->rec->flaw =
+			"is unqualified: see \"quality\" in its end record";
+		check(r, recording_set(r->rec, "quality",
+				       json_object_get_string(reasons) ?: "",
+				       false));
+	}
+}
+
+static void read_record(struct reading *r, json_object *record)
+{
+	const char *type = text_of(r, record, "type");
+	bool meta = !strcmp(type, "meta");
+
+	if (r->rec && (meta || r->ended))
+		bad(r,
+		    "a second run starts here; keep one run a file, and give the folder");
+	else if (meta)
+		read_meta(r, record);
+	else if (!r->rec)
+		bad(r,
+		    "the meta record must come first; give the probe's whole output");
+	else if (!strcmp(type, "window"))
+		read_window(r, record);
+	else if (!strcmp(type, "coverage"))
+		enter_window(r, record);
+	else if (!strcmp(type, "end"))
+		read_end(r, record);
+}
+
+/* Records may span lines, as after jq. Returns the bytes of the unfinished one. */
+static size_t read_text(struct reading *r, json_tokener *tokener,
+			const char *text, size_t pending)
+{
+	size_t len = strlen(text);
+	json_object *record;
+
+	if (!pending && !text[strspn(text, BLANKS)])
+		return 0;
+	if (pending + len > JITTER_MAX_LINE_BYTES)
+		bad(r, "a record is longer than %d bytes",
+		    JITTER_MAX_LINE_BYTES);
+	if (text_after(text, TABLE_HEADING))
+		bad(r, "this is a probe's table; run the probe with --json");
+	record = json_tokener_parse_ex(tokener, text, (int)len);
+	if (json_tokener_get_error(tokener) == json_tokener_continue)
+		return pending + len;
+	if (!json_object_is_type(record, json_type_object))
+		bad(r,
+		    "not a JSON record; keep stderr and other text out of the file");
+	if (!r->err)
+		read_record(r, record);
+	json_object_put(record);
+	json_tokener_reset(tokener);
+	return 0;
+}
+
+static void read_records(struct reading *r, gzFile file, json_tokener *tokener)
+{
+	size_t pending = 0;
+	char text[16384];
+	int status;
+
+	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
+	for (r->line = 1; !r->err && gzgets(file, text, sizeof(text));
+	     r->line += !!strchr(text, '\n'))
+		pending = read_text(r, tokener,
+				    text_after(text, BYTE_ORDER_MARK) ?: text,
+				    pending);
+	gzerror(file, &status);
+	if (status == Z_BUF_ERROR && r->rec)
+		r->rec->flaw = "was cut short";
+	if (status != Z_OK && status != Z_BUF_ERROR)
+		bad(r, "cannot be read further: %s",
+		    status == Z_ERRNO ? strerror(errno) : "damaged gzip data");
+}
+
+int jitter_read(const char *path, size_t max_columns, struct recording **out,
+		struct reason *why)
+{
+	struct reading r = { .path = path,
+			     .why = why,
+			     .max_columns = max_columns };
+	json_tokener *tokener = json_tokener_new();
+	gzFile file = gzopen(path, "rbe");
+
+	check(&r, !file ? -errno : tokener ? 0 : -ENOMEM);
+	if (!r.err)
+		read_records(&r, file, tokener);
+	if (!r.err && r.rec)
+		close_window(&r);
+	if (!r.err && (!r.rec || !r.rec->nr_steps))
+		r.err = reason_set(
+			why, -ENODATA,
+			"%s: has no complete window; run the probe again with --json",
+			path);
+	if (tokener)
+		json_tokener_free(tokener);
+	gzclose(file);
+	if (r.err)
+		recording_free(r.rec);
+	*out = r.err ? NULL : r.rec;
+	return r.err;
+}
+
+bool jitter_read_detect(const char *path)
+{
+	char head[256] = "";
+	const char *text;
+	struct stat st;
+	gzFile file;
+
+	/* What is read from a pipe here would be lost to the real reader. */
+	if (stat(path, &st) || !S_ISREG(st.st_mode))
+		return false;
+	file = gzopen(path, "rbe");
+	gzread(file, head, sizeof(head) - 1);
+	gzclose(file);
+	text = text_after(head, BYTE_ORDER_MARK) ?: head;
+	text += strspn(text, BLANKS);
+	return *text == '{' || text_after(text, TABLE_HEADING);
+}

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "compare/runs.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+void run_set_clear(struct run_set *set)
+{
+	for (size_t i = 0; i < set->nr_runs; i++)
+		recording_free(set->runs[i]);
+	recording_free(set->pooled);
+	free(set->runs);
+	free(set->flaw);
+	*set = (struct run_set){ 0 };
+}
+
+void subject_clear(struct subject *subject)
+{
+	for (int side = 0; side < NR_SIDES; side++)
+		run_set_clear(&subject->side[side]);
+	free(subject->name);
+	*subject = (struct subject){ 0 };
+}
+
+void study_free(struct study *study)
+{
+	for (size_t i = 0; i < study->nr_subjects; i++)
+		subject_clear(&study->subjects[i]);
+	for (size_t i = 0; i < study->nr_notes && i < STUDY_MAX_NOTES; i++)
+		free(study->notes[i]);
+	free(study->subjects);
+	*study = (struct study){ 0 };
+}
+
+void study_note(struct study *study, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	if (study->nr_notes >= STUDY_MAX_NOTES ||
+	    vasprintf(&study->notes[study->nr_notes], format, args) >= 0)
+		study->nr_notes++;
+	va_end(args);
+}
+
+static int list_run(struct run_set *set, struct recording *run)
+{
+	struct recording **runs;
+
+	runs = reallocarray(set->runs, set->nr_runs + 1,
+			    sizeof(struct recording *));
+	if (!runs)
+		return -ENOMEM;
+	recording_drop_timeline(run);
+	set->runs = runs;
+	runs[set->nr_runs++] = run;
+	return 0;
+}
+
+int run_set_add(struct run_set *set, struct recording *run, bool keep)
+{
+	int err;
+
+	if (!set->pooled && !keep) {
+		set->pooled = run;
+		return 0;
+	}
+	if (!set->pooled)
+		set->pooled = recording_new(run->subject, run->max_columns);
+	err = set->pooled ? recording_append(set->pooled, run) : -ENOMEM;
+	if (!err && keep)
+		err = list_run(set, run);
+	if (err || !keep)
+		recording_free(run);
+	return err;
+}
+
+const struct series *subject_series(const struct subject *subject, int side,
+				    const char *name)
+{
+	const struct recording *pooled = subject->side[side].pooled;
+
+	return pooled ? recording_find(pooled, name) : NULL;
+}
+
+const struct series *subject_next_series(const struct subject *subject,
+					 size_t *at)
+{
+	const struct recording *base = subject->side[SIDE_BASE].pooled;
+	const struct recording *curr = subject->side[SIDE_CURR].pooled;
+	size_t nr_base = base ? base->nr_series : 0;
+
+	while (*at < nr_base) {
+		const struct series *s = base->series[(*at)++];
+
+		if (!s->parent)
+			return s;
+	}
+	while (curr && *at - nr_base < curr->nr_series) {
+		const struct series *s = curr->series[(*at)++ - nr_base];
+
+		if (!s->parent && !subject_series(subject, SIDE_BASE, s->name))
+			return s;
+	}
+	return NULL;
+}
+
+double subject_rate(const struct subject *subject, int side, const char *name)
+{
+	const struct run_set *set = &subject->side[side];
+	double sum = 0;
+	size_t nr = 0;
+
+	for (size_t i = 0; i < set->nr_runs; i++) {
+		double rate = series_rate(recording_find(set->runs[i], name));
+
+		sum += isnan(rate) ? 0 : rate;
+		nr += !isnan(rate);
+	}
+	return nr ? sum / (double)nr :
+		    series_rate(subject_series(subject, side, name));
+}
+
+double subject_stolen_rate(const struct subject *subject, int side)
+{
+	return subject_rate(subject, side, RECORDING_STOLEN);
+}
+
+double subject_worst_rate(const struct subject *subject)
+{
+	return fmax(fmax(subject_stolen_rate(subject, SIDE_BASE),
+			 subject_stolen_rate(subject, SIDE_CURR)),
+		    0);
+}
+
+const char *subject_flaw(const struct subject *subject)
+{
+	return subject->side[SIDE_BASE].flaw ?: subject->side[SIDE_CURR].flaw;
+}
+
+const char *side_name(int side)
+{
+	return side == SIDE_BASE ? "base" : "current";
+}

@@ -1,0 +1,599 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "compare/timeline.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct recording *recording_new(const char *subject, size_t max_columns)
+{
+	struct recording *rec = calloc(1, sizeof(*rec));
+
+	if (!rec)
+		return NULL;
+	rec->subject = strdup(subject);
+	rec->max_columns = max_columns;
+	rec->steps_per_column = 1;
+	if (max_columns)
+		rec->columns = calloc(max_columns, sizeof(*rec->columns));
+	if (!rec->subject || (max_columns && !rec->columns)) {
+		recording_free(rec);
+		return NULL;
+	}
+	return rec;
+}
+
+static void series_drop_timeline(struct series *s)
+{
+	for (size_t i = 0; i < s->nr_rows; i++)
+		free(s->rows[i].cells);
+	for (size_t i = 0; i < s->nr_bins; i++)
+		s->bins[i].cells = NULL;
+	free(s->rows);
+	free(s->points);
+	s->rows = NULL;
+	s->points = NULL;
+	s->nr_rows = 0;
+}
+
+static void series_free(struct series *s)
+{
+	series_drop_timeline(s);
+	free(s->bins);
+	free(s->name);
+	free(s);
+}
+
+void recording_drop_timeline(struct recording *rec)
+{
+	for (size_t i = 0; i < rec->nr_series; i++)
+		series_drop_timeline(rec->series[i]);
+	free(rec->columns);
+	rec->columns = NULL;
+	rec->nr_columns = 0;
+	rec->max_columns = 0;
+}
+
+void recording_free(struct recording *rec)
+{
+	if (!rec)
+		return;
+	for (size_t i = 0; i < rec->nr_series; i++)
+		series_free(rec->series[i]);
+	for (size_t i = 0; i < rec->nr_settings; i++) {
+		free(rec->settings[i].key);
+		free(rec->settings[i].value);
+	}
+	free(rec->series);
+	free(rec->settings);
+	free(rec->columns);
+	free(rec->subject);
+	free(rec);
+}
+
+static struct setting *find_setting(const struct recording *rec,
+				    const char *key)
+{
+	for (size_t i = 0; i < rec->nr_settings; i++)
+		if (!strcmp(rec->settings[i].key, key))
+			return &rec->settings[i];
+	return NULL;
+}
+
+const struct setting *recording_get(const struct recording *rec,
+				    const char *key)
+{
+	return find_setting(rec, key);
+}
+
+static struct setting *add_setting(struct recording *rec, const char *key)
+{
+	struct setting *all =
+		reallocarray(rec->settings, rec->nr_settings + 1, sizeof(*all));
+
+	if (!all)
+		return NULL;
+	rec->settings = all;
+	all[rec->nr_settings] = (struct setting){ .key = strdup(key) };
+	return all[rec->nr_settings].key ? &all[rec->nr_settings++] : NULL;
+}
+
+int recording_set(struct recording *rec, const char *key, const char *value,
+		  bool must_match)
+{
+	struct setting *setting = find_setting(rec, key);
+	char *copy;
+
+	if (!setting && rec->nr_settings == RECORDING_MAX_SETTINGS)
+		return -E2BIG;
+	copy = strdup(value);
+	if (copy && !setting)
+		setting = add_setting(rec, key);
+	if (!copy || !setting) {
+		free(copy);
+		return -ENOMEM;
+	}
+	free(setting->value);
+	setting->value = copy;
+	setting->must_match = must_match;
+	return 0;
+}
+
+static void point_merge(struct point *into, const struct point *from)
+{
+	into->sum += from->sum;
+	into->seconds += from->seconds;
+	if (from->peak > into->peak)
+		into->peak = from->peak;
+}
+
+static void series_halve(struct series *s, size_t nr_columns)
+{
+	for (size_t i = 1; i < nr_columns; i++) {
+		struct point moved = s->points[i];
+
+		s->points[i] = (struct point){ 0 };
+		point_merge(&s->points[i / 2], &moved);
+	}
+	for (size_t r = 0; r < s->nr_rows; r++) {
+		uint64_t *cells = s->rows[r].cells;
+
+		for (size_t i = 1; i < nr_columns; i++) {
+			cells[i / 2] += cells[i];
+			cells[i] = 0;
+		}
+	}
+}
+
+void recording_halve(struct recording *rec)
+{
+	if (!rec->nr_columns)
+		return;
+	for (size_t i = 0; i < rec->nr_series; i++)
+		series_halve(rec->series[i], rec->nr_columns);
+	for (size_t i = 1; i < rec->nr_columns; i++) {
+		if (i % 2)
+			rec->columns[i / 2].to_ns = rec->columns[i].to_ns;
+		else
+			rec->columns[i / 2] = rec->columns[i];
+	}
+	if (rec->nr_columns % 2 == 0)
+		rec->steps_in_column += rec->steps_per_column;
+	rec->nr_columns = (rec->nr_columns + 1) / 2;
+	rec->steps_per_column *= 2;
+}
+
+static void timeline_step(struct recording *rec, uint64_t from_ns,
+			  uint64_t to_ns)
+{
+	bool full = rec->steps_in_column == rec->steps_per_column;
+
+	/* Where stamps repeat, a step has no length and joins its neighbour. */
+	if (rec->nr_columns &&
+	    (from_ns == to_ns || !rec->columns[rec->nr_columns - 1].to_ns)) {
+		rec->columns[rec->nr_columns - 1].to_ns = to_ns;
+		return;
+	}
+	if (!rec->nr_columns || full) {
+		if (rec->nr_columns == rec->max_columns)
+			recording_halve(rec);
+		rec->columns[rec->nr_columns++].from_ns = from_ns;
+		rec->steps_in_column = 0;
+	}
+	rec->columns[rec->nr_columns - 1].to_ns = to_ns;
+	rec->steps_in_column++;
+}
+
+void recording_step(struct recording *rec, uint64_t from_ns, uint64_t to_ns)
+{
+	rec->duration_ns += to_ns - from_ns;
+	rec->step_s = (double)(to_ns - from_ns) / 1e9;
+	rec->nr_steps++;
+	if (rec->max_columns)
+		timeline_step(rec, from_ns, to_ns);
+}
+
+static struct series *series_new(struct recording *rec, const char *name)
+{
+	struct series *s = calloc(1, sizeof(*s));
+
+	if (!s)
+		return NULL;
+	s->recording = rec;
+	s->name = strdup(name);
+	if (rec->max_columns)
+		s->points = calloc(rec->max_columns, sizeof(*s->points));
+	if (!s->name || (rec->max_columns && !s->points)) {
+		series_free(s);
+		return NULL;
+	}
+	return s;
+}
+
+/* Readers ask in the same order every step, so the search resumes where it ended. */
+static struct series *lookup(struct recording *rec, const struct series *parent,
+			     const char *name)
+{
+	size_t at = rec->next_series;
+
+	for (size_t i = 0; i < rec->nr_series; i++, at++) {
+		if (at >= rec->nr_series)
+			at = 0;
+		if (rec->series[at]->parent == parent &&
+		    !strcmp(rec->series[at]->name, name)) {
+			rec->next_series = at + 1;
+			return rec->series[at];
+		}
+	}
+	return NULL;
+}
+
+static struct series *find_or_add(struct recording *rec,
+				  const struct series *parent, const char *name,
+				  enum series_kind kind)
+{
+	struct series *s = lookup(rec, parent, name);
+	struct series **all;
+
+	if (s)
+		return s;
+	if (rec->nr_series == RECORDING_MAX_SERIES) {
+		errno = E2BIG;
+		return NULL;
+	}
+	all = reallocarray(rec->series, rec->nr_series + 1,
+			   sizeof(struct series *));
+	if (!all)
+		return NULL;
+	rec->series = all;
+	s = series_new(rec, name);
+	if (!s)
+		return NULL;
+	s->kind = kind;
+	s->parent = parent;
+	all[rec->nr_series++] = s;
+	return s;
+}
+
+struct series *recording_series(struct recording *rec, const char *name,
+				enum series_kind kind)
+{
+	return find_or_add(rec, NULL, name, kind);
+}
+
+const struct series *recording_find(const struct recording *rec,
+				    const char *name)
+{
+	for (size_t i = 0; i < rec->nr_series; i++)
+		if (!rec->series[i]->parent &&
+		    !strcmp(rec->series[i]->name, name))
+			return rec->series[i];
+	return NULL;
+}
+
+bool recording_takes_detail(const struct recording *rec, const char *name)
+{
+	return rec->nr_series < RECORDING_MAX_SERIES - 1024 ||
+	       recording_find(rec, name);
+}
+
+/* Make room for one more culprit by moving the smallest one's time to "other". */
+static int evict_culprit(struct series *parent)
+{
+	struct recording *rec = parent->recording;
+	struct series *other, *victim = NULL;
+	size_t nr = 0, at = 0;
+
+	for (size_t i = 0; i < rec->nr_series; i++) {
+		struct series *s = rec->series[i];
+
+		if (s->parent != parent || !strcmp(s->name, RECORDING_OTHER))
+			continue;
+		if (!nr++ || s->total < victim->total) {
+			victim = s;
+			at = i;
+		}
+	}
+	if (nr < RECORDING_MAX_CULPRITS)
+		return 0;
+	other = find_or_add(rec, parent, RECORDING_OTHER, SERIES_CULPRIT);
+	if (!other)
+		return -errno;
+	other->total += victim->total;
+	point_merge(&other->whole, &victim->whole);
+	for (size_t i = 0; i < rec->nr_columns; i++)
+		point_merge(&other->points[i], &victim->points[i]);
+	series_free(victim);
+	rec->nr_series--;
+	memmove(&rec->series[at], &rec->series[at + 1],
+		(rec->nr_series - at) * sizeof(struct series *));
+	return 0;
+}
+
+struct series *recording_culprit(struct series *parent, const char *name)
+{
+	struct series *s = lookup(parent->recording, parent, name);
+
+	if (s)
+		return s;
+	if (strcmp(name, RECORDING_OTHER) != 0 && evict_culprit(parent))
+		return NULL;
+	return find_or_add(parent->recording, parent, name, SERIES_CULPRIT);
+}
+
+static void add_point(struct series *s, double sum)
+{
+	const struct recording *rec = s->recording;
+	struct point step = { .sum = sum, .seconds = rec->step_s };
+
+	if (step.seconds > 0)
+		step.peak = sum / step.seconds;
+	point_merge(&s->whole, &step);
+	if (rec->nr_columns)
+		point_merge(&s->points[rec->nr_columns - 1], &step);
+}
+
+void series_add_time(struct series *s, uint64_t ns)
+{
+	s->total += ns;
+	add_point(s, (double)ns);
+}
+
+void series_add_count(struct series *s, uint64_t count)
+{
+	s->events += count;
+	s->total += count;
+	add_point(s, (double)count);
+}
+
+void series_add_level(struct series *s, double level)
+{
+	add_point(s, level * s->recording->step_s);
+}
+
+static bool edges_before(uint64_t lo_ns, uint64_t hi_ns, uint64_t next_lo_ns,
+			 uint64_t next_hi_ns)
+{
+	return lo_ns < next_lo_ns ||
+	       (lo_ns == next_lo_ns && hi_ns < next_hi_ns);
+}
+
+/* Widen a fine bin to the quarter doubling that holds its middle. */
+static void row_edges(uint64_t *lo_ns, uint64_t *hi_ns)
+{
+	uint64_t width = *hi_ns - *lo_ns, middle = *lo_ns + width / 2, quarter;
+
+	if (middle < 4 || middle >> 63 || width >= *lo_ns / 8)
+		return;
+	quarter = 1ULL << (61 - __builtin_clzll(middle));
+	*lo_ns = middle / quarter * quarter;
+	*hi_ns = *lo_ns + quarter;
+}
+
+/* The cells of the row with these edges, added if need be. NULL with errno set. */
+static uint64_t *row_cells(struct series *s, uint64_t lo_ns, uint64_t hi_ns)
+{
+	struct heat_row *rows = s->rows;
+	uint64_t *cells;
+	size_t at = 0;
+
+	while (at < s->nr_rows &&
+	       edges_before(rows[at].lo_ns, rows[at].hi_ns, lo_ns, hi_ns))
+		at++;
+	if (at < s->nr_rows && rows[at].lo_ns == lo_ns &&
+	    rows[at].hi_ns == hi_ns)
+		return rows[at].cells;
+	if (s->nr_rows == RECORDING_MAX_ROWS) {
+		errno = E2BIG;
+		return NULL;
+	}
+	rows = reallocarray(rows, s->nr_rows + 1, sizeof(*rows));
+	if (!rows)
+		return NULL;
+	s->rows = rows;
+	cells = calloc(s->recording->max_columns, sizeof(*cells));
+	if (!cells)
+		return NULL;
+	memmove(&rows[at + 1], &rows[at], (s->nr_rows++ - at) * sizeof(*rows));
+	rows[at] = (struct heat_row){ lo_ns, hi_ns, cells };
+	return cells;
+}
+
+static struct bin *insert_bin(struct series *s, size_t at, uint64_t lo_ns,
+			      uint64_t hi_ns)
+{
+	struct bin bin = { .lo_ns = lo_ns, .hi_ns = hi_ns }, *bins;
+
+	if (s->nr_bins == RECORDING_MAX_BINS) {
+		errno = E2BIG;
+		return NULL;
+	}
+	if (s->points && !s->is_stolen) {
+		row_edges(&lo_ns, &hi_ns);
+		bin.cells = row_cells(s, lo_ns, hi_ns);
+		if (!bin.cells)
+			return NULL;
+	}
+	bins = reallocarray(s->bins, s->nr_bins + 1, sizeof(*bins));
+	if (!bins)
+		return NULL;
+	s->bins = bins;
+	memmove(&bins[at + 1], &bins[at], (s->nr_bins++ - at) * sizeof(*bins));
+	bins[at] = bin;
+	return &bins[at];
+}
+
+static struct bin *count_events(struct series *s, uint64_t lo_ns,
+				uint64_t hi_ns, uint64_t count)
+{
+	size_t at = 0, end = s->nr_bins;
+	struct bin *bin;
+
+	while (at < end) {
+		size_t middle = (at + end) / 2;
+
+		if (edges_before(s->bins[middle].lo_ns, s->bins[middle].hi_ns,
+				 lo_ns, hi_ns))
+			at = middle + 1;
+		else
+			end = middle;
+	}
+	if (at < s->nr_bins && s->bins[at].lo_ns == lo_ns &&
+	    s->bins[at].hi_ns == hi_ns)
+		bin = &s->bins[at];
+	else
+		bin = insert_bin(s, at, lo_ns, hi_ns);
+	if (bin)
+		bin->count += count;
+	return bin;
+}
+
+int series_add_events(struct series *s, uint64_t lo_ns, uint64_t hi_ns,
+		      uint64_t count)
+{
+	size_t nr_columns = s->recording->nr_columns;
+	struct bin *bin;
+
+	s->has_events = true;
+	if (!count)
+		return 0;
+	bin = count_events(s, lo_ns, hi_ns, count);
+	if (!bin)
+		return -errno;
+	s->events += count;
+	if (nr_columns && bin->cells)
+		bin->cells[nr_columns - 1] += count;
+	return 0;
+}
+
+double series_rate(const struct series *s)
+{
+	return s && s->whole.seconds > 0 ? s->whole.sum / s->whole.seconds :
+					   NAN;
+}
+
+static int pool_events(struct series *into, const struct series *s)
+{
+	into->events += s->events;
+	for (size_t i = 0; i < s->nr_bins; i++)
+		if (!count_events(into, s->bins[i].lo_ns, s->bins[i].hi_ns,
+				  s->bins[i].count))
+			return -errno;
+	return 0;
+}
+
+int recording_pool_stolen(struct recording *rec)
+{
+	struct series *stolen = lookup(rec, NULL, RECORDING_STOLEN);
+	int err = 0;
+
+	if (!stolen)
+		return 0;
+	/* The events of only some parts would pass for those of the whole. */
+	for (size_t i = 0; i < rec->nr_series; i++)
+		if (rec->series[i]->in_stolen && !rec->series[i]->has_events)
+			return 0;
+	stolen->has_events = true;
+	for (size_t i = 0; !err && i < rec->nr_series; i++)
+		if (rec->series[i]->in_stolen)
+			err = pool_events(stolen, rec->series[i]);
+	return err;
+}
+
+static struct series *twin_of(struct recording *rec, const struct series *s)
+{
+	struct series *parent;
+
+	if (!s->parent)
+		return recording_series(rec, s->name, s->kind);
+	parent = recording_series(rec, s->parent->name, s->parent->kind);
+	return parent ? recording_culprit(parent, s->name) : NULL;
+}
+
+static int append_totals(struct series *into, const struct series *s)
+{
+	into->unit = s->unit;
+	into->about = s->about;
+	into->has_events |= s->has_events;
+	into->at_least |= s->at_least;
+	into->in_stolen = s->in_stolen;
+	into->is_stolen = s->is_stolen;
+	into->is_detail = s->is_detail;
+	into->is_sampling = s->is_sampling;
+	if (s->max_ns > into->max_ns)
+		into->max_ns = s->max_ns;
+	into->total += s->total;
+	point_merge(&into->whole, &s->whole);
+	return pool_events(into, s);
+}
+
+/* Column i of @s goes to column @map[i] of @into. */
+static int append_timeline(struct series *into, const struct series *s,
+			   const size_t *map)
+{
+	size_t nr_columns = s->recording->nr_columns;
+
+	for (size_t i = 0; i < nr_columns; i++)
+		point_merge(&into->points[map[i]], &s->points[i]);
+	for (size_t r = 0; r < s->nr_rows; r++) {
+		uint64_t *cells =
+			row_cells(into, s->rows[r].lo_ns, s->rows[r].hi_ns);
+
+		if (!cells)
+			return -errno;
+		for (size_t i = 0; i < nr_columns; i++)
+			cells[map[i]] += s->rows[r].cells[i];
+	}
+	return 0;
+}
+
+/* Extend the timeline by the columns of @run, and say where each one landed. */
+static void append_columns(struct recording *rec, const struct recording *run,
+			   size_t *map)
+{
+	uint64_t offset_ns =
+		rec->nr_columns ? rec->columns[rec->nr_columns - 1].to_ns : 0;
+
+	for (size_t i = 0; i < run->nr_columns; i++) {
+		uint64_t width = rec->steps_per_column;
+
+		timeline_step(rec, offset_ns + run->columns[i].from_ns,
+			      offset_ns + run->columns[i].to_ns);
+		for (size_t j = 0; width != rec->steps_per_column && j < i; j++)
+			map[j] /= 2;
+		map[i] = rec->nr_columns - 1;
+	}
+}
+
+int recording_append(struct recording *rec, const struct recording *run)
+{
+	size_t *map = calloc(run->nr_columns + 1, sizeof(*map));
+	int err = 0;
+
+	if (!map)
+		return -ENOMEM;
+	/* Runs laid end to end have no wall clock. */
+	rec->has_clock = !rec->nr_steps && run->has_clock;
+	rec->has_date = run->has_date;
+	rec->start_ns = run->start_ns;
+	rec->duration_ns += run->duration_ns;
+	rec->nr_steps += run->nr_steps;
+	rec->cpu_ns += run->cpu_ns;
+	rec->resets += run->resets;
+	if (rec->max_columns)
+		append_columns(rec, run, map);
+	for (size_t i = 0; !err && i < run->nr_series; i++) {
+		struct series *into;
+
+		if (run->series[i]->is_detail &&
+		    !recording_takes_detail(rec, run->series[i]->name))
+			continue;
+		into = twin_of(rec, run->series[i]);
+		err = into ? append_totals(into, run->series[i]) : -errno;
+		if (into && !err && rec->max_columns)
+			err = append_timeline(into, run->series[i], map);
+	}
+	free(map);
+	return err;
+}

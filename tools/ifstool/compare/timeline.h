@@ -1,0 +1,172 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A recording is one run reduced to what reports and comparisons need: named
+ * series with exact totals and histograms, and a timeline of bounded size.
+ * Captures and the probes' JSON Lines are both read into it:
+ *
+ *	recording_step(rec, from_ns, to_ns);		once an interval
+ *	s = recording_series(rec, "softirq", SERIES_LATENCY);
+ *	series_add_time(s, ns);				once a step
+ *	series_add_events(s, lo_ns, hi_ns, count);	once a bucket
+ *
+ * When the timeline is full, neighbouring columns merge. A column remembers its
+ * highest step, so a short spike survives any number of merges.
+ */
+#ifndef COMPARE_TIMELINE_H
+#define COMPARE_TIMELINE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define RECORDING_MAX_SERIES 4096
+#define RECORDING_MAX_BINS 16384 /* in one series */
+#define RECORDING_MAX_ROWS 512 /* in one heatmap */
+#define RECORDING_MAX_CULPRITS 32 /* a series; the least become "other" */
+#define RECORDING_MAX_SETTINGS 256
+#define RECORDING_STOLEN "stolen" /* name of the series that is_stolen */
+#define RECORDING_OTHER "other" /* the culprits that are not named */
+#define RECORDING_OPEN_END UINT64_MAX /* upper edge of a bin that has none */
+
+enum series_kind {
+	SERIES_LATENCY, /* time, in events that have a length */
+	SERIES_CULPRIT, /* the part of a latency series that one culprit took */
+	SERIES_COUNT, /* events without a length */
+	SERIES_GAUGE, /* a level, averaged over time */
+};
+
+/* Events that lasted from lo_ns to at most hi_ns. */
+struct bin {
+	uint64_t lo_ns;
+	uint64_t hi_ns;
+	uint64_t count;
+	uint64_t *cells; /* the heatmap row that it is drawn in, or NULL */
+};
+
+/* One row of a heatmap. Bins much finer than a quarter doubling share a row. */
+struct heat_row {
+	uint64_t lo_ns;
+	uint64_t hi_ns;
+	uint64_t *cells; /* events in each column */
+};
+
+/* One series in one column. */
+struct point {
+	double sum; /* ns, events, or level x seconds */
+	double seconds; /* time measured; 0 is unknown */
+	double peak; /* the highest sum per second of any step */
+};
+
+struct series {
+	struct recording *recording;
+	char *name;
+	enum series_kind kind;
+	const struct series *parent; /* of a culprit */
+
+	/* The reader sets these where they apply. */
+	const char *unit; /* of a gauge; a string constant */
+	const char *about; /* what one event is; a string constant */
+	bool has_events; /* has a histogram, even an empty one */
+	bool in_stolen;
+	bool is_stolen; /* the sum of the series that are in_stolen */
+	bool is_detail; /* one of many, such as one CPU: only the busiest are shown */
+	bool at_least; /* the source gave only a lower bound of it */
+	bool is_sampling; /* its time is the probe's own, not a loss */
+	uint64_t max_ns; /* the exact longest event; 0 leaves it to the bins */
+
+	uint64_t total; /* ns, or events of SERIES_COUNT */
+	uint64_t events;
+	struct point whole; /* all steps together */
+	struct bin *bins; /* sorted by edges; may overlap if sources were mixed */
+	size_t nr_bins;
+
+	struct point *points; /* one a column; NULL without a timeline */
+	struct heat_row *rows; /* sorted by edges */
+	size_t nr_rows;
+};
+
+/* Times count from the start of the recording. */
+struct column {
+	uint64_t from_ns;
+	uint64_t to_ns;
+};
+
+struct setting {
+	char *key;
+	char *value;
+	bool must_match; /* runs that differ in it cannot be compared */
+};
+
+struct recording {
+	char *subject; /* the cgroup, or the probe */
+	struct series **series;
+	size_t nr_series;
+	struct setting *settings;
+	size_t nr_settings;
+
+	/* The reader sets these where it knows them. */
+	int64_t start_ns; /* wall clock; the time of day alone without has_date */
+	bool has_clock;
+	bool has_date;
+	uint64_t cpu_ns; /* CPU time that the subject used; 0 is unknown */
+	unsigned int resets;
+	/* Why it must not pass a gate, as "was cut short"; a constant. */
+	const char *flaw;
+	bool sound; /* despite the flaw: it ended early, but in good order */
+
+	uint64_t duration_ns; /* all steps together */
+	uint64_t nr_steps;
+	double step_s; /* length of the current step */
+	struct column *columns;
+	size_t nr_columns;
+	size_t max_columns;
+	uint64_t steps_per_column;
+	uint64_t steps_in_column;
+	size_t next_series; /* where the next search starts */
+};
+
+/* @max_columns is even, or 0 for totals alone. NULL when out of memory. */
+struct recording *recording_new(const char *subject, size_t max_columns);
+void recording_free(struct recording *rec);
+
+/* Note a fact about the set-up, replacing an earlier value. */
+int recording_set(struct recording *rec, const char *key, const char *value,
+		  bool must_match);
+const struct setting *recording_get(const struct recording *rec,
+				    const char *key);
+
+/* Begin the next interval. Times count from the start and never go back. */
+void recording_step(struct recording *rec, uint64_t from_ns, uint64_t to_ns);
+
+/* Find or add a series. NULL with errno set: ENOMEM, or E2BIG past the limit. */
+struct series *recording_series(struct recording *rec, const char *name,
+				enum series_kind kind);
+/* Likewise. The pointer lasts only until the next call, which may evict it. */
+struct series *recording_culprit(struct series *parent, const char *name);
+/* Any series but a culprit; NULL if there is none. */
+const struct series *recording_find(const struct recording *rec,
+				    const char *name);
+
+/* False once the room is needed for series that matter more than one of many. */
+bool recording_takes_detail(const struct recording *rec, const char *name);
+
+/* Call one of these once a step, with 0 too; a step without a call is unknown. */
+void series_add_time(struct series *s, uint64_t ns);
+void series_add_count(struct series *s, uint64_t count);
+void series_add_level(struct series *s, double level);
+/* Returns 0, -ENOMEM or -E2BIG. */
+int series_add_events(struct series *s, uint64_t lo_ns, uint64_t hi_ns,
+		      uint64_t count);
+
+/* The sum per second measured: for a gauge, its mean. NaN if unknown or @s is NULL. */
+double series_rate(const struct series *s);
+
+/* Once the last step is in, give the stolen series the events of its parts. */
+int recording_pool_stolen(struct recording *rec);
+/* Pool @run into @rec, after what is there. Returns 0, -ENOMEM or -E2BIG. */
+int recording_append(struct recording *rec, const struct recording *run);
+/* Merge neighbouring columns. */
+void recording_halve(struct recording *rec);
+void recording_drop_timeline(struct recording *rec);
+
+#endif

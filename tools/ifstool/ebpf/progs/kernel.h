@@ -1,0 +1,144 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The kernel fields that the programs read. libbpf finds their offsets in the
+ * running kernel's BTF, so order and omissions do not matter.
+ */
+#ifndef EBPF_PROGS_KERNEL_H
+#define EBPF_PROGS_KERNEL_H
+
+#include <stdbool.h>
+#include <linux/bpf.h>
+#include <bpf/bpf_helpers.h>
+#include <bpf/bpf_core_read.h>
+
+/* libbpf has these two from 1.6 on. */
+#ifndef likely
+#define likely(x) __builtin_expect(!!(x), 1)
+#define unlikely(x) __builtin_expect(!!(x), 0)
+#endif
+#define READ_ONCE(x) (*(const volatile typeof(x) *)&(x))
+
+#define PF_KTHREAD 0x00200000
+#define TASK_DEAD 0x80
+#define TASK_ON_RQ_MIGRATING 2
+#define MAX_RT_PRIO 100
+#define RUNTIME_INF (-1LL)
+
+/* Flags of the contention_begin tracepoint. */
+#define LCB_F_SPIN 0x01
+#define LCB_F_READ 0x02
+#define LCB_F_WRITE 0x04
+#define LCB_F_RT 0x08
+#define LCB_F_PERCPU 0x10
+#define LCB_F_MUTEX 0x20
+
+/* The low bits of a lock's owner word. */
+#define OWNER_FLAGS 7UL
+#define RWSEM_READER_OWNED 1UL
+
+enum cgroup_subsys_id {
+	cpu_cgrp_id
+};
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), \
+			     apply_to = record)
+
+struct kernfs_node {
+	const char *name;
+	__u64 id;
+};
+
+struct cgroup_subsys_state {
+	struct cgroup *cgroup;
+	struct cgroup_subsys_state *parent;
+};
+
+struct cgroup {
+	struct cgroup_subsys_state self;
+	int level;
+	struct kernfs_node *kn;
+	struct cgroup *ancestors[];
+};
+
+struct css_set {
+	struct cgroup_subsys_state *subsys[1];
+	struct cgroup *dfl_cgrp;
+};
+
+struct rq {
+	struct task_struct *curr;
+	__u64 clock;
+	__u64 clock_pelt;
+	unsigned long lost_idle_time;
+	int cpu;
+};
+
+struct cfs_bandwidth {
+	__s64 hierarchical_quota;
+};
+
+struct task_group {
+	struct cfs_rq **cfs_rq;
+	struct cfs_bandwidth cfs_bandwidth;
+};
+
+struct cfs_rq {
+	struct rq *rq;
+	struct task_group *tg;
+	__u64 throttled_clock_pelt;
+	__u64 throttled_clock_pelt_time;
+	__u64 throttled_clock_self;
+	__u64 throttled_clock_self_time;
+	int throttle_count;
+};
+
+struct sched_entity {
+	unsigned char sched_delayed;
+	struct cfs_rq *cfs_rq;
+};
+
+struct task_struct {
+	unsigned int __state;
+	unsigned int flags;
+	int on_rq;
+	int prio;
+	struct sched_entity se;
+	bool throttled;
+	int pid;
+	unsigned long nvcsw;
+	unsigned long nivcsw;
+	char comm[16];
+	struct css_set *cgroups;
+};
+
+struct irqaction {
+	const char *name;
+};
+
+typedef struct {
+	long counter;
+} atomic_long_t;
+
+struct mutex {
+	atomic_long_t owner;
+};
+
+struct rw_semaphore {
+	atomic_long_t owner;
+};
+
+struct rt_mutex_base {
+	struct task_struct *owner;
+};
+
+/* Only whether these exist matters. */
+struct qnode {
+};
+struct pv_node {
+};
+struct paravirt_patch_template {
+};
+
+#pragma clang attribute pop
+
+#endif

@@ -1,0 +1,221 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* From a task to its cgroup, and from there to the row that counts for it. */
+#ifndef EBPF_PROGS_ROUTE_H
+#define EBPF_PROGS_ROUTE_H
+
+#include "ebpf/progs/state.h"
+
+static __always_inline struct cgroup_subsys_state **
+cpu_css(struct css_set *cset)
+{
+	return cset->subsys +
+	       bpf_core_enum_value(enum cgroup_subsys_id, cpu_cgrp_id);
+}
+
+static __always_inline __u64 cgroup_id(struct task_struct *task)
+{
+	struct css_set *cset = task->cgroups;
+
+	if (use_v1)
+		return (*cpu_css(cset))->cgroup->kn->id;
+	return cset->dfl_cgrp->kn->id;
+}
+
+/* The same by helper, which works on any address and gives a plain number. */
+static __always_inline struct cgroup *cgroup_read(struct task_struct *task)
+{
+	struct css_set *cset = BPF_CORE_READ(task, cgroups);
+	struct cgroup_subsys_state *css;
+
+	if (!use_v1)
+		return BPF_CORE_READ(cset, dfl_cgrp);
+	bpf_probe_read_kernel(&css, sizeof(void *), cpu_css(cset));
+	return BPF_CORE_READ(css, cgroup);
+}
+
+/* A cgroup starts with its own css, so the css's parent is the parent. */
+static __always_inline struct cgroup *cgroup_parent(struct cgroup *cgroup)
+{
+	return (struct cgroup *)BPF_CORE_READ(cgroup, self.parent);
+}
+
+__noinline int name_note(__u64 who, __u64 text, __u64 parent_id)
+{
+	struct tracer_name name = { .parent_id = parent_id };
+
+	bpf_probe_read_kernel_str(name.text, sizeof(name.text), (void *)text);
+	bpf_map_update_elem(&names, &who, &name, BPF_ANY);
+	return 0;
+}
+
+/*
+ * Where a climb starts: the cgroup, or its ancestor at the deepest level that
+ * can be watched. So nesting further costs a tenant's victims nothing.
+ */
+static __always_inline struct cgroup *climb_start(struct cgroup *cgroup,
+						  __u32 level)
+{
+	struct cgroup *start = cgroup;
+
+	if (BPF_CORE_READ(cgroup, level) > (int)level)
+		bpf_probe_read_kernel(&start, sizeof(void *),
+				      (struct cgroup **)cgroup->ancestors +
+					      level);
+	return start;
+}
+
+struct climb {
+	struct cgroup *cgroup;
+	__u32 route;
+};
+
+static long note_step(__u32 step, struct climb *climb)
+{
+	struct cgroup *cgroup = climb->cgroup, *parent = cgroup_parent(cgroup);
+	__u64 who = WHO(TRACER_CGROUP, BPF_CORE_READ(cgroup, kn, id));
+
+	if (!bpf_map_lookup_elem(&names, &who))
+		name_note(who, (__u64)BPF_CORE_READ(cgroup, kn, name),
+			  parent ? BPF_CORE_READ(parent, kn, id) : 0);
+	climb->cgroup = parent;
+	return !parent;
+}
+
+/*
+ * Notes the name of a cgroup and of each ancestor, or keeps them from aging.
+ * One below the start of the climb has an empty name, and so that ancestor's.
+ */
+__noinline int cgroup_note(__u64 address)
+{
+	struct cgroup *cgroup = (struct cgroup *)address;
+	__u32 level = READ_ONCE(deepest_level);
+	struct climb climb = { .cgroup = climb_start(cgroup, level) };
+	struct cgroup *start = climb.cgroup;
+
+	if (start != cgroup)
+		name_note(WHO(TRACER_CGROUP, BPF_CORE_READ(cgroup, kn, id)), 0,
+			  BPF_CORE_READ(start, kn, id));
+	bpf_loop(level + 1, note_step, &climb, 0);
+	return 0;
+}
+
+static __always_inline __u32 route_tag(__u64 id)
+{
+	return (__u32)(id >> ROUTE_CACHE_SHIFT) ^ READ_ONCE(route_salt);
+}
+
+/* Tag and route share a word, so an entry is never seen half written. */
+static __always_inline __u64 *route_cached(__u64 id)
+{
+	__u32 slot = id & ((1 << ROUTE_CACHE_SHIFT) - 1);
+
+	return bpf_map_lookup_elem(&routes, &slot);
+}
+
+static long search_step(__u32 step, struct climb *climb)
+{
+	struct cgroup *cgroup = climb->cgroup;
+	__u64 id = BPF_CORE_READ(cgroup, kn, id);
+	__u32 *route = bpf_map_lookup_elem(&watched, &id);
+
+	if (route) {
+		climb->route = *route;
+		return 1;
+	}
+	climb->cgroup = cgroup_parent(cgroup);
+	return !climb->cgroup;
+}
+
+__noinline __u32 route_search(__u64 address)
+{
+	struct cgroup *cgroup = (struct cgroup *)address;
+	__u32 level = READ_ONCE(deepest_level);
+	struct climb climb = { .cgroup = climb_start(cgroup, level) };
+
+	bpf_loop(level + 1, search_step, &climb, 0);
+	if (climb.route && climb.cgroup != cgroup)
+		return climb.route | 1 << ROUTE_BELOW_SHIFT;
+	return climb.route;
+}
+
+__noinline __u32 route_refill(__u64 address)
+{
+	struct cgroup *cgroup = (struct cgroup *)address;
+	__u64 id = BPF_CORE_READ(cgroup, kn, id);
+	/* First, so that a change during the search leaves the entry stale. */
+	__u64 tag = route_tag(id);
+	__u32 route = route_search(address);
+	__u64 *entry = route_cached(id);
+
+	if (blame_armed)
+		cgroup_note(address);
+	if (entry)
+		*entry = tag << 32 | route;
+	return route;
+}
+
+/* @id is the cgroup id of @task. */
+static __always_inline __u32 route_of(struct task_struct *task, __u64 id)
+{
+	__u64 *entry = route_cached(id);
+	__u64 cached = entry ? READ_ONCE(*entry) : 0;
+
+	if (likely(cached >> 32 == route_tag(id)))
+		return cached;
+	return route_refill((__u64)cgroup_read(task));
+}
+
+/* The idle task is never a victim. */
+static __always_inline __u32 task_route(struct task_struct *task)
+{
+	return task->pid ? route_of(task, cgroup_id(task)) : 0;
+}
+
+/*
+ * For the lock tracepoints, which may fire inside a map's own lock: a miss
+ * notes no name, and so must not fill the cache either.
+ */
+static __always_inline __u32 task_route_unlocked(struct task_struct *task)
+{
+	__u64 id = cgroup_id(task);
+	__u64 *entry = route_cached(id);
+	__u64 cached = entry ? READ_ONCE(*entry) : 0;
+
+	if (!task->pid)
+		return 0;
+	if (likely(cached >> 32 == route_tag(id)))
+		return cached;
+	return route_search((__u64)cgroup_read(task));
+}
+
+static __always_inline struct tracer_row *route_row(__u32 route, __u32 cpu)
+{
+	__u32 row = ROUTE_ROW(route) + (cpu & ROUTE_CPU_MASK(route));
+	__u32 chunk = row / CHUNK_ROWS;
+	void *rows = bpf_map_lookup_elem(&chunks, &chunk);
+
+	row %= CHUNK_ROWS;
+	return rows ? bpf_map_lookup_elem(rows, &row) : NULL;
+}
+
+/* Counts one event. Callers leave out those of no length. */
+static __always_inline void record(struct tracer_row *row, __u32 route,
+				   enum tracer_cat cat, __u64 ns)
+{
+	__u64 step = bucket_step(ns), bucket;
+
+	/* The verifier does not always follow the bounds of bucket_step(). */
+	barrier_var(step);
+	bucket = bucket_table[step & (BUCKET_LEVELS * BUCKET_STEPS - 1)];
+	if (unlikely(bucket >= TRACER_BUCKETS))
+		return;
+	/* A race between CPUs can keep the shorter of two that passed. */
+	if (unlikely(ns >= trigger_ns[cat]) && ns > row->longest_ns[cat])
+		row->longest_ns[cat] = ns;
+	/* The total is last: the reader looks further only if that has grown. */
+	__sync_fetch_and_add(&row->buckets[cat][bucket], 1);
+	__sync_fetch_and_add(
+		&row->total_ns[(route >> ROUTE_BELOW_SHIFT) & 1][cat], ns);
+}
+
+#endif

@@ -1,0 +1,165 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The memory that the BPF programs and their loader share. */
+#ifndef EBPF_PROGS_SHARED_H
+#define EBPF_PROGS_SHARED_H
+
+#include <linux/types.h>
+
+/* The categories that BPF can measure, in the order of the model's. */
+enum tracer_cat {
+	TRACER_SPINLOCK,
+	TRACER_MUTEX,
+	TRACER_SMT,
+	TRACER_RUNDELAY,
+	TRACER_WAKELAT,
+	TRACER_THROTTLE,
+	TRACER_SOFTIRQ,
+	TRACER_HARDIRQ,
+	TRACER_SLEEP,
+	TRACER_RWSEM,
+	TRACER_CATS,
+};
+
+#define TRACER_BUCKETS 98
+#define TRACER_SOFTIRQS 10
+#define TRACER_SIBLINGS 7
+#define TRACER_NAME_BYTES 256
+/* How far below the real root the top of a mounted hierarchy may be. */
+#define TRACER_HIDDEN_LEVELS 64
+
+/*
+ * BPF has no instruction that finds the top bit, so a duration's bucket is
+ * looked up. Each level is 256 times coarser than the one before.
+ */
+#define BUCKET_LEVELS 4
+#define BUCKET_STEPS 1024
+#define BUCKET_SHIFT(level) (6 + 8 * (level))
+
+/* Where @ns is in the table of buckets. */
+static inline __attribute__((always_inline)) __u64 bucket_step(__u64 ns)
+{
+	__u64 step = ns >> BUCKET_SHIFT(0);
+
+	if (step < BUCKET_STEPS)
+		return step;
+	step >>= 8;
+	if (step < BUCKET_STEPS)
+		return BUCKET_STEPS + step;
+	step >>= 8;
+	if (step < BUCKET_STEPS)
+		return 2 * BUCKET_STEPS + step;
+	step >>= 8;
+	if (step < BUCKET_STEPS)
+		return 3 * BUCKET_STEPS + step;
+	return BUCKET_LEVELS * BUCKET_STEPS - 1;
+}
+
+/*
+ * What a watched cgroup has gathered since it was last read. Programs add
+ * atomically and the reader swaps with zero, so each event is taken once.
+ */
+struct tracer_row {
+	__u64 total_ns[2][TRACER_CATS]; /* its own tasks; unwatched descendants */
+	__u64 blame_clock_ns[TRACER_CATS]; /* short events; never taken */
+	__u64 longest_ns[TRACER_CATS]; /* of those that passed a trigger's limit */
+	__u32 blame_dropped[TRACER_CATS]; /* attempts that found no room */
+	__u32 buckets[TRACER_CATS][TRACER_BUCKETS];
+} __attribute__((aligned(64)));
+
+/* Rows come in chunks, so that memory follows the number of cgroups. */
+#define CHUNK_ROWS 256
+#define MAX_CHUNKS 64
+#define MAX_ROWS (CHUNK_ROWS * MAX_CHUNKS)
+
+/*
+ * A route says where a task's events go: to the nearest watched cgroup at or
+ * above its own. That has up to 16 rows, which CPUs share. 0 is nowhere.
+ */
+#define ROUTE_ROW(route) ((route)&0xffff)
+#define ROUTE_CPU_SHIFT 16
+#define ROUTE_CPU_MASK(route) (((route) >> ROUTE_CPU_SHIFT) & 0xf)
+#define ROUTE_BELOW_SHIFT 20 /* set if the task is in a descendant */
+#define ROUTE_WATCHED (1U << 21)
+
+/* A culprit is its kind and an id in one word. 0 is unknown. */
+enum tracer_kind {
+	TRACER_CGROUP = 1,
+	TRACER_KTHREAD,
+	TRACER_IDLE,
+	TRACER_IRQ,
+	TRACER_VECTOR,
+	TRACER_SOFTIRQ_VECTOR,
+};
+
+#define WHO(kind, id) ((__u64)(kind) << 56 | (id))
+#define WHO_KIND(who) ((who) >> 56)
+#define WHO_ID(who) ((who) & ((1ULL << 56) - 1))
+
+#define BLAME_QUANTUM_SHIFT 18
+#define BLAME_QUANTUM_NS (1ULL << BLAME_QUANTUM_SHIFT)
+#define BLAME_ENTRIES 32768
+
+/*
+ * Short events are laid end to end on a clock, and each quantum of that clock
+ * but the first has one sampling point, at an irregular offset. Returns how
+ * many points the event at [@clock_ns, @clock_ns + @ns) covers: at most two, as
+ * it is shorter than a quantum. Each stands for one quantum, so an event's
+ * expected weight is its length, and the weights never exceed the clock.
+ */
+static inline __attribute__((always_inline)) __u32 blame_points(__u64 clock_ns,
+								__u64 ns)
+{
+	__u64 quantum = clock_ns >> BLAME_QUANTUM_SHIFT;
+	__u32 points = 0;
+
+	for (int i = 0; i < 2; i++, quantum++) {
+		__u64 offset = quantum * 0x9e3779b97f4a7c15ULL >>
+			       (64 - BLAME_QUANTUM_SHIFT);
+		__u64 point = (quantum << BLAME_QUANTUM_SHIFT) + offset;
+
+		if (point - clock_ns < ns && quantum)
+			points++;
+	}
+	return points;
+}
+
+struct blame_key {
+	__u32 row;
+	__u32 cat;
+	__u64 who;
+};
+
+struct blame_sum {
+	__u64 ns;
+	__u64 samples;
+};
+
+/* An IRQ's name, or one component of a cgroup's path. */
+struct tracer_name {
+	__u64 parent_id;
+	char text[TRACER_NAME_BYTES];
+};
+
+/* A CPU and the other threads of its core, which the loader fills in. */
+struct tracer_core {
+	__u64 busy_clock; /* see smt.h */
+	__u32 nr_siblings;
+	__u32 siblings[TRACER_SIBLINGS];
+} __attribute__((aligned(64)));
+
+/* What ifs_features() finds in the running kernel. */
+#define FEATURE_THROTTLE 1
+#define FEATURE_QUEUED_SPINLOCKS 2
+#define FEATURE_PARAVIRT 4
+#define FEATURE_PARAVIRT_SPINLOCKS 8
+
+/* One CPU's entry for softirq.bpf.c. */
+struct softirq_cpu {
+	__u64 total_ns[TRACER_SOFTIRQS];
+	__u64 start_ns;
+	__u64 irq_start_ns;
+	__u64 irq_ns;
+	__u64 irq_depth;
+};
+
+#endif

@@ -1,0 +1,214 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Options, maps, and the state of each CPU and task. Whatever a context switch
+ * touches is a plain array, since the kernel inlines those look-ups.
+ */
+#ifndef EBPF_PROGS_STATE_H
+#define EBPF_PROGS_STATE_H
+
+#include "ebpf/progs/kernel.h"
+#include "ebpf/progs/shared.h"
+
+/* Fixed before loading, so the verifier removes what is not used. */
+const volatile bool use_v1;
+const volatile bool use_smt;
+const volatile bool blame_armed;
+const volatile __u32 task_mask;
+const volatile __u8 bucket_table[BUCKET_LEVELS * BUCKET_STEPS];
+
+/* Written by the loader while the programs run. */
+__u32 route_salt; /* changing it empties the cache of routes */
+__u32 deepest_level; /* no watched cgroup is further from the root */
+__u64 trigger_ns[TRACER_CATS]; /* the lowest limit of any event trigger */
+
+/* Losses. */
+__u64 task_table_full;
+
+#define HISTORY 512
+
+/* Who ran on a CPU until @end_ns. */
+struct stint {
+	__u64 end_ns;
+	__u64 who;
+};
+
+/* Written only by its own CPU. */
+struct cpu_state {
+	__u64 rq; /* the run queue's address */
+	__u32 last_stint;
+	__u32 irq_depth;
+	__u64 softirq_start_ns;
+	__u64 spin_lock;
+	__u64 smt_start_ns;
+	__u64 smt_base_ns;
+
+	__u64 irq_start_ns;
+	__u64 irq_who;
+	__u64 irq_action;
+	__u32 irq_route;
+	__u32 softirq_route;
+	__u64 hardirq_ns; /* running sums, for subtracting nested time */
+	__u64 softirq_ns;
+	__u64 softirq_base_ns;
+	__u64 spin_start_ns;
+	__u64 spin_base_ns;
+
+	struct stint history[HISTORY];
+} __attribute__((aligned(64)));
+
+enum task_phase {
+	TASK_ON_CPU,
+	TASK_PREEMPTED,
+	TASK_ASLEEP
+};
+
+/* The first cache line is all that an ordinary switch needs. */
+struct task_state {
+	__u32 pid; /* 0 if the slot is free */
+	__u32 switches; /* tells whether the stamps are of the last switch */
+	__u64 left_ns; /* when it left the CPU */
+	__u64 woken_ns;
+	__u64 throttle_base_ns;
+	__u64 throttle_queue; /* the cfs_rq that was read; 0: no quota applies */
+	__u8 throttle_open;
+	__u8 phase;
+	__u8 moves; /* migrations during this wait, counted up to 2 */
+	__u8 lock_cat;
+	__u64 moved_ns[2]; /* the last of them, and the one before */
+
+	__u32 moved_from;
+	__u64 lock;
+	__u64 lock_start_ns;
+	__u64 lock_owner;
+} __attribute__((aligned(64)));
+
+/* BPF_F_MMAPABLE also aligns the entries to cache lines. */
+#define ARRAY(entry, entries)                      \
+	struct {                                   \
+		__uint(type, BPF_MAP_TYPE_ARRAY);  \
+		__uint(map_flags, BPF_F_MMAPABLE); \
+		__uint(max_entries, entries);      \
+		__uint(key_size, sizeof(__u32));   \
+		__uint(value_size, sizeof(entry)); \
+	}
+
+#define ROUTE_CACHE_SHIFT 13
+
+/* The loader sizes these three. */
+ARRAY(struct cpu_state, 1) cpus SEC(".maps");
+ARRAY(struct tracer_core, 1) cores SEC(".maps");
+ARRAY(struct task_state, 1) tasks SEC(".maps");
+ARRAY(__u64, 1 << ROUTE_CACHE_SHIFT) routes SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
+	__uint(max_entries, MAX_CHUNKS);
+	__type(key, __u32);
+	__array(values, ARRAY(struct tracer_row, CHUNK_ROWS));
+} chunks SEC(".maps");
+
+/* Cgroup id to route. Only the loader adds to it. */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__uint(max_entries, MAX_ROWS);
+	__type(key, __u64);
+	__type(value, __u32);
+} watched SEC(".maps");
+
+/* Emptied by each round of reads. */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, BLAME_ENTRIES);
+	__type(key, struct blame_key);
+	__type(value, struct blame_sum);
+} blames SEC(".maps");
+
+/* Culprit to name, noted while it exists so that the name outlives it. */
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__uint(max_entries, 8192);
+	__type(key, __u64);
+	__type(value, struct tracer_name);
+} names SEC(".maps");
+
+static __always_inline struct cpu_state *cpu_state(__u32 cpu)
+{
+	return bpf_map_lookup_elem(&cpus, &cpu);
+}
+
+/* A task's slot is one of TASK_PROBES, nearly always the first. */
+#define TASK_PROBES 8
+
+static __always_inline struct task_state *task_slot(__u32 pid, __u32 probe)
+{
+	__u32 stride = (pid * 0x9e3779b1U >> 12) | 1;
+	__u32 slot = (pid + probe * stride) & task_mask;
+
+	return bpf_map_lookup_elem(&tasks, &slot);
+}
+
+/* Returns which probe finds the task's slot, or -1. */
+__noinline int task_search(__u32 pid, bool create)
+{
+	struct task_state *state;
+
+	for (int probe = 0; probe < TASK_PROBES; probe++) {
+		state = task_slot(pid, probe);
+		if (state && state->pid == pid)
+			return probe;
+	}
+	if (!create)
+		return -1;
+	for (int probe = 0; probe < TASK_PROBES; probe++) {
+		__u32 holder;
+
+		state = task_slot(pid, probe);
+		if (!state)
+			break;
+		/* Its waker and its own CPU may both be doing this. */
+		holder = __sync_val_compare_and_swap(&state->pid, 0, pid);
+		if (!holder || holder == pid)
+			return probe;
+	}
+	__sync_fetch_and_add(&task_table_full, 1);
+	return -1;
+}
+
+static __always_inline struct task_state *task_state(__u32 pid, bool create)
+{
+	struct task_state *state = task_slot(pid, 0);
+	int probe;
+
+	if (likely(state && state->pid == pid))
+		return state;
+	probe = task_search(pid, create);
+	return probe < 0 ? NULL : task_slot(pid, probe);
+}
+
+static __always_inline void task_forget(__u32 pid)
+{
+	struct task_state *state = task_state(pid, false);
+
+	if (!state)
+		return;
+	state->phase = TASK_ON_CPU;
+	state->woken_ns = 0;
+	state->lock = 0;
+	__sync_lock_test_and_set(&state->pid, 0);
+}
+
+/* The clock that BPF reads can step back a little while it is adjusted. */
+static __always_inline __u64 elapsed(__u64 from_ns, __u64 to_ns)
+{
+	__s64 ns = to_ns - from_ns;
+
+	return ns > 0 ? ns : 0;
+}
+
+static __always_inline __u64 smaller(__u64 a, __u64 b)
+{
+	return a < b ? a : b;
+}
+
+#endif

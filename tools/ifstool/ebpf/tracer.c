@@ -1,0 +1,374 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "ebpf/tracer.h"
+
+#include <bpf/bpf.h>
+#include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "ifs.skel.h"
+#include "model/category.h"
+#include "model/hist.h"
+#include "ebpf/attach.h"
+#include "ebpf/spinlock.h"
+#include "util/cpulist.h"
+#include "util/file.h"
+#include "util/parse.h"
+
+#define CHUNK_BYTES (CHUNK_ROWS * sizeof(struct tracer_row))
+#define MIN_TASK_SLOTS 32768
+#define MAX_THREADS (1 << 22) /* the most that pid_max can be */
+#define MAX_SPREAD 16
+#define BLAME_BATCH 512
+
+_Static_assert((int)TRACER_RWSEM == (int)CAT_RWSEM, "the model's categories");
+_Static_assert(!(TRACER_BUCKETS - HIST_BUCKETS), "the model's buckets");
+
+struct tracer {
+	struct ifs_bpf *bpf;
+	struct attachments links;
+	unsigned int nr_cpus;
+	struct tracer_core *cores;
+	struct tracer_row *chunk[MAX_CHUNKS];
+};
+
+static unsigned int round_up_pow2(unsigned int n)
+{
+	return n > 1 ? 2U << (31 - __builtin_clz(n - 1)) : 1;
+}
+
+void tracer_fill_buckets(__u8 table[BUCKET_LEVELS * BUCKET_STEPS])
+{
+	for (int level = 0; level < BUCKET_LEVELS; level++)
+		for (uint64_t step = 0; step < BUCKET_STEPS; step++)
+			*table++ = hist_index(step << BUCKET_SHIFT(level));
+}
+
+/* Returns whether the CPU has a sibling. An offline one has no list. */
+static bool read_siblings(int cpu, struct tracer_core *core)
+{
+	struct buffer text = {};
+	struct cpulist threads;
+
+	if (!file_read(
+		    sysroot_path(
+			    "/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list",
+			    cpu)
+			    .s,
+		    &text) &&
+	    !cpulist_parse(text.data, &threads))
+		for_each_cpu(thread, &threads)
+			if (thread != cpu &&
+			    core->nr_siblings < TRACER_SIBLINGS)
+				core->siblings[core->nr_siblings++] = thread;
+	buffer_free(&text);
+	return core->nr_siblings;
+}
+
+/*
+ * Four for each thread that exists now, so that few have to search. sysinfo()
+ * would give their number in 16 bits.
+ */
+static unsigned int task_slots(void)
+{
+	struct buffer text = {};
+	uint64_t threads = 0;
+
+	if (!file_read(sysroot_path("/proc/loadavg").s, &text)) {
+		const char *total = strchrnul(text.data, '/');
+
+		total += !!*total;
+		parse_u64_prefix(&total, &threads);
+	}
+	buffer_free(&text);
+	threads = min_u64(threads, MAX_THREADS);
+	return round_up_pow2(max_u64(MIN_TASK_SLOTS, 4 * threads));
+}
+
+static void configure(struct tracer *tracer, const struct tracer_config *config)
+{
+	struct ifs_bpf *bpf = tracer->bpf;
+	unsigned int slots = task_slots();
+
+	for (unsigned int cpu = 0; cpu < tracer->nr_cpus; cpu++)
+		if (read_siblings((int)cpu, &tracer->cores[cpu]))
+			bpf->rodata->use_smt = true;
+	bpf->bss->deepest_level = TRACER_HIDDEN_LEVELS;
+	bpf->rodata->use_v1 = config->use_v1;
+	bpf->rodata->blame_armed = config->blame;
+	bpf->rodata->task_mask = slots - 1;
+	tracer_fill_buckets(bpf->rodata->bucket_table);
+	memset(bpf->bss->trigger_ns, 0xff, sizeof(bpf->bss->trigger_ns));
+	bpf_map__set_max_entries(bpf->maps.cpus, tracer->nr_cpus);
+	bpf_map__set_max_entries(bpf->maps.cores, tracer->nr_cpus);
+	bpf_map__set_max_entries(bpf->maps.tasks, slots);
+	if (!config->blame) {
+		bpf_map__set_max_entries(bpf->maps.blames, 1);
+		bpf_map__set_max_entries(bpf->maps.names, 1);
+	}
+}
+
+/* Far-apart salts keep an old entry from passing for another cgroup's. */
+static void forget_routes(struct tracer *tracer)
+{
+	__atomic_add_fetch(&tracer->bpf->bss->route_salt, 0x9e3779b1U,
+			   __ATOMIC_SEQ_CST);
+}
+
+static int publish_cores(struct tracer *tracer)
+{
+	int fd = bpf_map__fd(tracer->bpf->maps.cores), err = 0;
+
+	for (__u32 cpu = 0; !err && cpu < tracer->nr_cpus; cpu++)
+		err = bpf_map_update_elem(fd, &cpu, &tracer->cores[cpu], 0);
+	return err;
+}
+
+static int find_features(struct tracer *tracer, const char **absent)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, run);
+	int err = bpf_prog_test_run_opts(
+		bpf_program__fd(tracer->bpf->progs.ifs_features), &run);
+
+	if (!(run.retval & FEATURE_THROTTLE))
+		absent[CAT_THROTTLE] =
+			"this kernel has no CPU quotas (CONFIG_CFS_BANDWIDTH)";
+	if (!tracer->bpf->rodata->use_smt)
+		absent[CAT_SMT] = "no CPU has a sibling thread";
+	absent[CAT_SPINLOCK] = spinlock_untraced(run.retval);
+	absent[CAT_STEAL] =
+		"BPF does not count it by cgroup; use the patched kernel";
+	return err;
+}
+
+static int attach_scheduler(struct tracer *tracer)
+{
+	struct attachments *links = &tracer->links;
+	const struct ifs_bpf *bpf = tracer->bpf;
+	int err = attach_typed(links, bpf->progs.ifs_switch);
+
+	err = err ?: attach_typed(links, bpf->progs.ifs_migrate);
+	err = err ?: attach_typed(links, bpf->progs.ifs_wakeup_new);
+	return err ?: attach_typed(links, bpf->progs.ifs_waking);
+}
+
+/* A missing tracepoint costs only @cats, which are 1 << category each. */
+static int tolerate(int err, unsigned int cats, const char **absent,
+		    const char *note)
+{
+	if (err != -ENOENT)
+		return err;
+	for (int cat = 0; cat < TRACER_CATS; cat++)
+		if (cats & 1U << cat)
+			absent[cat] = note;
+	return 0;
+}
+
+static int attach_optional(struct tracer *tracer, const char **absent)
+{
+	struct attachments *links = &tracer->links;
+	const struct ifs_bpf *bpf = tracer->bpf;
+	int err;
+
+	err = attach_hardirqs(links, bpf->progs.ifs_irq_entry,
+			      bpf->progs.ifs_vector_entry,
+			      bpf->progs.ifs_irq_exit);
+	err = tolerate(err, 1U << CAT_HARDIRQ, absent,
+		       "this kernel lacks the irq_handler tracepoints");
+	if (err)
+		return err;
+	err = attach_pair(links, bpf->progs.ifs_softirq_entry, "softirq_entry",
+			  bpf->progs.ifs_softirq_exit, "softirq_exit");
+	err = tolerate(err, 1U << CAT_SOFTIRQ, absent,
+		       "this kernel lacks the softirq tracepoints");
+	if (err)
+		return err;
+	err = attach_pair(links, bpf->progs.ifs_lock_begin, "contention_begin",
+			  bpf->progs.ifs_lock_end, "contention_end");
+	return tolerate(
+		err, 1U << CAT_SPINLOCK | 1U << CAT_MUTEX | 1U << CAT_RWSEM,
+		absent,
+		"this kernel lacks the lock contention tracepoints of Linux 5.19");
+}
+
+static int start(struct tracer *tracer, const struct tracer_config *config,
+		 const char **absent, struct reason *why)
+{
+	int err = libbpf_num_possible_cpus();
+
+	if (err < 0)
+		return reason_set(why, err, "cannot count the CPUs: %s",
+				  strerror(-err));
+	tracer->nr_cpus = err;
+	tracer->cores = aligned_alloc(sizeof(*tracer->cores),
+				      tracer->nr_cpus * sizeof(*tracer->cores));
+	tracer->bpf = ifs_bpf__open();
+	if (!tracer->cores || !tracer->bpf)
+		return reason_set(why, -ENOMEM, "%s", strerror(ENOMEM));
+	memset(tracer->cores, 0, tracer->nr_cpus * sizeof(*tracer->cores));
+	configure(tracer, config);
+	err = attach_load(tracer->bpf->skeleton, why);
+	if (err)
+		return err;
+	forget_routes(tracer);
+	err = publish_cores(tracer);
+	err = err ?: find_features(tracer, absent);
+	err = err ?: attach_scheduler(tracer);
+	err = err ?: attach_optional(tracer, absent);
+	if (err)
+		reason_set(why, err, "cannot attach the BPF programs: %s",
+			   strerror(-err));
+	return err;
+}
+
+int tracer_open(struct tracer **out, const struct tracer_config *config,
+		const char **absent, struct reason *why)
+{
+	int err = attach_prepare(why);
+	struct tracer *tracer;
+
+	if (err)
+		return err;
+	tracer = calloc(1, sizeof(*tracer));
+	if (!tracer)
+		return reason_set(why, -ENOMEM, "%s", strerror(ENOMEM));
+	err = start(tracer, config, absent, why);
+	/* libbpf has just freed its copy of the kernel's types: megabytes. */
+	malloc_trim(0);
+	if (err)
+		tracer_close(tracer);
+	else
+		*out = tracer;
+	return err;
+}
+
+void tracer_close(struct tracer *tracer)
+{
+	if (!tracer)
+		return;
+	attach_close(&tracer->links);
+	for (int i = 0; i < MAX_CHUNKS; i++)
+		if (tracer->chunk[i])
+			munmap(tracer->chunk[i], CHUNK_BYTES);
+	ifs_bpf__destroy(tracer->bpf);
+	free(tracer->cores);
+	free(tracer);
+}
+
+unsigned int tracer_spread(const struct tracer *tracer)
+{
+	return min_u64(round_up_pow2(tracer->nr_cpus), MAX_SPREAD);
+}
+
+int tracer_reserve(struct tracer *tracer, unsigned int index)
+{
+	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_MMAPABLE);
+	__u32 chunk = index / CHUNK_ROWS;
+	void *rows;
+	int fd, err;
+
+	if (tracer->chunk[chunk])
+		return 0;
+	fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, "ifs_rows", sizeof(__u32),
+			    sizeof(struct tracer_row), CHUNK_ROWS, &options);
+	if (fd < 0)
+		return fd;
+	rows = mmap(NULL, CHUNK_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd,
+		    0);
+	if (rows == MAP_FAILED) {
+		err = -errno;
+		goto out;
+	}
+	err = bpf_map_update_elem(bpf_map__fd(tracer->bpf->maps.chunks), &chunk,
+				  &fd, 0);
+	if (err)
+		munmap(rows, CHUNK_BYTES);
+	else
+		tracer->chunk[chunk] = rows;
+out:
+	close(fd);
+	return err;
+}
+
+struct tracer_row *tracer_row(const struct tracer *tracer, unsigned int index)
+{
+	return &tracer->chunk[index / CHUNK_ROWS][index % CHUNK_ROWS];
+}
+
+int tracer_watch(struct tracer *tracer, uint64_t id, unsigned int first,
+		 unsigned int nr)
+{
+	__u32 route = ROUTE_WATCHED | (nr - 1) << ROUTE_CPU_SHIFT | first;
+	int err = bpf_map_update_elem(bpf_map__fd(tracer->bpf->maps.watched),
+				      &id, &route, 0);
+
+	forget_routes(tracer);
+	return err;
+}
+
+void tracer_watch_depth(struct tracer *tracer, unsigned int levels)
+{
+	__u32 *deepest = &tracer->bpf->bss->deepest_level;
+
+	if (levels + TRACER_HIDDEN_LEVELS <= *deepest)
+		return;
+	*deepest = levels + TRACER_HIDDEN_LEVELS;
+	forget_routes(tracer);
+}
+
+void tracer_unwatch(struct tracer *tracer, uint64_t id)
+{
+	bpf_map_delete_elem(bpf_map__fd(tracer->bpf->maps.watched), &id);
+	forget_routes(tracer);
+}
+
+void tracer_note_longest(struct tracer *tracer, int cat, uint64_t ns)
+{
+	__u64 *limit_ns = &tracer->bpf->bss->trigger_ns[cat];
+
+	*limit_ns = min_u64(*limit_ns, ns);
+}
+
+int tracer_take_blames(struct tracer *tracer, tracer_blame_fn *fn, void *arg)
+{
+	int fd = bpf_map__fd(tracer->bpf->maps.blames), more, err = 0;
+	struct blame_key keys[BLAME_BATCH];
+	struct blame_sum sums[BLAME_BATCH];
+	__u32 position = 0;
+
+	/* Each cgroup that runs then notes its name again, so none ages out. */
+	forget_routes(tracer);
+	do {
+		__u32 nr = BLAME_BATCH;
+
+		more = bpf_map_lookup_and_delete_batch(fd, &position, &position,
+						       keys, sums, &nr, NULL);
+		if (more && more != -ENOENT)
+			return more;
+		for (__u32 i = 0; !err && i < nr; i++)
+			err = fn(&keys[i], &sums[i], arg);
+	} while (!err && more != -ENOENT);
+	return err;
+}
+
+bool tracer_name(const struct tracer *tracer, uint64_t who,
+		 struct tracer_name *name)
+{
+	return !bpf_map_lookup_elem(bpf_map__fd(tracer->bpf->maps.names), &who,
+				    name);
+}
+
+void tracer_rename(struct tracer *tracer, uint64_t who,
+		   const struct tracer_name *name)
+{
+	bpf_map_update_elem(bpf_map__fd(tracer->bpf->maps.names), &who, name,
+			    BPF_EXIST);
+}
+
+void tracer_losses(const struct tracer *tracer, struct tracer_losses *losses)
+{
+	losses->missed_runs = attach_missed_runs(tracer->bpf->skeleton);
+	losses->task_table_full = tracer->bpf->bss->task_table_full;
+}

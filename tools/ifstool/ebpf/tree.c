@@ -1,0 +1,412 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "ebpf/tree.h"
+
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cgroup/path.h"
+#include "source/source.h"
+#include "util/clock.h"
+#include "util/file.h"
+
+/*
+ * CPUs that share a row contend for it. The first few cgroups get a row a CPU
+ * at once, and others when they prove busy.
+ */
+#define WIDE_AT_ONCE 16
+#define WIDE_EVENTS 10000
+#define MAX_WIDE 128
+
+static int compare_paths(const void *a, const void *b)
+{
+	return strcmp(((const struct bpf_group *)a)->path,
+		      ((const struct bpf_group *)b)->path);
+}
+
+/* Aligned, so that the span lies within one chunk. */
+static int find_free_rows(const struct bpf_tree *tree, unsigned int nr)
+{
+	unsigned int run = 0;
+
+	for (int row = 0; row < MAX_ROWS; row++) {
+		if (tree->owner[row] || (!run && row & (nr - 1)))
+			run = 0;
+		else if (++run == nr)
+			return row + 1 - (int)nr;
+	}
+	return -ENOSPC;
+}
+
+static void own_rows(struct bpf_tree *tree, const struct row_span *span,
+		     struct bpf_group *owner)
+{
+	for (unsigned int i = 0; i < span->nr; i++)
+		tree->owner[span->first + i] = owner;
+}
+
+/* From now on the group's events go to @nr new rows. */
+static int claim_rows(struct bpf_group *group, struct row_span *span,
+		      unsigned int nr)
+{
+	struct bpf_tree *tree = group->tree;
+	int first = find_free_rows(tree, nr);
+	int err = first < 0 ? first : tracer_reserve(tree->tracer, first);
+
+	if (err)
+		return err;
+	memset(tracer_row(tree->tracer, first), 0,
+	       nr * sizeof(struct tracer_row));
+	err = tracer_watch(tree->tracer, group->id, first, nr);
+	if (err)
+		return err;
+	*span = (struct row_span){ first, nr };
+	own_rows(tree, span, group);
+	return 0;
+}
+
+/* Only speed depends on this, so it may fail. */
+static void widen(struct bpf_group *group)
+{
+	struct bpf_tree *tree = group->tree;
+	unsigned int nr = tracer_spread(tree->tracer);
+
+	if (nr > 1 && !group->wide.nr && tree->nr_wide < MAX_WIDE &&
+	    !claim_rows(group, &group->wide, nr))
+		tree->nr_wide++;
+}
+
+static void drop_fresh(struct bpf_group *group)
+{
+	while (group->nr_fresh)
+		free(group->fresh[--group->nr_fresh].name);
+	free(group->fresh);
+	group->fresh = NULL;
+	group->fresh_cap = 0;
+}
+
+static int keep_fresh(struct bpf_group *group, struct culprit culprit)
+{
+	if (array_reserve(&group->fresh, &group->fresh_cap, group->nr_fresh + 1,
+			  sizeof(culprit)))
+		return -ENOMEM;
+	culprit.name = strdup(culprit.name);
+	group->fresh[group->nr_fresh++] = culprit;
+	return culprit.name ? 0 : -ENOMEM;
+}
+
+void bpf_tree_forget(struct bpf_group *group)
+{
+	drop_fresh(group);
+	for (int cat = 0; cat < TRACER_CATS; cat++) {
+		hist_free(&group->cat[cat].hist);
+		blame_table_free(&group->blame[cat]);
+	}
+	memset(group->cat, 0, sizeof(group->cat));
+	memset(group->blame, 0, sizeof(group->blame));
+}
+
+static void free_group(struct bpf_group *group)
+{
+	struct bpf_tree *tree = group->tree;
+
+	own_rows(tree, &group->narrow, NULL);
+	own_rows(tree, &group->wide, NULL);
+	if (group->wide.nr)
+		tree->nr_wide--;
+	bpf_tree_forget(group);
+	free(group->path);
+	free(group);
+}
+
+static struct bpf_group *new_group(struct bpf_tree *tree,
+				   const struct target *target)
+{
+	struct bpf_group *group = calloc(1, sizeof(*group));
+	const char *name = target->name;
+
+	if (!group ||
+	    asprintf(&group->path, "/%s", *name == '/' ? name + 1 : name) < 0) {
+		free(group);
+		return NULL;
+	}
+	group->tree = tree;
+	group->target = target;
+	group->id = target->id[tree->hier];
+	return group;
+}
+
+static struct bpf_group *find_parent(const struct bpf_group *group)
+{
+	char path[PATH_MAX];
+	struct bpf_group key = { .path = path }, **slot = NULL;
+
+	snprintf(path, sizeof(path), "%s", group->path);
+	while (!slot && path[1]) {
+		char *slash = strrchr(path, '/');
+
+		slash[slash == path] = '\0';
+		slot = tfind(&key, &group->tree->by_path, compare_paths);
+	}
+	return slot ? *slot : NULL;
+}
+
+static int enlist(struct bpf_tree *tree, struct bpf_group *group)
+{
+	struct bpf_group **slot = tsearch(group, &tree->by_path, compare_paths);
+	int err;
+
+	if (!slot)
+		return -ENOMEM;
+	if (*slot != group)
+		return -EEXIST;
+	err = tree->nr_groups - tree->nr_removed < MAX_GROUPS ? 0 : -ENOSPC;
+	err = err   ?:
+		      array_reserve(&tree->group, &tree->group_cap,
+				    tree->nr_groups + 1, sizeof(void *));
+	err = err ?: claim_rows(group, &group->narrow, 1);
+	if (err) {
+		tdelete(group, &tree->by_path, compare_paths);
+		return err;
+	}
+	tree->group[tree->nr_groups++] = group;
+	group->parent = find_parent(group);
+	/* It can come after its children: when named, or refused at first. */
+	tree->relink |= !group->target->depth || !group->target->leaf;
+	return 0;
+}
+
+static unsigned int levels_in(const char *path)
+{
+	unsigned int levels = 0;
+
+	for (; *path; path++)
+		levels += *path == '/';
+	return levels;
+}
+
+int bpf_tree_add(struct bpf_tree *tree, const struct target *target,
+		 struct bpf_group **out)
+{
+	int err = culprit_names_root(&tree->names,
+				     &target->host->mount[tree->hier]);
+	struct bpf_group *group;
+
+	if (err)
+		return err;
+	group = new_group(tree, target);
+	if (!group)
+		return -ENOMEM;
+	err = enlist(tree, group);
+	if (err) {
+		free_group(group);
+		return err;
+	}
+	tracer_watch_depth(tree->tracer, levels_in(group->path));
+	if (tree->hier != HIER_V2 && tree->blame)
+		culprit_names_rename(&tree->names, tree->tracer, group->id,
+				     cgroup_path_leaf(group->path));
+	if (tree->nr_groups <= WIDE_AT_ONCE)
+		widen(group);
+	*out = group;
+	return 0;
+}
+
+void bpf_tree_remove(struct bpf_group *group)
+{
+	struct bpf_tree *tree = group->tree;
+
+	tracer_unwatch(tree->tracer, group->id);
+	tdelete(group, &tree->by_path, compare_paths);
+	bpf_trigger_free(&group->triggers);
+	group->target = NULL;
+	tree->nr_removed++;
+}
+
+static void relink(struct bpf_tree *tree)
+{
+	if (!tree->relink && !tree->nr_removed)
+		return;
+	for (size_t i = 0; i < tree->nr_groups; i++) {
+		struct bpf_group *group = tree->group[i];
+
+		if (tree->relink || (group->parent && !group->parent->target))
+			group->parent = find_parent(group);
+	}
+	tree->relink = false;
+}
+
+/* Looks first, so that an idle row's cache lines stay clean. */
+#define TAKE(counter)                                                \
+	(__atomic_load_n(counter, __ATOMIC_RELAXED) ?                \
+		 __atomic_exchange_n(counter, 0, __ATOMIC_SEQ_CST) : \
+		 0)
+
+static int take_buckets(struct hist *hist, __u32 *buckets)
+{
+	hist->len = 0;
+	for (int i = 0; i < TRACER_BUCKETS; i++) {
+		__u32 count = TAKE(&buckets[i]);
+
+		if (count && hist_add_index(hist, i, count))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static int drain_category(struct bpf_group *group, struct tracer_row *row,
+			  int cat)
+{
+	uint64_t self_ns = TAKE(&row->total_ns[0][cat]);
+	uint64_t total_ns = self_ns + TAKE(&row->total_ns[1][cat]);
+	struct hist *hist = &group->tree->scratch;
+	uint64_t events, longest_ns, dropped;
+
+	if (!total_ns && !row->blame_dropped[cat])
+		return 0;
+	if (take_buckets(hist, row->buckets[cat]))
+		return -ENOMEM;
+	events = hist_events(hist);
+	longest_ns = TAKE(&row->longest_ns[cat]);
+	dropped = TAKE(&row->blame_dropped[cat]);
+	group->cat[cat].self_ns += self_ns;
+	group->fresh_events += events;
+	for (; group; group = group->parent) {
+		group->cat[cat].total_ns += total_ns;
+		group->cat[cat].events += events;
+		group->blame[cat].dropped += dropped;
+		if (longest_ns)
+			bpf_trigger_event(group->triggers, cat, longest_ns);
+		if (hist_merge(&group->cat[cat].hist, hist))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static int drain_span(struct bpf_group *group, const struct row_span *span)
+{
+	for (unsigned int i = 0; i < span->nr; i++) {
+		struct tracer_row *row =
+			tracer_row(group->tree->tracer, span->first + i);
+
+		for (int cat = 0; cat < TRACER_CATS; cat++)
+			if (drain_category(group, row, cat))
+				return -ENOMEM;
+	}
+	return 0;
+}
+
+int bpf_tree_drain(struct bpf_tree *tree)
+{
+	relink(tree);
+	tree->drained_ns = clock_mono_ns();
+	for (size_t i = 0; i < tree->nr_groups; i++) {
+		struct bpf_group *group = tree->group[i];
+
+		if (drain_span(group, &group->narrow) ||
+		    drain_span(group, &group->wide))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+/* A neighbour of the victim may be one of an ancestor's own. */
+static int charge(const struct blame_key *key, const struct blame_sum *sum,
+		  void *arg)
+{
+	struct bpf_tree *tree = arg;
+	struct culprit culprit = { .cat = (int)key->cat,
+				   .ns = sum->ns,
+				   .samples = sum->samples };
+	int err = culprit_names_find(&tree->names, tree->tracer, key->who,
+				     &culprit);
+	struct bpf_group *group = tree->owner[key->row];
+
+	if (!err && group && tree->keep_fresh)
+		err = keep_fresh(group, culprit);
+	for (; group && !err; group = group->parent) {
+		if (culprit.kind == CULPRIT_CGROUP &&
+		    cgroup_path_below(culprit.name, group->path)) {
+			culprit.kind = CULPRIT_SELF;
+			culprit.id = 0;
+			culprit.name = "self";
+		}
+		err = blame_table_add(&group->blame[key->cat], &culprit);
+	}
+	return err == -ENOENT ? 0 : err;
+}
+
+static void tend_groups(struct bpf_tree *tree)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < tree->nr_groups; i++) {
+		struct bpf_group *group = tree->group[i];
+
+		if (!group->target) {
+			free_group(group);
+			continue;
+		}
+		if (group->fresh_events >= WIDE_EVENTS)
+			widen(group);
+		group->fresh_events = 0;
+		for (int cat = 0; cat < TRACER_CATS; cat++)
+			blame_table_fade(&group->blame[cat]);
+		tree->group[kept++] = group;
+	}
+	tree->nr_groups = kept;
+	tree->nr_removed = 0;
+}
+
+int bpf_tree_refresh(struct bpf_tree *tree)
+{
+	int err = 0;
+
+	/* Blame first: then it is never ahead of the totals. */
+	relink(tree);
+	for (size_t i = 0; i < tree->nr_groups; i++)
+		drop_fresh(tree->group[i]);
+	if (tree->blame)
+		err = tracer_take_blames(tree->tracer, charge, tree);
+	err = err ?: bpf_tree_drain(tree);
+	if (err)
+		return err;
+	tracer_losses(tree->tracer, &tree->losses);
+	tend_groups(tree);
+	return 0;
+}
+
+int bpf_tree_open(struct bpf_tree **out, enum hier hier, unsigned int flags,
+		  const char **absent, struct reason *why)
+{
+	bool blame = flags & SOURCE_CULPRITS;
+	struct tracer_config config = { hier != HIER_V2, blame };
+	struct bpf_tree *tree = calloc(1, sizeof(*tree));
+	int err;
+
+	if (!tree)
+		return reason_set(why, -ENOMEM, "%s", strerror(ENOMEM));
+	tree->hier = hier;
+	tree->blame = blame;
+	tree->keep_fresh = flags & SOURCE_OWN_DETAIL;
+	err = tracer_open(&tree->tracer, &config, absent, why);
+	if (err)
+		free(tree);
+	else
+		*out = tree;
+	return err;
+}
+
+void bpf_tree_close(struct bpf_tree *tree)
+{
+	if (!tree)
+		return;
+	tracer_close(tree->tracer);
+	for (size_t i = 0; i < tree->nr_groups; i++)
+		free_group(tree->group[i]);
+	free(tree->group);
+	hist_free(&tree->scratch);
+	culprit_names_free(&tree->names);
+	free(tree);
+}

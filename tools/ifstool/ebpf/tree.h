@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The watched cgroups of one hierarchy. The programs count an event once, for
+ * the nearest of them; draining adds it to that one and to those above it.
+ */
+#ifndef EBPF_TREE_H
+#define EBPF_TREE_H
+
+#include "ebpf/blame.h"
+#include "ebpf/names.h"
+#include "ebpf/trigger.h"
+
+/* Leaves rows for the wide ones, and for those that were just removed. */
+#define MAX_GROUPS 10000
+
+struct row_span {
+	unsigned int first, nr;
+};
+
+struct bpf_group {
+	struct bpf_tree *tree;
+	const struct target *target; /* NULL once it is removed */
+	char *path; /* "/a/b" */
+	uint64_t id;
+	struct bpf_group *parent; /* the nearest watched ancestor */
+	struct row_span narrow, wide; /* wide: a row a CPU, if it is busy */
+	uint64_t fresh_events; /* its rows', since the last round */
+	struct cat_stat cat[TRACER_CATS];
+	struct blame_table blame[TRACER_CATS];
+	struct culprit *fresh; /* of its rows, in the last refresh */
+	size_t nr_fresh, fresh_cap;
+	struct bpf_trigger *triggers;
+};
+
+struct bpf_tree {
+	struct tracer *tracer;
+	enum hier hier;
+	bool blame, keep_fresh;
+	struct bpf_group **group;
+	size_t nr_groups, group_cap;
+	size_t nr_removed, nr_wide;
+	void *by_path; /* tsearch() tree of those that are not removed */
+	bool relink; /* a new group may be the parent of older ones */
+	uint64_t drained_ns; /* when, on CLOCK_MONOTONIC */
+	struct tracer_losses losses;
+	struct hist scratch;
+	struct culprit_names names;
+	struct bpf_group *owner[MAX_ROWS]; /* by row */
+};
+
+/*
+ * @hier is HIER_V2 or HIER_CPU, and @flags are SOURCE_*. Sets @absent as
+ * tracer_open() does.
+ */
+int bpf_tree_open(struct bpf_tree **out, enum hier hier, unsigned int flags,
+		  const char **absent, struct reason *why);
+/* Accepts NULL. */
+void bpf_tree_close(struct bpf_tree *tree);
+
+/* -EEXIST: it is watched already. -ENOSPC: there are too many. */
+int bpf_tree_add(struct bpf_tree *tree, const struct target *target,
+		 struct bpf_group **out);
+/* What it gathered last still reaches its ancestors, in the next round. */
+void bpf_tree_remove(struct bpf_group *group);
+
+/* Restarts its counters from zero; its ancestors keep theirs. */
+void bpf_tree_forget(struct bpf_group *group);
+
+/* Brings the totals and histograms up to date. */
+int bpf_tree_drain(struct bpf_tree *tree);
+/* The same with blame and losses, and upkeep: once before each round. */
+int bpf_tree_refresh(struct bpf_tree *tree);
+
+#endif

@@ -1,0 +1,445 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdlib.h>
+#include <string.h>
+
+#include "export/counters.h"
+
+#define HIST_SERIES (DETAIL_EDGES + 3) /* with +Inf, _sum and _count */
+
+static struct ledger_entry *entry_of(struct tree_node *node)
+{
+	return (struct ledger_entry *)node;
+}
+
+int ledger_init(struct ledger *l, size_t top, size_t max_series)
+{
+	*l = (struct ledger){ top, max_series };
+	l->other.detail = &l->other_detail;
+	l->other_detail.listing.listed = true;
+	TAILQ_INIT(&l->retired);
+	TAILQ_INIT(&l->pool.pairs);
+	l->worst = calloc(top + 1, sizeof(*l->worst));
+	return l->worst ? 0 : -ENOMEM;
+}
+
+static void widen_shape(struct ledger_shape *shape, const struct snapshot *s)
+{
+	for (int cat = 0; cat < CAT_KNOWN; cat++) {
+		/* Sleep is no loss, and would swamp any sum over categories. */
+		if (!s->cat[cat].present || cat == CAT_SLEEP)
+			continue;
+		shape->lost |= 1U << cat;
+		if (s->cat[cat].has_events && cat != CAT_SMT)
+			shape->hists |= 1U << cat;
+		if (s->blame[cat].present)
+			shape->blamed |= 1U << cat;
+	}
+	shape->cpu |= s->has_cpu;
+}
+
+static void drop_detail(struct ledger *l, struct ledger_entry *e)
+{
+	if (e->detail)
+		detail_free(e->detail, &l->pool);
+	free(e->detail);
+	e->detail = NULL;
+}
+
+static void free_entry(struct ledger *l, struct ledger_entry *e)
+{
+	drop_detail(l, e);
+	free(e);
+}
+
+static struct ledger_entry *unretire(struct ledger *l, struct ledger_entry *e)
+{
+	TAILQ_REMOVE(&l->retired, e, retired);
+	tree_remove(&l->gone, &e->node);
+	return e;
+}
+
+static struct ledger_entry *enter(struct ledger *l, const struct identity *id)
+{
+	struct ledger_entry *e = entry_of(tree_find(&l->gone, id->name));
+
+	e = e ? unretire(l, e) : calloc(1, sizeof(*e));
+	if (!e || !tree_add(&l->live, &e->node, id))
+		return e;
+	free_entry(l, e);
+	return NULL;
+}
+
+struct ledger_entry *ledger_add(struct ledger *l, const struct identity *id,
+				const struct snapshot *reading)
+{
+	struct ledger_entry *e = entry_of(tree_find(&l->live, id->name));
+
+	e = e ?: enter(l, id);
+	if (!e)
+		return NULL;
+	e->removed = false;
+	widen_shape(&e->shape, reading);
+	widen_shape(&l->shape, reading);
+	return e;
+}
+
+void ledger_remove(struct ledger *l, struct ledger_entry *e)
+{
+	e->removed = true;
+}
+
+static bool has_time(const struct ledger_totals *totals)
+{
+	for (int cat = 0; cat < CAT_KNOWN; cat++)
+		if (totals->lost_ns[cat])
+			return true;
+	return totals->taken_ns;
+}
+
+static void retire(struct ledger *l, struct ledger_entry *e)
+{
+	struct identity id = {};
+	bool counted;
+
+	if (e->detail && !detail_prune(e->detail, &l->pool))
+		drop_detail(l, e);
+	counted = (e->detail || has_time(&e->total) || e->total.cpu_ns) &&
+		  !identity_copy(&id, &e->node.id);
+	tree_remove(&l->live, &e->node);
+	if (counted && !tree_add(&l->gone, &e->node, &id))
+		TAILQ_INSERT_TAIL(&l->retired, e, retired);
+	else
+		free_entry(l, e);
+	identity_free(&id);
+	if (l->gone.len > LEDGER_RETIRED)
+		free_entry(l, unretire(l, TAILQ_FIRST(&l->retired)));
+}
+
+static int need_detail(struct ledger_entry *e)
+{
+	e->detail = e->detail ?: calloc(1, sizeof(*e->detail));
+	return e->detail ? 0 : -ENOMEM;
+}
+
+/* A victim that is not among the worst keeps only the culprits that matter. */
+static int add_detail(struct ledger *l, struct ledger_entry *e,
+		      const struct snapshot *own, bool among_worst)
+{
+	struct detail_sums *sums = &l->other_detail.sums;
+	int err = among_worst ? need_detail(e) : 0;
+
+	err = err   ?:
+		      detail_sums_add(among_worst ? &e->detail->pending : sums,
+				      own);
+	for (size_t i = 0; !err && i < own->nr_culprits; i++) {
+		const struct culprit *c = &own->culprit[i];
+		bool create = c->ns &&
+			      (among_worst || pair_matters(c, own->span_ns));
+
+		err = create ? need_detail(e) : !e->detail;
+		err = err   ?:
+			      detail_blame(e->detail, c, create, &l->pool,
+					   &l->live);
+		if (err > 0)
+			sums->other_ns[c->cat] += c->ns;
+		err = err > 0 ? 0 : err;
+	}
+	return err;
+}
+
+/*
+ * Most cgroups with children have no time of their own, and get series only once
+ * they do. A topmost one has them from the start, and a former leaf keeps its.
+ */
+static bool is_candidate(const struct ledger_entry *e)
+{
+	if (e->removed)
+		return has_time(&e->round);
+	return !e->node.children || !e->node.parent || e->wanted ||
+	       has_time(&e->round) || has_time(&e->pending) ||
+	       has_time(&e->total);
+}
+
+/* Only the worst few deltas are held until the round shows which they are. */
+static int nominate(struct ledger *l, struct ledger_entry *e,
+		    const struct snapshot *delta)
+{
+	double standing = e->among_worst ? RANK_STICKINESS * e->suffered + 1 :
+					   e->suffered;
+	struct ledger_candidate spare = l->worst[l->nr_worst];
+	size_t at = l->nr_worst;
+
+	while (at && l->worst[at - 1].standing < standing)
+		at--;
+	if (at == l->top)
+		return add_detail(l, e, delta, false);
+	memmove(&l->worst[at + 1], &l->worst[at],
+		(l->nr_worst - at) * sizeof(spare));
+	l->worst[at] = (struct ledger_candidate){ e, standing, spare.delta };
+	if (l->nr_worst < l->top)
+		l->nr_worst++;
+	else if (add_detail(l, l->worst[l->top].entry, &l->worst[l->top].delta,
+			    false))
+		return -ENOMEM;
+	return snapshot_copy(&l->worst[at].delta, delta);
+}
+
+int ledger_sample(struct ledger *l, struct ledger_entry *e,
+		  const struct snapshot *own)
+{
+	uint64_t stolen_ns = 0;
+
+	/* A source counts its misses for the whole host, in every reading. */
+	l->round_missed = max_u64(l->round_missed, snapshot_lost(own));
+	l->lower_bounds += snapshot_stolen_at_least(own);
+	l->span_ns = own->span_ns;
+	widen_shape(&e->shape, own);
+	widen_shape(&l->shape, own);
+	for (int cat = 0; cat < CAT_KNOWN; cat++) {
+		if (cat != CAT_SLEEP)
+			e->round.lost_ns[cat] += own->cat[cat].total_ns;
+		l->dropped_samples += own->blame[cat].dropped;
+	}
+	e->round.cpu_ns += own->cpu_ns;
+	snapshot_stolen(own, &stolen_ns);
+	e->suffered += (double)(stolen_ns + own->cat[CAT_MUTEX].total_ns +
+				own->cat[CAT_RWSEM].total_ns);
+	if (tree_claim(&l->live, &e->node, own))
+		return -ENOMEM;
+	return is_candidate(e) ? nominate(l, e, own) : 0;
+}
+
+struct plan {
+	size_t totals, details; /* cgroups, not counting "other" */
+	size_t total_cost, detail_cost; /* in series, less a detail's pairs */
+};
+
+static size_t bits(unsigned int mask)
+{
+	return __builtin_popcount(mask);
+}
+
+/*
+ * Details get at most half of the series, and histograms are the first to go.
+ * Up to an eighth of the rest is kept spare, if the last page had use for it.
+ */
+static struct plan make_plan(struct ledger *l, size_t nr_candidates)
+{
+	const struct ledger_shape *shape = &l->shape;
+	size_t total_cost =
+		max_u64(bits(shape->lost) + !!shape->blamed + shape->cpu, 1);
+	size_t hist_cost = bits(shape->hists) * HIST_SERIES;
+	size_t pairs = shape->blamed ? DETAIL_PAIRS : 0;
+	size_t pair_cost = 2 * bits(shape->blamed) + pairs;
+	size_t room = sub_or_zero(l->max_series, total_cost), half = room / 2;
+	size_t wanted = min_u64(l->top, nr_candidates), cost;
+	struct plan plan = { .total_cost = total_cost };
+
+	l->show_hists = 2 * (hist_cost + pair_cost) <= half;
+	l->show_pairs = 2 * pair_cost <= half;
+	cost = (l->show_hists ? hist_cost : 0) +
+	       (l->show_pairs ? pair_cost : 0);
+	plan.detail_cost = cost - (l->show_pairs ? pairs : 0);
+	plan.details = cost ? min_u64(wanted, half / cost - 1) : 0;
+	room -= (plan.details + 1) * cost;
+	plan.totals = min_u64(nr_candidates,
+			      (room - min_u64(room / 8, l->clock.asked)) /
+				      total_cost);
+	plan.details = min_u64(plan.details, plan.totals);
+	l->clock.spare = room - plan.totals * total_cost;
+	l->clock.asked = 0;
+	l->dropped_series = (nr_candidates - plan.totals) * total_cost +
+			    (wanted + 1) * (hist_cost + pair_cost) -
+			    (plan.details + 1) * cost;
+	return plan;
+}
+
+static int grant_details(struct ledger *l, size_t room)
+{
+	int err = 0;
+
+	for (size_t i = 0; i < l->live.len; i++)
+		entry_of(l->live.node[i])->among_worst = false;
+	for (size_t i = 0; !err && i < l->nr_worst; i++) {
+		struct ledger_entry *e = l->worst[i].entry;
+
+		e->among_worst = room && is_candidate(e);
+		room -= e->among_worst;
+		err = add_detail(l, e, &l->worst[i].delta, e->among_worst);
+	}
+	l->nr_worst = 0;
+	return err;
+}
+
+static int by_name(const void *left, const void *right)
+{
+	const struct ledger_entry *a = *(struct ledger_entry *const *)left;
+	const struct ledger_entry *b = *(struct ledger_entry *const *)right;
+
+	return strcmp(a->node.id.name, b->node.id.name);
+}
+
+static double standing_of(const struct ledger_entry *e)
+{
+	double score = e->suffered + e->inflicted;
+
+	return e->wanted ? RANK_STICKINESS * score + 1 : score;
+}
+
+static int by_standing(const void *left, const void *right)
+{
+	const struct ledger_entry *a = *(struct ledger_entry *const *)left;
+	const struct ledger_entry *b = *(struct ledger_entry *const *)right;
+
+	if (a->among_worst != b->among_worst)
+		return b->among_worst - a->among_worst;
+	if (is_candidate(a) != is_candidate(b))
+		return is_candidate(b) - is_candidate(a);
+	if (standing_of(a) != standing_of(b))
+		return standing_of(a) < standing_of(b) ? 1 : -1;
+	return by_name(left, right);
+}
+
+/* Lists every entry in l->shown. Returns how many are candidates. */
+static size_t gather(struct ledger *l, uint64_t claimed_ns)
+{
+	size_t nr = 0;
+
+	l->nr_cgroups = 0;
+	for (size_t i = 0; i < l->live.len; i++) {
+		struct ledger_entry *e = entry_of(l->live.node[i]);
+
+		e->round.taken_ns = e->node.own_taken_ns;
+		e->inflicted += (double)e->round.taken_ns;
+		claimed_ns -= e->round.taken_ns;
+		l->shown[i] = e;
+		nr += is_candidate(e);
+		l->nr_cgroups += is_candidate(e) && !e->removed;
+	}
+	l->other.total.taken_ns += claimed_ns;
+	return nr;
+}
+
+static void move_totals(struct ledger_totals *to, struct ledger_totals *from)
+{
+	for (int cat = 0; cat < CAT_KNOWN; cat++)
+		to->lost_ns[cat] += from->lost_ns[cat];
+	to->cpu_ns += from->cpu_ns;
+	to->taken_ns += from->taken_ns;
+	*from = (struct ledger_totals){};
+}
+
+static void post_totals(struct ledger *l, struct ledger_entry *e,
+			const struct plan *plan)
+{
+	struct listing *listing = &e->listing;
+	bool pending;
+
+	move_totals(e->wanted ? &e->pending : &l->other.total, &e->round);
+	pending = has_time(&e->pending) || e->pending.cpu_ns;
+	if (!listing_update(listing, &l->clock, e->wanted, pending,
+			    plan->total_cost))
+		move_totals(&l->other.total, &e->pending);
+	else if (listing_post(listing, &l->clock, pending))
+		move_totals(&e->total, &e->pending);
+}
+
+static enum pair_room pair_room(const struct ledger *l,
+				const struct ledger_entry *e)
+{
+	if (!e->listing.listed || !l->show_pairs)
+		return PAIRS_NONE;
+	if (e->among_worst)
+		return PAIRS_PLANNED;
+	return e->wanted ? PAIRS_MINOR : PAIRS_LEAVING;
+}
+
+/* The entry stays on the page for as long as any of these has to. */
+static void post_detail(struct ledger *l, struct ledger_entry *e,
+			const struct plan *plan, double decay)
+{
+	struct detail_sums *other = &l->other_detail.sums;
+	struct detail *d = e->detail;
+	bool changed = detail_post_pairs(d, pair_room(l, e), decay, &l->clock,
+					 &l->pool,
+					 e->among_worst ? &d->pending : other);
+
+	d->listing.listed &= e->listing.listed;
+	if (!listing_update(&d->listing, &l->clock, e->among_worst,
+			    d->pending.any, plan->detail_cost))
+		detail_sums_move(other, &d->pending);
+	else if (listing_post(&d->listing, &l->clock, d->pending.any))
+		detail_sums_move(&d->sums, &d->pending);
+	if (changed || d->listing.changed == l->clock.page)
+		e->listing.changed = l->clock.page;
+}
+
+/* Worst first, so that they have the first claim on the spare series. */
+static void post_all(struct ledger *l, const struct plan *plan)
+{
+	double decay = rank_decay(l->span_ns);
+	size_t nr = l->live.len;
+
+	qsort(l->shown, nr, sizeof(struct ledger_entry *), by_standing);
+	l->nr_shown = 0;
+	l->nr_folded = l->nr_cgroups;
+	for (size_t i = 0; i < nr; i++) {
+		struct ledger_entry *e = l->shown[i];
+
+		e->wanted = i < plan->totals;
+		l->nr_folded -= e->wanted && !e->removed;
+		post_totals(l, e, plan);
+		if (e->detail)
+			post_detail(l, e, plan, decay);
+		e->suffered *= decay;
+		e->inflicted *= decay;
+		if (e->listing.listed)
+			l->shown[l->nr_shown++] = e;
+		else if (e->removed)
+			retire(l, e);
+	}
+	qsort(l->shown, l->nr_shown, sizeof(struct ledger_entry *), by_name);
+}
+
+int ledger_end_round(struct ledger *l)
+{
+	uint64_t claimed_ns = tree_settle(&l->live);
+	struct plan plan;
+
+	if (array_reserve(&l->shown, &l->shown_cap, l->live.len + 1,
+			  sizeof(struct ledger_entry *)))
+		return -ENOMEM;
+	l->clock.page++;
+	plan = make_plan(l, gather(l, claimed_ns));
+	if (grant_details(l, plan.details))
+		return -ENOMEM;
+	post_all(l, &plan);
+	pair_pool_trim(&l->pool);
+	l->other.shape = l->shape;
+	l->other.shape.cpu = false;
+	l->missed_events += l->round_missed;
+	l->round_missed = 0;
+	return 0;
+}
+
+static void free_entries(struct ledger *l, struct tree *tree)
+{
+	while (tree->len) {
+		struct tree_node *node = tree->node[tree->len - 1];
+
+		tree_remove(tree, node);
+		free_entry(l, entry_of(node));
+	}
+	tree_free(tree);
+}
+
+void ledger_free(struct ledger *l)
+{
+	free_entries(l, &l->live);
+	free_entries(l, &l->gone);
+	detail_free(&l->other_detail, &l->pool);
+	for (size_t i = 0; l->worst && i <= l->top; i++)
+		snapshot_free(&l->worst[i].delta);
+	free(l->worst);
+	free(l->shown);
+}

@@ -1,0 +1,284 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "export/victim.h"
+#include "explain/advice.h"
+
+#define RANK_MEMORY_NS (60 * NSEC_PER_SEC)
+
+/* A hidden pair is remembered, so that it does not return with a lower count. */
+#define POOL_PAIRS 16384
+
+/*
+ * A lesser victim notes a culprit that takes this share of a round, shows it
+ * while its score is above the first figure, and forgets it below the second.
+ */
+#define MINOR_SHARE 1000
+#define MINOR_SCORE 20e6
+#define FADED_SCORE 1e6
+
+double rank_decay(uint64_t span_ns)
+{
+	return exp(-(double)span_ns / (double)RANK_MEMORY_NS);
+}
+
+/* A bucket that straddles an edge, as openEuler's can, counts above it. */
+static int add_hist(struct detail_hist **to, const struct cat_stat *stat)
+{
+	int edge = 0;
+
+	if (!stat->hist.len)
+		return 0;
+	if (!*to)
+		*to = calloc(1, sizeof(**to));
+	if (!*to)
+		return -ENOMEM;
+	for_each_bucket(b, &stat->hist) {
+		while (edge < DETAIL_EDGES && DETAIL_EDGE_NS(edge) < b->high_ns)
+			edge++;
+		(*to)->count[edge] += b->count;
+	}
+	(*to)->sum_ns += stat->total_ns;
+	return 0;
+}
+
+static void add_unknown(struct detail_sums *sums, int cat, int64_t ns)
+{
+	int64_t left_ns = ns - (int64_t)sums->unknown_debt_ns[cat];
+
+	sums->unknown_ns[cat] += left_ns > 0 ? left_ns : 0;
+	sums->unknown_debt_ns[cat] = left_ns < 0 ? -left_ns : 0;
+}
+
+int detail_sums_add(struct detail_sums *sums, const struct snapshot *delta)
+{
+	for (int cat = 0; cat < CAT_KNOWN; cat++) {
+		if (add_hist(&sums->hist[cat], &delta->cat[cat]))
+			return -ENOMEM;
+		sums->other_ns[cat] += delta->blame[cat].other_ns;
+		add_unknown(sums, cat, delta->blame[cat].unknown_ns);
+		sums->any |= delta->cat[cat].total_ns || sums->other_ns[cat];
+	}
+	return 0;
+}
+
+static void move_hist(struct detail_hist **to, struct detail_hist **from)
+{
+	if (*to && *from) {
+		for (int edge = 0; edge <= DETAIL_EDGES; edge++)
+			(*to)->count[edge] += (*from)->count[edge];
+		(*to)->sum_ns += (*from)->sum_ns;
+		free(*from);
+	} else if (*from) {
+		*to = *from;
+	}
+	*from = NULL;
+}
+
+void detail_sums_move(struct detail_sums *to, struct detail_sums *from)
+{
+	for (int cat = 0; cat < CAT_KNOWN; cat++) {
+		move_hist(&to->hist[cat], &from->hist[cat]);
+		to->other_ns[cat] += from->other_ns[cat];
+		to->unknown_ns[cat] += from->unknown_ns[cat];
+		from->other_ns[cat] = 0;
+		from->unknown_ns[cat] = 0;
+	}
+	from->any = false;
+}
+
+static void free_pair(struct pair_pool *pool, struct pair *pair)
+{
+	LIST_REMOVE(pair, of_victim);
+	TAILQ_REMOVE(&pool->pairs, pair, by_age);
+	pool->len--;
+	identity_free(&pair->who);
+	free(pair);
+}
+
+/* The result points into @tree, @culprit or @buf. */
+static struct identity name_culprit(const struct tree *tree,
+				    const struct culprit *culprit,
+				    struct phrase *buf)
+{
+	struct identity id = { culprit->name, "", "", "", "" };
+	const struct tree_node *node;
+
+	if (culprit->kind == CULPRIT_CGROUP) {
+		node = tree_nearest(tree, culprit->name);
+		if (node && !node->children)
+			return node->id;
+		id.name = cgroup_name(culprit->name);
+	} else if (culprit->kind == CULPRIT_IRQ) {
+		*buf = word_culprit(NULL, culprit);
+		id.name = buf->s;
+	} else if (culprit->kind < CULPRIT_IRQ) {
+		id.name = culprit_kind_name(culprit->kind);
+	}
+	return id;
+}
+
+static struct pair *add_pair(struct detail *d, struct pair_pool *pool,
+			     const struct culprit *culprit,
+			     const struct identity *who)
+{
+	struct pair *pair = calloc(1, sizeof(*pair));
+
+	if (!pair || identity_copy(&pair->who, who)) {
+		free(pair);
+		return NULL;
+	}
+	pair->cat = culprit->cat;
+	pair->kind = culprit->kind;
+	LIST_INSERT_HEAD(&d->pairs, pair, of_victim);
+	TAILQ_INSERT_TAIL(&pool->pairs, pair, by_age);
+	pool->len++;
+	return pair;
+}
+
+bool pair_matters(const struct culprit *culprit, uint64_t span_ns)
+{
+	return culprit->ns > span_ns / MINOR_SHARE;
+}
+
+int detail_blame(struct detail *d, const struct culprit *culprit, bool create,
+		 struct pair_pool *pool, const struct tree *tree)
+{
+	struct phrase buf;
+	struct identity who = name_culprit(tree, culprit, &buf);
+	struct pair *pair;
+	int renamed;
+
+	LIST_FOREACH(pair, &d->pairs, of_victim)
+	if (pair->cat == culprit->cat && pair->kind == culprit->kind &&
+	    !strcmp(pair->who.name, who.name))
+		break;
+	if (!pair && !create)
+		return 1;
+	pair = pair ?: add_pair(d, pool, culprit, &who);
+	renamed = pair ? identity_update(&pair->who, &who) : -ENOMEM;
+	if (renamed < 0)
+		return renamed;
+	if (renamed)
+		listing_rejoin(&pair->listing);
+	pair->round_ns += culprit->ns;
+	pair->score += (double)culprit->ns;
+	return 0;
+}
+
+static double standing(const struct pair *pair)
+{
+	return pair->score * (pair->was_wanted ? RANK_STICKINESS : 1);
+}
+
+static bool want_worst_pair(struct detail *d, enum pair_room room,
+			    struct page_clock *clock)
+{
+	struct pair *pair, *worst = NULL;
+
+	LIST_FOREACH(pair, &d->pairs, of_victim)
+	if (!pair->wanted && (!worst || standing(pair) > standing(worst)))
+		worst = pair;
+	if (!worst || (room == PAIRS_MINOR && (standing(worst) < MINOR_SCORE ||
+					       !page_take_spare(clock, 1))))
+		return false;
+	worst->wanted = true;
+	return true;
+}
+
+static void want_pairs(struct detail *d, enum pair_room room,
+		       struct page_clock *clock)
+{
+	int left = room == PAIRS_PLANNED ? DETAIL_PAIRS : DETAIL_MINOR_PAIRS;
+	struct pair *pair;
+
+	LIST_FOREACH(pair, &d->pairs, of_victim)
+	{
+		pair->was_wanted = pair->wanted;
+		pair->wanted = false;
+		pair->listing.listed &= room != PAIRS_NONE;
+	}
+	while (room >= PAIRS_MINOR && left-- && want_worst_pair(d, room, clock))
+		;
+}
+
+/* Returns the time that it does not show. */
+static uint64_t post_pair(struct pair *pair, struct page_clock *clock)
+{
+	uint64_t rest_ns = pair->wanted ? 0 : pair->round_ns;
+
+	pair->pending_ns += pair->round_ns - rest_ns;
+	pair->round_ns = 0;
+	if (!listing_update(&pair->listing, clock, pair->wanted,
+			    pair->pending_ns, 1))
+		rest_ns += pair->pending_ns;
+	else if (listing_post(&pair->listing, clock, pair->pending_ns))
+		pair->ns += pair->pending_ns;
+	else
+		return rest_ns;
+	pair->pending_ns = 0;
+	return rest_ns;
+}
+
+bool detail_post_pairs(struct detail *d, enum pair_room room, double decay,
+		       struct page_clock *clock, struct pair_pool *pool,
+		       struct detail_sums *rest)
+{
+	struct pair *pair, *next;
+	bool changed = false;
+
+	want_pairs(d, room, clock);
+	for (pair = LIST_FIRST(&d->pairs); pair; pair = next) {
+		uint64_t rest_ns = post_pair(pair, clock);
+
+		next = LIST_NEXT(pair, of_victim);
+		rest->other_ns[pair->cat] += rest_ns;
+		rest->any |= rest_ns;
+		pair->score *= decay;
+		if (pair->listing.listed) {
+			changed |= pair->listing.changed == clock->page;
+			TAILQ_REMOVE(&pool->pairs, pair, by_age);
+			TAILQ_INSERT_TAIL(&pool->pairs, pair, by_age);
+		} else if (!pair->ns && pair->score < FADED_SCORE) {
+			free_pair(pool, pair);
+		}
+	}
+	return changed;
+}
+
+bool detail_prune(struct detail *d, struct pair_pool *pool)
+{
+	for (struct pair *next, *pair = LIST_FIRST(&d->pairs); pair;
+	     pair = next) {
+		next = LIST_NEXT(pair, of_victim);
+		if (!pair->ns)
+			free_pair(pool, pair);
+	}
+	return !LIST_EMPTY(&d->pairs) || d->listing.changed;
+}
+
+void pair_pool_trim(struct pair_pool *pool)
+{
+	struct pair *next, *pair = TAILQ_FIRST(&pool->pairs);
+
+	for (; pair && pool->len > POOL_PAIRS && !pair->listing.listed;
+	     pair = next) {
+		next = TAILQ_NEXT(pair, by_age);
+		free_pair(pool, pair);
+	}
+}
+
+void detail_free(struct detail *d, struct pair_pool *pool)
+{
+	for (struct pair *next, *pair = LIST_FIRST(&d->pairs); pair;
+	     pair = next) {
+		next = LIST_NEXT(pair, of_victim);
+		free_pair(pool, pair);
+	}
+	for (int cat = 0; cat < CAT_KNOWN; cat++) {
+		free(d->sums.hist[cat]);
+		free(d->pending.hist[cat]);
+	}
+}

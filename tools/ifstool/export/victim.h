@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The histograms and culprits that the exporter keeps for a victim. */
+#ifndef EXPORT_VICTIM_H
+#define EXPORT_VICTIM_H
+
+#include <sys/queue.h>
+
+#include "export/listing.h"
+#include "feed/tree.h"
+
+/* One edge for each doubling from 256 ns to 8.6 s: a subset of the sources'. */
+#define DETAIL_EDGES 26
+#define DETAIL_EDGE_NS(i) (UINT64_C(256) << (i))
+
+/* The culprits shown for one of the worst victims, and for any other. */
+#define DETAIL_PAIRS 12
+#define DETAIL_MINOR_PAIRS 4
+
+/* What is shown keeps its place against anything less than this many times worse. */
+#define RANK_STICKINESS 2
+
+struct detail_hist {
+	uint64_t count[DETAIL_EDGES + 1]; /* not cumulative; the last is open */
+	uint64_t sum_ns;
+};
+
+/* What only the worst victims show. Start it zeroed. */
+struct detail_sums {
+	struct detail_hist *hist[CAT_KNOWN]; /* NULL until it has an event */
+	uint64_t other_ns[CAT_KNOWN], unknown_ns[CAT_KNOWN];
+	/* Unknown time can be explained later, but a counter cannot give it back. */
+	uint64_t unknown_debt_ns[CAT_KNOWN];
+	bool any;
+};
+
+/* A victim and a culprit. It counts only while it is listed. */
+struct pair {
+	LIST_ENTRY(pair) of_victim;
+	TAILQ_ENTRY(pair) by_age;
+	int cat;
+	enum culprit_kind kind;
+	struct identity who;
+	struct listing listing;
+	uint64_t ns, pending_ns, round_ns;
+	double score;
+	bool wanted, was_wanted;
+};
+
+/* Every victim's pairs, the longest hidden first. */
+struct pair_pool {
+	TAILQ_HEAD(, pair) pairs;
+	size_t len;
+};
+
+/* Start it zeroed. */
+struct detail {
+	struct listing listing; /* of the sums */
+	struct detail_sums sums, pending;
+
+	LIST_HEAD(, pair) pairs;
+};
+
+/* How much of a rank is left after @span_ns. */
+double rank_decay(uint64_t span_ns);
+
+/*
+ * Counts the histograms of @delta, and its time that has no named culprit.
+ * Returns 0 or -ENOMEM.
+ */
+int detail_sums_add(struct detail_sums *sums, const struct snapshot *delta);
+
+/* Adds @from to @to, and empties it. */
+void detail_sums_move(struct detail_sums *to, struct detail_sums *from);
+
+/* Whether a victim that is not among the worst should show this culprit. */
+bool pair_matters(const struct culprit *culprit, uint64_t span_ns);
+
+/*
+ * Notes this round's time of @culprit, under the name of its row in @tree.
+ * Returns 0 or -ENOMEM; or 1 if the victim has no such pair, without @create.
+ */
+int detail_blame(struct detail *d, const struct culprit *culprit, bool create,
+		 struct pair_pool *pool, const struct tree *tree);
+
+enum pair_room {
+	PAIRS_NONE, /* the victim is not on the page */
+	PAIRS_LEAVING, /* only to show what is pending */
+	PAIRS_MINOR, /* a few that matter, from the spare series */
+	PAIRS_PLANNED,
+};
+
+/*
+ * Ends a round: chooses the pairs to list, and adds the time of the rest to
+ * @rest. Returns whether a listed one has changed or is about to.
+ */
+bool detail_post_pairs(struct detail *d, enum pair_room room, double decay,
+		       struct page_clock *clock, struct pair_pool *pool,
+		       struct detail_sums *rest);
+
+/* Of a victim that is gone: keeps what was shown. Returns whether any was. */
+bool detail_prune(struct detail *d, struct pair_pool *pool);
+
+/* Forgets the longest hidden pairs, where there are too many. */
+void pair_pool_trim(struct pair_pool *pool);
+
+void detail_free(struct detail *d, struct pair_pool *pool);
+
+#endif

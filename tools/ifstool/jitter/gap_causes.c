@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "jitter/gap_causes.h"
+#include "jitter/session.h"
+#include "jitter/switches.h"
+#include "intp/perf.h"
+#include "cgroup/scratch.h"
+#include "source/source.h"
+
+struct explainer {
+	struct jitter_run *run;
+	struct host *host;
+	struct scratch scratch;
+	struct source source;
+	void *handle;
+	bool added;
+	struct switches *switches; /* NULL where perf is not allowed */
+	struct snapshot before, now, delta;
+};
+
+/* The loop takes no kernel lock, and sleeps only when it is stopped. */
+static const int part_category[JITTER_NR_PARTS] = {
+	[JITTER_PART_HARDIRQ] = CAT_HARDIRQ,
+	[JITTER_PART_SOFTIRQ] = CAT_SOFTIRQ,
+	[JITTER_PART_TASKS] = CAT_RUNDELAY,
+	[JITTER_PART_THROTTLE] = CAT_THROTTLE,
+	[JITTER_PART_STOPPED] = CAT_SLEEP,
+};
+
+/* Not the sources' own "auto": procfs cannot say whom an interrupt hit. */
+static int open_source(struct explainer *e, const char *name,
+		       struct reason *why)
+{
+	const struct target *target = e->scratch.target;
+	struct reason kernel, bpf;
+	int err;
+
+	if (strcmp(name, "auto") != 0)
+		return source_open(&e->source, name, SOURCE_CULPRITS, target,
+				   why);
+	if (!open_source(e, "kernel", &kernel))
+		return 0;
+	err = open_source(e, "bpf", &bpf);
+	return err ? reason_set(
+			     why, err,
+			     "needs the kernel or the BPF source\n  kernel: %s\n  bpf: %s",
+			     kernel.text, bpf.text) :
+		     0;
+}
+
+static int watch_ourselves(struct explainer *e, const char *source,
+			   struct reason *why)
+{
+	struct target_error error;
+	int err = host_open(NULL, &e->host, &error);
+
+	if (err)
+		return reason_set(why, err, "%s", error.text);
+	err = scratch_create(&e->scratch, e->host, "ifs-cpujitter", why);
+	err = err ?: scratch_enter(&e->scratch, getpid(), why);
+	err = err ?: open_source(e, source, why);
+	err = err   ?:
+		      e->source.ops->add(&e->source, e->scratch.target,
+					 &e->handle, why);
+	e->added = !err;
+	return err;
+}
+
+int explainer_open(struct jitter_run *run, const char *source,
+		   struct explainer **out)
+{
+	struct explainer *e = calloc(1, sizeof(*e));
+	struct reason why = {};
+	int err;
+
+	*out = e;
+	if (!e)
+		return -ENOMEM;
+	e->run = run;
+	err = watch_ourselves(e, source, &why);
+	if (err)
+		return jitter_fail(run, err, "--explain: %s", why.text);
+	jitter_fact_text(&run->settings, "explain_source", e->source.ops->name);
+	jitter_fact_text(&run->probe, "explain_cgroup",
+			 e->scratch.target->name);
+	jitter_fact_text(&run->probe, "why_no_culprits", e->source.no_culprits);
+	err = switches_open(run->config.cpu, &e->switches);
+	if (err)
+		reason_set(&why, err, "perf_event_open: %s",
+			   perf_strerror(err));
+	jitter_fact_text(&run->probe, "why_no_task_names",
+			 err ? why.text : NULL);
+	return session_pin(run);
+}
+
+static int take_reading(struct explainer *e, struct snapshot *reading)
+{
+	const struct source_ops *ops = e->source.ops;
+	struct reason why = {};
+	int err = ops->refresh ? ops->refresh(&e->source) : 0;
+
+	snapshot_clear(reading);
+	err = err ?: ops->read(&e->source, e->handle, reading, &why);
+	if (err)
+		jitter_fail(e->run, err,
+			    "--explain: cannot read the %s source: %s",
+			    ops->name, why.text[0] ? why.text : strerror(-err));
+	return err;
+}
+
+int explainer_begin(struct explainer *e)
+{
+	int err = take_reading(e, &e->before);
+
+	if (e->switches)
+		switches_drain(e->switches, NULL);
+	return err;
+}
+
+void explainer_poll(struct explainer *e)
+{
+	struct jitter_explanation *into = &e->run->window.explanation;
+
+	into->has_tasks = e->switches;
+	if (e->switches && switches_drain(e->switches, into))
+		jitter_run_flaw(e->run, JITTER_EXPLAIN_LOSS);
+}
+
+static void add_culprits(struct jitter_explanation *into,
+			 const struct snapshot *delta, enum jitter_part part)
+{
+	for (size_t i = 0; i < delta->nr_culprits; i++) {
+		const struct culprit *c = &delta->culprit[i];
+		struct jitter_culprit culprit = { .part = part,
+						  .kind = culprit_kind_name(
+							  c->kind),
+						  .ns = c->ns,
+						  .samples = c->samples };
+
+		if (c->cat != part_category[part] || !c->ns)
+			continue;
+		/* A source reads its totals and its blame a moment apart. */
+		if (!c->samples)
+			culprit.ns = min_u64(c->ns, into->ns[part]);
+		if (c->kind == CULPRIT_IRQ)
+			snprintf(culprit.name, sizeof(culprit.name),
+				 "IRQ %" PRIu64 " %s", c->id, c->name);
+		else
+			snprintf(culprit.name, sizeof(culprit.name), "%s",
+				 c->name && *c->name ? c->name : culprit.kind);
+		jitter_explanation_blame(into, &culprit);
+	}
+}
+
+int explainer_finish(struct explainer *e)
+{
+	struct jitter_explanation *into = &e->run->window.explanation;
+	const struct cat_stat *cat = e->delta.cat;
+	int err = take_reading(e, &e->now) ?:
+			  snapshot_delta(&e->delta, &e->now, &e->before);
+
+	if (err)
+		return err;
+	explainer_poll(e);
+	for (int part = 0; part < JITTER_NR_PARTS; part++) {
+		if (!cat[part_category[part]].present)
+			continue;
+		into->measured |= 1U << part;
+		into->ns[part] = cat[part_category[part]].total_ns;
+		add_culprits(into, &e->delta, part);
+	}
+	into->has_steal = cat[CAT_STEAL].present;
+	into->steal_ns = cat[CAT_STEAL].total_ns;
+	if (e->delta.resets || snapshot_lost(&e->delta) ||
+	    !cat[CAT_HARDIRQ].present || !cat[CAT_SOFTIRQ].present ||
+	    !cat[CAT_RUNDELAY].present)
+		jitter_run_flaw(e->run, JITTER_EXPLAIN_LOSS);
+	return 0;
+}
+
+void explainer_close(struct explainer *e)
+{
+	struct reason why;
+
+	if (!e)
+		return;
+	switches_close(e->switches);
+	if (e->added)
+		e->source.ops->remove(&e->source, e->handle);
+	source_close(&e->source);
+	if (scratch_remove(&e->scratch, &why)) {
+		e->run->cleanup_failed = true;
+		jitter_fail(e->run, 0, "%s", why.text);
+	}
+	if (e->host)
+		host_close(e->host);
+	snapshot_free(&e->before);
+	snapshot_free(&e->now);
+	snapshot_free(&e->delta);
+	free(e);
+}

@@ -1,0 +1,262 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * One run of a jitter probe. The probe adds observations to the open window
+ * and closes it; the run hands each window to a sink and folds it into the
+ * totals, so the totals are exactly what was reported.
+ *
+ * Times count in ns from start_ns. Functions return 0 or a negative errno.
+ */
+#ifndef JITTER_RUN_H
+#define JITTER_RUN_H
+
+#include "jitter/stats.h"
+
+#define JITTER_MAX_SERIES 32768
+#define JITTER_NAME_BYTES 64
+#define JITTER_MAX_CULPRITS 48
+#define JITTER_NO_THRESHOLD UINT64_MAX
+
+/* Why a window or a run is unqualified: one bit each in a quality mask. */
+enum jitter_flaw {
+	JITTER_UNSTABLE_COUNTER,
+	JITTER_COUNTER_BACKWARDS,
+	JITTER_CLOCK_MISMATCH,
+	JITTER_MIGRATED,
+	JITTER_BUFFER_LOSS,
+	JITTER_LATE_SAMPLES,
+	JITTER_UNREADABLE,
+	JITTER_HOTPLUG,
+	JITTER_EXPLAIN_LOSS,
+	JITTER_INTERRUPTED,
+	JITTER_NO_OBSERVATIONS,
+	JITTER_NR_FLAWS
+};
+
+/* What was seen but did not become an observation. */
+enum jitter_count {
+	JITTER_DISCARDED, /* cpujitter and memjitter: invalid samples */
+	/* Pairing gaps. */
+	JITTER_IRQ_NO_ENTRY,
+	JITTER_IRQ_NO_EXIT,
+	JITTER_SOFT_NO_RAISE,
+	JITTER_SOFT_NO_ENTRY,
+	JITTER_SOFT_NO_EXIT,
+	/* Losses. The last two report the same loss, so they are never added. */
+	JITTER_LATE,
+	JITTER_BAD_RECORDS,
+	JITTER_SERIES_DROPPED,
+	JITTER_HOTPLUGS,
+	JITTER_BUFFER_EVENTS,
+	JITTER_BUFFER_MARKERS,
+	JITTER_NR_COUNTS
+};
+
+#define JITTER_FIRST_PAIR_GAP JITTER_IRQ_NO_ENTRY
+#define JITTER_LAST_PAIR_GAP JITTER_SOFT_NO_EXIT
+
+enum jitter_kind {
+	JITTER_NO_SOURCE,
+	JITTER_LINE,
+	JITTER_VECTOR,
+	JITTER_SOFT,
+	JITTER_DEVICE
+};
+
+/* Compared as bytes: build it with jitter_key_init(). */
+struct jitter_key {
+	enum jitter_metric metric;
+	int cpu;
+	enum jitter_kind kind;
+	int number; /* -1 for none */
+	char name[JITTER_NAME_BYTES]; /* untrusted */
+};
+
+struct jitter_budget {
+	uint64_t max;
+	uint64_t at;
+	uint64_t over;
+};
+
+struct jitter_population {
+	struct jitter_stats stats;
+	struct jitter_budget budget; /* NAPI only */
+};
+
+struct jitter_series {
+	struct jitter_key key;
+	struct jitter_population window;
+	struct jitter_population total;
+	struct jitter_series *chain;
+};
+
+struct jitter_sample {
+	uint64_t start_ns;
+	uint64_t end_ns;
+	uint64_t value;
+	uint64_t budget; /* NAPI only */
+};
+
+#define JITTER_KIND_TASK "task"
+
+/* Tasks, and the cgroups that they are in, are two views of the same time. */
+struct jitter_culprit {
+	enum jitter_part part;
+	const char *kind; /* a constant */
+	char name[256]; /* untrusted */
+	uint64_t ns;
+	uint64_t samples; /* 0: exact */
+};
+
+struct jitter_explanation {
+	unsigned int measured; /* one bit a part */
+	uint64_t ns[JITTER_NR_PARTS];
+	bool has_tasks;
+	bool has_steal;
+	uint64_t steal_ns;
+	struct jitter_culprit culprit[JITTER_MAX_CULPRITS]; /* largest first */
+	size_t nr_culprits;
+};
+
+/* A window, or all reported windows together. */
+struct jitter_span {
+	uint64_t index;
+	uint64_t start_ns;
+	uint64_t end_ns;
+	bool partial; /* shorter than the interval */
+	unsigned int flaws;
+	uint64_t observations;
+	uint64_t counts[JITTER_NR_COUNTS];
+	uint64_t active_ns; /* spent in capture */
+	uint64_t max_unobserved_ns; /* the longest pause between two captures */
+	uint64_t gap_count;
+	uint64_t gap_ns;
+	struct jitter_explanation explanation;
+};
+
+struct jitter_config {
+	enum jitter_tool tool;
+	int cpu;
+	uint64_t interval_ns;
+	uint64_t duration_ns; /* 0 is unbounded, like samples */
+	uint64_t samples;
+	uint64_t threshold[JITTER_NR_METRICS];
+	uint64_t gap_floor_ns;
+	unsigned int metrics; /* one bit for each that is measured */
+	bool raw;
+
+	bool details;
+	bool explain;
+};
+
+struct jitter_hotplug {
+	uint64_t noticed_ns;
+	int cpu;
+	bool online;
+	bool observed;
+};
+
+struct jitter_run;
+
+struct jitter_sink {
+	int (*meta)(struct jitter_run *run);
+	int (*sample)(struct jitter_run *run, const struct jitter_key *key,
+		      const struct jitter_sample *sample);
+	int (*window)(struct jitter_run *run);
+	int (*hotplug)(struct jitter_run *run,
+		       const struct jitter_hotplug *change);
+	int (*end)(struct jitter_run *run);
+};
+
+struct jitter_run {
+	struct jitter_config config;
+	const struct jitter_sink *sink;
+	void *out; /* the sink's */
+
+	struct jitter_facts build;
+	struct jitter_facts settings; /* alike in runs that may be compared */
+	struct jitter_facts host;
+	struct jitter_facts
+		probe; /* the counter, the mapping or the trace instance */
+	struct jitter_facts
+		observed; /* memjitter: the mapping just before it goes */
+
+	uint64_t start_ns; /* CLOCK_MONOTONIC */
+	uint64_t start_unix_ns;
+	bool started; /* meta was written, so an end record is due */
+
+	struct jitter_series **series; /* sorted whenever a sink is called */
+	size_t nr_series;
+	size_t nr_sorted;
+	struct jitter_series **chains;
+	struct jitter_span window;
+	struct jitter_span total;
+
+	uint64_t emitted; /* raw samples written */
+	int signal; /* that stopped it, or 0 */
+	bool cleanup_failed;
+	char error[1024]; /* the first failure: object, cause and remedy */
+};
+
+struct jitter_flaw_info {
+	const char *name;
+	const char *help;
+};
+
+extern const struct jitter_flaw_info jitter_flaws[JITTER_NR_FLAWS];
+extern const char *const jitter_count_names[JITTER_NR_COUNTS];
+extern const char *const jitter_kind_names[];
+
+void jitter_run_init(struct jitter_run *run, enum jitter_tool tool);
+void jitter_run_free(struct jitter_run *run);
+/* Keeps the first message, and returns @error. */
+__printf(3, 4) int jitter_fail(struct jitter_run *run, int error,
+			       const char *format, ...);
+
+/* Writes the meta record. Set start_ns and start_unix_ns first. */
+int jitter_run_start(struct jitter_run *run);
+/* Writes the end record, if the run started. Returns the exit status. */
+int jitter_run_end(struct jitter_run *run);
+int jitter_run_status(const struct jitter_run *run);
+/* "completed", "interrupted" or "failed". */
+const char *jitter_run_execution(const struct jitter_run *run);
+/* How many more observations --samples allows. */
+uint64_t jitter_run_wanted(const struct jitter_run *run);
+
+void jitter_key_init(struct jitter_key *key, enum jitter_metric metric,
+		     int cpu);
+/* Finds or adds a series; -E2BIG past JITTER_MAX_SERIES. */
+int jitter_run_series(struct jitter_run *run, const struct jitter_key *key,
+		      struct jitter_series **series);
+/* Adds @count equal observations to the open window. */
+int jitter_run_add(struct jitter_run *run, struct jitter_series *series,
+		   uint64_t value, uint64_t count);
+/* Adds one, and writes it in raw mode. */
+int jitter_run_sample(struct jitter_run *run, struct jitter_series *series,
+		      const struct jitter_sample *sample);
+/* Counts something in the open window, with the flaw that it implies. */
+void jitter_run_count(struct jitter_run *run, enum jitter_count what,
+		      uint64_t count);
+void jitter_run_flaw(struct jitter_run *run, enum jitter_flaw flaw);
+int jitter_run_hotplug(struct jitter_run *run,
+		       const struct jitter_hotplug *change);
+
+/* Where the open window is due to end, and whether the duration ends with it. */
+uint64_t jitter_window_due(const struct jitter_run *run);
+bool jitter_window_is_last(const struct jitter_run *run);
+/* Reports the open window as ending at @end_ns, and opens the next. */
+int jitter_window_close(struct jitter_run *run, uint64_t end_ns);
+
+/* Pools one metric of the open window, or of the totals, into the empty @pool. */
+int jitter_run_pool(const struct jitter_run *run, enum jitter_metric metric,
+		    bool total, struct jitter_population *pool,
+		    const struct jitter_key **max_key);
+/* NaN for a span of no length. */
+double jitter_span_active_percent(const struct jitter_span *span);
+uint64_t jitter_span_pair_gaps(const struct jitter_span *span);
+/* Gap time less its measured parts. Negative if the kernel counted more. */
+int64_t jitter_span_unexplained(const struct jitter_span *span);
+/* Merges by part, kind and name. When the table is full the smallest is left out. */
+void jitter_explanation_blame(struct jitter_explanation *explanation,
+			      const struct jitter_culprit *culprit);
+
+#endif

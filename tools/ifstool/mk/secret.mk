@@ -1,3 +1,0 @@
-# SPDX-License-Identifier: GPL-2.0-only
-PKGS += nettle
-STATIC_PKGS += nettle

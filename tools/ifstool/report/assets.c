@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "report/assets.h"
+
+#define BEGIN(name) ".pushsection .rodata\n.globl " name "\n" name ":\n"
+#define FILE_AT(path) ".incbin \"" path "\"\n.byte 10\n"
+#define END ".byte 0\n.popsection\n"
+
+/* clang-format off */
+__asm__(BEGIN("asset_style")
+	FILE_AT(DYGRAPHS "/dygraph.min.css")
+	FILE_AT("report/assets/report.css")
+	END
+	BEGIN("asset_dygraphs")
+	FILE_AT(DYGRAPHS "/dygraph.min.js")
+	END
+	BEGIN("asset_script")
+	FILE_AT("report/assets/units.js")
+	FILE_AT("report/assets/charts.js")
+	FILE_AT("report/assets/page.js")
+	END);
+/* clang-format on */

@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Lays the sheet out from the top: verdict, table, then rows of panels. */
+#include "report/gnuplot.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "report/chart_data.h"
+#include "report/gnuplot_sheet.h"
+#include "compare/headline.h"
+#include "compare/figures_text.h"
+
+#define MARGIN 20
+#define LINE_HEIGHT 20
+#define BESIDE_A_ROW 3
+
+/*
+ * Octal escapes are expanded after backquotes and macros, so nothing in @text
+ * can run. One that starts with 0 takes four digits.
+ */
+void sheet_quote(FILE *out, const char *text)
+{
+	char safe[4096];
+
+	fputc('"', out);
+	for (const char *c = text_safe(safe, sizeof(safe), text); *c; c++) {
+		/* The SVG terminal would pass "&#x" on as markup. */
+		if (c[0] == '&' && c[1] == '#')
+			fputs("\\\\x26", out);
+		else if (strchr("\"'`\\@$", *c))
+			fprintf(out, *c < 0100 ? "\\%04o" : "\\%03o", *c);
+		else
+			fputc(*c, out);
+	}
+	fputc('"', out);
+}
+
+static void put_label(struct sheet *sheet, int x, const char *style,
+		      const char *text)
+{
+	fputs("set label ", sheet->out);
+	sheet_quote(sheet->out, text);
+	fprintf(sheet->out, " at screen X(%d), Y(%d) %s\n", x,
+		sheet->top + LINE_HEIGHT / 2, style);
+}
+
+static void put_line(struct sheet *sheet, const char *style, const char *text)
+{
+	put_label(sheet, MARGIN, style, text);
+	sheet->top += LINE_HEIGHT;
+}
+
+static void put_verdict(struct sheet *sheet, const struct findings *findings)
+{
+	const struct study *study = &findings->study;
+	const struct gate *gate = &findings->gate;
+	struct story story;
+	char text[4096];
+
+	story_tell(&story, findings->cmp);
+	put_line(sheet, "font 'sans Bold,16'", story.headline.s);
+	sheet->top += LINE_HEIGHT / 2;
+	for (size_t i = 0; i < story.nr_lines; i++)
+		put_line(sheet, "", story.line[i].s);
+	for (size_t i = 0; i < gate->nr_checks; i++) {
+		snprintf(text, sizeof(text), "%s: %s",
+			 verdict_name(gate->checks[i].verdict),
+			 story_check(gate, &gate->checks[i]).s);
+		put_line(sheet, "", text);
+	}
+	for (int side = 0; side < study->nr_sides; side++) {
+		const struct run_set *set = &sheet->subject->side[side];
+
+		snprintf(text, sizeof(text), "%s%s%s, %s, %s",
+			 study->nr_sides > 1 ? side_name(side) : "",
+			 study->nr_sides > 1 ? ": " : "",
+			 set->pooled ? set->pooled->subject :
+				       sheet->subject->name,
+			 study->path[side], story_extent(set).s);
+		put_line(sheet, "tc rgb '#5b6472'", text);
+	}
+	snprintf(text, sizeof(text),
+		 "Of %zu cgroups, this one lost most. Choose another with -G.",
+		 study->nr_subjects);
+	if (study->nr_subjects > 1)
+		put_line(sheet, "tc rgb '#8a6100'", text);
+	for (size_t i = 0; i < min_u64(study->nr_notes, STUDY_MAX_NOTES); i++)
+		put_line(sheet, "tc rgb '#8a6100'", study->notes[i]);
+}
+
+static void put_cell(struct sheet *sheet, int x, const struct comparison *cmp,
+		     const struct change *change)
+{
+	int side = sheet->subject->side[SIDE_BASE].pooled ? SIDE_BASE :
+							    SIDE_CURR;
+	char text[160] = "-";
+
+	if (change && sheet->paired)
+		snprintf(text, sizeof(text), "%s → %s (%s)",
+			 words_figure(change, SIDE_BASE, cmp->basis).s,
+			 words_figure(change, SIDE_CURR, cmp->basis).s,
+			 words_ratio(change->ratio).s);
+	else if (change)
+		snprintf(text, sizeof(text), "%s",
+			 words_figure(change, side, cmp->basis).s);
+	put_label(sheet, x, "right font ',9'", text);
+}
+
+static void put_table(struct sheet *sheet, const struct comparison *cmp)
+{
+	static const enum measure shown[] = { MEASURE_TIME, MEASURE_EVENTS,
+					      MEASURE_P50, MEASURE_P99,
+					      MEASURE_MAX };
+	const int left = 110,
+		  step = (SHEET_WIDTH - MARGIN - left) / (int)ARRAY_SIZE(shown);
+	const struct series *s;
+	char text[64];
+
+	sheet->top += LINE_HEIGHT / 2;
+	for (size_t i = 0; i < ARRAY_SIZE(shown); i++) {
+		snprintf(text, sizeof(text),
+			 shown[i] < MEASURE_P50 ? "%s per %s" : "%s",
+			 measure_name(shown[i]), basis_name(cmp->basis));
+		put_label(sheet, left + step * (int)(i + 1),
+			  "right font 'sans Bold,9'", text);
+	}
+	sheet->top += LINE_HEIGHT;
+	for (size_t at = 0; (s = subject_next_series(sheet->subject, &at));) {
+		if (s->kind != SERIES_LATENCY)
+			continue;
+		for (size_t i = 0; i < ARRAY_SIZE(shown); i++)
+			put_cell(sheet, left + step * (int)(i + 1), cmp,
+				 compare_find(cmp, s->name, shown[i]));
+		put_line(sheet, "font 'sans Bold,9'", s->name);
+	}
+}
+
+static void put_heading(struct sheet *sheet, const char *name,
+			const char *about)
+{
+	char text[512];
+
+	snprintf(text, sizeof(text), "%s%s%s", name, about ? ": " : "",
+		 about ?: "");
+	sheet->top += LINE_HEIGHT;
+	put_line(sheet, "font 'sans Bold,11'", text);
+}
+
+static bool counted_any(const struct subject *subject, const char *name)
+{
+	for (int side = 0; side < NR_SIDES; side++) {
+		const struct series *s = subject_series(subject, side, name);
+
+		if (s && (s->total || s->events))
+			return true;
+	}
+	return false;
+}
+
+static void put_category(struct sheet *sheet, const struct series *s)
+{
+	put_heading(sheet, s->name, s->about);
+	panel_trend(sheet, (struct slot){ 0, 2, 3 }, s);
+	panel_tail(sheet, (struct slot){ 2, 1, 3 }, s->name);
+	sheet->top += PANEL_HEIGHT;
+	if (panels_heat(sheet, s->name))
+		sheet->top += PANEL_HEIGHT;
+	if (panels_culprits(sheet, s->name))
+		sheet->top += PANEL_HEIGHT;
+}
+
+static void put_panels(struct sheet *sheet)
+{
+	const struct subject *subject = sheet->subject;
+	const struct series *s;
+	int beside = 0;
+
+	sheet->top += LINE_HEIGHT;
+	if (panels_stolen(sheet))
+		sheet->top += PANEL_HEIGHT;
+	for (size_t at = 0; (s = subject_next_series(subject, &at));)
+		if (s->kind == SERIES_LATENCY && !s->is_stolen &&
+		    counted_any(subject, s->name))
+			put_category(sheet, s);
+	for (size_t at = 0; (s = subject_next_series(subject, &at));) {
+		if (s->kind == SERIES_LATENCY || !figures_draw(subject, s))
+			continue;
+		if (!beside)
+			put_heading(sheet, "Resources and interrupts", NULL);
+		else if (beside % BESIDE_A_ROW == 0)
+			sheet->top += PANEL_HEIGHT;
+		panel_trend(sheet,
+			    (struct slot){ beside++ % BESIDE_A_ROW, 1,
+					   BESIDE_A_ROW },
+			    s);
+	}
+	sheet->top += MARGIN + (beside ? PANEL_HEIGHT : 0);
+}
+
+static void put_preamble(FILE *out, enum gnuplot_format format, int height)
+{
+	fprintf(out,
+		"# Written by ifstool. To draw it:\n"
+		"#   gnuplot FILE.gp >FILE.svg\n"
+		"#   gnuplot -e 'format=\"png\"' FILE.gp >FILE.png    (or pdf)\n"
+		"if (!exists('format')) format = '%s'\n"
+		"W = %d.0; H = %d.0\n",
+		format == GNUPLOT_PNG ? "png" :
+		format == GNUPLOT_PDF ? "pdf" :
+					"svg",
+		SHEET_WIDTH, height);
+	fputs("X(px) = px / W; Y(px) = 1 - px / H\n"
+	      "set encoding utf8\n"
+	      "if (format eq 'png') set terminal pngcairo noenhanced size W,H font 'sans,10'\n"
+	      "if (format eq 'pdf') set terminal pdfcairo noenhanced size W/144,H/144 font 'sans,10' fontscale 0.5 lw 0.5\n"
+	      "if (format eq 'svg') set terminal svg noenhanced size W,H dynamic font 'sans,10' fontscale 1.3 background 'white'\n"
+	      "set border 3 lc rgb '#9aa3b0'\n"
+	      "set tics nomirror out scale 0.5 font ',8' tc rgb '#5b6472'\n"
+	      "set grid ytics lt 1 lc rgb '#eceef2'\n"
+	      "set style fill solid 1 noborder\n"
+	      "set multiplot\n",
+	      out);
+}
+
+int gnuplot_write(const struct findings *findings, enum gnuplot_format format,
+		  FILE *out)
+{
+	struct sheet sheet = { .subject = findings->study.subjects,
+			       .top = MARGIN };
+	const struct run_set *sides = sheet.subject->side;
+	char *body = NULL;
+	size_t len;
+
+	sheet.paired = sides[SIDE_BASE].pooled && sides[SIDE_CURR].pooled;
+	for (int side = 0; side < NR_SIDES; side++)
+		if (sides[side].pooled)
+			sheet.span_s = fmax(
+				sheet.span_s,
+				(double)sides[side].pooled->duration_ns / 1e9);
+	/* The terminal needs the height, which is known only at the end. */
+	sheet.out = open_memstream(&body, &len);
+	if (!sheet.out)
+		return -ENOMEM;
+	put_verdict(&sheet, findings);
+	put_table(&sheet, findings->cmp);
+	put_panels(&sheet);
+	fputs("unset border; unset tics; unset grid; unset colorbox\n"
+	      "plot [0:1][0:1] 2 notitle\nunset multiplot\n",
+	      sheet.out);
+	if (fclose(sheet.out))
+		sheet.err = -ENOMEM;
+	if (!sheet.err) {
+		put_preamble(out, format, sheet.top);
+		fputs(body, out);
+	}
+	free(body);
+	return sheet.err;
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The report's figures as a gnuplot script, and gnuplot run on it. */
+#ifndef REPORT_GNUPLOT_H
+#define REPORT_GNUPLOT_H
+
+#include <stdio.h>
+
+#include "compare/result.h"
+#include "util/file.h"
+
+#define GNUPLOT_COLUMNS 240 /* of a timeline: each cell is a shape in an SVG */
+
+enum gnuplot_format {
+	GNUPLOT_NONE,
+	GNUPLOT_SCRIPT,
+	GNUPLOT_SVG,
+	GNUPLOT_PNG,
+	GNUPLOT_PDF,
+};
+
+/* By the end of the name. */
+enum gnuplot_format gnuplot_format_of(const char *path);
+
+/*
+ * The script holds its data, names no file and draws to standard output. Of
+ * many cgroups it shows the first. Returns 0 or -errno.
+ */
+int gnuplot_write(const struct findings *findings, enum gnuplot_format format,
+		  FILE *out);
+
+/* Replaces the script in @content by its picture. 0, or -errno with @why. */
+int gnuplot_run(struct buffer *content, struct reason *why);
+
+#endif

@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
+#include <string.h>
+
+#include "source/kernel/parse.h"
+#include "util/parse.h"
+#include "util/text.h"
+
+/* Only whole lines: a text that lacks its last newline was cut. */
+static bool is_whole(const char *text)
+{
+	return *text && text[strlen(text) - 1] == '\n';
+}
+
+/* Returns the text up to @end, and moves past it. Faster than strsep(). */
+static char *take(char **text, char end)
+{
+	char *start = *text, *stop = strchrnul(start, end);
+
+	*text = stop + !!*stop;
+	*stop = '\0';
+	return start;
+}
+
+static int check_version(char **text)
+{
+	const char *version;
+
+	if (!is_whole(*text))
+		return -EBADMSG;
+	version = text_after(take(text, '\n'), "version ");
+	if (!version)
+		return -EBADMSG;
+	return strcmp(version, "1") ? -EPROTO : 0;
+}
+
+/* "1024-1280=33801" or "68719476736-inf=1" */
+static int parse_raw_bucket(const char *word, struct hist *hist)
+{
+	uint64_t low_ns, high_ns = HIST_OPEN, count;
+
+	if (parse_u64_prefix(&word, &low_ns) || *word++ != '-')
+		return -EBADMSG;
+	if (!strncmp(word, "inf", 3))
+		word += 3;
+	else if (parse_u64_prefix(&word, &high_ns))
+		return -EBADMSG;
+	if (*word != '=' || parse_u64(word + 1, &count) || high_ns < low_ns)
+		return -EBADMSG;
+	return hist_add(hist, low_ns, high_ns, count);
+}
+
+static int parse_raw_word(char *word, struct cat_stat *stat)
+{
+	const char *key;
+	uint64_t *field;
+
+	if (isdigit((unsigned char)*word))
+		return parse_raw_bucket(word, &stat->hist);
+	key = take(&word, '=');
+	if (!strcmp(key, "total_ns")) {
+		field = &stat->total_ns;
+		stat->present = true;
+	} else if (!strcmp(key, "self_ns")) {
+		field = &stat->self_ns;
+		stat->has_self = true;
+	} else if (!strcmp(key, "events")) {
+		field = &stat->events;
+		stat->has_events = true;
+	} else {
+		return 0;
+	}
+	return parse_u64(word, field) ? -EBADMSG : 0;
+}
+
+int kernel_parse_raw(char *text, struct snapshot *out)
+{
+	int err = check_version(&text);
+	bool any = false;
+
+	while (!err && *text) {
+		char *line = take(&text, '\n');
+		const char *name = take(&line, ' ');
+		int cat = strstr(line, "total_ns=") ? category_add(name) : -1;
+
+		while (!err && cat >= 0 && *line)
+			err = parse_raw_word(take(&line, ' '), &out->cat[cat]);
+		any |= cat >= 0 && out->cat[cat].present;
+	}
+	return err ?: (any ? 0 : -EBADMSG);
+}
+
+struct key {
+	const char *name;
+	uint64_t *field;
+};
+
+static int parse_keys(char *line, const struct key *keys)
+{
+	while (*line) {
+		char *value = take(&line, ' ');
+		const char *name = take(&value, '=');
+
+		for (const struct key *key = keys; key->name; key++)
+			if (!strcmp(name, key->name) &&
+			    parse_u64(value, key->field))
+				return -EBADMSG;
+	}
+	return 0;
+}
+
+static int parse_blame(char *line, struct blame *blame)
+{
+	const struct key keys[] = {
+		{ "total_ns", &blame->total_ns },
+		{ "other_ns", &blame->other_ns },
+		{ "unknown_ns", (uint64_t *)&blame->unknown_ns },
+		{ "samples", &blame->samples },
+		{ "dropped", &blame->dropped },
+		{ "quantum_ns", &blame->quantum_ns },
+		{},
+	};
+
+	blame->present = true;
+	return parse_keys(line, keys);
+}
+
+/* "cgroup entry=7 id=4211 ns=1700000000 samples=1690 name=/batch/etl" */
+static int parse_culprit(char *line, int cat, struct snapshot *out)
+{
+	struct culprit culprit = { .cat = cat };
+	const struct key keys[] = {
+		{ "entry", &culprit.entry },
+		{ "id", &culprit.id },
+		{ "ns", &culprit.ns },
+		{ "samples", &culprit.samples },
+		{},
+	};
+	char *name = strstr(line, " name=");
+	int kind;
+
+	if (name) {
+		*name = '\0';
+		culprit.name = text_unescape(name + strlen(" name="));
+	}
+	kind = culprit_kind_find(take(&line, ' '));
+	if (parse_keys(line, keys))
+		return -EBADMSG;
+	if (kind < 0) {
+		out->blame[cat].other_ns += culprit.ns;
+		return 0;
+	}
+	culprit.kind = kind;
+	return snapshot_add_culprit(out, &culprit);
+}
+
+int kernel_parse_culprits(char *text, struct snapshot *out)
+{
+	int err = check_version(&text);
+
+	while (!err && *text) {
+		char *line = take(&text, '\n');
+		int cat = category_find(take(&line, ' '));
+
+		if (cat < 0 || cat >= CAT_KNOWN)
+			continue;
+		if (text_after(line, "total_ns="))
+			err = parse_blame(line, &out->blame[cat]);
+		else if (text_after(line, "kind="))
+			err = parse_culprit(line + strlen("kind="), cat, out);
+	}
+	return err;
+}
+
+/* "[768 ns, 1.53 us)       : -1754814422": the count went through an int. */
+static int parse_stat_bucket(const char *line, struct cat_stat *stat)
+{
+	const char *close = strchr(line, ')'), *colon = strrchr(line, ':');
+	uint64_t low_ns, high_ns, count;
+	char label[64] = "";
+	int64_t printed;
+
+	if (!close || !colon || close - line >= (int)sizeof(label) - 1)
+		return -EBADMSG;
+	memcpy(label, line, close - line + 1);
+	if (hist_parse_label(label, &low_ns, &high_ns) ||
+	    parse_i64(colon + 1 + strspn(colon + 1, " "), &printed))
+		return -EBADMSG;
+	count = printed < 0 ? (uint32_t)printed : (uint64_t)printed;
+	stat->events += count;
+	return hist_add(&stat->hist, low_ns, high_ns, count);
+}
+
+/* "NAME  TOTAL", or "NAME distribution", which sets *@section. */
+static int parse_stat_row(const char *line, struct snapshot *out, int *section)
+{
+	size_t len = strcspn(line, " :");
+	const char *rest = line + len + strspn(line + len, " ");
+	char name[64] = "";
+	uint64_t total_ns;
+	int cat;
+
+	if (!len || len >= sizeof(name))
+		return -EBADMSG;
+	memcpy(name, line, len);
+	if (!strcmp(rest, "distribution")) {
+		cat = category_find(name);
+		*section = cat >= 0 && out->cat[cat].present ? cat : -1;
+		return *section < 0 ? -EBADMSG : 0;
+	}
+	cat = parse_u64(rest, &total_ns) ? -1 : category_add(name);
+	if (cat < 0)
+		return -EBADMSG;
+	out->cat[cat].present = true;
+	out->cat[cat].has_events = cat != CAT_STEAL;
+	out->cat[cat].total_ns = total_ns;
+	return 0;
+}
+
+int kernel_parse_stat(char *text, struct snapshot *out, const char **odd_line)
+{
+	int section = -1;
+
+	*odd_line = NULL;
+	if (!is_whole(text) || !text_after(take(&text, '\n'), "Interference "))
+		return -EBADMSG;
+	out->wrap32 = true;
+	while (*text) {
+		const char *line = take(&text, '\n');
+		int err = 0;
+
+		if (*line == '[' && section >= 0)
+			err = parse_stat_bucket(line, &out->cat[section]);
+		else if (*line)
+			err = parse_stat_row(line, out, &section);
+		if (err == -ENOMEM)
+			return err;
+		if (err && !*odd_line)
+			*odd_line = line;
+	}
+	for_each_category(cat)
+		if (out->cat[cat].present)
+			return 0;
+	return -EBADMSG;
+}

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "source/procfs/thread.h"
+#include "util/clock.h"
+#include "util/parse.h"
+
+/* Fields of /proc/TID/stat. */
+#define STAT_STATE 3
+#define STAT_STARTTIME 22
+
+#define SLOW_LIST_NS (10 * NSEC_PER_MSEC)
+
+struct listing {
+	struct threads *threads;
+	struct subtree_node *node;
+	size_t hidden;
+};
+
+static int compare_ids(const void *left, const void *right)
+{
+	const struct thread *a = left, *b = right;
+
+	if (a->hier != b->hier)
+		return a->hier < b->hier ? -1 : 1;
+	return (a->tid > b->tid) - (a->tid < b->tid);
+}
+
+static int read_schedstat(struct threads *threads, pid_t tid,
+			  struct schedstat *stat)
+{
+	return file_read(sysroot_path("/proc/%d/schedstat", tid).s, &threads->text) ?:
+		       cpu_stat_parse_schedstat(threads->text.data, stat);
+}
+
+bool thread_is_readable(struct threads *threads, const char *tid)
+{
+	struct schedstat stat;
+
+	return !file_read(sysroot_path("/proc/%s/schedstat", tid).s,
+			  &threads->text) &&
+	       !cpu_stat_parse_schedstat(threads->text.data, &stat);
+}
+
+static struct thread *find_or_add(struct threads *threads, enum hier hier,
+				  pid_t tid)
+{
+	struct thread key = { hier, tid }, *t;
+	struct thread **slot = tfind(&key, &threads->by_id, compare_ids);
+
+	if (slot)
+		return *slot;
+	t = malloc(sizeof(*t));
+	if (t)
+		*t = key;
+	if (t && tsearch(t, &threads->by_id, compare_ids))
+		return t;
+	free(t);
+	return NULL;
+}
+
+static int add_thread(pid_t tid, void *arg)
+{
+	struct listing *listing = arg;
+	struct threads *threads = listing->threads;
+	struct schedstat stat;
+	struct thread *t;
+
+	if (tid <= 0 || read_schedstat(threads, tid, &stat)) {
+		listing->hidden++;
+		return 0;
+	}
+	if (array_reserve(&threads->listed, &threads->cap, threads->nr + 1,
+			  sizeof(void *)))
+		return -ENOMEM;
+	t = find_or_add(threads, listing->node->hier, tid);
+	if (!t || t->round == threads->round)
+		return t ? 0 : -ENOMEM;
+	/* Its number was used again. */
+	if (stat.run_ns < t->now.run_ns || stat.wait_ns < t->now.wait_ns)
+		*t = (struct thread){ t->hier, tid };
+	t->before = t->now;
+	t->now = stat;
+	t->last_node = t->node;
+	t->node = listing->node;
+	t->round = threads->round;
+	threads->listed[threads->nr++] = t;
+	return 0;
+}
+
+int threads_list(struct threads *threads, struct subtree_node *node,
+		 size_t *hidden)
+{
+	struct listing listing = { threads, node };
+	int err = target_list_tasks(node->dir, hier_threads_file(node->hier),
+				    add_thread, &listing);
+
+	/* A list that cannot be read is not an empty one. */
+	*hidden = listing.hidden + !!err;
+	return err == -ENOMEM ? err : 0;
+}
+
+void threads_catch_up(struct threads *threads, size_t first)
+{
+	if (clock_ns(CLOCK_BOOTTIME) - threads->now_boot_ns < SLOW_LIST_NS)
+		return;
+	for (size_t i = first; i < threads->nr; i++) {
+		struct thread *t = threads->listed[i];
+		struct schedstat stat;
+
+		if (t->last_node && thread_was_active(t) &&
+		    !read_schedstat(threads, t->tid, &stat) &&
+		    stat.run_ns >= t->now.run_ns &&
+		    stat.wait_ns >= t->now.wait_ns)
+			t->now = stat;
+	}
+}
+
+/* The text from that field on, or NULL. */
+static const char *stat_field(struct threads *threads, pid_t tid, int number)
+{
+	const char *field;
+
+	if (file_read(sysroot_path("/proc/%d/stat", tid).s, &threads->text))
+		return NULL;
+	/* Field 2, the name, ends at the last parenthesis. */
+	field = strrchr(threads->text.data, ')');
+	for (int i = 2; field && i < number; i++) {
+		field = strchr(field, ' ');
+		if (field)
+			field++;
+	}
+	return field;
+}
+
+bool thread_is_newborn(struct threads *threads, const struct thread *t)
+{
+	uint64_t tick_ns = NSEC_PER_SEC / sysconf(_SC_CLK_TCK), ticks;
+	const char *field = stat_field(threads, t->tid, STAT_STARTTIME);
+
+	return field && !parse_u64_prefix(&field, &ticks) &&
+	       ticks >= threads->before_boot_ns / tick_ns;
+}
+
+bool thread_is_runnable(struct threads *threads, const struct thread *t)
+{
+	const char *field = stat_field(threads, t->tid, STAT_STATE);
+
+	return field && *field == 'R';
+}
+
+void threads_next_round(struct threads *threads)
+{
+	struct thread **spare = threads->earlier;
+	size_t spare_cap = threads->earlier_cap;
+
+	for (size_t i = 0; i < threads->nr_earlier; i++) {
+		if (spare[i]->round == threads->round)
+			continue;
+		tdelete(spare[i], &threads->by_id, compare_ids);
+		free(spare[i]);
+	}
+	threads->earlier = threads->listed;
+	threads->earlier_cap = threads->cap;
+	threads->nr_earlier = threads->nr;
+	threads->listed = spare;
+	threads->cap = spare_cap;
+	threads->nr = 0;
+	threads->before_boot_ns = threads->now_boot_ns;
+	threads->now_boot_ns = clock_ns(CLOCK_BOOTTIME);
+	threads->round++;
+}
+
+void threads_free(struct threads *threads)
+{
+	tdestroy(threads->by_id, free);
+	free(threads->listed);
+	free(threads->earlier);
+	buffer_free(&threads->text);
+}

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Each thread's schedstat, from one round to the next. */
+#ifndef SOURCE_PROCFS_THREAD_H
+#define SOURCE_PROCFS_THREAD_H
+
+#include "cgroup/cpu_stat.h"
+#include "source/subtree.h"
+#include "util/file.h"
+
+struct thread {
+	enum hier hier; /* a hybrid host lists it in two */
+	pid_t tid;
+	uint64_t round;
+	struct schedstat now, before;
+	struct subtree_node *node;
+	struct subtree_node
+		*last_node; /* NULL if the last round did not list it */
+	struct quota *quota; /* the caller's */
+};
+
+/* Start it zeroed. */
+struct threads {
+	struct thread **listed; /* in this round, in order */
+	size_t nr, cap;
+	struct thread **earlier; /* in the last */
+	size_t nr_earlier, earlier_cap;
+	void *by_id;
+	uint64_t round;
+	uint64_t now_boot_ns, before_boot_ns; /* when those rounds began */
+	struct buffer text;
+};
+
+void threads_next_round(struct threads *threads);
+
+/*
+ * Appends the threads of a cgroup to the list, and counts those that cannot be
+ * read in *@hidden. Returns 0 or -ENOMEM.
+ */
+int threads_list(struct threads *threads, struct subtree_node *node,
+		 size_t *hidden);
+
+/*
+ * Where listing took long, reads the active ones from @first on again, so that
+ * all are as of about the same moment.
+ */
+void threads_catch_up(struct threads *threads, size_t first);
+
+static inline bool thread_was_active(const struct thread *t)
+{
+	return t->now.run_ns != t->before.run_ns ||
+	       t->now.wait_ns != t->before.wait_ns;
+}
+
+/* Whether it was created since the last round began. */
+bool thread_is_newborn(struct threads *threads, const struct thread *t);
+bool thread_is_runnable(struct threads *threads, const struct thread *t);
+
+/* Whether this kernel keeps schedstat, and lets us read that of @tid. */
+bool thread_is_readable(struct threads *threads, const char *tid);
+
+void threads_free(struct threads *threads);
+
+#endif

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
+
+#include "compare/timeline.h"
+#include "tests/unit/unit.h"
+#include "util/base.h"
+
+#define COLUMNS 16
+#define SPIKE_NS 900000000
+
+static struct recording *random_run(uint64_t steps, uint64_t *seed)
+{
+	struct recording *rec = recording_new("a", COLUMNS);
+	struct series *s = recording_series(rec, "hardirq", SERIES_LATENCY);
+	uint64_t spike = unit_random(seed) % steps;
+
+	for (uint64_t i = 0; i < steps; i++) {
+		uint64_t ns = i == spike ? SPIKE_NS : unit_random(seed) % 1000;
+		uint64_t lo_ns = 256 << unit_random(seed) % 8;
+		char name[16];
+
+		snprintf(name, sizeof(name), "%d",
+			 i == spike ? -1 : (int)(unit_random(seed) % 100));
+		recording_step(rec, i * NSEC_PER_SEC, (i + 1) * NSEC_PER_SEC);
+		series_add_time(s, ns);
+		series_add_events(s, lo_ns, 2 * lo_ns, unit_random(seed) % 9);
+		series_add_time(recording_culprit(s, name), ns);
+	}
+	return rec;
+}
+
+static void check_timeline(const struct series *s)
+{
+	const struct recording *rec = s->recording;
+	uint64_t events = 0, at_ns = 0;
+	double sum = 0, peak = 0;
+
+	ck_assert_uint_le(rec->nr_columns, COLUMNS);
+	for (size_t i = 0; i < rec->nr_columns; i++) {
+		ck_assert_uint_eq(rec->columns[i].from_ns, at_ns);
+		at_ns = rec->columns[i].to_ns;
+		sum += s->points[i].sum;
+		if (s->points[i].peak > peak)
+			peak = s->points[i].peak;
+		for (size_t r = 0; r < s->nr_rows; r++)
+			events += s->rows[r].cells[i];
+	}
+	ck_assert_uint_eq(at_ns, rec->duration_ns);
+	ck_assert_double_eq(sum, (double)s->total);
+	ck_assert_uint_eq(events, s->events);
+	ck_assert_double_eq(peak, SPIKE_NS);
+}
+
+static void check_culprits(const struct series *s)
+{
+	const struct recording *rec = s->recording;
+	uint64_t sum = 0, most = 0;
+
+	ck_assert_uint_le(rec->nr_series, RECORDING_MAX_CULPRITS + 2);
+	for (size_t i = 0; i < rec->nr_series; i++) {
+		if (rec->series[i]->parent != s)
+			continue;
+		sum += rec->series[i]->total;
+		if (rec->series[i]->name[0] == '-')
+			most = rec->series[i]->total;
+	}
+	ck_assert_uint_eq(sum, s->total);
+	ck_assert_uint_ge(most, SPIKE_NS);
+}
+
+TEST(merging_columns_keeps_totals_and_the_spike)
+{
+	uint64_t seed = 1;
+
+	for (uint64_t steps = 1; steps < 3000; steps += 1 + steps / 8) {
+		struct recording *rec = random_run(steps, &seed);
+
+		check_timeline(rec->series[0]);
+		check_culprits(rec->series[0]);
+		recording_halve(rec);
+		check_timeline(rec->series[0]);
+		recording_free(rec);
+	}
+}
+
+TEST(pooling_runs_keeps_totals_and_the_spike)
+{
+	struct recording *pool = recording_new("a", COLUMNS);
+	uint64_t seed = 2, total = 0;
+
+	for (int i = 0; i < 50; i++) {
+		struct recording *run =
+			random_run(1 + unit_random(&seed) % 70, &seed);
+
+		total += run->series[0]->total;
+		ck_assert_int_eq(recording_append(pool, run), 0);
+		recording_free(run);
+		ck_assert_uint_eq(pool->series[0]->total, total);
+		check_timeline(pool->series[0]);
+		check_culprits(pool->series[0]);
+	}
+	recording_free(pool);
+}
+
+TEST(one_series_too_many_is_refused)
+{
+	struct recording *rec = recording_new("a", 0);
+	char name[16];
+
+	for (int i = 0; i < RECORDING_MAX_SERIES; i++) {
+		snprintf(name, sizeof(name), "%d", i);
+		ck_assert_ptr_nonnull(
+			recording_series(rec, name, SERIES_COUNT));
+	}
+	ck_assert_ptr_null(recording_series(rec, "more", SERIES_COUNT));
+	ck_assert_int_eq(errno, E2BIG);
+	recording_free(rec);
+}
