@@ -35,7 +35,7 @@ static const char *const warnings[] = {
 		"there are too many CPUs and sources of interrupts to list; further ones count only in the totals",
 };
 
-static void warn_once(struct tracks *all, const struct origin *at,
+static void warn_once(struct cgroup_states *all, const struct origin *at,
 		      enum warning which)
 {
 	if (!(all->warned >> which & 1))
@@ -64,36 +64,37 @@ static int compare_names(const void *a, const void *b)
 		      ((const struct capture_cgroup *)b)->name);
 }
 
-static int add_track(struct tracks *all, const char *name, struct track **out)
+static int add_state(struct cgroup_states *all, const char *name,
+		     struct cgroup_state **out)
 {
 	struct capture *capture = all->capture;
-	struct track *track;
+	struct cgroup_state *state;
 
 	if (array_reserve(&capture->cgroup, &capture->cgroup_cap,
 			  capture->nr_cgroups + 1, sizeof(void *)))
 		return -ENOMEM;
-	track = calloc(1, sizeof(*track));
-	if (!track)
+	state = calloc(1, sizeof(*state));
+	if (!state)
 		return -ENOMEM;
-	track->cg.index = capture->nr_cgroups;
-	track->cg.name = strdup(name);
-	capture->cgroup[capture->nr_cgroups++] = &track->cg;
-	*out = track;
-	return track->cg.name && tsearch(track, &all->by_name, compare_names) ?
+	state->cg.index = capture->nr_cgroups;
+	state->cg.name = strdup(name);
+	capture->cgroup[capture->nr_cgroups++] = &state->cg;
+	*out = state;
+	return state->cg.name && tsearch(state, &all->by_name, compare_names) ?
 		       0 :
 		       -ENOMEM;
 }
 
-struct track *tracks_lookup(struct tracks *all, const char *name)
+struct cgroup_state *states_lookup(struct cgroup_states *all, const char *name)
 {
 	const struct capture_cgroup key = { .name = (char *)name };
-	struct track **found = tfind(&key, &all->by_name, compare_names);
+	struct cgroup_state **found = tfind(&key, &all->by_name, compare_names);
 
 	return found ? *found : NULL;
 }
 
-int tracks_find(struct tracks *all, const char *cell, bool add,
-		struct track **track)
+int states_find(struct cgroup_states *all, const char *cell, bool add,
+		struct cgroup_state **state)
 {
 	char *name = strdup(cell);
 	const char *plain;
@@ -102,22 +103,22 @@ int tracks_find(struct tracks *all, const char *cell, bool add,
 	if (!name)
 		return -ENOMEM;
 	plain = plain_name(text_unescape(name));
-	*track = tracks_lookup(all, plain) ?: fold_find(all, plain);
-	if (!*track && add)
-		err = add_track(all, plain, track);
+	*state = states_lookup(all, plain) ?: fold_find(all, plain);
+	if (!*state && add)
+		err = add_state(all, plain, state);
 	free(name);
 	return err;
 }
 
 /* Our stamps only label the samples, so a spoilt one costs no number. */
-static int time_native(struct tracks *all, struct track *track,
+static int time_native(struct cgroup_states *all, struct cgroup_state *state,
 		       struct snapshot *now, const struct stamp *stamp)
 {
-	struct stamp_clock *clock = &track->clock;
+	struct stamp_clock *clock = &state->clock;
 
 	if (now->mono_ns < clock->mono_ns)
 		return reason_set(all->why, -EINVAL,
-				  "monotonic_ns falls; " TRACK_ALTERED);
+				  "monotonic_ns falls; " ROWS_ALTERED);
 	if (now->mono_ns >> 62)
 		return reason_set(all->why, -EINVAL,
 				  "monotonic_ns is over a century");
@@ -131,10 +132,10 @@ static int time_native(struct tracks *all, struct track *track,
 	return 0;
 }
 
-static int time_sample(struct tracks *all, struct track *track,
+static int time_sample(struct cgroup_states *all, struct cgroup_state *state,
 		       struct snapshot *now, const struct origin *at)
 {
-	int64_t was_ns = track->clock.wall_ns;
+	int64_t was_ns = state->clock.wall_ns;
 	struct stamp stamp;
 	bool bad = stamp_parse(at->stamp, &stamp);
 
@@ -150,13 +151,13 @@ static int time_sample(struct tracks *all, struct track *track,
 		warn_once(all, at, stamp.unclear ? WARN_DATE : WARN_STAMP);
 	all->capture->undated |= !stamp.dated;
 	if (at->native)
-		return time_native(all, track, now, &stamp);
-	if (stamp_clock_advance(&track->clock, &stamp))
+		return time_native(all, state, now, &stamp);
+	if (stamp_clock_advance(&state->clock, &stamp))
 		warn_once(all, at, WARN_SET_BACK);
-	track->rises += track->cg.samples && track->clock.wall_ns > was_ns;
-	track->falls += track->cg.samples && track->clock.wall_ns < was_ns;
-	now->wall_ns = track->clock.wall_ns;
-	now->mono_ns = track->clock.mono_ns;
+	state->rises += state->cg.samples && state->clock.wall_ns > was_ns;
+	state->falls += state->cg.samples && state->clock.wall_ns < was_ns;
+	now->wall_ns = state->clock.wall_ns;
+	now->mono_ns = state->clock.mono_ns;
 	return 0;
 }
 
@@ -170,15 +171,15 @@ static size_t count_series(const struct snapshot *s)
 	return series;
 }
 
-static int check_size(struct tracks *all, struct track *track,
+static int check_size(struct cgroup_states *all, struct cgroup_state *state,
 		      const struct snapshot *now)
 {
-	const struct snapshot *sum = &track->cg.sum;
+	const struct snapshot *sum = &state->cg.sum;
 	bool over = sum->nr_extras > SAMPLE_MAX_EXTRAS;
 
-	all->series -= track->series;
-	track->series = count_series(sum) + count_series(now);
-	all->series += track->series;
+	all->series -= state->series;
+	state->series = count_series(sum) + count_series(now);
+	all->series += state->series;
 	for_each_category(cat)
 		over |= sum->cat[cat].hist.len > SAMPLE_MAX_BUCKETS;
 	if (over)
@@ -233,7 +234,7 @@ static bool bucket_vanished(const struct snapshot *now,
 }
 
 /* Looks for the traces that sorting or deleting rows leaves. */
-static int check_step(struct tracks *all, const struct snapshot *now,
+static int check_step(struct cgroup_states *all, const struct snapshot *now,
 		      const struct snapshot *last, const struct origin *at)
 {
 	uint32_t is = categories_of(now), was = categories_of(last);
@@ -241,7 +242,7 @@ static int check_step(struct tracks *all, const struct snapshot *now,
 	if (!at->native && !(is & was))
 		return reason_set(
 			all->why, -EINVAL,
-			"this sample has no category in common with the last; " TRACK_ALTERED);
+			"this sample has no category in common with the last; " ROWS_ALTERED);
 	if (!now->wrap32 && !all->delta.resets && bucket_vanished(now, last))
 		warn_once(all, at, WARN_VANISHED);
 	if (is != was)
@@ -252,32 +253,33 @@ static int check_step(struct tracks *all, const struct snapshot *now,
 }
 
 /* A cgroup made again under an old name has counted from 0. */
-static int start_from_zero(struct track *track, const struct snapshot *now)
+static int start_from_zero(struct cgroup_state *state,
+			   const struct snapshot *now)
 {
-	track->last = calloc(1, sizeof(*track->last));
-	if (!track->last)
+	state->last = calloc(1, sizeof(*state->last));
+	if (!state->last)
 		return -ENOMEM;
-	track->last->mono_ns = track->clock.mono_ns;
+	state->last->mono_ns = state->clock.mono_ns;
 	for_each_category(cat)
-		track->last->cat[cat].present = now->cat[cat].present;
+		state->last->cat[cat].present = now->cat[cat].present;
 	return 0;
 }
 
-int tracks_advance(struct tracks *all, struct track *track,
+int states_advance(struct cgroup_states *all, struct cgroup_state *state,
 		   struct snapshot *now, const struct origin *at)
 {
-	struct capture_cgroup *cg = &track->cg;
-	bool fresh = !track->last;
-	int err = fresh ? start_from_zero(track, now) : 0;
+	struct capture_cgroup *cg = &state->cg;
+	bool fresh = !state->last;
+	int err = fresh ? start_from_zero(state, now) : 0;
 
 	all->live += fresh;
 	cg->gone = false;
-	err = err ?: time_sample(all, track, now, at);
+	err = err ?: time_sample(all, state, now, at);
 	if (err)
 		return err;
 	if (cg->samples++) {
-		err = snapshot_delta(&all->delta, now, track->last);
-		err = err ?: check_step(all, now, track->last, at);
+		err = snapshot_delta(&all->delta, now, state->last);
+		err = err ?: check_step(all, now, state->last, at);
 		all->delta.resets |= fresh;
 		drop_new_details(&all->delta, &cg->sum);
 		err = err ?: snapshot_add(&cg->sum, &all->delta);
@@ -287,66 +289,68 @@ int tracks_advance(struct tracks *all, struct track *track,
 		cg->first_wall_ns = now->wall_ns;
 		cg->first_mono_ns = now->mono_ns;
 	}
-	err = err ?: check_size(all, track, now);
-	return err ?: snapshot_copy(track->last, now);
+	err = err ?: check_size(all, state, now);
+	return err ?: snapshot_copy(state->last, now);
 }
 
-void tracks_forget(struct tracks *all, struct track *track)
+void states_forget(struct cgroup_states *all, struct cgroup_state *state)
 {
-	if (track == &all->stand_in)
+	if (state == &all->stand_in)
 		fold_forget(all);
-	if (!track->last)
+	if (!state->last)
 		return;
 	all->live--;
-	all->series -= track->series;
-	track->series = count_series(&track->cg.sum);
-	all->series += track->series;
-	snapshot_free(track->last);
-	free(track->last);
-	track->last = NULL;
+	all->series -= state->series;
+	state->series = count_series(&state->cg.sum);
+	all->series += state->series;
+	snapshot_free(state->last);
+	free(state->last);
+	state->last = NULL;
 }
 
-void tracks_remove(struct tracks *all, struct track *track)
+void states_remove(struct cgroup_states *all, struct cgroup_state *state)
 {
-	tracks_forget(all, track);
-	tdelete(track, &all->by_name, compare_names);
-	all->series -= track->series;
-	all->capture->cgroup[track->cg.index] = NULL;
-	snapshot_free(&track->cg.sum);
-	free(track->cg.name);
-	free(track);
+	states_forget(all, state);
+	tdelete(state, &all->by_name, compare_names);
+	all->series -= state->series;
+	all->capture->cgroup[state->cg.index] = NULL;
+	snapshot_free(&state->cg.sum);
+	free(state->cg.name);
+	free(state);
 }
 
-int tracks_finish(struct tracks *all)
+int states_finish(struct cgroup_states *all)
 {
 	struct capture *capture = all->capture;
 
 	for (size_t i = capture->nr_cgroups; i--;) {
-		struct track *track = (struct track *)capture->cgroup[i];
+		struct cgroup_state *state =
+			(struct cgroup_state *)capture->cgroup[i];
 
-		if (track->falls > track->rises &&
-		    track->cg.sum.resets > track->rises)
+		if (state->falls > state->rises &&
+		    state->cg.sum.resets > state->rises)
 			return reason_set(
 				all->why, -EINVAL,
 				"the samples run from newest to oldest; sort them oldest first");
-		if (track->cg.samples)
+		if (state->cg.samples)
 			continue;
 		/* Only the last one to appear can have none. */
 		capture->nr_cgroups--;
-		free(track->cg.name);
-		free(track);
+		free(state->cg.name);
+		free(state);
 	}
 	return 0;
 }
 
-static void keep_node(void *track)
+static void keep_node(void *state)
 {
 }
 
-void tracks_free(struct tracks *all)
+void states_free(struct cgroup_states *all)
 {
 	for (size_t i = 0; i < all->capture->nr_cgroups; i++)
-		tracks_forget(all, (struct track *)all->capture->cgroup[i]);
+		states_forget(all,
+			      (struct cgroup_state *)all->capture->cgroup[i]);
 	tdestroy(all->by_name, keep_node);
 	fold_free(all);
 	snapshot_free(&all->delta);

@@ -7,10 +7,10 @@
 #include "capture/foreign/stamp.h"
 
 /* The end of a message about rows that cannot be as they were written. */
-#define TRACK_ALTERED \
+#define ROWS_ALTERED \
 	"rows were sorted, copied or deleted, so use the original capture"
 
-struct track {
+struct cgroup_state {
 	struct capture_cgroup cg; /* first: capture_free() frees it */
 	struct snapshot *last; /* NULL before the first sample and once gone */
 	struct stamp_clock clock;
@@ -27,7 +27,7 @@ struct origin {
 };
 
 /* Start it zeroed, but for @capture, @why and @ctx. */
-struct tracks {
+struct cgroup_states {
 	struct capture *capture;
 	struct reason *why;
 	void *ctx; /* for capture->release */
@@ -40,30 +40,30 @@ struct tracks {
 	void *folded;
 	size_t nr_folded;
 	struct folded *found;
-	struct track stand_in; /* for @found */
+	struct cgroup_state stand_in; /* for @found */
 };
 
-/* @cell is a cgroup_id. Without @add, *@track is NULL for a new one. */
-int tracks_find(struct tracks *all, const char *cell, bool add,
-		struct track **track);
+/* @cell is a cgroup_id. Without @add, *@state is NULL for a new one. */
+int states_find(struct cgroup_states *all, const char *cell, bool add,
+		struct cgroup_state **state);
 
-/* @name is decoded. NULL if it has no track. */
-struct track *tracks_lookup(struct tracks *all, const char *name);
+/* @name is decoded. NULL if it has no state. */
+struct cgroup_state *states_lookup(struct cgroup_states *all, const char *name);
 
 /* Sets the times of @now, and adds what happened since the last sample. */
-int tracks_advance(struct tracks *all, struct track *track,
+int states_advance(struct cgroup_states *all, struct cgroup_state *state,
 		   struct snapshot *now, const struct origin *at);
 
 /* Frees the last reading of a cgroup that was removed. */
-void tracks_forget(struct tracks *all, struct track *track);
+void states_forget(struct cgroup_states *all, struct cgroup_state *state);
 
-/* Frees a track, and leaves NULL in its place in the capture. */
-void tracks_remove(struct tracks *all, struct track *track);
+/* Frees a state, and leaves NULL in its place in the capture. */
+void states_remove(struct cgroup_states *all, struct cgroup_state *state);
 
 /* Drops a cgroup whose only sample was cut; refuses a file in reverse order. */
-int tracks_finish(struct tracks *all);
+int states_finish(struct cgroup_states *all);
 
 /* Leaves the capture to its owner. */
-void tracks_free(struct tracks *all);
+void states_free(struct cgroup_states *all);
 
 #endif

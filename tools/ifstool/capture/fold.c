@@ -29,10 +29,11 @@ static int compare_folded(const void *a, const void *b)
 		      ((const struct folded *)b)->name);
 }
 
-/* The nearest ancestor that has a track, or NULL. */
-static struct track *find_heir(struct tracks *all, const char *name)
+/* The nearest ancestor that has a state, or NULL. */
+static struct cgroup_state *find_heir(struct cgroup_states *all,
+				      const char *name)
 {
-	struct track *heir = NULL;
+	struct cgroup_state *heir = NULL;
 	char path[CELL_MAX + 1], *slash;
 
 	if (!strcmp(name, "/"))
@@ -40,12 +41,12 @@ static struct track *find_heir(struct tracks *all, const char *name)
 	snprintf(path, sizeof(path), "%s", name);
 	while (!heir && (slash = strrchr(path, '/'))) {
 		*slash = '\0';
-		heir = tracks_lookup(all, path);
+		heir = states_lookup(all, path);
 	}
-	return heir ?: tracks_lookup(all, "/");
+	return heir ?: states_lookup(all, "/");
 }
 
-struct track *fold_find(struct tracks *all, const char *name)
+struct cgroup_state *fold_find(struct cgroup_states *all, const char *name)
 {
 	const struct folded key = { (char *)name };
 	struct folded **found = tfind(&key, &all->folded, compare_folded);
@@ -54,10 +55,10 @@ struct track *fold_find(struct tracks *all, const char *name)
 	return found ? &all->stand_in : NULL;
 }
 
-void fold_sample(struct tracks *all, const struct snapshot *rows)
+void fold_sample(struct cgroup_states *all, const struct snapshot *rows)
 {
 	struct folded *folded = all->found;
-	struct track *heir = NULL;
+	struct cgroup_state *heir = NULL;
 
 	for (int cat = 0; cat < CAT_KNOWN; cat++) {
 		uint64_t now_ns = rows->cat[cat].self_ns;
@@ -74,7 +75,7 @@ void fold_sample(struct tracks *all, const struct snapshot *rows)
 	}
 }
 
-void fold_forget(struct tracks *all)
+void fold_forget(struct cgroup_states *all)
 {
 	tdelete(all->found, &all->folded, compare_folded);
 	free(all->found);
@@ -82,21 +83,21 @@ void fold_forget(struct tracks *all)
 	all->nr_folded--;
 }
 
-void fold_free(struct tracks *all)
+void fold_free(struct cgroup_states *all)
 {
 	tdestroy(all->folded, free);
 }
 
-static int remember(struct tracks *all, const struct track *track)
+static int remember(struct cgroup_states *all, const struct cgroup_state *state)
 {
-	size_t size = strlen(track->cg.name) + 1;
+	size_t size = strlen(state->cg.name) + 1;
 	struct folded *folded = malloc(sizeof(*folded) + size);
 
 	if (!folded)
 		return -ENOMEM;
-	folded->name = memcpy(folded + 1, track->cg.name, size);
+	folded->name = memcpy(folded + 1, state->cg.name, size);
 	for (int cat = 0; cat < CAT_KNOWN; cat++)
-		folded->self_ns[cat] = track->last->cat[cat].self_ns;
+		folded->self_ns[cat] = state->last->cat[cat].self_ns;
 	if (!tsearch(folded, &all->folded, compare_folded)) {
 		free(folded);
 		return -ENOMEM;
@@ -106,36 +107,36 @@ static int remember(struct tracks *all, const struct track *track)
 }
 
 /* Returns 1 if it was folded, 0 if it must stay, or -ENOMEM. */
-static int fold_one(struct tracks *all, struct track *track)
+static int fold_one(struct cgroup_states *all, struct cgroup_state *state)
 {
-	struct track *heir = find_heir(all, track->cg.name);
+	struct cgroup_state *heir = find_heir(all, state->cg.name);
 	struct capture *capture = all->capture;
 
-	if (!heir || (track->last && all->nr_folded == MAX_FOLDED_LIVE) ||
-	    (capture->release && !capture->release(all->ctx, &track->cg)))
+	if (!heir || (state->last && all->nr_folded == MAX_FOLDED_LIVE) ||
+	    (capture->release && !capture->release(all->ctx, &state->cg)))
 		return 0;
-	if (track->last && remember(all, track))
+	if (state->last && remember(all, state))
 		return -ENOMEM;
 	for_each_category(cat)
-		heir->cg.sum.cat[cat].self_ns += track->cg.sum.cat[cat].self_ns;
+		heir->cg.sum.cat[cat].self_ns += state->cg.sum.cat[cat].self_ns;
 	capture->folded++;
-	tracks_remove(all, track);
+	states_remove(all, state);
 	return 1;
 }
 
-static uint64_t stolen_ns(const struct track *track)
+static uint64_t stolen_ns(const struct cgroup_state *state)
 {
 	uint64_t ns = 0;
 
-	snapshot_stolen(&track->cg.sum, &ns);
+	snapshot_stolen(&state->cg.sum, &ns);
 	return ns;
 }
 
 /* The gone before the live, then the least stolen from, then the newest. */
 static int first_to_fold(const void *left, const void *right)
 {
-	const struct track *a = *(struct track *const *)left;
-	const struct track *b = *(struct track *const *)right;
+	const struct cgroup_state *a = *(struct cgroup_state *const *)left;
+	const struct cgroup_state *b = *(struct cgroup_state *const *)right;
 	uint64_t a_ns = stolen_ns(a), b_ns = stolen_ns(b);
 
 	if (!a->last != !b->last)
@@ -159,11 +160,11 @@ static void close_ranks(struct capture *capture)
 }
 
 /* The first cgroup stays: the capture's times count from its first sample. */
-static int fold_down(struct tracks *all, const struct goal *goal)
+static int fold_down(struct cgroup_states *all, const struct goal *goal)
 {
 	struct capture *capture = all->capture;
 	size_t nr = capture->nr_cgroups - 1, left = capture->nr_cgroups;
-	struct track **order = calloc(nr + 1, sizeof(void *));
+	struct cgroup_state **order = calloc(nr + 1, sizeof(void *));
 	int ret = 0;
 
 	if (!order)
@@ -182,7 +183,7 @@ static int fold_down(struct tracks *all, const struct goal *goal)
 	return ret < 0 ? ret : 0;
 }
 
-static bool meets(const struct tracks *all, const struct goal *goal)
+static bool meets(const struct cgroup_states *all, const struct goal *goal)
 {
 	return all->capture->nr_cgroups <= goal->cgroups &&
 	       all->live <= goal->live && all->series <= goal->series;
@@ -194,7 +195,7 @@ static size_t aim(size_t used, size_t limit)
 	return used > limit ? limit - limit / 4 : limit;
 }
 
-int fold_make_room(struct tracks *all, bool native)
+int fold_make_room(struct cgroup_states *all, bool native)
 {
 	const struct goal goal = { aim(all->capture->nr_cgroups, MAX_CGROUPS),
 				   aim(all->live, MAX_LIVE),

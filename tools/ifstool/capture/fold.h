@@ -10,15 +10,15 @@
 #include "capture/cgroup_state.h"
 
 /* Between two samples. -E2BIG if a limit is passed and folding cannot help. */
-int fold_make_room(struct tracks *all, bool native);
+int fold_make_room(struct cgroup_states *all, bool native);
 
 /* A stand-in for a cgroup that was folded and is not gone; else NULL. */
-struct track *fold_find(struct tracks *all, const char *name);
+struct cgroup_state *fold_find(struct cgroup_states *all, const char *name);
 
 /* These apply to the cgroup last found. @rows has only what changed. */
-void fold_sample(struct tracks *all, const struct snapshot *rows);
-void fold_forget(struct tracks *all);
+void fold_sample(struct cgroup_states *all, const struct snapshot *rows);
+void fold_forget(struct cgroup_states *all);
 
-void fold_free(struct tracks *all);
+void fold_free(struct cgroup_states *all);
 
 #endif

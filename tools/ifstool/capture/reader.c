@@ -14,7 +14,7 @@
 
 #define MAX_FACTS 1024
 
-struct reader {
+struct capture_reader {
 	struct capture *capture;
 	capture_sample_fn *fn;
 	void *ctx;
@@ -28,86 +28,86 @@ struct reader {
 	uint64_t last_mono_ns;
 
 	struct buffer stamp, cgroup; /* of the last row */
-	struct track *track; /* whose sample is open, or NULL */
+	struct cgroup_state *state; /* whose sample is open, or NULL */
 	uint64_t first_line; /* of that sample */
 	bool doubtful; /* its last number may have been cut */
 	struct sample sample;
-	struct tracks tracks;
+	struct cgroup_states states;
 	struct scan scan;
 };
 
-static int open_sample(struct reader *r, bool full)
+static int open_sample(struct capture_reader *r, bool full)
 {
-	int err = fold_make_room(&r->tracks, r->native) ?:
-			  tracks_find(&r->tracks, r->cgroup.data, true,
-				      &r->track);
+	int err = fold_make_room(&r->states, r->native) ?:
+			  states_find(&r->states, r->cgroup.data, true,
+				      &r->state);
 	bool carries = r->sparse && !full;
-	struct track *track = r->track;
+	struct cgroup_state *state = r->state;
 
 	r->first_line = r->scan.input.line;
 	if (err)
 		return err;
-	if (track == &r->tracks.stand_in)
+	if (state == &r->states.stand_in)
 		return sample_begin(&r->sample, NULL);
-	if (track->cg.samples && track->part != r->part)
+	if (state->cg.samples && state->part != r->part)
 		return reason_set(
 			&r->why, -EINVAL,
 			"a second capture of %s was joined to the first; keep each in a file of its own",
-			track->cg.name);
-	if (carries && !track->last)
+			state->cg.name);
+	if (carries && !state->last)
 		return reason_set(
 			&r->why, -EINVAL,
-			"this sample has only changed rows, and the full one before it is missing; " TRACK_ALTERED);
-	track->part = r->part;
-	return sample_begin(&r->sample, carries ? track->last : NULL);
+			"this sample has only changed rows, and the full one before it is missing; " ROWS_ALTERED);
+	state->part = r->part;
+	return sample_begin(&r->sample, carries ? state->last : NULL);
 }
 
-static int close_sample(struct reader *r)
+static int close_sample(struct capture_reader *r)
 {
 	struct origin at = { r->scan.input.path, r->stamp.data, r->first_line,
 			     r->native };
 	struct snapshot *now = &r->sample.now;
-	struct capture_cgroup *cg = &r->track->cg;
+	struct capture_cgroup *cg = &r->state->cg;
 	int err;
 
-	if (r->track == &r->tracks.stand_in) {
-		fold_sample(&r->tracks, now);
-		r->track = NULL;
+	if (r->state == &r->states.stand_in) {
+		fold_sample(&r->states, now);
+		r->state = NULL;
 		return 0;
 	}
 	err = sample_finish(&r->sample, r->native, &r->why);
-	err = err ?: tracks_advance(&r->tracks, r->track, now, &at);
-	r->track = NULL;
+	err = err ?: states_advance(&r->states, r->state, now, &at);
+	r->state = NULL;
 	if (err) {
 		r->scan.input.line = r->first_line;
 		return err;
 	}
 	if (r->fn)
 		err = r->fn(r->ctx, cg, now,
-			    cg->samples > 1 ? &r->tracks.delta : NULL);
+			    cg->samples > 1 ? &r->states.delta : NULL);
 	r->stopped = err;
 	return err;
 }
 
-static int end_unmarked(struct reader *r)
+static int end_unmarked(struct capture_reader *r)
 {
-	if (!r->track)
+	if (!r->state)
 		return 0;
 	if (!r->native)
 		return close_sample(r);
 	return reason_set(&r->why, -EINVAL,
 			  "the sample that starts at line %" PRIu64
-			  " has no closing monotonic_ns row; " TRACK_ALTERED,
+			  " has no closing monotonic_ns row; " ROWS_ALTERED,
 			  r->first_line);
 }
 
-static int move_to(struct reader *r, const struct row *row)
+static int move_to(struct capture_reader *r, const struct capture_row *row)
 {
 	bool same = r->cgroup.len && !strcmp(row->cgroup, r->cgroup.data);
 	int err;
 
 	if (same &&
-	    (r->native ? !!r->track : !strcmp(row->stamp, r->stamp.data)))
+	    (r->native ? !!r->state : !strcmp(row->stamp, r->stamp.data)))
 		return 0;
 	err = end_unmarked(r);
 	if (err)
@@ -120,7 +120,7 @@ static int move_to(struct reader *r, const struct row *row)
 				     strlen(row->cgroup));
 }
 
-static int note_format(struct reader *r, uint64_t format)
+static int note_format(struct capture_reader *r, uint64_t format)
 {
 	int err = r->native ? 0 : end_unmarked(r);
 
@@ -136,7 +136,8 @@ static int note_format(struct reader *r, uint64_t format)
 	return err;
 }
 
-static int set_fact(struct reader *r, const char *key, const char *value)
+static int set_fact(struct capture_reader *r, const char *key,
+		    const char *value)
 {
 	struct meta *meta = &r->capture->meta;
 
@@ -151,33 +152,33 @@ static int set_fact(struct reader *r, const char *key, const char *value)
 	return meta_set(meta, key, "%s", value);
 }
 
-static int note_fact(struct reader *r, const struct row *row)
+static int note_fact(struct capture_reader *r, const struct capture_row *row)
 {
-	const struct series *series = row->series;
-	struct track *gone;
+	const struct row_key *key = row->meaning;
+	struct cgroup_state *gone;
 	int err;
 
-	switch (series->kind) {
-	case SERIES_FORMAT:
+	switch (key->kind) {
+	case ROW_FORMAT:
 		return note_format(r, row->count);
-	case SERIES_SPARSE:
+	case ROW_SPARSE:
 		r->sparse = row->count;
 		return 0;
-	case SERIES_HAS_END:
+	case ROW_HAS_END:
 		r->unended++;
 		return 0;
-	case SERIES_END:
+	case ROW_END:
 		r->unended = sub_or_zero(r->unended, 1);
 		return 0;
-	case SERIES_GONE:
-		err = tracks_find(&r->tracks, r->cgroup.data, false, &gone);
-		if (err || !gone || gone == r->track)
+	case ROW_GONE:
+		err = states_find(&r->states, r->cgroup.data, false, &gone);
+		if (err || !gone || gone == r->state)
 			return err;
 		gone->cg.gone = true;
-		tracks_forget(&r->tracks, gone);
+		states_forget(&r->states, gone);
 		return 0;
 	default:
-		return set_fact(r, series->group, series->name);
+		return set_fact(r, key->group, key->name);
 	}
 }
 
@@ -185,42 +186,43 @@ static int note_fact(struct reader *r, const struct row *row)
  * A last row with no line end was either saved so or cut. A cut takes a digit,
  * so a counter that has not fallen is whole, unless it grew tenfold at once.
  */
-static bool may_be_cut(const struct reader *r, const struct row *row)
+static bool may_be_cut(const struct capture_reader *r,
+		       const struct capture_row *row)
 {
-	const struct series *series = row->series;
-	const struct snapshot *last = r->track->last;
+	const struct row_key *key = row->meaning;
+	const struct snapshot *last = r->state->last;
 	const struct bucket *b;
 	uint64_t was = 0;
 
-	if (series->kind == SERIES_MONOTONIC) {
+	if (key->kind == ROW_MONOTONIC) {
 		was = r->last_mono_ns;
 		return !was || row->count < was;
 	}
-	if (last && series->kind == SERIES_TOTAL) {
-		was = last->cat[series->cat].total_ns;
-	} else if (last && series->kind == SERIES_BUCKET) {
-		b = hist_find(&last->cat[series->cat].hist, series->low_ns,
-			      series->high_ns);
+	if (last && key->kind == ROW_TOTAL) {
+		was = last->cat[key->cat].total_ns;
+	} else if (last && key->kind == ROW_BUCKET) {
+		b = hist_find(&last->cat[key->cat].hist, key->low_ns,
+			      key->high_ns);
 		was = b ? b->count : 0;
 	}
 	return row->count < was || (was < 10 && row->count);
 }
 
-static int take_row(struct reader *r, const struct row *row)
+static int take_row(struct capture_reader *r, const struct capture_row *row)
 {
-	enum series_kind kind = row->series->kind;
+	enum row_kind kind = row->meaning->kind;
 	int err = row->stamp ? move_to(r, row) : 0;
 
-	if (err || kind >= SERIES_FORMAT)
+	if (err || kind >= ROW_FORMAT)
 		return err ?: note_fact(r, row);
-	if (sample_repeats(&r->sample, row->series))
+	if (sample_repeats(&r->sample, row->meaning))
 		err = end_unmarked(r);
-	if (!err && !r->track)
-		err = open_sample(r, kind == SERIES_FULL);
+	if (!err && !r->state)
+		err = open_sample(r, kind == ROW_FULL);
 	if (err)
 		return err;
 	r->doubtful = row->unended && may_be_cut(r, row);
-	if (kind != SERIES_MONOTONIC || r->doubtful)
+	if (kind != ROW_MONOTONIC || r->doubtful)
 		return sample_add(&r->sample, row, &r->why);
 	r->native = true;
 	r->last_mono_ns = row->count;
@@ -229,9 +231,9 @@ static int take_row(struct reader *r, const struct row *row)
 }
 
 /* Whether the open sample, at the end of the file, has all of its rows. */
-static bool looks_whole(const struct reader *r)
+static bool looks_whole(const struct capture_reader *r)
 {
-	const struct snapshot *now = &r->sample.now, *last = r->track->last;
+	const struct snapshot *now = &r->sample.now, *last = r->state->last;
 
 	if (r->native || r->doubtful)
 		return false;
@@ -240,19 +242,19 @@ static bool looks_whole(const struct reader *r)
 	return snapshot_covers(now, last);
 }
 
-static int finish(struct reader *r)
+static int finish(struct capture_reader *r)
 {
 	struct capture *capture = r->capture;
-	int err = r->track && looks_whole(r) ? close_sample(r) : 0;
-	uint64_t line = r->track ? r->first_line : r->scan.input.line;
+	int err = r->state && looks_whole(r) ? close_sample(r) : 0;
+	uint64_t line = r->state ? r->first_line : r->scan.input.line;
 	bool torn;
 
 	if (err)
 		return err;
-	torn = r->track || r->scan.torn || r->scan.input.cut;
+	torn = r->state || r->scan.torn || r->scan.input.cut;
 	capture->cut = torn || r->unended;
 	r->scan.input.line = 0;
-	err = tracks_finish(&r->tracks);
+	err = states_finish(&r->states);
 	for (enum secret which = 0; !err && which < NR_SECRETS; which++)
 		if (r->exposed[which])
 			err = secret_hide(&capture->meta, which);
@@ -273,9 +275,9 @@ static int finish(struct reader *r)
 	return 0;
 }
 
-static int read_rows(struct reader *r, const char *path)
+static int read_rows(struct capture_reader *r, const char *path)
 {
-	struct row row;
+	struct capture_row row;
 	int err = scan_open(&r->scan, path, &r->why);
 
 	while (!err) {
@@ -287,9 +289,9 @@ static int read_rows(struct reader *r, const char *path)
 	return err;
 }
 
-static void reader_free(struct reader *r)
+static void reader_free(struct capture_reader *r)
 {
-	tracks_free(&r->tracks);
+	states_free(&r->states);
 	scan_close(&r->scan);
 	snapshot_free(&r->sample.now);
 	buffer_free(&r->stamp);
@@ -300,16 +302,16 @@ static void reader_free(struct reader *r)
 int capture_read(struct capture *capture, const char *path,
 		 capture_sample_fn *fn, void *ctx, struct reason *why)
 {
-	struct reader *r = calloc(1, sizeof(*r));
+	struct capture_reader *r = calloc(1, sizeof(*r));
 	const char *cause;
 	int err;
 
 	if (!r)
 		return reason_set(why, -ENOMEM, "out of memory");
 	r->capture = capture;
-	r->tracks.capture = capture;
-	r->tracks.why = &r->why;
-	r->tracks.ctx = ctx;
+	r->states.capture = capture;
+	r->states.why = &r->why;
+	r->states.ctx = ctx;
 	r->fn = fn;
 	r->ctx = ctx;
 	err = read_rows(r, path);

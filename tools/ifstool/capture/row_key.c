@@ -7,37 +7,37 @@
 #include "util/text.h"
 
 static const char *const names[] = {
-	[SERIES_TOTAL] = "total_time_ns",
-	[SERIES_SELF] = "self_time_ns",
-	[SERIES_EVENTS] = "events",
-	[SERIES_BLAME_TOTAL] = "blame_total_ns",
-	[SERIES_BLAME_OTHER] = "blame_other_ns",
-	[SERIES_BLAME_UNKNOWN] = "blame_unknown_ns",
-	[SERIES_BLAME_SAMPLES] = "blame_samples",
-	[SERIES_BLAME_DROPPED] = "blame_dropped",
-	[SERIES_BLAME_QUANTUM] = "blame_quantum_ns",
-	[SERIES_BUCKET] = "bucket_",
-	[SERIES_CULPRIT_NS] = "culprit_ns",
-	[SERIES_CULPRIT_SAMPLES] = "culprit_samples",
-	[SERIES_COUNTER] = "counter_",
-	[SERIES_GAUGE] = "gauge_",
-	[SERIES_CPU] = "cpu_time_ns",
-	[SERIES_WRAP32] = "wrap32",
-	[SERIES_FULL] = "full",
-	[SERIES_MONOTONIC] = "monotonic_ns",
-	[SERIES_FORMAT] = "format",
-	[SERIES_SPARSE] = "sparse",
-	[SERIES_HAS_END] = "has_end",
-	[SERIES_END] = "end",
-	[SERIES_GONE] = "gone",
+	[ROW_TOTAL] = "total_time_ns",
+	[ROW_SELF] = "self_time_ns",
+	[ROW_EVENTS] = "events",
+	[ROW_BLAME_TOTAL] = "blame_total_ns",
+	[ROW_BLAME_OTHER] = "blame_other_ns",
+	[ROW_BLAME_UNKNOWN] = "blame_unknown_ns",
+	[ROW_BLAME_SAMPLES] = "blame_samples",
+	[ROW_BLAME_DROPPED] = "blame_dropped",
+	[ROW_BLAME_QUANTUM] = "blame_quantum_ns",
+	[ROW_BUCKET] = "bucket_",
+	[ROW_CULPRIT_NS] = "culprit_ns",
+	[ROW_CULPRIT_SAMPLES] = "culprit_samples",
+	[ROW_COUNTER] = "counter_",
+	[ROW_GAUGE] = "gauge_",
+	[ROW_CPU] = "cpu_time_ns",
+	[ROW_WRAP32] = "wrap32",
+	[ROW_FULL] = "full",
+	[ROW_MONOTONIC] = "monotonic_ns",
+	[ROW_FORMAT] = "format",
+	[ROW_SPARSE] = "sparse",
+	[ROW_HAS_END] = "has_end",
+	[ROW_END] = "end",
+	[ROW_GONE] = "gone",
 };
 
-const char *series_name(enum series_kind kind)
+const char *row_name(enum row_kind kind)
 {
 	return names[kind];
 }
 
-uint64_t *series_blame_field(const struct blame *blame, enum series_kind kind)
+uint64_t *row_blame_field(const struct blame *blame, enum row_kind kind)
 {
 	static const size_t offsets[] = {
 		offsetof(struct blame, total_ns),
@@ -48,19 +48,19 @@ uint64_t *series_blame_field(const struct blame *blame, enum series_kind kind)
 		offsetof(struct blame, quantum_ns),
 	};
 
-	return (uint64_t *)((char *)blame + offsets[kind - SERIES_BLAME_TOTAL]);
+	return (uint64_t *)((char *)blame + offsets[kind - ROW_BLAME_TOTAL]);
 }
 
-static enum series_kind find_kind(const char *metric, int first, int last)
+static enum row_kind find_kind(const char *metric, int first, int last)
 {
 	for (int kind = first; kind <= last; kind++) {
-		bool whole = kind < SERIES_BUCKET || kind > SERIES_GAUGE;
+		bool whole = kind < ROW_BUCKET || kind > ROW_GAUGE;
 
 		if (!strncasecmp(metric, names[kind],
 				 strlen(names[kind]) + whole))
 			return kind;
 	}
-	return SERIES_UNKNOWN;
+	return ROW_UNKNOWN;
 }
 
 /* Stops at a colon, after which a key may hold a cgroup's name. */
@@ -71,23 +71,23 @@ static char *lower(char *text)
 	return text;
 }
 
-static void parse_meta(struct series *series, char *metric)
+static void parse_meta(struct row_key *key, char *metric)
 {
 	char *equals = strchr(metric, '=');
 
-	series->kind = find_kind(metric, SERIES_CPU, SERIES_GONE);
+	key->kind = find_kind(metric, ROW_CPU, ROW_GONE);
 	if (!equals)
 		return;
 	*equals = '\0';
-	series->kind = SERIES_FACT;
-	series->group = lower(metric);
-	series->name = equals + 1;
+	key->kind = ROW_FACT;
+	key->group = lower(metric);
+	key->name = equals + 1;
 }
 
 /* " kind=cgroup entry=7 id=4211 name=/batch/etl" */
-static int parse_culprit(struct series *series, char *text)
+static int parse_culprit(struct row_key *key, char *text)
 {
-	struct culprit *c = &series->culprit;
+	struct culprit *c = &key->culprit;
 	char *name = strcasestr(text, " name=");
 	int kind = -ENOENT, err = 0;
 
@@ -105,61 +105,60 @@ static int parse_culprit(struct series *series, char *text)
 		else if (text_after(word, "id="))
 			err = parse_u64(word + strlen("id="), &c->id);
 	}
-	c->cat = series->cat;
+	c->cat = key->cat;
 	if (kind < 0)
-		series->kind = SERIES_UNKNOWN;
+		key->kind = ROW_UNKNOWN;
 	else
 		c->kind = kind;
 	return err;
 }
 
-static int parse_measure(struct series *series, char *category, char *rest,
+static int parse_measure(struct row_key *key, char *category, char *rest,
 			 struct reason *why)
 {
-	enum series_kind kind = series->kind;
-	bool defines = kind == SERIES_TOTAL || kind == SERIES_BUCKET;
-	bool blames = !defines && kind >= SERIES_BLAME_TOTAL;
+	enum row_kind kind = key->kind;
+	bool defines = kind == ROW_TOTAL || kind == ROW_BUCKET;
+	bool blames = !defines && kind >= ROW_BLAME_TOTAL;
 
 	if (!*category)
 		return reason_set(why, -EINVAL, "the category is empty");
-	series->cat = defines ? category_add(category) :
-				category_find(category);
-	if (series->cat == -E2BIG)
+	key->cat = defines ? category_add(category) : category_find(category);
+	if (key->cat == -E2BIG)
 		return reason_set(
 			why, -E2BIG,
 			"category '%.40s' is over 63 bytes long, or is past the limit of %d categories",
 			category, CAT_MAX);
-	if (series->cat < 0 || (blames && series->cat >= CAT_KNOWN))
-		series->kind = SERIES_UNKNOWN;
-	else if (kind == SERIES_BUCKET &&
-		 hist_parse_label(rest, &series->low_ns, &series->high_ns))
+	if (key->cat < 0 || (blames && key->cat >= CAT_KNOWN))
+		key->kind = ROW_UNKNOWN;
+	else if (kind == ROW_BUCKET &&
+		 hist_parse_label(rest, &key->low_ns, &key->high_ns))
 		return reason_set(
 			why, -EINVAL,
 			"'%.60s' is not a bucket such as [256 ns, 512 ns)",
 			rest);
-	else if (kind > SERIES_BUCKET && parse_culprit(series, rest))
+	else if (kind > ROW_BUCKET && parse_culprit(key, rest))
 		return reason_set(why, -EINVAL,
 				  "a culprit's entry or id is not a number");
 	return 0;
 }
 
-int series_parse(struct series *series, char *category, char *metric,
-		 struct reason *why)
+int row_parse(struct row_key *key, char *category, char *metric,
+	      struct reason *why)
 {
-	*series = (struct series){};
+	*key = (struct row_key){};
 	text_unescape(category);
 	text_unescape(metric);
-	if (!strcasecmp(category, SERIES_META)) {
-		parse_meta(series, metric);
+	if (!strcasecmp(category, ROW_META)) {
+		parse_meta(key, metric);
 		return 0;
 	}
-	series->kind = find_kind(metric, SERIES_TOTAL, SERIES_GAUGE);
-	if (series->kind == SERIES_UNKNOWN)
+	key->kind = find_kind(metric, ROW_TOTAL, ROW_GAUGE);
+	if (key->kind == ROW_UNKNOWN)
 		return 0;
-	metric += strlen(names[series->kind]);
-	if (series->kind < SERIES_COUNTER)
-		return parse_measure(series, category, metric, why);
-	series->group = lower(category);
-	series->name = series->kind == SERIES_GAUGE ? lower(metric) : metric;
+	metric += strlen(names[key->kind]);
+	if (key->kind < ROW_COUNTER)
+		return parse_measure(key, category, metric, why);
+	key->group = lower(category);
+	key->name = key->kind == ROW_GAUGE ? lower(metric) : metric;
 	return 0;
 }

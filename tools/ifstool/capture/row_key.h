@@ -8,43 +8,42 @@
 
 #define CAPTURE_FORMAT 1
 #define CAPTURE_HEADER "timestamp,cgroup_id,category,metric_type,value"
-#define SERIES_META \
-	"meta" /* the category of rows that measure no interference */
+#define ROW_META "meta" /* the category of rows that measure no interference */
 
-enum series_kind {
-	SERIES_UNKNOWN,
+enum row_kind {
+	ROW_UNKNOWN,
 	/* Rows of a category. */
-	SERIES_TOTAL,
-	SERIES_SELF,
-	SERIES_EVENTS,
-	SERIES_BLAME_TOTAL,
-	SERIES_BLAME_OTHER,
-	SERIES_BLAME_UNKNOWN,
-	SERIES_BLAME_SAMPLES,
-	SERIES_BLAME_DROPPED,
-	SERIES_BLAME_QUANTUM,
+	ROW_TOTAL,
+	ROW_SELF,
+	ROW_EVENTS,
+	ROW_BLAME_TOTAL,
+	ROW_BLAME_OTHER,
+	ROW_BLAME_UNKNOWN,
+	ROW_BLAME_SAMPLES,
+	ROW_BLAME_DROPPED,
+	ROW_BLAME_QUANTUM,
 	/* More text follows these names. */
-	SERIES_BUCKET,
-	SERIES_CULPRIT_NS,
-	SERIES_CULPRIT_SAMPLES,
-	SERIES_COUNTER,
-	SERIES_GAUGE,
+	ROW_BUCKET,
+	ROW_CULPRIT_NS,
+	ROW_CULPRIT_SAMPLES,
+	ROW_COUNTER,
+	ROW_GAUGE,
 	/* Meta rows within a sample. */
-	SERIES_CPU,
-	SERIES_WRAP32,
-	SERIES_FULL,
-	SERIES_MONOTONIC,
+	ROW_CPU,
+	ROW_WRAP32,
+	ROW_FULL,
+	ROW_MONOTONIC,
 	/* Meta rows between samples. */
-	SERIES_FORMAT,
-	SERIES_SPARSE,
-	SERIES_HAS_END,
-	SERIES_END,
-	SERIES_GONE,
-	SERIES_FACT, /* KEY=VALUE */
+	ROW_FORMAT,
+	ROW_SPARSE,
+	ROW_HAS_END,
+	ROW_END,
+	ROW_GONE,
+	ROW_FACT, /* KEY=VALUE */
 };
 
-struct series {
-	enum series_kind kind;
+struct row_key {
+	enum row_kind kind;
 	int cat;
 	uint64_t low_ns, high_ns; /* of a bucket */
 	struct culprit culprit;
@@ -52,13 +51,13 @@ struct series {
 };
 
 /* The metric_type of @kind, or the start of it. */
-const char *series_name(enum series_kind kind);
+const char *row_name(enum row_kind kind);
 
-/* The member of @blame that a SERIES_BLAME_* row holds. */
-uint64_t *series_blame_field(const struct blame *blame, enum series_kind kind);
+/* The member of @blame that a ROW_BLAME_* row holds. */
+uint64_t *row_blame_field(const struct blame *blame, enum row_kind kind);
 
-/* Changes both texts, and leaves pointers into them in @series. */
-int series_parse(struct series *series, char *category, char *metric,
-		 struct reason *why);
+/* Changes both texts, and leaves pointers into them in @key. */
+int row_parse(struct row_key *key, char *category, char *metric,
+	      struct reason *why);
 
 #endif

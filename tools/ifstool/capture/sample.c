@@ -21,16 +21,16 @@ static int too_many(const char *what, int limit, struct reason *why)
 			  limit, what);
 }
 
-static int add_bucket(struct sample *sample, const struct row *row,
+static int add_bucket(struct sample *sample, const struct capture_row *row,
 		      struct reason *why)
 {
-	const struct series *series = row->series;
-	struct hist *hist = &sample->now.cat[series->cat].hist;
+	const struct row_key *key = row->meaning;
+	struct hist *hist = &sample->now.cat[key->cat].hist;
 	struct bucket *b;
 
 	if (!row->count)
 		return 0;
-	b = hist_slot(hist, series->low_ns, series->high_ns);
+	b = hist_slot(hist, key->low_ns, key->high_ns);
 	if (!b)
 		return -ENOMEM;
 	if (hist->len > SAMPLE_MAX_BUCKETS)
@@ -45,10 +45,10 @@ static int add_bucket(struct sample *sample, const struct row *row,
 	return 0;
 }
 
-static int add_culprit(struct snapshot *now, const struct row *row,
+static int add_culprit(struct snapshot *now, const struct capture_row *row,
 		       struct reason *why)
 {
-	const struct culprit *like = &row->series->culprit;
+	const struct culprit *like = &row->meaning->culprit;
 	struct culprit *c = snapshot_match_culprit(now, like);
 
 	if (!c && now->nr_culprits == SAMPLE_MAX_CULPRITS)
@@ -57,7 +57,7 @@ static int add_culprit(struct snapshot *now, const struct row *row,
 	if (!c && snapshot_add_culprit(now, like))
 		return -ENOMEM;
 	c = c ?: &now->culprit[now->nr_culprits - 1];
-	if (row->series->kind == SERIES_CULPRIT_NS)
+	if (row->meaning->kind == ROW_CULPRIT_NS)
 		c->ns = row->count;
 	else
 		c->samples = row->count;
@@ -71,14 +71,14 @@ bool sample_is_detail(const struct extra *extra)
 	       strcmp(extra->name, IRQ_EXTRA_TOTAL) != 0;
 }
 
-static int add_extra(struct sample *sample, const struct row *row,
+static int add_extra(struct sample *sample, const struct capture_row *row,
 		     struct reason *why)
 {
-	const struct series *series = row->series;
-	bool gauge = series->kind == SERIES_GAUGE;
+	const struct row_key *key = row->meaning;
+	bool gauge = key->kind == ROW_GAUGE;
 	struct extra *old = NULL, extra = {
-		.group = series->group,
-		.name = series->name,
+		.group = key->group,
+		.name = key->name,
 		.gauge = gauge,
 		.count = gauge ? 1 : row->count,
 		.value = gauge ? row->real : 0,
@@ -100,53 +100,53 @@ static int add_extra(struct sample *sample, const struct row *row,
 	return snapshot_add_extra(&sample->now, &extra);
 }
 
-static void add_number(struct sample *sample, const struct row *row)
+static void add_number(struct sample *sample, const struct capture_row *row)
 {
-	const struct series *series = row->series;
+	const struct row_key *key = row->meaning;
 	struct snapshot *now = &sample->now;
-	struct cat_stat *stat = &now->cat[series->cat];
+	struct cat_stat *stat = &now->cat[key->cat];
 
-	switch (series->kind) {
-	case SERIES_TOTAL:
-		sample->totals |= 1U << series->cat;
+	switch (key->kind) {
+	case ROW_TOTAL:
+		sample->totals |= 1U << key->cat;
 		stat->present = true;
 		stat->total_ns = row->count;
 		break;
-	case SERIES_SELF:
+	case ROW_SELF:
 		stat->has_self = true;
 		stat->self_ns = row->count;
 		break;
-	case SERIES_EVENTS:
+	case ROW_EVENTS:
 		stat->has_events = true;
 		stat->events = row->count;
 		break;
-	case SERIES_CPU:
+	case ROW_CPU:
 		now->has_cpu = true;
 		now->cpu_ns = row->count;
 		break;
-	case SERIES_WRAP32:
+	case ROW_WRAP32:
 		now->wrap32 = row->count;
 		break;
-	case SERIES_BLAME_TOTAL ... SERIES_BLAME_QUANTUM:
-		now->blame[series->cat].present = true;
-		*series_blame_field(&now->blame[series->cat], series->kind) =
-			row->count;
+	case ROW_BLAME_TOTAL ... ROW_BLAME_QUANTUM:
+		now->blame[key->cat].present = true;
+		*row_blame_field(&now->blame[key->cat], key->kind) = row->count;
 		break;
 	default:
 		break;
 	}
 }
 
-int sample_add(struct sample *sample, const struct row *row, struct reason *why)
+int sample_add(struct sample *sample, const struct capture_row *row,
+	       struct reason *why)
 {
-	switch (row->series->kind) {
-	case SERIES_BUCKET:
+	switch (row->meaning->kind) {
+	case ROW_BUCKET:
 		return add_bucket(sample, row, why);
-	case SERIES_CULPRIT_NS:
-	case SERIES_CULPRIT_SAMPLES:
+	case ROW_CULPRIT_NS:
+	case ROW_CULPRIT_SAMPLES:
 		return add_culprit(&sample->now, row, why);
-	case SERIES_COUNTER:
-	case SERIES_GAUGE:
+	case ROW_COUNTER:
+	case ROW_GAUGE:
 		return add_extra(sample, row, why);
 	default:
 		add_number(sample, row);

@@ -22,18 +22,17 @@ struct sample {
 /* @carry is the reading that a sparse sample builds on, or NULL. */
 int sample_begin(struct sample *sample, const struct snapshot *carry);
 
-/* Whether @series is a total that the sample already has. */
+/* Whether @key is a total that the sample already has. */
 static inline bool sample_repeats(const struct sample *sample,
-				  const struct series *series)
+				  const struct row_key *key)
 {
-	return series->kind == SERIES_TOTAL &&
-	       sample->totals >> series->cat & 1;
+	return key->kind == ROW_TOTAL && sample->totals >> key->cat & 1;
 }
 
 /* One CPU's or source's count, which can be left out: its group's total has it. */
 bool sample_is_detail(const struct extra *extra);
 
-int sample_add(struct sample *sample, const struct row *row,
+int sample_add(struct sample *sample, const struct capture_row *row,
 	       struct reason *why);
 
 /* Fills in what the rows imply. @native: not written by openEuler's tool. */

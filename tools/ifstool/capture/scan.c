@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Every sample repeats the same "CATEGORY,METRIC," keys, mostly in the same
- * order, after one "STAMP,CGROUP," place. So libcsv and series_parse() see a
+ * order, after one "STAMP,CGROUP," place. So libcsv and row_parse() see a
  * key once, and later rows are matched against its raw bytes. A row that does
  * not match byte for byte takes the general path.
  */
@@ -16,9 +16,9 @@
 
 struct known_key {
 	struct known_key *next; /* what followed it last time */
-	struct series series;
+	struct row_key meaning;
 	size_t len;
-	char text[]; /* the raw key, then the two cells that @series points into */
+	char text[]; /* the raw key, then the two cells that @meaning points into */
 };
 
 int scan_open(struct scan *scan, const char *path, struct reason *why)
@@ -77,7 +77,7 @@ static struct known_key *match_key(struct scan *scan, const char *raw)
 	return len ? *find_slot(scan, raw, len) : NULL;
 }
 
-static bool scan_known(struct scan *scan, struct row *row)
+static bool scan_known(struct scan *scan, struct capture_row *row)
 {
 	struct input *in = &scan->input;
 	size_t skip = scan->place.len;
@@ -99,7 +99,8 @@ static bool scan_known(struct scan *scan, struct row *row)
 		return false;
 	input_take(in, at);
 	follow(scan, key);
-	*row = (struct row){ NULL, NULL, &key->series, count, (double)count };
+	*row = (struct capture_row){ NULL, NULL, &key->meaning, count,
+				     (double)count };
 	return true;
 }
 
@@ -140,12 +141,12 @@ static int learn_key(struct scan *scan, const char *raw, size_t len,
 	*slot = key;
 	scan->nr_keys++;
 	follow(scan, key);
-	return series_parse(&key->series, category, metric, why);
+	return row_parse(&key->meaning, category, metric, why);
 }
 
 /* @line is NULL if the row's raw bytes cannot stand for its cells. */
 static int find_series(struct scan *scan, const char *line, size_t len,
-		       struct row *row, struct reason *why)
+		       struct capture_row *row, struct reason *why)
 {
 	char *const *cell = scan->columns.cell;
 	size_t raw_len = 0;
@@ -156,30 +157,31 @@ static int find_series(struct scan *scan, const char *line, size_t len,
 	if (line && scan->place.len)
 		raw_len = key_len(scan, line + scan->place.len, line + len);
 	if (!raw_len || raw_len > KEY_MAX_BYTES) {
-		row->series = &scan->series;
-		return series_parse(&scan->series, cell[COLUMN_CATEGORY],
-				    cell[COLUMN_METRIC], why);
+		row->meaning = &scan->meaning;
+		return row_parse(&scan->meaning, cell[COLUMN_CATEGORY],
+				 cell[COLUMN_METRIC], why);
 	}
 	err = learn_key(scan, line + scan->place.len, raw_len, why);
 	if (!err)
-		row->series = &scan->last->series;
+		row->meaning = &scan->last->meaning;
 	return err;
 }
 
-static int read_value(struct scan *scan, struct row *row, struct reason *why)
+static int read_value(struct scan *scan, struct capture_row *row,
+		      struct reason *why)
 {
 	const char *text = scan->columns.cell[COLUMN_VALUE];
-	enum series_kind kind = row->series->kind;
+	enum row_kind kind = row->meaning->kind;
 	bool negative;
 	int err;
 
-	if (kind == SERIES_GAUGE)
+	if (kind == ROW_GAUGE)
 		return cell_real(text, &row->real, why);
 	err = cell_count(text, &scan->grouping, &row->count, &negative, why);
 	if (err || !negative)
 		return err;
 	/* openEuler prints a bucket's count through an int. */
-	if (kind != SERIES_BUCKET || row->count > 1ULL << 31)
+	if (kind != ROW_BUCKET || row->count > 1ULL << 31)
 		return reason_set(why, -EINVAL, "the counter %s is negative",
 				  text);
 	row->count = (uint32_t)-row->count;
@@ -231,8 +233,9 @@ static int check_cells(const struct columns *cols, struct reason *why)
 	return 0;
 }
 
-/* Leaves row->series NULL for a row that is to be skipped. */
-static int scan_general(struct scan *scan, struct row *row, struct reason *why)
+/* Leaves row->meaning NULL for a row that is to be skipped. */
+static int scan_general(struct scan *scan, struct capture_row *row,
+			struct reason *why)
 {
 	struct columns *cols = &scan->columns;
 	struct input *in = &scan->input;
@@ -240,7 +243,7 @@ static int scan_general(struct scan *scan, struct row *row, struct reason *why)
 	uint64_t number = in->line + 1;
 	const char *line = in->at;
 
-	*row = (struct row){};
+	*row = (struct capture_row){};
 	scan->place.len = 0;
 	err = len < 0 ? len : columns_read(cols, in, why);
 	if (err || (!cols->torn && is_filler(scan)))
@@ -252,7 +255,7 @@ static int scan_general(struct scan *scan, struct row *row, struct reason *why)
 	row->cgroup = cols->cell[COLUMN_CGROUP];
 	row->unended = cols->unended;
 	err = check_cells(cols, why) ?: find_series(scan, line, len, row, why);
-	if (!err && row->series->kind != SERIES_UNKNOWN)
+	if (!err && row->meaning->kind != ROW_UNKNOWN)
 		err = read_value(scan, row, why);
 	else if (!err)
 		scan->place.len = 0;
@@ -263,13 +266,13 @@ static int scan_general(struct scan *scan, struct row *row, struct reason *why)
 	return err;
 }
 
-int scan_next(struct scan *scan, struct row *row, struct reason *why)
+int scan_next(struct scan *scan, struct capture_row *row, struct reason *why)
 {
 	int err;
 
 	do {
 		err = scan_known(scan, row) ? 0 : scan_general(scan, row, why);
-	} while (!err && (!row->series || row->series->kind == SERIES_UNKNOWN));
+	} while (!err && (!row->meaning || row->meaning->kind == ROW_UNKNOWN));
 	return err;
 }
 

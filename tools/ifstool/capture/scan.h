@@ -9,9 +9,9 @@
 #define SCAN_SLOTS 16384 /* a power of two */
 
 /* All of it lasts until the next row is read. */
-struct row {
+struct capture_row {
 	const char *stamp, *cgroup; /* both NULL: as in the last row */
-	const struct series *series;
+	const struct row_key *meaning;
 	uint64_t count;
 	double real; /* instead, for a gauge */
 	bool unended; /* the file ends with it, so the value may be cut */
@@ -26,7 +26,7 @@ struct scan {
 
 	char grouping;
 	bool warned;
-	struct series series;
+	struct row_key meaning;
 	struct buffer place; /* the last row's "STAMP,CGROUP,", or empty */
 	struct known_key *last, *slot[SCAN_SLOTS];
 	size_t nr_keys;
@@ -35,7 +35,7 @@ struct scan {
 int scan_open(struct scan *scan, const char *path, struct reason *why);
 
 /* Skips blank and unknown rows. -ENODATA at the end of the file. */
-int scan_next(struct scan *scan, struct row *row, struct reason *why);
+int scan_next(struct scan *scan, struct capture_row *row, struct reason *why);
 
 void scan_close(struct scan *scan);
 

@@ -17,23 +17,24 @@
 #define PATTERN "?(.)spike-+([0-9])T+([0-9]).+([0-9])Z-*.csv?(.gz)"
 #define SLUG_LEN 48
 
-int spool_open(const struct spool *spool, struct reason *why)
+int spike_folder_open(const struct spike_folder *folder, struct reason *why)
 {
 	struct path inside;
 
-	snprintf(inside.s, sizeof(inside.s), "%s/.", spool->dir);
-	if ((mkdir(spool->dir, 0777) && errno != EEXIST) ||
+	snprintf(inside.s, sizeof(inside.s), "%s/.", folder->dir);
+	if ((mkdir(folder->dir, 0777) && errno != EEXIST) ||
 	    eaccess(inside.s, R_OK | W_OK | X_OK))
 		return reason_set(
 			why, -errno,
 			"cannot save captures in %s: %s; give another folder with -o",
-			spool->dir, strerror(errno));
+			folder->dir, strerror(errno));
 	return 0;
 }
 
 /* "spike-20261225T100000.123456Z-shop_checkout.csv" */
-static void name_file(char *name, size_t size, const struct spool *spool,
-		      const struct spool_capture *capture)
+static void name_file(char *name, size_t size,
+		      const struct spike_folder *folder,
+		      const struct spike_capture *capture)
 {
 	const char *cgroup = strcmp(capture->cgroup, "/") ? capture->cgroup :
 							    "root";
@@ -50,10 +51,10 @@ static void name_file(char *name, size_t size, const struct spool *spool,
 		if (!isascii(*c) || (!isalnum(*c) && *c != '-'))
 			*c = '_';
 	snprintf(name, size, "spike-%s-%s.csv%s", stamp.s, slug,
-		 spool->gzip ? ".gz" : "");
+		 folder->gzip ? ".gz" : "");
 }
 
-static int write_capture(const char *path, const struct spool_capture *capture,
+static int write_capture(const char *path, const struct spike_capture *capture,
 			 struct reason *why)
 {
 	struct capture_writer *writer;
@@ -79,67 +80,69 @@ static int newest_first(const struct dirent **a, const struct dirent **b)
 }
 
 /* Keeps the newest that fit beside @fresh, which has @used_bytes. */
-static void prune(struct spool *spool, const char *fresh, uint64_t used_bytes)
+static void prune(struct spike_folder *folder, const char *fresh,
+		  uint64_t used_bytes)
 {
 	struct dirent **list = NULL;
-	int nr = scandir(spool->dir, &list, is_ours, newest_first);
+	int nr = scandir(folder->dir, &list, is_ours, newest_first);
 
 	for (int i = 0; i < nr; i++) {
 		struct path path;
 		struct stat st;
 
-		snprintf(path.s, sizeof(path.s), "%s/%s", spool->dir,
+		snprintf(path.s, sizeof(path.s), "%s/%s", folder->dir,
 			 list[i]->d_name);
 		free(list[i]);
 		if (!strcmp(path.s, fresh) || lstat(path.s, &st) ||
 		    !S_ISREG(st.st_mode))
 			continue;
 		used_bytes += st.st_size;
-		if (used_bytes <= spool->max_bytes)
+		if (used_bytes <= folder->max_bytes)
 			continue;
 		if (unlink(path.s))
 			msg_warn(
 				"cannot remove %s to stay under --max-disk: %s",
 				path.s, strerror(errno));
 		else
-			spool->removed++;
+			folder->removed++;
 	}
 	free(list);
 }
 
-static int publish(struct spool *spool, const char *draft, const char *path,
-		   struct reason *why)
+static int publish(struct spike_folder *folder, const char *draft,
+		   const char *path, struct reason *why)
 {
 	struct stat st;
 
 	if (stat(draft, &st))
 		return reason_set(why, -errno, "cannot find %s: %s", draft,
 				  strerror(errno));
-	if ((uint64_t)st.st_size > spool->max_bytes)
+	if ((uint64_t)st.st_size > folder->max_bytes)
 		return reason_set(
 			why, -EFBIG,
 			"a capture of %jd bytes is over the limit of %" PRIu64
 			"; raise --max-disk",
-			(intmax_t)st.st_size, spool->max_bytes);
-	prune(spool, draft, st.st_size);
+			(intmax_t)st.st_size, folder->max_bytes);
+	prune(folder, draft, st.st_size);
 	if (rename(draft, path))
 		return reason_set(why, -errno, "cannot make %s: %s", path,
 				  strerror(errno));
 	return 0;
 }
 
-int spool_save(struct spool *spool, const struct spool_capture *capture,
-	       struct path *path, struct reason *why)
+int spike_folder_save(struct spike_folder *folder,
+		      const struct spike_capture *capture, struct path *path,
+		      struct reason *why)
 {
 	char name[NAME_MAX];
 	struct path draft;
 	int err;
 
-	name_file(name, sizeof(name), spool, capture);
-	snprintf(path->s, sizeof(path->s), "%s/%s", spool->dir, name);
-	snprintf(draft.s, sizeof(draft.s), "%s/.%s", spool->dir, name);
+	name_file(name, sizeof(name), folder, capture);
+	snprintf(path->s, sizeof(path->s), "%s/%s", folder->dir, name);
+	snprintf(draft.s, sizeof(draft.s), "%s/.%s", folder->dir, name);
 	err = write_capture(draft.s, capture, why) ?:
-		      publish(spool, draft.s, path->s, why);
+		      publish(folder, draft.s, path->s, why);
 	if (err)
 		unlink(draft.s);
 	return err;

@@ -8,14 +8,14 @@
 #include "util/file.h"
 #include "util/msg.h"
 
-struct spool {
+struct spike_folder {
 	const char *dir;
 	uint64_t max_bytes;
 	bool gzip;
 	uint64_t removed; /* captures, so far */
 };
 
-struct spool_capture {
+struct spike_capture {
 	const char *cgroup;
 	int64_t wall_ns; /* names the file */
 	const struct meta *meta;
@@ -24,14 +24,15 @@ struct spool_capture {
 };
 
 /* Makes the folder if need be, and checks that it can be written. */
-int spool_open(const struct spool *spool, struct reason *why);
+int spike_folder_open(const struct spike_folder *folder, struct reason *why);
 
 /*
  * Writes a capture, which appears whole or not at all, and sets @path. Returns
  * -EFBIG, and removes nothing, if it alone is over the limit. Only files named
  * as this names them are counted or removed.
  */
-int spool_save(struct spool *spool, const struct spool_capture *capture,
-	       struct path *path, struct reason *why);
+int spike_folder_save(struct spike_folder *folder,
+		      const struct spike_capture *capture, struct path *path,
+		      struct reason *why);
 
 #endif

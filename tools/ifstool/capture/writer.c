@@ -129,17 +129,17 @@ static void end_row(struct capture_writer *w, char *at, uint64_t value)
 	w->used = at - w->rows;
 }
 
-static void put_row(struct capture_writer *w, enum series_kind kind,
+static void put_row(struct capture_writer *w, enum row_kind kind,
 		    uint64_t value)
 {
-	end_row(w, stpcpy(begin_row(w), series_name(kind)), value);
+	end_row(w, stpcpy(begin_row(w), row_name(kind)), value);
 }
 
 static void put_meta(struct capture_writer *w, const struct meta *meta)
 {
 	char metric[CELL_MAX];
 
-	set_category(w, SERIES_META);
+	set_category(w, ROW_META);
 	for (size_t i = 0; meta && i < meta->len; i++) {
 		snprintf(metric, sizeof(metric), "%s=%s", meta->item[i].key,
 			 meta->item[i].value);
@@ -166,11 +166,11 @@ static void put_category(struct capture_writer *w, const struct cat_stat *now,
 	const struct bucket *was = old->hist.bucket;
 
 	if (!old->present || now->total_ns != old->total_ns)
-		put_row(w, SERIES_TOTAL, now->total_ns);
+		put_row(w, ROW_TOTAL, now->total_ns);
 	if (now->has_self && (!old->has_self || now->self_ns != old->self_ns))
-		put_row(w, SERIES_SELF, now->self_ns);
+		put_row(w, ROW_SELF, now->self_ns);
 	if (now->has_events && (!old->has_events || now->events != old->events))
-		put_row(w, SERIES_EVENTS, now->events);
+		put_row(w, ROW_EVENTS, now->events);
 	for_each_bucket(b, &now->hist) {
 		bool known = was != hist_end(&old->hist) &&
 			     was->low_ns == b->low_ns &&
@@ -184,19 +184,17 @@ static void put_category(struct capture_writer *w, const struct cat_stat *now,
 static void put_blame(struct capture_writer *w, const struct blame *now,
 		      const struct blame *old)
 {
-	for (int kind = SERIES_BLAME_TOTAL; kind <= SERIES_BLAME_QUANTUM;
-	     kind++) {
-		uint64_t value = *series_blame_field(now, kind);
+	for (int kind = ROW_BLAME_TOTAL; kind <= ROW_BLAME_QUANTUM; kind++) {
+		uint64_t value = *row_blame_field(now, kind);
 
-		if (!old->present || value != *series_blame_field(old, kind))
+		if (!old->present || value != *row_blame_field(old, kind))
 			put_row(w, kind, value);
 	}
 }
 
-static char *name_culprit(char *at, enum series_kind kind,
-			  const struct culprit *c)
+static char *name_culprit(char *at, enum row_kind kind, const struct culprit *c)
 {
-	at = stpcpy(stpcpy(at, series_name(kind)), " kind=");
+	at = stpcpy(stpcpy(at, row_name(kind)), " kind=");
 	at = stpcpy(stpcpy(at, culprit_kind_name(c->kind)), " entry=");
 	return put_digits(at, c->entry);
 }
@@ -215,22 +213,20 @@ static void put_culprit(struct capture_writer *w, const struct culprit *c,
 
 	set_category(w, category_name(c->cat));
 	if (!old || old->ns != c->ns) {
-		at = name_culprit(metric, SERIES_CULPRIT_NS, c);
+		at = name_culprit(metric, ROW_CULPRIT_NS, c);
 		at = stpcpy(put_digits(stpcpy(at, " id="), c->id), " name=");
 		add_name(metric, at, c->name);
 		end_row(w, cell_put(begin_row(w), metric), c->ns);
 	}
 	if (c->samples != (old ? old->samples : 0))
-		end_row(w,
-			name_culprit(begin_row(w), SERIES_CULPRIT_SAMPLES, c),
+		end_row(w, name_culprit(begin_row(w), ROW_CULPRIT_SAMPLES, c),
 			c->samples);
 }
 
 static void put_extra(struct capture_writer *w, const struct extra *e,
 		      const struct extra *old)
 {
-	const char *prefix =
-		series_name(e->gauge ? SERIES_GAUGE : SERIES_COUNTER);
+	const char *prefix = row_name(e->gauge ? ROW_GAUGE : ROW_COUNTER);
 	char metric[CELL_MAX], *at;
 
 	if (old && old->count == e->count && old->value == e->value)
@@ -264,22 +260,22 @@ static void put_changes(struct capture_writer *w, const struct snapshot *now,
 	for (size_t i = 0; i < now->nr_extras; i++)
 		put_extra(w, &now->extra[i],
 			  snapshot_match_extra(before, &now->extra[i], &hint));
-	set_category(w, SERIES_META);
+	set_category(w, ROW_META);
 	if (now->wrap32 && !before->wrap32)
-		put_row(w, SERIES_WRAP32, 1);
+		put_row(w, ROW_WRAP32, 1);
 	if (now->has_cpu && (!before->has_cpu || now->cpu_ns != before->cpu_ns))
-		put_row(w, SERIES_CPU, now->cpu_ns);
-	put_row(w, SERIES_MONOTONIC, now->mono_ns);
+		put_row(w, ROW_CPU, now->cpu_ns);
+	put_row(w, ROW_MONOTONIC, now->mono_ns);
 }
 
 static void put_opening(struct capture_writer *w, const char *cgroup)
 {
 	snprintf(w->first, sizeof(w->first), "%s", cgroup);
 	w->used = sprintf(w->rows, CAPTURE_HEADER "\n");
-	put_row(w, SERIES_FORMAT, CAPTURE_FORMAT);
+	put_row(w, ROW_FORMAT, CAPTURE_FORMAT);
 	if (w->sparse)
-		put_row(w, SERIES_SPARSE, 1);
-	put_row(w, SERIES_HAS_END, 1);
+		put_row(w, ROW_SPARSE, 1);
+	put_row(w, ROW_HAS_END, 1);
 	put_meta(w, &w->meta);
 	w->started = true;
 }
@@ -291,35 +287,35 @@ int capture_write(struct capture_writer *w, const char *cgroup,
 
 	set_stamp(w, now->wall_ns);
 	set_cgroup(w, cgroup);
-	set_category(w, SERIES_META);
+	set_category(w, ROW_META);
 	if (!w->started)
 		put_opening(w, cgroup);
 	if (w->sparse && full)
-		put_row(w, SERIES_FULL, 1);
+		put_row(w, ROW_FULL, 1);
 	put_changes(w, now, full ? &nothing : before);
 	return w->err;
 }
 
 static int put_mark(struct capture_writer *w, const char *cgroup,
-		    enum series_kind kind)
+		    enum row_kind kind)
 {
 	if (!w->started)
 		return 0;
 	set_cgroup(w, cgroup);
-	set_category(w, SERIES_META);
+	set_category(w, ROW_META);
 	put_row(w, kind, 1);
 	return w->err;
 }
 
 int capture_write_gone(struct capture_writer *w, const char *cgroup)
 {
-	return put_mark(w, cgroup, SERIES_GONE);
+	return put_mark(w, cgroup, ROW_GONE);
 }
 
 /* Whoever filters the rows by cgroup keeps both marks or neither. */
 int capture_write_end(struct capture_writer *w)
 {
-	return put_mark(w, w->first, SERIES_END);
+	return put_mark(w, w->first, ROW_END);
 }
 
 int capture_write_meta(struct capture_writer *w, const struct meta *meta)

@@ -18,7 +18,7 @@
 
 #define OPEN_LEVELS 8
 
-struct walk {
+struct dir_walk {
 	char dir[PATH_MAX];
 	char name[PATH_MAX]; /* with a leading slash; "" for the root */
 	size_t top_len; /* of dir at the start */
@@ -46,7 +46,7 @@ static bool may_be_cgroup(const struct dirent *ent)
 }
 
 /* Returns 1 if the cgroup has children to walk. */
-static int visit(struct walk *walk, int parent, const char *name,
+static int visit(struct dir_walk *walk, int parent, const char *name,
 		 struct target_entry *entry)
 {
 	struct stat st;
@@ -69,13 +69,14 @@ static int unless_removed(int err)
 	return err == EMFILE || err == ENFILE || err == ENOMEM ? -err : 0;
 }
 
-static int walk_dir(struct walk *walk, int fd, uint64_t id, unsigned int depth);
+static int walk_dir(struct dir_walk *walk, int fd, uint64_t id,
+		    unsigned int depth);
 
 /*
  * Deep down, *@dir is closed meanwhile, or a tenant's nesting could use up our
  * descriptors. It is left NULL if it has gone. NOLINTNEXTLINE(misc-no-recursion)
  */
-static int descend(struct walk *walk, DIR **dir, const char *name,
+static int descend(struct dir_walk *walk, DIR **dir, const char *name,
 		   const struct target_entry *entry)
 {
 	size_t dir_len = strlen(walk->dir) - strlen(name) - 1;
@@ -98,7 +99,8 @@ static int descend(struct walk *walk, DIR **dir, const char *name,
 }
 
 /* Consumes @fd. NOLINTNEXTLINE(misc-no-recursion): PATH_MAX bounds the depth */
-static int walk_dir(struct walk *walk, int fd, uint64_t id, unsigned int depth)
+static int walk_dir(struct dir_walk *walk, int fd, uint64_t id,
+		    unsigned int depth)
 {
 	size_t dir_len = strlen(walk->dir), name_len = strlen(walk->name);
 	struct target_entry entry = {
@@ -132,7 +134,7 @@ static int walk_dir(struct walk *walk, int fd, uint64_t id, unsigned int depth)
 	return ret;
 }
 
-static int walk_from(struct walk *walk, const struct target *target,
+static int walk_from(struct dir_walk *walk, const struct target *target,
 		     enum hier hier)
 {
 	int fd = target_open_dir(target, hier);
@@ -153,7 +155,7 @@ int target_walk(const struct target *target, enum hier hier,
 		int (*fn)(const struct target_entry *entry, void *arg),
 		void *arg)
 {
-	struct walk walk = { .max_depth = max_depth, .fn = fn, .arg = arg };
+	struct dir_walk walk = { .max_depth = max_depth, .fn = fn, .arg = arg };
 
 	return walk_from(&walk, target, hier);
 }
@@ -163,10 +165,10 @@ int target_rewalk(const struct target *target,
 		  int (*fn)(const struct target_entry *entry, void *arg),
 		  void *arg)
 {
-	struct walk walk = { .max_depth = TARGET_ANY_DEPTH,
-			     .fn = fn,
-			     .shortcut = shortcut,
-			     .arg = arg };
+	struct dir_walk walk = { .max_depth = TARGET_ANY_DEPTH,
+				 .fn = fn,
+				 .shortcut = shortcut,
+				 .arg = arg };
 
 	return walk_from(&walk, target, HIER_V2);
 }

@@ -2,7 +2,9 @@
 #include "cmd/jitter_options.h"
 #include "jitter/cpu.h"
 
-struct args {
+#define ARGS_TYPE struct cpu_args
+
+struct cpu_args {
 	struct jitter_args common;
 	const char *counter_read, *gap_floor, *explain, *source;
 	struct cpu_options options;
@@ -12,7 +14,7 @@ static const char *const read_modes[] = { "ordered", "relaxed", NULL };
 static const char *const sources[] = { "auto", "kernel", "bpf", NULL };
 
 static const struct opt options[] = {
-	OPT_GROUP(jitter_counter_options, offsetof(struct args, common)),
+	OPT_GROUP(jitter_counter_options, offsetof(struct cpu_args, common)),
 	JITTER_OPT(0, "counter-read", "MODE", counter_read,
 		   "ordered (default) or relaxed"),
 	JITTER_OPT(0, "gap-floor", "NS", gap_floor,
@@ -28,7 +30,7 @@ static const struct opt options[] = {
 static int configure(struct jitter_run *run, void *data)
 {
 	struct jitter_config *config = &run->config;
-	struct args *args = data;
+	struct cpu_args *args = data;
 	int relaxed = 0, source = 0, err;
 
 	if (args->explain && config->raw)
@@ -66,7 +68,7 @@ static int configure(struct jitter_run *run, void *data)
 
 static int measure(struct jitter_run *run, void *args)
 {
-	return cpu_probe(run, &((struct args *)args)->options);
+	return cpu_probe(run, &((struct cpu_args *)args)->options);
 }
 
 static int run_cpujitter(void *args, int argc, char **argv)
@@ -86,7 +88,7 @@ static struct command cpujitter = {
 		"  sudo cpujitter -c 3 --duration 30 --explain\n"
 		"  cpujitter -c 3 --duration 30 --json > stock.jsonl\n",
 	.options = options,
-	.config_size = sizeof(struct args),
+	.config_size = sizeof(struct cpu_args),
 	.standalone = true,
 	.run = run_cpujitter,
 };

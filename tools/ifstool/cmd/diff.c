@@ -6,11 +6,11 @@
 #include "compare/options.h"
 #include "compare/diff.h"
 
-typedef int diff_printer(const struct findings *findings,
+typedef int diff_printer(const struct result *result,
 			 const struct strings *only, FILE *out);
 
 struct diff_config {
-	struct inquiry inquiry;
+	struct compare_config inputs;
 	struct strings only;
 	diff_printer *print;
 };
@@ -43,7 +43,7 @@ static const char *opt_json(const char *text, void *field)
 #define AT(member) offsetof(struct diff_config, member)
 
 static const struct opt options[] = {
-	OPT_GROUP(inquiry_options, AT(inquiry)),
+	OPT_GROUP(compare_options, AT(inputs)),
 	{ 0, "only", "PATTERN", opt_strings, AT(only),
 	  "show only these metrics, as softirq or '*.time'; may repeat" },
 	{ 0, "format", "FORMAT", opt_format, AT(print),
@@ -76,21 +76,21 @@ static bool patterns_match(const struct strings *only,
 static int run_diff(void *arg, int argc, char **argv)
 {
 	struct diff_config *config = arg;
-	struct findings findings = { 0 };
+	struct result result = { 0 };
 	int status = STATUS_ERROR;
 
-	if (inquiry_take_paths(&config->inquiry, argc, argv, true) &&
-	    inquiry_run(&config->inquiry, &findings) &&
-	    patterns_match(&config->only, findings.cmp)) {
-		int err = config->print(&findings, &config->only, stdout);
+	if (compare_take_paths(&config->inputs, argc, argv, true) &&
+	    compare_run(&config->inputs, &result) &&
+	    patterns_match(&config->only, result.cmp)) {
+		int err = config->print(&result, &config->only, stdout);
 
 		if (err)
 			msg_error("cannot print the comparison: %s",
 				  strerror(-err));
 		else
-			status = inquiry_status(&findings);
+			status = compare_status(&result);
 	}
-	findings_free(&findings);
+	result_free(&result);
 	return status;
 }
 

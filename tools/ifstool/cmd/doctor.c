@@ -9,19 +9,19 @@
 #include "cgroup/target.h"
 #include "util/file.h"
 
-struct config {
+struct doctor_config {
 	struct selection selection;
 	bool json;
 };
 
 /* A source's strings may go when it is closed. */
-static void lacks(struct checkup_source *result, int ability, const char *why)
+static void lacks(struct doctor_source *result, int ability, const char *why)
 {
 	if (why && !result->lacks[ability].text[0])
 		reason_set(&result->lacks[ability], 0, "%s", why);
 }
 
-static void note_categories(struct checkup_source *result,
+static void note_categories(struct doctor_source *result,
 			    const struct source *src,
 			    const struct snapshot *reading)
 {
@@ -36,21 +36,21 @@ static void note_categories(struct checkup_source *result,
 	}
 }
 
-static void try_trigger(struct checkup_source *result, struct source *src,
+static void try_trigger(struct doctor_source *result, struct source *src,
 			void *handle)
 {
 	static const struct trigger_spec spec = { CAT_RUNDELAY, NSEC_PER_SEC };
 	struct pollfd poll;
 
 	if (!src->ops->trigger)
-		lacks(result, CHECKUP_TRIGGERS,
+		lacks(result, DOCTOR_TRIGGERS,
 		      "this source has none, so watch compares its samples instead");
 	else if (!src->ops->trigger(src, handle, &spec, &poll,
-				    &result->lacks[CHECKUP_TRIGGERS]))
-		result->lacks[CHECKUP_TRIGGERS].text[0] = '\0';
+				    &result->lacks[DOCTOR_TRIGGERS]))
+		result->lacks[DOCTOR_TRIGGERS].text[0] = '\0';
 }
 
-static int try_cgroup(struct checkup_source *result, struct source *src,
+static int try_cgroup(struct doctor_source *result, struct source *src,
 		      const struct target *target)
 {
 	const struct source_ops *ops = src->ops;
@@ -65,7 +65,7 @@ static int try_cgroup(struct checkup_source *result, struct source *src,
 	err = ops->read(src, handle, &reading, &result->why);
 	if (!err) {
 		note_categories(result, src, &reading);
-		lacks(result, CHECKUP_CULPRITS, src->no_culprits);
+		lacks(result, DOCTOR_CULPRITS, src->no_culprits);
 		try_trigger(result, src, handle);
 	}
 	ops->remove(src, handle);
@@ -73,10 +73,10 @@ static int try_cgroup(struct checkup_source *result, struct source *src,
 	return err;
 }
 
-static void try_source(struct checkup *checkup, const char *name,
+static void try_source(struct diagnosis *found, const char *name,
 		       const struct target *target)
 {
-	struct checkup_source *result = &checkup->source[checkup->nr_sources++];
+	struct doctor_source *result = &found->source[found->nr_sources++];
 	struct source src = {};
 
 	result->name = name;
@@ -86,69 +86,70 @@ static void try_source(struct checkup *checkup, const char *name,
 	result->works = !try_cgroup(result, &src, target);
 	if (result->works) {
 		reason_set(&result->why, 0, "%s", src.ops->note ?: "");
-		checkup->best = checkup->best ?: name;
+		found->best = found->best ?: name;
 	}
 	source_close(&src);
 }
 
-static int try_sources(struct checkup *checkup, const char *only,
+static int try_sources(struct diagnosis *found, const char *only,
 		       const struct target *target)
 {
 	if (only && !strcasecmp(only, "auto"))
 		only = NULL;
 	for (const struct source_ops *ops = source_list();
-	     ops && checkup->nr_sources < CHECKUP_SOURCES; ops = ops->next)
+	     ops && found->nr_sources < DOCTOR_SOURCES; ops = ops->next)
 		if (!only || !strcasecmp(only, ops->name))
-			try_source(checkup, ops->name, target);
-	if (checkup->nr_sources)
+			try_source(found, ops->name, target);
+	if (found->nr_sources)
 		return 0;
 	msg_error("unknown source '%s'; see --help", only);
 	return -EINVAL;
 }
 
-static void describe_cgroup(struct checkup *checkup,
+static void describe_cgroup(struct diagnosis *found,
 			    const struct target *target,
 			    struct target_labels *labels)
 {
 	target_labels(target->host, target->name, labels);
-	checkup->cgroup = target->name;
-	checkup->id = labels->id;
-	checkup->runtime = labels->runtime;
-	checkup->container = labels->container;
-	checkup->pod = labels->pod;
-	checkup->namespace = labels->namespace;
+	found->cgroup = target->name;
+	found->id = labels->id;
+	found->runtime = labels->runtime;
+	found->container = labels->container;
+	found->pod = labels->pod;
+	found->namespace = labels->namespace;
 	for (enum hier h = 0; h < HIER_NR; h++)
 		if (target->dir[h])
-			checkup->dir[checkup->nr_dirs++] =
-				(struct checkup_dir){ hier_name(h),
-						      target->dir[h] };
+			found->dir[found->nr_dirs++] =
+				(struct doctor_dir){ hier_name(h),
+						     target->dir[h] };
 }
 
-static int examine(const struct config *config, const struct target *target)
+static int examine(const struct doctor_config *config,
+		   const struct target *target)
 {
-	static struct checkup checkup;
+	static struct diagnosis found;
 	struct target_labels labels;
 	struct buffer release = {};
-	int err = try_sources(&checkup, config->selection.source, target);
+	int err = try_sources(&found, config->selection.source, target);
 
-	_Static_assert(HIER_NR <= CHECKUP_DIRS, "a directory a hierarchy");
+	_Static_assert(HIER_NR <= DOCTOR_DIRS, "a directory a hierarchy");
 	if (err)
 		return err;
 	if (!file_read(sysroot_path("/proc/sys/kernel/osrelease").s, &release))
-		checkup.kernel = strsep(&(char *){ release.data }, "\n");
+		found.kernel = strsep(&(char *){ release.data }, "\n");
 	err = perf_probe();
-	checkup.no_perf = err ? perf_strerror(err) : NULL;
-	checkup.layout = host_layout(target->host);
-	describe_cgroup(&checkup, target, &labels);
-	err = config->json ? checkup_print_json(&checkup, stdout) :
-			     checkup_print(&checkup, stdout);
+	found.no_perf = err ? perf_strerror(err) : NULL;
+	found.layout = host_layout(target->host);
+	describe_cgroup(&found, target, &labels);
+	err = config->json ? doctor_print_json(&found, stdout) :
+			     doctor_print(&found, stdout);
 	buffer_free(&release);
 	if (err)
 		msg_error("cannot print: %s", strerror(-err));
-	else if (!checkup.best)
+	else if (!found.best)
 		msg_error("%s: no source that was tried can measure it",
 			  target->name);
-	return err || !checkup.best;
+	return err || !found.best;
 }
 
 static int choose(const struct selection *selection, struct target_spec *spec)
@@ -171,7 +172,7 @@ static int choose(const struct selection *selection, struct target_spec *spec)
 
 static int doctor_run(void *arg, int argc, char **argv)
 {
-	const struct config *config = arg;
+	const struct doctor_config *config = arg;
 	struct target *target = NULL;
 	struct host *host = NULL;
 	struct target_error error;
@@ -193,8 +194,8 @@ static int doctor_run(void *arg, int argc, char **argv)
 }
 
 static const struct opt options[] = {
-	OPT_GROUP(selection_options, offsetof(struct config, selection)),
-	{ 0, "json", NULL, opt_flag, offsetof(struct config, json),
+	OPT_GROUP(selection_options, offsetof(struct doctor_config, selection)),
+	{ 0, "json", NULL, opt_flag, offsetof(struct doctor_config, json),
 	  "print JSON" },
 	{}
 };
@@ -207,7 +208,7 @@ static struct command doctor_command = {
 		   "  ifstool doctor\n"
 		   "  ifstool doctor -G web       # which cgroup is that?\n",
 	.options = options,
-	.config_size = sizeof(struct config),
+	.config_size = sizeof(struct doctor_config),
 	.run = doctor_run,
 };
 COMMAND(doctor_command)

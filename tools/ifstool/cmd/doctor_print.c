@@ -10,7 +10,7 @@
 
 /* Each reason once, numbered in order of first use. */
 struct footnotes {
-	const char *text[CHECKUP_SOURCES * CHECKUP_ABILITIES];
+	const char *text[DOCTOR_SOURCES * DOCTOR_ABILITIES];
 	size_t nr;
 };
 
@@ -18,7 +18,7 @@ static const char *ability_name(int ability)
 {
 	if (ability < CAT_KNOWN)
 		return category_name(ability);
-	return ability == CHECKUP_CULPRITS ? "culprits" : "triggers";
+	return ability == DOCTOR_CULPRITS ? "culprits" : "triggers";
 }
 
 static size_t footnote(struct footnotes *notes, const char *text)
@@ -39,16 +39,16 @@ static void print_fact(const char *name, const char *value, FILE *out)
 			text_safe(safe, sizeof(safe), value));
 }
 
-static void print_sources(const struct checkup *checkup, FILE *out)
+static void print_sources(const struct diagnosis *found, FILE *out)
 {
-	for (size_t i = 0; i < checkup->nr_sources; i++) {
-		const struct checkup_source *source = &checkup->source[i];
+	for (size_t i = 0; i < found->nr_sources; i++) {
+		const struct doctor_source *source = &found->source[i];
 		const char *why = source->why.text;
 		char line[sizeof(source->why.text) + 64];
 
 		snprintf(line, sizeof(line), "%s%s%s%s",
 			 source->works ? "works" : "does not work",
-			 source->name == checkup->best ? " (chosen)" : "",
+			 source->name == found->best ? " (chosen)" : "",
 			 !*why	       ? "" :
 			 source->works ? "; " :
 					 ": ",
@@ -57,23 +57,23 @@ static void print_sources(const struct checkup *checkup, FILE *out)
 	}
 }
 
-static int print_abilities(const struct checkup *checkup, FILE *out)
+static int print_abilities(const struct diagnosis *found, FILE *out)
 {
-	struct table_column columns[1 + CHECKUP_SOURCES] = { { "MEASURE" } };
-	const struct checkup_source *working[CHECKUP_SOURCES];
+	struct table_column columns[1 + DOCTOR_SOURCES] = { { "MEASURE" } };
+	const struct doctor_source *working[DOCTOR_SOURCES];
 	struct footnotes notes = {};
 	struct table *table;
 	size_t nr = 0;
 	int err;
 
-	for (size_t i = 0; i < checkup->nr_sources; i++) {
-		if (!checkup->source[i].works)
+	for (size_t i = 0; i < found->nr_sources; i++) {
+		if (!found->source[i].works)
 			continue;
-		working[nr++] = &checkup->source[i];
-		columns[nr].title = checkup->source[i].name;
+		working[nr++] = &found->source[i];
+		columns[nr].title = found->source[i].name;
 	}
 	table = table_new(columns, 1 + nr);
-	for (int ability = 0; ability < CHECKUP_ABILITIES; ability++) {
+	for (int ability = 0; ability < DOCTOR_ABILITIES; ability++) {
 		table_cell(table, "%s", ability_name(ability));
 		for (size_t i = 0; i < nr; i++) {
 			const char *why = working[i]->lacks[ability].text;
@@ -95,23 +95,23 @@ static int print_abilities(const struct checkup *checkup, FILE *out)
 	return err;
 }
 
-int checkup_print(const struct checkup *checkup, FILE *out)
+int doctor_print(const struct diagnosis *found, FILE *out)
 {
-	print_fact("Linux", checkup->kernel, out);
-	print_fact("Layout", checkup->layout, out);
-	print_fact("Perf", checkup->no_perf ?: "events are allowed", out);
-	print_fact("Cgroup", checkup->cgroup, out);
-	print_fact("Directory", checkup->dir[0].path, out);
-	print_fact("Runtime", checkup->runtime, out);
-	print_fact("Container", checkup->container, out);
-	print_fact("Pod", checkup->pod, out);
-	print_fact("Namespace", checkup->namespace, out);
+	print_fact("Linux", found->kernel, out);
+	print_fact("Layout", found->layout, out);
+	print_fact("Perf", found->no_perf ?: "events are allowed", out);
+	print_fact("Cgroup", found->cgroup, out);
+	print_fact("Directory", found->dir[0].path, out);
+	print_fact("Runtime", found->runtime, out);
+	print_fact("Container", found->container, out);
+	print_fact("Pod", found->pod, out);
+	print_fact("Namespace", found->namespace, out);
 	fputc('\n', out);
-	print_sources(checkup, out);
-	if (!checkup->best)
+	print_sources(found, out);
+	if (!found->best)
 		return 0;
 	fputc('\n', out);
-	return print_abilities(checkup, out);
+	return print_abilities(found, out);
 }
 
 static void set_known(json_object *object, const char *key, const char *text)
@@ -128,13 +128,13 @@ static json_object *verdict_json(bool works, const char *note)
 	return object;
 }
 
-static json_object *source_json(const struct checkup_source *source)
+static json_object *source_json(const struct doctor_source *source)
 {
 	json_object *object = verdict_json(source->works, source->why.text);
 	json_object *categories =
 		json_set(object, "categories", json_object_new_object());
 
-	for (int ability = 0; ability < CHECKUP_ABILITIES; ability++) {
+	for (int ability = 0; ability < DOCTOR_ABILITIES; ability++) {
 		const char *why = source->works ? source->lacks[ability].text :
 						  source->why.text;
 
@@ -144,33 +144,32 @@ static json_object *source_json(const struct checkup_source *source)
 	return object;
 }
 
-static void set_container(json_object *top, const struct checkup *checkup)
+static void set_container(json_object *top, const struct diagnosis *found)
 {
-	set_known(top, "id", checkup->id);
-	set_known(top, "runtime", checkup->runtime);
-	set_known(top, "container", checkup->container);
-	set_known(top, "pod", checkup->pod);
-	set_known(top, "namespace", checkup->namespace);
+	set_known(top, "id", found->id);
+	set_known(top, "runtime", found->runtime);
+	set_known(top, "container", found->container);
+	set_known(top, "pod", found->pod);
+	set_known(top, "namespace", found->namespace);
 }
 
-int checkup_print_json(const struct checkup *checkup, FILE *out)
+int doctor_print_json(const struct diagnosis *found, FILE *out)
 {
 	json_object *top = json_object_new_object(), *part;
 
-	set_known(top, "kernel", checkup->kernel);
-	set_known(top, "layout", checkup->layout);
-	set_known(top, "cgroup", checkup->cgroup);
+	set_known(top, "kernel", found->kernel);
+	set_known(top, "layout", found->layout);
+	set_known(top, "cgroup", found->cgroup);
 	part = json_set(top, "directories", json_object_new_object());
-	for (size_t i = 0; i < checkup->nr_dirs; i++)
-		set_known(part, checkup->dir[i].hierarchy,
-			  checkup->dir[i].path);
-	set_container(top, checkup);
+	for (size_t i = 0; i < found->nr_dirs; i++)
+		set_known(part, found->dir[i].hierarchy, found->dir[i].path);
+	set_container(top, found);
 	json_set(top, "perf_events",
-		 verdict_json(!checkup->no_perf, checkup->no_perf));
-	set_known(top, "source", checkup->best);
+		 verdict_json(!found->no_perf, found->no_perf));
+	set_known(top, "source", found->best);
 	part = json_set(top, "sources", json_object_new_object());
-	for (size_t i = 0; i < checkup->nr_sources; i++)
-		json_set(part, checkup->source[i].name,
-			 source_json(&checkup->source[i]));
+	for (size_t i = 0; i < found->nr_sources; i++)
+		json_set(part, found->source[i].name,
+			 source_json(&found->source[i]));
 	return json_print(top, out);
 }

@@ -8,39 +8,39 @@
 #include "model/category.h"
 #include "util/msg.h"
 
-#define CHECKUP_SOURCES 4
-#define CHECKUP_DIRS 12
+#define DOCTOR_SOURCES 4
+#define DOCTOR_DIRS 12
 
 /* What a source may be able to do: each category, then these. */
 enum {
-	CHECKUP_CULPRITS = CAT_KNOWN,
-	CHECKUP_TRIGGERS,
-	CHECKUP_ABILITIES,
+	DOCTOR_CULPRITS = CAT_KNOWN,
+	DOCTOR_TRIGGERS,
+	DOCTOR_ABILITIES,
 };
 
-struct checkup_source {
+struct doctor_source {
 	const char *name;
 	bool works;
 	struct reason why; /* not; or, if it works, a caveat or "" */
-	struct reason lacks[CHECKUP_ABILITIES]; /* "" if it has that one */
+	struct reason lacks[DOCTOR_ABILITIES]; /* "" if it has that one */
 };
 
 /* A string that is NULL or empty is unknown. */
-struct checkup {
+struct diagnosis {
 	const char *kernel, *layout;
 	const char *cgroup, *id, *runtime, *container, *pod, *namespace;
-	struct checkup_dir {
+	struct doctor_dir {
 		const char *hierarchy, *path;
-	} dir[CHECKUP_DIRS];
+	} dir[DOCTOR_DIRS];
 	size_t nr_dirs;
-	struct checkup_source source[CHECKUP_SOURCES];
+	struct doctor_source source[DOCTOR_SOURCES];
 	size_t nr_sources;
 	const char *best; /* the first source that works */
 	const char *no_perf; /* why perf events are refused; NULL if they open */
 };
 
 /* Both return 0 or -errno. */
-int checkup_print(const struct checkup *checkup, FILE *out);
-int checkup_print_json(const struct checkup *checkup, FILE *out);
+int doctor_print(const struct diagnosis *found, FILE *out);
+int doctor_print_json(const struct diagnosis *found, FILE *out);
 
 #endif

@@ -17,7 +17,7 @@
 #define INTERVAL_NS (500 * NSEC_PER_MSEC)
 #define TEXT_CGROUPS 3
 
-struct config {
+struct explain_config {
 	struct selection selection;
 	struct metrics_config metrics;
 	uint64_t duration_ns;
@@ -26,31 +26,31 @@ struct config {
 	bool json;
 };
 
-struct subject {
+struct explained {
 	char *name;
 	struct evidence evidence;
 	struct verdict verdict;
 	struct metrics *metrics; /* live only */
 	uint64_t first_mono_ns;
-	size_t index; /* in the inquiry, until it is sorted */
+	size_t index; /* in the list, until it is sorted */
 };
 
-struct inquiry {
-	const struct config *config;
-	struct subject **subject;
+struct explain {
+	const struct explain_config *config;
+	struct explained **subject;
 	size_t len, cap;
 	struct meta meta;
 	struct capture capture;
 	bool partial;
 };
 
-static struct subject *add_subject(struct inquiry *in, const char *name,
-				   uint64_t first_mono_ns)
+static struct explained *add_subject(struct explain *in, const char *name,
+				     uint64_t first_mono_ns)
 {
-	struct subject *s;
+	struct explained *s;
 
 	if (array_reserve(&in->subject, &in->cap, in->len + 1,
-			  sizeof(struct subject *)))
+			  sizeof(struct explained *)))
 		return NULL;
 	s = calloc(1, sizeof(*s));
 	if (!s)
@@ -62,14 +62,14 @@ static struct subject *add_subject(struct inquiry *in, const char *name,
 	return s->name ? s : NULL;
 }
 
-static void subject_free(struct subject *s)
+static void subject_free(struct explained *s)
 {
 	evidence_free(&s->evidence);
 	free(s->name);
 	free(s);
 }
 
-static void inquiry_free(struct inquiry *in)
+static void explain_free(struct explain *in)
 {
 	for (size_t i = 0; i < in->len; i++)
 		subject_free(in->subject[i]);
@@ -80,8 +80,8 @@ static void inquiry_free(struct inquiry *in)
 
 static int live_extend(void *ctx, struct watched *cg, struct snapshot *reading)
 {
-	struct inquiry *in = ctx;
-	struct subject *s = cg->user;
+	struct explain *in = ctx;
+	struct explained *s = cg->user;
 	struct reason why;
 
 	if (!s) {
@@ -102,8 +102,8 @@ static int live_sample(void *ctx, struct watched *cg,
 		       const struct snapshot *before,
 		       const struct snapshot *delta)
 {
-	struct inquiry *in = ctx;
-	struct subject *s = cg->user;
+	struct explain *in = ctx;
+	struct explained *s = cg->user;
 
 	if (!delta) {
 		s->first_mono_ns = cg->now.mono_ns;
@@ -116,8 +116,8 @@ static int live_sample(void *ctx, struct watched *cg,
 
 static void live_drop(void *ctx, struct watched *cg, bool gone)
 {
-	struct inquiry *in = ctx;
-	struct subject *s = cg->user;
+	struct explain *in = ctx;
+	struct explained *s = cg->user;
 
 	if (s)
 		metrics_close(s->metrics);
@@ -126,7 +126,7 @@ static void live_drop(void *ctx, struct watched *cg, bool gone)
 	in->partial |= gone;
 }
 
-static int measure(struct inquiry *in, struct sampler *sampler)
+static int measure(struct explain *in, struct sampler *sampler)
 {
 	uint64_t duration_ns = in->config->duration_ns ?: DEFAULT_DURATION_NS;
 	struct ticker ticker;
@@ -145,9 +145,9 @@ static int measure(struct inquiry *in, struct sampler *sampler)
 	return err == -ENODEV ? 0 : err;
 }
 
-static int gather_live(struct inquiry *in, struct sampler **sampler)
+static int gather_live(struct explain *in, struct sampler **sampler)
 {
-	const struct config *config = in->config;
+	const struct explain_config *config = in->config;
 	const struct sampler_hooks hooks = { live_sample, live_extend,
 					     live_drop, in };
 
@@ -197,7 +197,7 @@ static void mark_spike(struct evidence *ev, const struct meta *meta)
 }
 
 /* An interval belongs to the range if its middle does. */
-static bool in_range(const struct inquiry *in, const struct snapshot *delta)
+static bool in_range(const struct explain *in, const struct snapshot *delta)
 {
 	const struct capture_cgroup *first = in->capture.cgroup[0];
 	const struct moment *from = &in->config->from, *to = &in->config->to;
@@ -213,8 +213,8 @@ static bool in_range(const struct inquiry *in, const struct snapshot *delta)
 static int file_sample(void *ctx, struct capture_cgroup *cg,
 		       const struct snapshot *now, const struct snapshot *delta)
 {
-	struct inquiry *in = ctx;
-	struct subject *s = cg->user;
+	struct explain *in = ctx;
+	struct explained *s = cg->user;
 
 	if (!s && is_wanted(&in->config->selection.cgroups, &in->capture.meta,
 			    cg->name)) {
@@ -232,8 +232,8 @@ static int file_sample(void *ctx, struct capture_cgroup *cg,
 
 static bool file_release(void *ctx, struct capture_cgroup *cg)
 {
-	struct inquiry *in = ctx;
-	struct subject *s = cg->user;
+	struct explain *in = ctx;
+	struct explained *s = cg->user;
 
 	if (!s || in->config->selection.cgroups.len)
 		return !s;
@@ -243,7 +243,7 @@ static bool file_release(void *ctx, struct capture_cgroup *cg)
 	return true;
 }
 
-static bool has_evidence(const struct inquiry *in)
+static bool has_evidence(const struct explain *in)
 {
 	for (size_t i = 0; i < in->len; i++)
 		if (in->subject[i]->evidence.sum.span_ns)
@@ -251,10 +251,10 @@ static bool has_evidence(const struct inquiry *in)
 	return false;
 }
 
-static int check_capture(const struct inquiry *in, const char *path)
+static int check_capture(const struct explain *in, const char *path)
 {
 	const struct capture_cgroup *first = in->capture.cgroup[0];
-	const struct config *config = in->config;
+	const struct explain_config *config = in->config;
 
 	if (has_evidence(in))
 		return 0;
@@ -275,9 +275,9 @@ static int check_capture(const struct inquiry *in, const char *path)
 	return -ENODATA;
 }
 
-static int gather_file(struct inquiry *in, const char *path)
+static int gather_file(struct explain *in, const char *path)
 {
-	const struct config *config = in->config;
+	const struct explain_config *config = in->config;
 	const struct selection *selection = &config->selection;
 	struct reason why = { "out of memory" };
 
@@ -301,8 +301,8 @@ static int gather_file(struct inquiry *in, const char *path)
 
 static int worst_first(const void *left, const void *right)
 {
-	const struct subject *a = *(struct subject *const *)left;
-	const struct subject *b = *(struct subject *const *)right;
+	const struct explained *a = *(struct explained *const *)left;
+	const struct explained *b = *(struct explained *const *)right;
 
 	if (a->verdict.cause_ns != b->verdict.cause_ns)
 		return a->verdict.cause_ns < b->verdict.cause_ns ? 1 : -1;
@@ -310,7 +310,7 @@ static int worst_first(const void *left, const void *right)
 	return strcmp(b->name, a->name);
 }
 
-static int print_subject(const struct inquiry *in, const struct subject *s,
+static int print_subject(const struct explain *in, const struct explained *s,
 			 size_t rank)
 {
 	const struct explanation e = { s->name, &s->evidence, &s->verdict,
@@ -330,7 +330,7 @@ static int print_subject(const struct inquiry *in, const struct subject *s,
 	return 0;
 }
 
-static int conclude(struct inquiry *in)
+static int conclude(struct explain *in)
 {
 	size_t rank = 0;
 	int err = 0;
@@ -342,7 +342,7 @@ static int conclude(struct inquiry *in)
 	for (size_t i = 0; i < in->len; i++)
 		verdict_reach(&in->subject[i]->verdict,
 			      &in->subject[i]->evidence, &in->config->limits);
-	qsort(in->subject, in->len, sizeof(struct subject *), worst_first);
+	qsort(in->subject, in->len, sizeof(struct explained *), worst_first);
 	for (size_t i = 0; !err && i < in->len; i++)
 		if (in->subject[i]->evidence.sum.span_ns)
 			err = print_subject(in, in->subject[i], rank++);
@@ -353,7 +353,7 @@ static int conclude(struct inquiry *in)
 
 static int run_explain(void *config, int argc, char **argv)
 {
-	struct inquiry in = { config };
+	struct explain in = { config };
 	struct sampler *sampler = NULL;
 	int err;
 
@@ -365,7 +365,7 @@ static int run_explain(void *config, int argc, char **argv)
 	err = argc ? gather_file(&in, argv[0]) : gather_live(&in, &sampler);
 	err = err ?: conclude(&in);
 	sampler_close(sampler);
-	inquiry_free(&in);
+	explain_free(&in);
 	if (err)
 		return STATUS_ERROR;
 	return in.partial ? STATUS_PARTIAL : STATUS_DONE;
@@ -392,7 +392,7 @@ static const char *opt_percent(const char *text, void *field)
 	return NULL;
 }
 
-#define AT(member) offsetof(struct config, member)
+#define AT(member) offsetof(struct explain_config, member)
 
 static const struct opt options[] = {
 	OPT_GROUP(selection_options, AT(selection)),
@@ -411,7 +411,7 @@ static const struct opt options[] = {
 	{},
 };
 
-static const struct config defaults = { .limits = VERDICT_DEFAULTS };
+static const struct explain_config defaults = { .limits = VERDICT_DEFAULTS };
 
 static struct command explain = {
 	.name = "explain",
@@ -423,7 +423,7 @@ static struct command explain = {
 		"  ifstool explain capture.csv --from 10:02:00 --to 10:02:30\n",
 	.options = options,
 	.defaults = &defaults,
-	.config_size = sizeof(struct config),
+	.config_size = sizeof(struct explain_config),
 	.operands = true,
 	.run = run_explain,
 };

@@ -22,7 +22,7 @@
 /* Scrapes this soon after a round share its page, so a flood costs little. */
 #define FRESH_NS (250 * NSEC_PER_MSEC)
 
-struct config {
+struct export_config {
 	struct selection selection;
 	struct metrics_config metrics;
 	const char *listen, *textfile;
@@ -36,10 +36,10 @@ struct meter {
 };
 
 struct exporter {
-	struct config *config;
+	struct export_config *config;
 	struct sampler *sampler;
 	struct http_server *server;
-	struct ledger ledger;
+	struct counters counters;
 	struct scrapers scrapers;
 	struct meter meter[MAX_METERS];
 	struct prometheus_intp intp[MAX_METERS];
@@ -53,7 +53,7 @@ struct exporter {
 
 static int count_sample(struct exporter *ex, struct watched *cg)
 {
-	struct ledger_entry *entry = cg->user;
+	struct counters_entry *entry = cg->user;
 	int renamed = live_rename(&entry->node, cg);
 
 	if (renamed < 0)
@@ -61,7 +61,7 @@ static int count_sample(struct exporter *ex, struct watched *cg)
 	if (renamed)
 		listing_rejoin(&entry->listing);
 	live_forget(ex->sampler, cg);
-	return ledger_sample(&ex->ledger, entry, cg->own);
+	return counters_sample(&ex->counters, entry, cg->own);
 }
 
 static int on_sample(void *ctx, struct watched *cg,
@@ -75,7 +75,7 @@ static int on_sample(void *ctx, struct watched *cg,
 	if (cg->user)
 		return count_sample(ex, cg);
 	id = live_identity(cg, &labels);
-	cg->user = ledger_add(&ex->ledger, &id, &cg->now);
+	cg->user = counters_add(&ex->counters, &id, &cg->now);
 	return cg->user ? 0 : -ENOMEM;
 }
 
@@ -90,7 +90,7 @@ static void on_drop(void *ctx, struct watched *cg, bool gone)
 		*m = (struct meter){};
 	}
 	if (cg->user && gone)
-		ledger_remove(&ex->ledger, cg->user);
+		counters_remove(&ex->counters, cg->user);
 }
 
 static bool is_host(const struct watched *cg)
@@ -126,7 +126,7 @@ static void read_meters(struct exporter *ex)
 {
 	ex->page.nr_intp = 0;
 	for (struct meter *m = ex->meter; m < ex->meter + MAX_METERS; m++) {
-		const struct ledger_entry *entry = m->cg ? m->cg->user : NULL;
+		const struct counters_entry *entry = m->cg ? m->cg->user : NULL;
 
 		if (entry)
 			ex->intp[ex->page.nr_intp++] = (struct prometheus_intp){
@@ -147,10 +147,10 @@ static void take_round(struct exporter *ex)
 	/* The named cgroups' last interval is still to be shown. */
 	ex->gone = ex->err == -ENODEV;
 	ex->err = ex->gone ? 0 : ex->err;
-	scrapers_report(&ex->scrapers, start_ns, &ex->ledger.clock);
+	scrapers_report(&ex->scrapers, start_ns, &ex->counters.clock);
 	if (ex->gone || ex->ending)
-		ex->ledger.clock.met = UINT64_MAX;
-	if (!ex->err && ledger_end_round(&ex->ledger)) {
+		ex->counters.clock.met = UINT64_MAX;
+	if (!ex->err && counters_end_round(&ex->counters)) {
 		msg_error("out of memory");
 		ex->err = -ENOMEM;
 	}
@@ -174,7 +174,7 @@ static bool is_stale(void *ctx, uint64_t client)
 	if (!ex->err && !ex->gone &&
 	    clock_mono_ns() - ex->round_end_ns >= FRESH_NS)
 		take_round(ex);
-	scrapers_served(&ex->scrapers, client, ex->ledger.clock.page,
+	scrapers_served(&ex->scrapers, client, ex->counters.clock.page,
 			clock_mono_ns());
 	return ex->err || ex->round_served != ex->page.rounds;
 }
@@ -198,7 +198,7 @@ static bool write_textfile(struct exporter *ex)
 	if (failed && !ex->textfile_failing)
 		msg_error("%s", why.text);
 	if (!failed)
-		scrapers_wrote(&ex->scrapers, ex->ledger.clock.page,
+		scrapers_wrote(&ex->scrapers, ex->counters.clock.page,
 			       clock_mono_ns());
 	ex->textfile_failing = failed;
 	buffer_free(&text);
@@ -264,7 +264,7 @@ static int open_server(struct exporter *ex, struct reason *why)
 	return err;
 }
 
-static int check_config(struct config *config, struct reason *why)
+static int check_config(struct export_config *config, struct reason *why)
 {
 	if (config->max_series < PROMETHEUS_MIN_SERIES)
 		return reason_set(why, -EINVAL,
@@ -286,7 +286,7 @@ static int start(struct exporter *ex, struct reason *why)
 {
 	const struct sampler_hooks hooks = { on_sample, live_read_cpu, on_drop,
 					     ex };
-	struct config *config = ex->config;
+	struct export_config *config = ex->config;
 	int meters, err = check_config(config, why);
 
 	if (!err && config->listen)
@@ -299,18 +299,18 @@ static int start(struct exporter *ex, struct reason *why)
 	if (meters < 0)
 		return meters;
 	ex->page = (struct prometheus_page){
-		&ex->ledger, ex->intp, 0, config->max_series,
+		&ex->counters, ex->intp, 0, config->max_series,
 		sampler_source(ex->sampler)->ops->name
 	};
-	if (ledger_init(&ex->ledger, config->top,
-			prometheus_room(config->max_series, meters)))
+	if (counters_init(&ex->counters, config->top,
+			  prometheus_room(config->max_series, meters)))
 		return reason_set(why, -ENOMEM, "out of memory");
 	return 0;
 }
 
 static int export_until_done(struct exporter *ex)
 {
-	const struct config *config = ex->config;
+	const struct export_config *config = ex->config;
 	struct ticker ticker;
 	struct path doing;
 	int err;
@@ -347,11 +347,11 @@ static int run_export(void *config, int argc, char **argv)
 	err = err ? -EINVAL : export_until_done(&ex);
 	http_close(ex.server);
 	sampler_close(ex.sampler);
-	ledger_free(&ex.ledger);
+	counters_free(&ex.counters);
 	return live_status(err);
 }
 
-#define AT(member) offsetof(struct config, member)
+#define AT(member) offsetof(struct export_config, member)
 
 static const struct opt options[] = {
 	{ 0, "listen", "ADDRESS:PORT", opt_string, AT(listen),
@@ -374,7 +374,7 @@ static const struct opt options[] = {
 	{},
 };
 
-static const struct config defaults = {
+static const struct export_config defaults = {
 	.interval_ns = 15 * NSEC_PER_SEC,
 	.level = UINT64_MAX,
 	.top = 10,
@@ -391,7 +391,7 @@ static struct command export_command = {
 		"  ifstool export --textfile /var/lib/prometheus/node-exporter/ifs.prom\n",
 	.options = options,
 	.defaults = &defaults,
-	.config_size = sizeof(struct config),
+	.config_size = sizeof(struct export_config),
 	.run = run_export,
 };
 COMMAND(export_command);

@@ -7,13 +7,13 @@
 #include "irq/reader.h"
 #include "util/ticker.h"
 
-struct config {
+struct interrupts_config {
 	uint64_t interval_ns, duration_ns, count, top;
 	bool once, json;
 };
 
-struct session {
-	const struct config *config;
+struct interrupts_session {
+	const struct interrupts_config *config;
 	struct irq_reader hard, soft;
 	bool soft_read, soft_warned;
 	uint64_t start_ns, frames;
@@ -27,7 +27,7 @@ static const char *opt_irq_interval(const char *text, void *field)
 	return NULL;
 }
 
-#define AT(member) offsetof(struct config, member)
+#define AT(member) offsetof(struct interrupts_config, member)
 
 static const struct opt options[] = {
 	{ 0, "once", NULL, opt_flag, AT(once),
@@ -44,7 +44,7 @@ static const struct opt options[] = {
 };
 
 /* Interrupts are worth showing without softirqs, but not the reverse. */
-static int read_both(struct session *s)
+static int read_both(struct interrupts_session *s)
 {
 	struct reason why;
 
@@ -65,7 +65,7 @@ static struct irq_view view_of(const struct irq_reader *reader)
 				  reader->window_ns, reader->cost };
 }
 
-static int print_frame(struct session *s)
+static int print_frame(struct interrupts_session *s)
 {
 	struct irq_frame frame = {
 		.hard = view_of(&s->hard),
@@ -85,7 +85,7 @@ static int print_frame(struct session *s)
 	return err ?: fflush(stdout);
 }
 
-static int sample(struct session *s, struct ticker *ticker)
+static int sample(struct interrupts_session *s, struct ticker *ticker)
 {
 	int event = TICKER_TICK, err = 0;
 
@@ -105,7 +105,7 @@ static int sample(struct session *s, struct ticker *ticker)
 	return err ?: event < 0;
 }
 
-static int watch(struct session *s)
+static int watch(struct interrupts_session *s)
 {
 	struct ticker ticker;
 	int err = ticker_open(&ticker, s->config->interval_ns,
@@ -123,7 +123,9 @@ static int watch(struct session *s)
 
 static int run_interrupts(void *arg, int argc, char **argv)
 {
-	struct session s = { arg, { IRQ_FILE_HARD }, { IRQ_FILE_SOFT } };
+	struct interrupts_session s = { arg,
+					{ IRQ_FILE_HARD },
+					{ IRQ_FILE_SOFT } };
 	int err = s.config->once ? read_both(&s) ?: print_frame(&s) : watch(&s);
 
 	irq_reader_free(&s.hard);
@@ -131,8 +133,8 @@ static int run_interrupts(void *arg, int argc, char **argv)
 	return err ? STATUS_ERROR : STATUS_DONE;
 }
 
-static const struct config defaults = { .interval_ns = NSEC_PER_SEC,
-					.top = 10 };
+static const struct interrupts_config defaults = { .interval_ns = NSEC_PER_SEC,
+						   .top = 10 };
 
 static struct command interrupts = {
 	.name = "interrupts",

@@ -24,7 +24,7 @@ enum format {
 	FORMAT_TABLE
 };
 
-struct config {
+struct intp_config {
 	struct metrics_config metrics;
 	struct strings pids, comms, cgroups, pods;
 	uint64_t interval_ns, duration_ns;
@@ -33,8 +33,8 @@ struct config {
 	bool no_header, list, clip_mbw, verbose;
 };
 
-struct session {
-	struct config *config;
+struct intp_session {
+	struct intp_config *config;
 	struct host *host;
 	struct target *cgroup;
 	struct tids pids;
@@ -121,7 +121,7 @@ static const char *opt_backend(const char *text, void *field)
 	return expected.text;
 }
 
-#define AT(member) offsetof(struct config, member)
+#define AT(member) offsetof(struct intp_config, member)
 
 static const struct opt options[] = {
 	{ 'p', "pids", "PID", opt_pids, AT(pids),
@@ -168,9 +168,9 @@ static const struct opt options[] = {
 	{},
 };
 
-static int find_cgroup(struct session *s)
+static int find_cgroup(struct intp_session *s)
 {
-	const struct config *config = s->config;
+	const struct intp_config *config = s->config;
 	struct target_error error;
 	int err = host_open(sysroot(), &s->host, &error);
 
@@ -208,10 +208,10 @@ static int check_processes(const struct tids *pids, struct reason *why)
 	return 0;
 }
 
-static int find_processes(struct session *s, int argc, char **argv,
+static int find_processes(struct intp_session *s, int argc, char **argv,
 			  struct reason *why)
 {
-	struct config *config = s->config;
+	struct intp_config *config = s->config;
 	int err = 0;
 
 	if (argc && !config->pids.len)
@@ -230,9 +230,9 @@ static int find_processes(struct session *s, int argc, char **argv,
 	return err ?: check_processes(&s->pids, why);
 }
 
-static int open_session(struct session *s, int argc, char **argv)
+static int open_session(struct intp_session *s, int argc, char **argv)
 {
-	const struct config *config = s->config;
+	const struct intp_config *config = s->config;
 	size_t cgroups = config->cgroups.len + config->pods.len;
 	struct reason why;
 
@@ -266,7 +266,7 @@ static bool is_as_asked(const struct metrics_config *config, int id,
 }
 
 /* What the user insisted on must not be replaced, or missing, in silence. */
-static int check_forced(const struct session *s,
+static int check_forced(const struct intp_session *s,
 			const struct metric_value *values)
 {
 	for (int id = 0; id < METRIC_NR; id++) {
@@ -283,7 +283,7 @@ static int check_forced(const struct session *s,
  * Rows of bare numbers cannot say why, or whose: stderr does, a few times at
  * most.
  */
-static void explain_values(struct session *s)
+static void explain_values(struct intp_session *s)
 {
 	enum {
 		MAX_TOLD = 3
@@ -306,7 +306,7 @@ static void explain_values(struct session *s)
 	}
 }
 
-static int write_textfile(const struct session *s)
+static int write_textfile(const struct intp_session *s)
 {
 	struct reason why = { "out of memory" };
 	struct buffer text = {};
@@ -325,9 +325,9 @@ static int write_textfile(const struct session *s)
 	return err;
 }
 
-static int print_row(const struct session *s, uint64_t now_ns)
+static int print_row(const struct intp_session *s, uint64_t now_ns)
 {
-	const struct config *config = s->config;
+	const struct intp_config *config = s->config;
 
 	switch (config->format) {
 	case FORMAT_TSV:
@@ -352,9 +352,9 @@ static int print_row(const struct session *s, uint64_t now_ns)
 }
 
 /* Returns -ENODEV, unprinted, once the target is gone. */
-static int take_row(struct session *s)
+static int take_row(struct intp_session *s)
 {
-	const struct config *config = s->config;
+	const struct intp_config *config = s->config;
 	uint64_t now_ns = clock_mono_ns();
 	int err;
 
@@ -375,7 +375,7 @@ static int take_row(struct session *s)
 	return err ? -EIO : 0;
 }
 
-static int sample(struct session *s, struct ticker *ticker)
+static int sample(struct intp_session *s, struct ticker *ticker)
 {
 	for (;;) {
 		int event = ticker_wait(ticker, NULL, 0), err;
@@ -400,9 +400,9 @@ static int sample(struct session *s, struct ticker *ticker)
 	}
 }
 
-static int run_session(struct session *s)
+static int run_session(struct intp_session *s)
 {
-	const struct config *config = s->config;
+	const struct intp_config *config = s->config;
 	struct ticker ticker;
 	int status, err;
 
@@ -420,7 +420,7 @@ static int run_session(struct session *s)
 	return status;
 }
 
-static void settle_options(struct config *config)
+static void settle_options(struct intp_config *config)
 {
 	if (config->list) {
 		config->format = config->format == FORMAT_JSON ? FORMAT_JSON :
@@ -438,7 +438,7 @@ static void settle_options(struct config *config)
 
 static int run_intp(void *config, int argc, char **argv)
 {
-	struct session s = { .config = config };
+	struct intp_session s = { .config = config };
 	sigset_t deferred, saved;
 	int status;
 
@@ -463,7 +463,7 @@ static int run_intp(void *config, int argc, char **argv)
 	return status;
 }
 
-static const struct config defaults = { .interval_ns = NSEC_PER_SEC };
+static const struct intp_config defaults = { .interval_ns = NSEC_PER_SEC };
 
 static struct command intp = {
 	.name = "intp",

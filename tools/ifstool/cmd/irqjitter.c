@@ -4,7 +4,9 @@
 
 #define MAX_BUFFER_KB (1 << 18)
 
-struct args {
+#define ARGS_TYPE struct irq_args
+
+struct irq_args {
 	struct jitter_args common;
 	const char *target_cpus, *details, *napi, *tracefs, *buffer_kb;
 	struct cpulist cpus;
@@ -16,7 +18,7 @@ static const struct opt options[] = {
 		   "run the collector on this CPU (default: the first allowed)"),
 	JITTER_OPT('n', NULL, "SEC", common.interval,
 		   "length of a window (default 1)"),
-	OPT_GROUP(jitter_common_options, offsetof(struct args, common)),
+	OPT_GROUP(jitter_common_options, offsetof(struct irq_args, common)),
 	JITTER_OPT(0, "target-cpus", "LIST", target_cpus,
 		   "observe only these CPUs, such as 2,4-7"),
 	JITTER_OPT(0, "details", NULL, details,
@@ -49,7 +51,7 @@ static void note_targets(struct jitter_run *run, const struct cpulist *cpus)
 
 static int configure(struct jitter_run *run, void *data)
 {
-	struct args *args = data;
+	struct irq_args *args = data;
 	struct trace_request *request = &args->request;
 
 	if (args->details && (args->common.json || args->common.raw))
@@ -83,7 +85,7 @@ static int configure(struct jitter_run *run, void *data)
 
 static int measure(struct jitter_run *run, void *data)
 {
-	const struct args *args = data;
+	const struct irq_args *args = data;
 
 	jitter_fact_u64(&run->probe, "buffer_kb", args->request.buffer_kb);
 	return irq_probe(run, &args->request);
@@ -107,7 +109,7 @@ static struct command irqjitter = {
 		"  sudo irqjitter -c 0 --duration 10\n"
 		"  sudo irqjitter -c 0 --target-cpus 2-3 --details --duration 30\n",
 	.options = options,
-	.config_size = sizeof(struct args),
+	.config_size = sizeof(struct irq_args),
 	.standalone = true,
 	.run = run_irqjitter,
 };

@@ -18,11 +18,10 @@ struct jitter_args {
 /* Stores the text, or "" for a flag, in a const char *. */
 opt_parser opt_once;
 
-/* In a table for a structure called args. */
-#define JITTER_OPT(letter, name, arg, field, help)                         \
-	{                                                                  \
-		letter, name, arg, opt_once, offsetof(struct args, field), \
-			help                                               \
+/* In a table for the structure ARGS_TYPE. */
+#define JITTER_OPT(letter, name, arg, field, help)                            \
+	{                                                                     \
+		letter, name, arg, opt_once, offsetof(ARGS_TYPE, field), help \
 	}
 
 /* Both are for a struct jitter_args; the second, of cpujitter and memjitter, includes the first. */

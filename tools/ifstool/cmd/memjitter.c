@@ -15,7 +15,9 @@ enum mode {
 	MODE_ALLOC
 };
 
-struct args {
+#define ARGS_TYPE struct mem_args
+
+struct mem_args {
 	struct jitter_args common;
 	const char *mode, *operation, *bytes;
 	const char *pattern, *stride, *offset, *seed, *reset;
@@ -34,7 +36,7 @@ static const char *const locks[] = { "none", "resident", "onfault", NULL };
 static const char *const thps[] = { "system", "never", "prefer", NULL };
 
 static const struct opt options[] = {
-	OPT_GROUP(jitter_counter_options, offsetof(struct args, common)),
+	OPT_GROUP(jitter_counter_options, offsetof(struct mem_args, common)),
 	JITTER_OPT(0, "mode", "MODE", mode,
 		   "resident (default), first-touch or alloc"),
 	JITTER_OPT(
@@ -62,12 +64,12 @@ static const struct opt options[] = {
 	{},
 };
 
-struct rule {
+struct option_rule {
 	bool broken;
 	const char *message;
 };
 
-static int check_rules(struct jitter_run *run, const struct rule *rules,
+static int check_rules(struct jitter_run *run, const struct option_rule *rules,
 		       size_t nr)
 {
 	for (size_t i = 0; i < nr; i++)
@@ -89,7 +91,7 @@ static int parse_bytes(struct jitter_run *run, const char *option,
 			   option, text, min);
 }
 
-static int parse_policy(struct jitter_run *run, const struct args *args,
+static int parse_policy(struct jitter_run *run, const struct mem_args *args,
 			struct mapping_policy *policy)
 {
 	uint64_t node = 0;
@@ -110,7 +112,7 @@ static int parse_policy(struct jitter_run *run, const struct args *args,
 				   1, &policy->hugetlb_bytes);
 }
 
-static int parse_access(struct jitter_run *run, const struct args *args,
+static int parse_access(struct jitter_run *run, const struct mem_args *args,
 			int *mode, struct mem_options *o)
 {
 	static const enum jitter_metric usual[] = { JITTER_READ,
@@ -138,12 +140,13 @@ static int parse_access(struct jitter_run *run, const struct args *args,
 				      &o->seed);
 }
 
-static int check_mode(struct jitter_run *run, const struct args *args, int mode)
+static int check_mode(struct jitter_run *run, const struct mem_args *args,
+		      int mode)
 {
 	const struct mem_options *o = &args->options;
 	const struct mapping_policy *policy = &o->policy;
 	bool alloc = mode == MODE_ALLOC, touch = mode == MODE_FIRST_TOUCH;
-	const struct rule rules[] = {
+	const struct option_rule rules[] = {
 		{ alloc != (o->metric == JITTER_MMAP),
 		  "--mode alloc and --operation mmap go only with each other" },
 		{ touch != (o->metric == JITTER_FIRST_TOUCH),
@@ -172,7 +175,7 @@ static int check_layout(struct jitter_run *run, const struct mem_options *o)
 {
 	const uint64_t page = getpagesize(), huge = o->policy.hugetlb_bytes;
 	bool chase = o->metric == JITTER_CHASE;
-	const struct rule rules[] = {
+	const struct option_rule rules[] = {
 		{ !o->positions, "--offset leaves no position inside --bytes" },
 		{ o->positions > WALK_MAX_POSITIONS && o->metric != JITTER_MMAP,
 		  "the mapping has more than 268435456 positions; raise --stride or lower --bytes" },
@@ -223,7 +226,7 @@ static void note_settings(struct jitter_facts *settings,
 
 static int configure(struct jitter_run *run, void *data)
 {
-	struct args *args = data;
+	struct mem_args *args = data;
 	struct mem_options *o = &args->options;
 	int mode = MODE_RESIDENT, err;
 	uint64_t first_end;
@@ -250,7 +253,7 @@ static int configure(struct jitter_run *run, void *data)
 
 static int measure(struct jitter_run *run, void *args)
 {
-	return mem_probe(run, &((struct args *)args)->options);
+	return mem_probe(run, &((struct mem_args *)args)->options);
 }
 
 static int run_memjitter(void *args, int argc, char **argv)
@@ -269,7 +272,7 @@ static struct command memjitter = {
 		"  memjitter -c 3 --operation chase --bytes 256M --duration 30\n"
 		"  memjitter -c 3 --mode first-touch --thp never --duration 30\n",
 	.options = options,
-	.config_size = sizeof(struct args),
+	.config_size = sizeof(struct mem_args),
 	.standalone = true,
 	.run = run_memjitter,
 };

@@ -13,15 +13,15 @@
 /* A duration this long has no end in view, so a signal cuts nothing short. */
 #define UNTIL_STOPPED_NS (NSEC_PER_SEC * 365 * 86400)
 
-struct config {
+struct monitor_config {
 	struct recorder_config recorder;
 	struct metrics_config metrics;
 	uint64_t duration_ns;
 	uint64_t max_depth;
 };
 
-struct session {
-	const struct config *config;
+struct monitor_session {
+	const struct monitor_config *config;
 	struct recorder *rec;
 	struct ticker ticker;
 	uint64_t samples;
@@ -29,7 +29,7 @@ struct session {
 	size_t most_cgroups;
 };
 
-#define AT(member) offsetof(struct config, member)
+#define AT(member) offsetof(struct monitor_config, member)
 
 static const struct opt options[] = {
 	OPT_GROUP(selection_options, AT(recorder.selection)),
@@ -62,7 +62,7 @@ static size_t count_named(const struct sampler *sampler)
 	return named;
 }
 
-static void show_progress(const struct session *s)
+static void show_progress(const struct monitor_session *s)
 {
 	uint64_t elapsed_ns = clock_mono_ns() - s->ticker.start_ns;
 	uint64_t stolen_ns;
@@ -75,7 +75,7 @@ static void show_progress(const struct session *s)
 		     known ? text_ns((double)stolen_ns).s : "");
 }
 
-static int take_sample(struct session *s)
+static int take_sample(struct monitor_session *s)
 {
 	const struct sampler *sampler = recorder_sampler(s->rec);
 	int err = recorder_sample(s->rec);
@@ -89,7 +89,7 @@ static int take_sample(struct session *s)
 }
 
 /* A signal ends the run as the duration does, with a closing sample. */
-static int record(struct session *s)
+static int record(struct monitor_session *s)
 {
 	int event = TICKER_TICK, err = take_sample(s);
 
@@ -104,7 +104,7 @@ static int record(struct session *s)
 	return err;
 }
 
-static void print_outcome(const struct session *s)
+static void print_outcome(const struct monitor_session *s)
 {
 	const struct snapshot *sum = recorder_sum(s->rec);
 	const char *output = s->config->recorder.output;
@@ -118,7 +118,7 @@ static void print_outcome(const struct session *s)
 }
 
 /* Says what the capture lacks, there and on stderr. Returns the status. */
-static int note_gaps(const struct session *s, struct meta *closing)
+static int note_gaps(const struct monitor_session *s, struct meta *closing)
 {
 	uint64_t skipped = sampler_skipped(recorder_sampler(s->rec));
 	uint64_t lost = snapshot_lost(recorder_sum(s->rec));
@@ -160,7 +160,7 @@ static int note_gaps(const struct session *s, struct meta *closing)
 	return STATUS_PARTIAL;
 }
 
-static int run_session(struct session *s)
+static int run_session(struct monitor_session *s)
 {
 	struct meta closing = {};
 	int err, status = STATUS_ERROR;
@@ -181,9 +181,9 @@ static int run_session(struct session *s)
 
 static int run_monitor(void *arg, int argc, char **argv)
 {
-	struct config *config = arg;
+	struct monitor_config *config = arg;
 	struct selection *selection = &config->recorder.selection;
-	struct session session = { .config = config };
+	struct monitor_session session = { .config = config };
 	int err, status;
 
 	selection->recursive |= config->max_depth > 0;
@@ -205,7 +205,7 @@ static int run_monitor(void *arg, int argc, char **argv)
 	return status;
 }
 
-static const struct config defaults = {
+static const struct monitor_config defaults = {
 	.recorder = { .output = "capture.csv", .interval_ns = NSEC_PER_SEC },
 	.duration_ns = 30 * NSEC_PER_SEC,
 };

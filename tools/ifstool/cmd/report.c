@@ -11,12 +11,12 @@
 #include "util/output.h"
 
 struct report_config {
-	struct inquiry inquiry;
+	struct compare_config inputs;
 	const char *output;
 };
 
 static const struct opt options[] = {
-	OPT_GROUP(inquiry_options, offsetof(struct report_config, inquiry)),
+	OPT_GROUP(compare_options, offsetof(struct report_config, inputs)),
 	{ 'o', "output", "FILE", opt_string,
 	  offsetof(struct report_config, output),
 	  "HTML (default: report.html; - is stdout), or .svg, .png, .pdf or .gp for gnuplot" },
@@ -41,15 +41,15 @@ static bool can_write(const char *path)
 }
 
 /* All in memory, so that a failure leaves an earlier report alone. */
-static int render(struct findings *findings, enum gnuplot_format format,
+static int render(struct result *result, enum gnuplot_format format,
 		  struct buffer *content, struct reason *why)
 {
 	FILE *out = open_memstream(&content->data, &content->len);
 	int err = -ENOMEM;
 
 	if (out) {
-		err = format ? gnuplot_write(findings, format, out) :
-			       html_write(findings, out);
+		err = format ? gnuplot_write(result, format, out) :
+			       html_write(result, out);
 		err = fclose(out) ? -ENOMEM : err;
 	}
 	if (err)
@@ -59,32 +59,32 @@ static int render(struct findings *findings, enum gnuplot_format format,
 						    0;
 }
 
-static void announce(const struct findings *findings, const char *output)
+static void announce(const struct result *result, const char *output)
 {
-	const struct study *study = &findings->study;
-	const struct gate *gate = &findings->gate;
-	struct story story;
+	const struct all_runs *all = &result->all;
+	const struct gate *gate = &result->gate;
+	struct headline headline;
 
-	for (size_t i = 0; i < min_u64(study->nr_notes, STUDY_MAX_NOTES); i++)
-		msg_warn("%s", study->notes[i]);
+	for (size_t i = 0; i < min_u64(all->nr_notes, RUNS_MAX_NOTES); i++)
+		msg_warn("%s", all->notes[i]);
 	for (size_t i = 0; i < gate->nr_checks; i++)
-		msg_info("%s: %s", verdict_name(gate->checks[i].verdict),
-			 story_check(gate, &gate->checks[i]).s);
-	story_tell(&story, findings->cmp);
-	if (study->nr_subjects > 1)
+		msg_info("%s: %s", gate_result_name(gate->checks[i].verdict),
+			 text_check(gate, &gate->checks[i]).s);
+	headline_write(&headline, result->cmp);
+	if (all->nr_subjects > 1)
 		msg_info("wrote %s. Of %zu cgroups, %s lost most. %s.", output,
-			 study->nr_subjects, study->subjects->name,
-			 story.headline.s);
+			 all->nr_subjects, all->subjects->name,
+			 headline.text.s);
 	else
-		msg_info("wrote %s. %s.", output, story.headline.s);
+		msg_info("wrote %s. %s.", output, headline.text.s);
 }
 
 static int run_report(void *arg, int argc, char **argv)
 {
 	struct report_config *config = arg;
-	struct study_request *request = &config->inquiry.request;
+	struct runs_request *request = &config->inputs.request;
 	enum gnuplot_format format = gnuplot_format_of(config->output);
-	struct findings findings = { 0 };
+	struct result result = { 0 };
 	struct buffer content = { 0 };
 	int status = STATUS_ERROR;
 	struct reason why;
@@ -92,20 +92,20 @@ static int run_report(void *arg, int argc, char **argv)
 	request->many = true;
 	request->output = config->output;
 	request->columns = format ? GNUPLOT_COLUMNS : HTML_COLUMNS;
-	if (!inquiry_take_paths(&config->inquiry, argc, argv, false) ||
+	if (!compare_take_paths(&config->inputs, argc, argv, false) ||
 	    !can_write(config->output) ||
-	    !inquiry_run(&config->inquiry, &findings))
+	    !compare_run(&config->inputs, &result))
 		goto out;
-	if (render(&findings, format, &content, &why) ||
+	if (render(&result, format, &content, &why) ||
 	    output_replace(config->output, &content, &why)) {
 		msg_error("%s", why.text);
 		goto out;
 	}
-	announce(&findings, config->output);
-	status = inquiry_status(&findings);
+	announce(&result, config->output);
+	status = compare_status(&result);
 out:
 	buffer_free(&content);
-	findings_free(&findings);
+	result_free(&result);
 	return status;
 }
 

@@ -25,7 +25,7 @@
 #define VERSUS "--versus"
 #define STOP_GRACE_NS (2 * NSEC_PER_SEC)
 
-struct config {
+struct run_config {
 	uint64_t runs;
 	uint64_t warmup;
 	uint64_t interval_ns;
@@ -35,7 +35,7 @@ struct config {
 };
 
 /* One of the commands under test. */
-struct side {
+struct tested {
 	const char *label;
 	char **argv;
 	struct path dir;
@@ -44,10 +44,10 @@ struct side {
 	uint64_t held; /* captures in dir at the start */
 };
 
-struct series {
-	const struct config *config;
+struct run_series {
+	const struct run_config *config;
 	struct host *host;
-	struct side sides[2];
+	struct tested sides[2];
 	size_t nr_sides;
 	const char *source; /* once chosen, so that every run has the same */
 	sigset_t child_mask;
@@ -57,8 +57,8 @@ struct series {
 };
 
 struct trial {
-	struct series *series;
-	struct side *side;
+	struct run_series *series;
+	struct tested *side;
 	struct scratch cgroup;
 	struct recorder *recorder;
 	struct child child;
@@ -76,7 +76,7 @@ static int open_recorder(struct trial *trial, const char *path)
 {
 	const struct target *target = trial->cgroup.target;
 	const char *dir = target->dir[target->hier];
-	struct series *series = trial->series;
+	struct run_series *series = trial->series;
 	struct sampler *sampler;
 
 	trial->recorder = recorder_open(&(struct recorder_config){
@@ -227,9 +227,10 @@ static int record(struct trial *trial, const char *path, const char *title)
 }
 
 /* A capture gets its name once it is whole, so diff never reads part of one. */
-static int run_once(struct series *series, struct side *side, uint64_t round)
+static int run_once(struct run_series *series, struct tested *side,
+		    uint64_t round)
 {
-	const struct config *config = series->config;
+	const struct run_config *config = series->config;
 	struct trial trial = { .series = series, .side = side };
 	char whole[PATH_MAX + 32], part[sizeof(whole) + 8], title[96];
 	bool keep = round >= config->warmup;
@@ -257,7 +258,7 @@ static int run_once(struct series *series, struct side *side, uint64_t round)
 }
 
 /* A B, B A, A B: neither a drift nor going first favours one side. */
-static int run_all(struct series *series)
+static int run_all(struct run_series *series)
 {
 	uint64_t rounds = series->config->warmup + series->config->runs;
 	size_t nr = series->nr_sides;
@@ -270,7 +271,7 @@ static int run_all(struct series *series)
 	return ret;
 }
 
-static int find_last_run(struct side *side)
+static int find_last_run(struct tested *side)
 {
 	DIR *dir = opendir(side->dir.s);
 	const struct dirent *ent;
@@ -290,7 +291,7 @@ static int find_last_run(struct side *side)
 }
 
 /* Held until the series ends, so that no other takes the same numbers. */
-static int claim_dir(struct series *series, struct path *dir,
+static int claim_dir(struct run_series *series, struct path *dir,
 		     const char *folder)
 {
 	int fd, ret;
@@ -313,7 +314,7 @@ static int claim_dir(struct series *series, struct path *dir,
 	return -EBUSY;
 }
 
-static int note_command(struct side *side, bool show)
+static int note_command(struct tested *side, bool show)
 {
 	struct buffer text = { 0 };
 	int ret = 0;
@@ -328,9 +329,10 @@ static int note_command(struct side *side, bool show)
 	return ret ? fail(ret, side->argv[0]) : 0;
 }
 
-static int prepare(struct series *series, struct side *side, const char *folder)
+static int prepare(struct run_series *series, struct tested *side,
+		   const char *folder)
 {
-	const struct config *config = series->config;
+	const struct run_config *config = series->config;
 	int ret = claim_dir(series, &side->dir, folder) ?: find_last_run(side);
 
 	if (!ret && side->last && !config->append) {
@@ -349,11 +351,12 @@ static int prepare(struct series *series, struct side *side, const char *folder)
 }
 
 /* Returns what is wrong with the command line, or NULL. */
-static const char *split_commands(struct series *series, int argc, char **argv)
+static const char *split_commands(struct run_series *series, int argc,
+				  char **argv)
 {
-	const struct config *config = series->config;
+	const struct run_config *config = series->config;
 
-	series->sides[0] = (struct side){ .label = "", .argv = argv };
+	series->sides[0] = (struct tested){ .label = "", .argv = argv };
 	series->nr_sides = 1;
 	for (int i = 0; i < argc; i++) {
 		if (strcmp(argv[i], VERSUS) != 0)
@@ -362,7 +365,7 @@ static const char *split_commands(struct series *series, int argc, char **argv)
 			return VERSUS " may be given once";
 		argv[i] = NULL;
 		series->sides[0].label = "base ";
-		series->sides[1] = (struct side){ "curr ", &argv[i + 1] };
+		series->sides[1] = (struct tested){ "curr ", &argv[i + 1] };
 	}
 	if (!argc || !argv[0] || !series->sides[series->nr_sides - 1].argv[0])
 		return "a command is missing, as in: ifstool run -o DIR -- COMMAND";
@@ -373,7 +376,7 @@ static const char *split_commands(struct series *series, int argc, char **argv)
 	return NULL;
 }
 
-static int prepare_all(struct series *series)
+static int prepare_all(struct run_series *series)
 {
 	struct target_error err;
 	struct path top;
@@ -390,7 +393,7 @@ static int prepare_all(struct series *series)
 		       prepare(series, &series->sides[1], "/curr");
 }
 
-static int conclude(const struct series *series, int ret)
+static int conclude(const struct run_series *series, int ret)
 {
 	if (ret == -EINTR) {
 		msg_info("interrupted; kept %" PRIu64 " whole runs",
@@ -413,7 +416,7 @@ static int conclude(const struct series *series, int ret)
 
 static int run_run(void *config, int argc, char **argv)
 {
-	struct series series = { .config = config };
+	struct run_series series = { .config = config };
 	const char *problem = split_commands(&series, argc, argv);
 	sigset_t stop;
 	int status;
@@ -440,26 +443,26 @@ static int run_run(void *config, int argc, char **argv)
 }
 
 static const struct opt options[] = {
-	{ 'o', "output", "DIR", opt_string, offsetof(struct config, output),
+	{ 'o', "output", "DIR", opt_string, offsetof(struct run_config, output),
 	  "write DIR/run-001.csv and so on; for two commands, in DIR/base and DIR/curr" },
-	{ 'n', "runs", "N", opt_count, offsetof(struct config, runs),
+	{ 'n', "runs", "N", opt_count, offsetof(struct run_config, runs),
 	  "runs of each command (default 10)" },
-	{ 'w', "warmup", "N", opt_u64, offsetof(struct config, warmup),
+	{ 'w', "warmup", "N", opt_u64, offsetof(struct run_config, warmup),
 	  "runs to make first and discard (default 0)" },
 	{ 'i', "interval", "SEC", opt_interval,
-	  offsetof(struct config, interval_ns),
+	  offsetof(struct run_config, interval_ns),
 	  "time between samples (default 1)" },
-	{ 0, "source", "NAME", opt_string, offsetof(struct config, source),
+	{ 0, "source", "NAME", opt_string, offsetof(struct run_config, source),
 	  "auto (the default), kernel, bpf or procfs" },
-	{ 0, "append", NULL, opt_flag, offsetof(struct config, append),
+	{ 0, "append", NULL, opt_flag, offsetof(struct run_config, append),
 	  "add to the runs that DIR already holds" },
 	{ 0, "record-command", NULL, opt_flag,
-	  offsetof(struct config, record_command),
+	  offsetof(struct run_config, record_command),
 	  "record the arguments and the whole kernel command line, with any secrets" },
 	{}
 };
 
-static const struct config defaults = {
+static const struct run_config defaults = {
 	.runs = 10,
 	.interval_ns = NSEC_PER_SEC,
 };

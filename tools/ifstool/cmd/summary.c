@@ -8,7 +8,7 @@
 #include "explain/summary.h"
 #include "util/text.h"
 
-struct config {
+struct summary_config {
 	const char *cgroup;
 	bool json;
 };
@@ -20,9 +20,10 @@ struct chosen {
 };
 
 static const struct opt options[] = {
-	{ 'G', "cgroup", "NAME", opt_string, offsetof(struct config, cgroup),
+	{ 'G', "cgroup", "NAME", opt_string,
+	  offsetof(struct summary_config, cgroup),
 	  "only this cgroup of the capture" },
-	{ 0, "json", NULL, opt_flag, offsetof(struct config, json),
+	{ 0, "json", NULL, opt_flag, offsetof(struct summary_config, json),
 	  "print JSON" },
 	{},
 };
@@ -105,7 +106,7 @@ static bool has_interval(struct chosen chosen)
 	return false;
 }
 
-static int summarise(const struct config *config, const char *path,
+static int summarise(const struct summary_config *config, const char *path,
 		     const struct capture *capture)
 {
 	struct chosen chosen = { capture->cgroup, capture->nr_cgroups };
@@ -140,7 +141,7 @@ static int summarise(const struct config *config, const char *path,
 
 static bool release(void *ctx, struct capture_cgroup *cg)
 {
-	const char *wanted = ((const struct config *)ctx)->cgroup;
+	const char *wanted = ((const struct summary_config *)ctx)->cgroup;
 
 	return !wanted || strcmp(cg->name, wanted + (*wanted == '/')) != 0;
 }
@@ -168,7 +169,7 @@ static struct command summary = {
 	.details = "CSV may be compressed with gzip; - is standard input.\n"
 		   "A percentile is its bucket's upper edge, shown as <=.\n",
 	.options = options,
-	.config_size = sizeof(struct config),
+	.config_size = sizeof(struct summary_config),
 	.operands = true,
 	.run = run_summary,
 };

@@ -9,19 +9,19 @@
 #include "top/screen.h"
 #include "util/ticker.h"
 
-struct config {
+struct top_config {
 	struct selection selection;
-	struct board_view view;
+	struct top_view view;
 	uint64_t interval_ns, duration_ns, count, limit;
 	bool batch, json;
 };
 
 struct top {
-	const struct config *config;
+	const struct top_config *config;
 	struct sampler *sampler;
-	struct board board;
+	struct rows rows;
 	struct meta meta;
-	struct browser browser;
+	struct tui tui;
 	uint64_t intervals;
 	struct reason why; /* printed once the terminal is restored */
 };
@@ -30,46 +30,46 @@ static int on_sample(void *ctx, struct watched *cg,
 		     const struct snapshot *before,
 		     const struct snapshot *delta)
 {
-	struct board_row *row = cg->user;
+	struct top_row *row = cg->user;
 	struct top *top = ctx;
 
 	if (!row) {
 		struct target_labels labels;
 		struct identity id = live_identity(cg, &labels);
 
-		cg->user = board_add(&top->board, &id);
+		cg->user = rows_add(&top->rows, &id);
 		return cg->user ? 0 : -ENOMEM;
 	}
-	if (row == top->board.opened &&
+	if (row == top->rows.opened &&
 	    live_name_containers(&top->meta, cg, delta))
 		return -ENOMEM;
 	if (live_rename(&row->node, cg) < 0)
 		return -ENOMEM;
-	return board_sample(&top->board, row, delta, cg->own);
+	return rows_sample(&top->rows, row, delta, cg->own);
 }
 
 static void on_drop(void *ctx, struct watched *cg, bool gone)
 {
 	if (cg->user)
-		board_remove(cg->user);
+		rows_remove(cg->user);
 }
 
 static int take_round(struct top *top)
 {
-	board_begin_round(&top->board);
+	rows_begin_round(&top->rows);
 	return sampler_round(top->sampler, &top->why) ?:
-		       board_end_round(&top->board);
+		       rows_end_round(&top->rows);
 }
 
 static int print_table(struct top *top)
 {
-	const struct config *config = top->config;
+	const struct top_config *config = top->config;
 	int err;
 
 	if (top->intervals > 1 && !config->json)
 		putchar('\n');
-	err = (config->json ? board_print_json : board_print)(
-		&top->board, &top->meta, config->limit, stdout);
+	err = (config->json ? rows_print_json : rows_print)(
+		&top->rows, &top->meta, config->limit, stdout);
 	/* main() reports a failed write. */
 	return err ?: !!fflush(stdout);
 }
@@ -77,7 +77,7 @@ static int print_table(struct top *top)
 /* Each of these returns 1 to stop, 0 or -errno. */
 static int on_tick(struct top *top, bool last)
 {
-	const struct config *config = top->config;
+	const struct top_config *config = top->config;
 	int err = take_round(top);
 
 	top->intervals++;
@@ -94,9 +94,7 @@ static int on_event(struct top *top, struct ticker *ticker)
 	if (event == TICKER_TICK || event == TICKER_END)
 		return on_tick(top, event == TICKER_END);
 	if (event == TICKER_FD)
-		return keys.revents & ~POLLIN ?
-			       1 :
-			       browser_read_keys(&top->browser);
+		return keys.revents & ~POLLIN ? 1 : tui_read_keys(&top->tui);
 	if (event != TICKER_SIGNAL || ticker->signal != SIGWINCH)
 		return event < 0 ? event : 1;
 	screen_resize();
@@ -105,7 +103,7 @@ static int on_event(struct top *top, struct ticker *ticker)
 
 static int follow(struct top *top)
 {
-	const struct config *config = top->config;
+	const struct top_config *config = top->config;
 	struct ticker ticker;
 	int result =
 		ticker_open(&ticker, config->interval_ns, config->duration_ns);
@@ -120,7 +118,7 @@ static int follow(struct top *top)
 	else if (!config->batch)
 		result = ticker_catch(&ticker, SIGWINCH);
 	while (!result) {
-		result = config->batch ? 0 : browser_draw(&top->browser);
+		result = config->batch ? 0 : tui_draw(&top->tui);
 		result = result ?: on_event(top, &ticker);
 	}
 	screen_close();
@@ -130,8 +128,8 @@ static int follow(struct top *top)
 
 static int run_top(void *arg, int argc, char **argv)
 {
-	struct config *config = arg;
-	struct top top = { config, .board.view = config->view };
+	struct top_config *config = arg;
+	struct top top = { config, .rows.view = config->view };
 	const struct sampler_hooks hooks = { on_sample, live_read_cpu, on_drop,
 					     &top };
 	int err;
@@ -145,7 +143,7 @@ static int run_top(void *arg, int argc, char **argv)
 	if (!top.sampler)
 		return STATUS_ERROR;
 	live_announce(top.sampler, "measuring");
-	top.browser = (struct browser){ &top.board, &top.meta };
+	top.tui = (struct tui){ &top.rows, &top.meta };
 	err = live_describe(top.sampler, config->interval_ns, &top.meta);
 	err = err ?: take_round(&top) ?: follow(&top);
 	if (err == -ENODEV)
@@ -153,16 +151,16 @@ static int run_top(void *arg, int argc, char **argv)
 	else if (err)
 		msg_error("%s", *top.why.text ? top.why.text : strerror(-err));
 	sampler_close(top.sampler);
-	board_free(&top.board);
+	rows_free(&top.rows);
 	meta_free(&top.meta);
 	return live_status(err);
 }
 
 static const char *opt_sort(const char *text, void *field)
 {
-	for (int key = 0; key < BOARD_KEYS; key++) {
-		if (!strcasecmp(text, board_key_name(key))) {
-			*(enum board_key *)field = key;
+	for (int key = 0; key < TOP_KEYS; key++) {
+		if (!strcasecmp(text, top_key_name(key))) {
+			*(enum top_key *)field = key;
 			return NULL;
 		}
 	}
@@ -171,7 +169,7 @@ static const char *opt_sort(const char *text, void *field)
 
 static const char *opt_filter(const char *text, void *field)
 {
-	struct board_view *view = field;
+	struct top_view *view = field;
 
 	if (strlen(text) >= sizeof(view->filter))
 		return "at most 127 bytes";
@@ -179,7 +177,7 @@ static const char *opt_filter(const char *text, void *field)
 	return NULL;
 }
 
-#define AT(member) offsetof(struct config, member)
+#define AT(member) offsetof(struct top_config, member)
 
 static const struct opt options[] = {
 	OPT_GROUP(selection_options, AT(selection)),
@@ -203,7 +201,7 @@ static const struct opt options[] = {
 	{},
 };
 
-static const struct config defaults = { .interval_ns = NSEC_PER_SEC };
+static const struct top_config defaults = { .interval_ns = NSEC_PER_SEC };
 
 static struct command top_command = {
 	.name = "top",
@@ -214,7 +212,7 @@ static struct command top_command = {
 		   "  ifstool top --batch --sort taken --leaves --limit 5\n",
 	.options = options,
 	.defaults = &defaults,
-	.config_size = sizeof(struct config),
+	.config_size = sizeof(struct top_config),
 	.run = run_top,
 };
 COMMAND(top_command);

@@ -15,34 +15,34 @@
 #define MAX_CGROUPS 64
 #define MAX_SAMPLES 10000
 
-struct config {
+struct watch_config {
 	struct selection selection;
 	struct metrics_config metrics;
 	struct strings triggers;
-	struct flight_plan plan;
+	struct spike_plan plan;
 	uint64_t interval_ns, duration_ns, count;
 	bool record_command;
 };
 
-struct subject {
+struct watch_target {
 	struct watched *cg; /* NULL once it is gone */
-	struct flight flight;
+	struct spike_recorder spikes;
 	struct metrics *metrics;
 	struct pollfd *poll; /* one for each trigger; fd -1 where we check it */
 };
 
 struct watch {
-	struct config *config;
+	struct watch_config *config;
 	struct sampler *sampler;
-	struct flight_trigger trigger[MAX_TRIGGERS];
+	struct spike_trigger trigger[MAX_TRIGGERS];
 	size_t nr_triggers, nr_subjects;
-	struct subject subject[MAX_CGROUPS];
+	struct watch_target subject[MAX_CGROUPS];
 	struct pollfd poll[MAX_CGROUPS * MAX_TRIGGERS];
 };
 
 static int on_extend(void *ctx, struct watched *cg, struct snapshot *reading)
 {
-	const struct subject *s = cg->user;
+	const struct watch_target *s = cg->user;
 
 	return metrics_sample(s->metrics, reading);
 }
@@ -51,31 +51,30 @@ static int on_sample(void *ctx, struct watched *cg,
 		     const struct snapshot *before,
 		     const struct snapshot *delta)
 {
-	struct subject *s = cg->user;
+	struct watch_target *s = cg->user;
 	struct watch *w = ctx;
 	int err =
-		delta ? live_name_containers(&s->flight.containers, cg, delta) :
+		delta ? live_name_containers(&s->spikes.containers, cg, delta) :
 			metrics_describe(s->metrics, &w->config->plan.meta);
 
-	err = err ?: flight_record(&s->flight, &cg->now);
+	err = err ?: spike_record(&s->spikes, &cg->now);
 	for (size_t i = 0; !err && i < w->nr_triggers; i++)
 		if (s->poll[i].fd < 0 &&
-		    flight_shows(&s->flight, &w->trigger[i].spec))
-			flight_fire(&s->flight, &w->trigger[i],
-				    cg->now.mono_ns);
+		    spike_shows(&s->spikes, &w->trigger[i].spec))
+			spike_fire(&s->spikes, &w->trigger[i], cg->now.mono_ns);
 	return err;
 }
 
 static void on_drop(void *ctx, struct watched *cg, bool gone)
 {
-	struct subject *s = cg->user;
+	struct watch_target *s = cg->user;
 	struct watch *w = ctx;
 
 	if (!s)
 		return;
 	if (gone)
 		msg_warn("%s was removed", cg->name);
-	flight_land(&s->flight);
+	spike_recorder_close(&s->spikes);
 	metrics_close(s->metrics);
 	for (size_t i = 0; i < w->nr_triggers; i++)
 		s->poll[i].fd = -1;
@@ -94,11 +93,12 @@ static int add_subjects(struct watch *w, struct reason *why)
 	for (size_t i = 0; i < ARRAY_SIZE(w->poll); i++)
 		w->poll[i].fd = -1;
 	while (!err && w->nr_subjects < sampler_count(w->sampler)) {
-		struct subject *s = &w->subject[w->nr_subjects];
+		struct watch_target *s = &w->subject[w->nr_subjects];
 
 		s->cg = sampler_get(w->sampler, w->nr_subjects);
 		s->cg->user = s;
-		s->flight = (struct flight){ &w->config->plan, s->cg->name };
+		s->spikes = (struct spike_recorder){ &w->config->plan,
+						     s->cg->name };
 		s->poll = &w->poll[w->nr_subjects++ * w->nr_triggers];
 		err = metrics_open(&s->metrics, &w->config->metrics,
 				   s->cg->target, why);
@@ -106,10 +106,10 @@ static int add_subjects(struct watch *w, struct reason *why)
 	return err;
 }
 
-static int arm(struct watch *w, struct subject *s, size_t index,
+static int arm(struct watch *w, struct watch_target *s, size_t index,
 	       struct reason *why)
 {
-	const struct flight_trigger *t = &w->trigger[index];
+	const struct spike_trigger *t = &w->trigger[index];
 	const struct cat_stat *stat = &s->cg->now.cat[t->spec.cat];
 	struct source *src = sampler_source(w->sampler);
 	const char *name = category_name(t->spec.cat);
@@ -141,7 +141,7 @@ static int arm(struct watch *w, struct subject *s, size_t index,
 /* The first reading comes before the triggers, so that it precedes any spike. */
 static int start(struct watch *w, struct reason *why)
 {
-	struct config *config = w->config;
+	struct watch_config *config = w->config;
 	int err = live_describe(w->sampler, config->interval_ns,
 				&config->plan.meta);
 
@@ -154,7 +154,7 @@ static int start(struct watch *w, struct reason *why)
 		if (w->subject[i / w->nr_triggers].cg)
 			err = arm(w, &w->subject[i / w->nr_triggers],
 				  i % w->nr_triggers, why);
-	return err ?: spool_open(&config->plan.spool, why);
+	return err ?: spike_folder_open(&config->plan.folder, why);
 }
 
 /* Returns whether a capture began or a cgroup went: both call for a sample. */
@@ -164,7 +164,7 @@ static bool acknowledge(struct watch *w)
 	bool urgent = false;
 
 	for (size_t i = 0; i < w->nr_subjects * w->nr_triggers; i++) {
-		struct subject *s = &w->subject[i / w->nr_triggers];
+		struct watch_target *s = &w->subject[i / w->nr_triggers];
 		int fired;
 
 		if (w->poll[i].fd < 0 || !w->poll[i].revents)
@@ -174,16 +174,16 @@ static bool acknowledge(struct watch *w)
 			w->poll[i].fd = -1;
 		if (fired)
 			urgent |= fired < 0 ||
-				  flight_fire(&s->flight,
-					      &w->trigger[i % w->nr_triggers],
-					      clock_mono_ns());
+				  spike_fire(&s->spikes,
+					     &w->trigger[i % w->nr_triggers],
+					     clock_mono_ns());
 	}
 	return urgent;
 }
 
 static int follow(struct watch *w, struct ticker *ticker)
 {
-	const struct config *config = w->config;
+	const struct watch_config *config = w->config;
 	int err = 0, event = TICKER_TICK;
 
 	while (!err && (event == TICKER_TICK || event == TICKER_FD) &&
@@ -201,8 +201,8 @@ static int follow(struct watch *w, struct ticker *ticker)
 
 static int check_config(struct watch *w, struct reason *why)
 {
-	const struct config *config = w->config;
-	const struct flight_plan *plan = &config->plan;
+	const struct watch_config *config = w->config;
+	const struct spike_plan *plan = &config->plan;
 	int err = 0;
 
 	if (!config->triggers.len || config->triggers.len > MAX_TRIGGERS)
@@ -212,12 +212,12 @@ static int check_config(struct watch *w, struct reason *why)
 			MAX_TRIGGERS);
 	for (; !err && w->nr_triggers < config->triggers.len;
 	     w->nr_triggers++) {
-		struct flight_trigger *t = &w->trigger[w->nr_triggers];
+		struct spike_trigger *t = &w->trigger[w->nr_triggers];
 
 		t->text = config->triggers.item[w->nr_triggers];
 		err = trigger_parse(t->text, &t->spec, why);
 	}
-	if (!err && !plan->spool.dir)
+	if (!err && !plan->folder.dir)
 		return reason_set(why, -EINVAL,
 				  "give a folder for the captures with -o DIR");
 	if (!err && plan->before_ns / config->interval_ns +
@@ -257,7 +257,7 @@ static int run_watch(void *config, int argc, char **argv)
 	struct watch w = { config };
 	const struct sampler_hooks hooks = { on_sample, on_extend, on_drop,
 					     &w };
-	struct flight_plan *plan = &w.config->plan;
+	struct spike_plan *plan = &w.config->plan;
 	struct reason why;
 	int err;
 
@@ -275,13 +275,13 @@ static int run_watch(void *config, int argc, char **argv)
 	return !err && plan->failed ? STATUS_PARTIAL : live_status(err);
 }
 
-#define AT(member) offsetof(struct config, member)
+#define AT(member) offsetof(struct watch_config, member)
 
 static const struct opt options[] = {
 	OPT_GROUP(selection_options, AT(selection)),
 	{ 't', "trigger", "EXPR", opt_strings, AT(triggers),
 	  "'rundelay>5ms' for one event, or 'rundelay>200ms/1s' for a total in a window; may be repeated" },
-	{ 'o', "output", "DIR", opt_string, AT(plan.spool.dir),
+	{ 'o', "output", "DIR", opt_string, AT(plan.folder.dir),
 	  "the folder for the captures" },
 	{ 0, "before", "SEC", opt_time_or_zero, AT(plan.before_ns),
 	  "time to save before a spike (default 30)" },
@@ -292,9 +292,9 @@ static const struct opt options[] = {
 	{ 'd', "duration", "SEC", opt_time, AT(duration_ns),
 	  "stop after this long" },
 	{ 'n', "count", "N", opt_count, AT(count), "stop after N captures" },
-	{ 0, "max-disk", "SIZE", opt_size, AT(plan.spool.max_bytes),
+	{ 0, "max-disk", "SIZE", opt_size, AT(plan.folder.max_bytes),
 	  "remove the oldest captures in DIR beyond this size (default 256M)" },
-	{ 'z', "gzip", NULL, opt_flag, AT(plan.spool.gzip),
+	{ 'z', "gzip", NULL, opt_flag, AT(plan.folder.gzip),
 	  "compress the captures" },
 	{ 0, "record-command", NULL, opt_flag, AT(record_command),
 	  DESCRIBE_SHOW_HELP },
@@ -302,7 +302,7 @@ static const struct opt options[] = {
 	{},
 };
 
-static const struct config defaults = {
+static const struct watch_config defaults = {
 	.plan = { 30 * NSEC_PER_SEC,
 		  5 * NSEC_PER_SEC,
 		  { .max_bytes = 256 << 20 } },
@@ -319,7 +319,7 @@ static struct command watch_command = {
 		"  ifstool watch -G shop/checkout --trigger 'rundelay>5ms' -o spikes\n",
 	.options = options,
 	.defaults = &defaults,
-	.config_size = sizeof(struct config),
+	.config_size = sizeof(struct watch_config),
 	.run = run_watch,
 };
 COMMAND(watch_command);

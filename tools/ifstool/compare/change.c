@@ -63,7 +63,7 @@ static double run_value(const struct series *s, enum basis per,
 	if (per == PER_SECOND)
 		divisor = s->whole.seconds;
 	else if (per == PER_CPU_SECOND)
-		divisor = (double)s->recording->cpu_ns / 1e9;
+		divisor = (double)s->timeline->cpu_ns / 1e9;
 	return divisor > 0 ? amount / divisor : NAN;
 }
 
@@ -76,7 +76,7 @@ static struct figure figure_over_runs(const struct run_set *set,
 				 .measured = set->nr_runs > 0 };
 
 	for (size_t i = 0; i < set->nr_runs; i++) {
-		const struct series *s = recording_find(set->runs[i], name);
+		const struct series *s = timeline_find(set->runs[i], name);
 		double value = run_value(s, basis, measure);
 
 		if (!isnan(value))
@@ -114,11 +114,11 @@ static bool same_edges(const struct series *base, const struct series *curr)
 {
 	if (!base->is_stolen)
 		return quantile_same_edges(base, curr);
-	for (size_t i = 0; i < base->recording->nr_series; i++) {
-		const struct series *part = base->recording->series[i];
+	for (size_t i = 0; i < base->timeline->nr_series; i++) {
+		const struct series *part = base->timeline->series[i];
 		const struct series *twin =
 			part->in_stolen ?
-				recording_find(curr->recording, part->name) :
+				timeline_find(curr->timeline, part->name) :
 				NULL;
 
 		if (twin && !quantile_same_edges(part, twin))
@@ -154,7 +154,7 @@ static bool always_measured(const struct subject *subject, const char *part)
 {
 	for (int side = 0; side < NR_SIDES; side++)
 		for (size_t i = 0; i < subject->side[side].nr_runs; i++)
-			if (!recording_find(subject->side[side].runs[i], part))
+			if (!timeline_find(subject->side[side].runs[i], part))
 				return false;
 	return true;
 }
@@ -280,7 +280,7 @@ const struct change *compare_find(const struct comparison *cmp,
 double compare_run_value(const struct comparison *cmp,
 			 const struct change *change, int side, size_t run)
 {
-	const struct series *s = recording_find(
+	const struct series *s = timeline_find(
 		cmp->subject->side[side].runs[run], change->series->name);
 
 	return run_value(s, cmp->basis, change->measure);
@@ -325,12 +325,11 @@ static bool same_family(const char *a, const char *b)
 /* Ties go by name, so that a thousand equal CPUs are not all shown. */
 static size_t busier_details(const struct series *s)
 {
-	const struct recording *rec = s->recording;
+	const struct timeline *tl = s->timeline;
 	size_t nr = 0;
 
-	for (size_t i = 0; i < rec->nr_series && nr < COMPARE_MAX_DETAILS;
-	     i++) {
-		const struct series *rival = rec->series[i];
+	for (size_t i = 0; i < tl->nr_series && nr < COMPARE_MAX_DETAILS; i++) {
+		const struct series *rival = tl->series[i];
 
 		if (rival->is_detail && rival->total >= s->total &&
 		    same_family(s->name, rival->name))

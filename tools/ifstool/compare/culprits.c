@@ -7,78 +7,78 @@
 
 #include "compare/stats.h"
 
-static void rank_suspect(struct suspects *suspects,
+static void rank_culprit(struct culprit_layers *layers,
 			 const struct series *culprit)
 {
-	size_t at = suspects->nr_named;
+	size_t at = layers->nr_named;
 
-	if (suspects->nr_named < SUSPECTS_MAX)
-		suspects->nr_named++;
-	for (; at && suspects->named[at - 1]->total < culprit->total; at--)
-		if (at < SUSPECTS_MAX)
-			suspects->named[at] = suspects->named[at - 1];
-	if (at < SUSPECTS_MAX)
-		suspects->named[at] = culprit;
+	if (layers->nr_named < LAYERS_MAX_NAMED)
+		layers->nr_named++;
+	for (; at && layers->named[at - 1]->total < culprit->total; at--)
+		if (at < LAYERS_MAX_NAMED)
+			layers->named[at] = layers->named[at - 1];
+	if (at < LAYERS_MAX_NAMED)
+		layers->named[at] = culprit;
 }
 
-bool suspects_find(struct suspects *suspects, const struct series *s)
+bool layers_find(struct culprit_layers *layers, const struct series *s)
 {
 	bool recorded = false;
 
-	*suspects = (struct suspects){ .victim = s };
-	for (size_t i = 0; s && i < s->recording->nr_series; i++) {
-		const struct series *culprit = s->recording->series[i];
+	*layers = (struct culprit_layers){ .victim = s };
+	for (size_t i = 0; s && i < s->timeline->nr_series; i++) {
+		const struct series *culprit = s->timeline->series[i];
 
 		if (culprit->parent != s)
 			continue;
 		recorded = true;
-		if (strcmp(culprit->name, RECORDING_OTHER) != 0)
-			rank_suspect(suspects, culprit);
+		if (strcmp(culprit->name, TIMELINE_OTHER) != 0)
+			rank_culprit(layers, culprit);
 	}
 	return recorded;
 }
 
-size_t suspects_layers(const struct suspects *suspects)
+size_t layers_layers(const struct culprit_layers *layers)
 {
-	return suspects->nr_named + 2;
+	return layers->nr_named + 2;
 }
 
-const char *suspects_name(const struct suspects *suspects, size_t layer)
+const char *layers_name(const struct culprit_layers *layers, size_t layer)
 {
-	if (layer < suspects->nr_named)
-		return suspects->named[layer]->name;
-	return layer == suspects->nr_named ? RECORDING_OTHER : "unknown";
+	if (layer < layers->nr_named)
+		return layers->named[layer]->name;
+	return layer == layers->nr_named ? TIMELINE_OTHER : "unknown";
 }
 
-double suspects_mean(const struct suspects *suspects, size_t layer,
-		     size_t column)
+double layers_mean(const struct culprit_layers *layers, size_t layer,
+		   size_t column)
 {
-	const struct series *victim = suspects->victim;
-	const struct recording *rec = victim->recording;
+	const struct series *victim = layers->victim;
+	const struct timeline *tl = victim->timeline;
 	double seconds = victim->points[column].seconds, named = 0, all = 0;
 
 	if (seconds <= 0)
 		return NAN;
-	if (layer < suspects->nr_named)
-		return suspects->named[layer]->points[column].sum / seconds;
-	for (size_t i = 0; i < suspects->nr_named; i++)
-		named += suspects->named[i]->points[column].sum;
-	for (size_t i = 0; i < rec->nr_series; i++)
-		if (rec->series[i]->parent == victim)
-			all += rec->series[i]->points[column].sum;
-	if (layer == suspects->nr_named)
+	if (layer < layers->nr_named)
+		return layers->named[layer]->points[column].sum / seconds;
+	for (size_t i = 0; i < layers->nr_named; i++)
+		named += layers->named[i]->points[column].sum;
+	for (size_t i = 0; i < tl->nr_series; i++)
+		if (tl->series[i]->parent == victim)
+			all += tl->series[i]->points[column].sum;
+	if (layer == layers->nr_named)
 		return (all - named) / seconds;
 	return (victim->points[column].sum - all) / seconds;
 }
 
-bool suspects_any(const struct suspects *suspects, size_t layer)
+bool layers_any(const struct culprit_layers *layers, size_t layer)
 {
-	const struct series *victim = suspects->victim;
+	const struct series *victim = layers->victim;
 	double ns = 0;
 
-	for (size_t i = 0; i < victim->recording->nr_columns; i++)
+	for (size_t i = 0; i < victim->timeline->nr_columns; i++)
 		if (victim->points[i].seconds > 0)
-			ns += suspects_mean(suspects, layer, i) *
+			ns += layers_mean(layers, layer, i) *
 			      victim->points[i].seconds;
 	return ns >= 1;
 }
@@ -87,8 +87,8 @@ static double rate_of(const struct series *victim, const char *name)
 {
 	double rate = NAN;
 
-	for (size_t i = 0; victim && i < victim->recording->nr_series; i++) {
-		const struct series *s = victim->recording->series[i];
+	for (size_t i = 0; victim && i < victim->timeline->nr_series; i++) {
+		const struct series *s = victim->timeline->series[i];
 
 		if (s->parent != victim)
 			continue;
@@ -107,7 +107,7 @@ static double mean_rate(const struct run_set *set, const char *category,
 
 	for (size_t i = 0; i < set->nr_runs; i++) {
 		double rate =
-			rate_of(recording_find(set->runs[i], category), name);
+			rate_of(timeline_find(set->runs[i], category), name);
 
 		if (!isnan(rate))
 			moments_add(&rates, rate);
@@ -115,56 +115,54 @@ static double mean_rate(const struct run_set *set, const char *category,
 	return rates.n ? rates.mean : NAN;
 }
 
-static size_t add_charge(struct charge *charges, size_t nr,
-			 const struct subject *subject,
-			 const struct series *culprit)
+static size_t add_share(struct culprit_share *shares, size_t nr,
+			const struct subject *subject,
+			const struct series *culprit)
 {
-	struct charge charge = { .name = culprit->name };
+	struct culprit_share part = { .name = culprit->name };
 	bool matters = false;
 
 	for (size_t i = 0; i < nr; i++)
-		if (!strcmp(charges[i].name, culprit->name))
+		if (!strcmp(shares[i].name, culprit->name))
 			return nr;
 	for (int side = 0; side < NR_SIDES; side++) {
 		const char *category = culprit->parent->name;
 		double rate = mean_rate(&subject->side[side], category,
 					culprit->name);
 
-		charge.rate[side] = rate;
+		part.rate[side] = rate;
 		/* Sampling can put a culprit a little over the total. */
-		charge.share[side] =
+		part.share[side] =
 			rate > 0 ? fmin(1, rate / subject_rate(subject, side,
 							       category)) :
 				   rate;
-		matters |= charge.share[side] >= CHARGE_LEAST_SHARE;
+		matters |= part.share[side] >= SHARE_LEAST;
 	}
-	charges[nr] = charge;
+	shares[nr] = part;
 	return nr + matters;
 }
 
 static int heaviest_first(const void *left, const void *right)
 {
-	const struct charge *a = left, *b = right;
+	const struct culprit_share *a = left, *b = right;
 	double gap = fmax(b->rate[SIDE_BASE], b->rate[SIDE_CURR]) -
 		     fmax(a->rate[SIDE_BASE], a->rate[SIDE_CURR]);
 
 	return gap ? (gap > 0) - (gap < 0) : strcmp(a->name, b->name);
 }
 
-size_t charges_list(struct charge *charges, const struct subject *subject,
-		    const char *category)
+size_t culprit_shares(struct culprit_share *shares,
+		      const struct subject *subject, const char *category)
 {
 	size_t nr = 0;
 
 	for (int side = 0; side < NR_SIDES; side++) {
-		struct suspects suspects;
+		struct culprit_layers layers;
 
-		suspects_find(&suspects,
-			      subject_series(subject, side, category));
-		for (size_t i = 0; i < suspects.nr_named; i++)
-			nr = add_charge(charges, nr, subject,
-					suspects.named[i]);
+		layers_find(&layers, subject_series(subject, side, category));
+		for (size_t i = 0; i < layers.nr_named; i++)
+			nr = add_share(shares, nr, subject, layers.named[i]);
 	}
-	qsort(charges, nr, sizeof(*charges), heaviest_first);
+	qsort(shares, nr, sizeof(*shares), heaviest_first);
 	return nr;
 }

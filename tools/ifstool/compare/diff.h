@@ -9,11 +9,11 @@
 #include "util/options.h"
 
 /* @only holds glob patterns for the metrics to show; none means the usual ones. */
-int diff_print_table(const struct findings *findings,
-		     const struct strings *only, FILE *out);
-int diff_print_markdown(const struct findings *findings,
-			const struct strings *only, FILE *out);
-int diff_print_json(const struct findings *findings, const struct strings *only,
+int diff_print_table(const struct result *result, const struct strings *only,
+		     FILE *out);
+int diff_print_markdown(const struct result *result, const struct strings *only,
+			FILE *out);
+int diff_print_json(const struct result *result, const struct strings *only,
 		    FILE *out);
 
 /* Does a pattern match the metric or its series? True if there is no pattern. */

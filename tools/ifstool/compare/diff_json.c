@@ -56,27 +56,27 @@ static void add_metric(json_object *metrics, const struct change *change)
 static void add_culprits(json_object *culprits, const struct subject *subject,
 			 const char *category)
 {
-	struct charge charges[CHARGES_MAX];
-	size_t nr = charges_list(charges, subject, category);
+	struct culprit_share shares[SHARES_MAX];
+	size_t nr = culprit_shares(shares, subject, category);
 
 	for (size_t i = 0; i < nr; i++) {
 		json_object *culprit = add_object(culprits);
 
 		json_set(culprit, "category", json_text(category));
-		json_set(culprit, "name", json_text(charges[i].name));
+		json_set(culprit, "name", json_text(shares[i].name));
 		for (int side = 0; side < NR_SIDES; side++)
 			json_set(culprit, side_keys[side],
-				 json_number(charges[i].rate[side]));
+				 json_number(shares[i].rate[side]));
 	}
 }
 
-static void set_side(json_object *root, const struct study *study, int side)
+static void set_side(json_object *root, const struct all_runs *all, int side)
 {
-	const struct run_set *set = &study->subjects->side[side];
+	const struct run_set *set = &all->subjects->side[side];
 	json_object *object =
 		json_set(root, side_keys[side], json_object_new_object());
 
-	json_set(object, "path", json_text(study->path[side]));
+	json_set(object, "path", json_text(all->path[side]));
 	json_set(object, "subject", json_text(set->pooled->subject));
 	json_set(object, "runs", json_number((double)set->nr_runs));
 	json_set(object, "duration_s",
@@ -89,7 +89,7 @@ static void set_setup(json_object *root, const struct subject *subject)
 		json_set(root, "setup_differences", json_object_new_array());
 	json_object *unknown =
 		json_set(root, "setup_unknown", json_object_new_array());
-	struct setup_row rows[RECORDING_MAX_SETTINGS];
+	struct setup_row rows[TIMELINE_MAX_SETTINGS];
 	size_t nr = setup_list(subject, rows);
 
 	for (const struct setup_row *row = rows; row < rows + nr; row++) {
@@ -124,7 +124,7 @@ static void set_checks(json_object *root, const struct gate *gate)
 			 json_text(check->change ? check->change->name :
 						   check->rule->metric));
 		json_set(item, "verdict",
-			 json_text(verdict_name(check->verdict)));
+			 json_text(gate_result_name(check->verdict)));
 		json_set(item, "limit", json_number(check->rule->limit));
 		json_set(item, "interval", interval_json(check->interval));
 		json_set(item, "runs_needed", json_number(check->runs_needed));
@@ -132,24 +132,24 @@ static void set_checks(json_object *root, const struct gate *gate)
 	}
 }
 
-int diff_print_json(const struct findings *findings, const struct strings *only,
+int diff_print_json(const struct result *result, const struct strings *only,
 		    FILE *out)
 {
 	json_object *root = json_object_new_object(), *metrics, *culprits,
 		    *notes;
-	const struct comparison *cmp = findings->cmp;
-	const struct study *study = &findings->study;
-	const struct gate *gate = &findings->gate;
-	struct story story;
+	const struct comparison *cmp = result->cmp;
+	const struct all_runs *all = &result->all;
+	const struct gate *gate = &result->gate;
+	struct headline headline;
 
-	story_tell(&story, cmp);
+	headline_write(&headline, cmp);
 	json_set(root, "verdict",
-		 json_text(gate->nr_checks ? verdict_name(gate->verdict) :
+		 json_text(gate->nr_checks ? gate_result_name(gate->verdict) :
 					     NULL));
-	json_set(root, "headline", json_text(story.headline.s));
+	json_set(root, "headline", json_text(headline.text.s));
 	json_set(root, "per", json_text(basis_name(cmp->basis)));
 	for (int side = 0; side < NR_SIDES; side++)
-		set_side(root, study, side);
+		set_side(root, all, side);
 	metrics = json_set(root, "metrics", json_object_new_array());
 	culprits = json_set(root, "culprits", json_object_new_array());
 	for (size_t i = 0; i < cmp->nr_changes; i++) {
@@ -164,9 +164,9 @@ int diff_print_json(const struct findings *findings, const struct strings *only,
 	}
 	set_checks(root, gate);
 	set_setup(root, cmp->subject);
-	json_set(root, "partial", json_object_new_boolean(study->partial));
+	json_set(root, "partial", json_object_new_boolean(all->partial));
 	notes = json_set(root, "notes", json_object_new_array());
-	for (size_t i = 0; i < min_u64(study->nr_notes, STUDY_MAX_NOTES); i++)
-		json_object_array_add(notes, json_text(study->notes[i]));
+	for (size_t i = 0; i < min_u64(all->nr_notes, RUNS_MAX_NOTES); i++)
+		json_object_array_add(notes, json_text(all->notes[i]));
 	return json_print(root, out);
 }

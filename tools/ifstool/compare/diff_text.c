@@ -17,7 +17,7 @@
 #define TEXT_MAX 8192
 
 struct page {
-	const struct findings *findings;
+	const struct result *result;
 	const struct comparison *cmp;
 	const struct strings *only;
 	FILE *out;
@@ -159,11 +159,11 @@ static bool is_shown(const struct page *page, const struct change *change)
 static void add_change(struct page *page, const struct change *change)
 {
 	enum basis basis = page->cmp->basis;
-	struct short_text base = words_figure(change, SIDE_BASE, basis);
-	struct short_text curr = words_figure(change, SIDE_CURR, basis);
-	struct short_text ratio = words_ratio(change->ratio);
+	struct short_text base = text_figure(change, SIDE_BASE, basis);
+	struct short_text curr = text_figure(change, SIDE_CURR, basis);
+	struct short_text ratio = text_ratio(change->ratio);
 	struct short_text interval =
-		words_interval(change_interval(change, COMPARE_ALPHA));
+		text_interval(change_interval(change, COMPARE_ALPHA));
 	char name[512], marked[sizeof(interval.s) + 2];
 
 	if (change->series->unit)
@@ -228,16 +228,17 @@ static void print_culprits(struct page *page)
 	page->nr_columns = ARRAY_SIZE(columns);
 	for (size_t i = 0; i < page->cmp->nr_changes; i++) {
 		const struct change *change = &page->cmp->changes[i];
-		struct charge charges[CHARGES_MAX];
+		struct culprit_share shares[SHARES_MAX];
 		size_t nr;
 
 		if (change->measure != MEASURE_TIME || !is_shown(page, change))
 			continue;
-		nr = charges_list(charges, page->cmp->subject,
-				  change->series->name);
-		for (const struct charge *c = charges; c < charges + nr; c++) {
-			struct short_text base = words_rate(c->rate[SIDE_BASE]);
-			struct short_text curr = words_rate(c->rate[SIDE_CURR]);
+		nr = culprit_shares(shares, page->cmp->subject,
+				    change->series->name);
+		for (const struct culprit_share *c = shares; c < shares + nr;
+		     c++) {
+			struct short_text base = text_rate(c->rate[SIDE_BASE]);
+			struct short_text curr = text_rate(c->rate[SIDE_CURR]);
 
 			add_row(page,
 				(const char *[]){ c->name, change->series->name,
@@ -249,7 +250,7 @@ static void print_culprits(struct page *page)
 
 static void print_setup(struct page *page)
 {
-	struct setup_row rows[RECORDING_MAX_SETTINGS];
+	struct setup_row rows[TIMELINE_MAX_SETTINGS];
 	size_t nr = setup_list(page->cmp->subject, rows), shown = 0;
 
 	for (const struct setup_row *row = rows; row < rows + nr; row++) {
@@ -279,29 +280,30 @@ static void print_setup(struct page *page)
 
 static void print_gate(struct page *page)
 {
-	const struct gate *gate = &page->findings->gate;
+	const struct gate *gate = &page->result->gate;
 
 	if (!gate->nr_checks)
 		return;
 	if (gate->nr_checks > 1 && !gate->point)
 		say(page, false, "Gate: %s (intervals widened for %zu checks)",
-		    verdict_name(gate->verdict), gate->nr_checks);
+		    gate_result_name(gate->verdict), gate->nr_checks);
 	else
-		say(page, false, "Gate: %s", verdict_name(gate->verdict));
+		say(page, false, "Gate: %s", gate_result_name(gate->verdict));
 	for (size_t i = 0; i < gate->nr_checks; i++)
-		say(page, true, "%s: %s", verdict_name(gate->checks[i].verdict),
-		    story_check(gate, &gate->checks[i]).s);
+		say(page, true, "%s: %s",
+		    gate_result_name(gate->checks[i].verdict),
+		    text_check(gate, &gate->checks[i]).s);
 }
 
 static int print_page(struct page *page)
 {
-	const struct study *study = &page->findings->study;
+	const struct all_runs *all = &page->result->all;
 	struct sentence safe;
-	struct story story;
+	struct headline headline;
 
-	page->cmp = page->findings->cmp;
-	story_tell(&story, page->cmp);
-	text_safe(safe.s, sizeof(safe.s), story.headline.s);
+	page->cmp = page->result->cmp;
+	headline_write(&headline, page->cmp);
+	text_safe(safe.s, sizeof(safe.s), headline.text.s);
 	if (page->markdown) {
 		fputs("### ", page->out);
 		put_markdown(page->out, safe.s);
@@ -309,35 +311,34 @@ static int print_page(struct page *page)
 	} else {
 		put_wrapped(page->out, safe.s, 0);
 	}
-	for (size_t i = 0; i < story.nr_lines; i++)
-		say(page, false, "%s", story.line[i].s);
+	for (size_t i = 0; i < headline.nr_lines; i++)
+		say(page, false, "%s", headline.line[i].s);
 	fputc('\n', page->out);
 	for (int side = 0; side < NR_SIDES; side++)
-		say(page, true, "%s: %s, %s", side_name(side),
-		    study->path[side],
-		    story_extent(&page->cmp->subject->side[side]).s);
+		say(page, true, "%s: %s, %s", side_name(side), all->path[side],
+		    text_extent(&page->cmp->subject->side[side]).s);
 	print_changes(page);
 	print_culprits(page);
 	print_setup(page);
-	for (size_t i = 0; i < min_u64(study->nr_notes, STUDY_MAX_NOTES); i++)
-		say(page, false, "Note: %s.", study->notes[i]);
+	for (size_t i = 0; i < min_u64(all->nr_notes, RUNS_MAX_NOTES); i++)
+		say(page, false, "Note: %s.", all->notes[i]);
 	print_gate(page);
 	return page->err;
 }
 
-int diff_print_table(const struct findings *findings,
-		     const struct strings *only, FILE *out)
+int diff_print_table(const struct result *result, const struct strings *only,
+		     FILE *out)
 {
-	struct page page = { .findings = findings, .only = only, .out = out };
+	struct page page = { .result = result, .only = only, .out = out };
 
 	return print_page(&page);
 }
 
-int diff_print_markdown(const struct findings *findings,
-			const struct strings *only, FILE *out)
+int diff_print_markdown(const struct result *result, const struct strings *only,
+			FILE *out)
 {
 	struct page page = {
-		.findings = findings, .only = only, .out = out, .markdown = true
+		.result = result, .only = only, .out = out, .markdown = true
 	};
 
 	return print_page(&page);

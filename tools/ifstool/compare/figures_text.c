@@ -17,7 +17,7 @@ static __printf(1, 2) struct short_text spell(const char *format, ...)
 	return text;
 }
 
-struct short_text words_count(double count)
+struct short_text text_count(double count)
 {
 	static const char *const units[] = { "", "k", "M", "G", "T" };
 	size_t unit = 0;
@@ -29,19 +29,19 @@ struct short_text words_count(double count)
 	return spell("%.3g%s", count, units[unit]);
 }
 
-struct short_text words_time(double ns)
+struct short_text text_time(double ns)
 {
 	if (isnan(ns))
 		return spell("-");
 	return ns ? text_ns(ns) : spell("0");
 }
 
-struct short_text words_rate(double ns)
+struct short_text text_rate(double ns)
 {
-	return spell("%s%s", words_time(ns).s, ns > 0 ? "/s" : "");
+	return spell("%s%s", text_time(ns).s, ns > 0 ? "/s" : "");
 }
 
-struct short_text words_share(double share)
+struct short_text text_share(double share)
 {
 	if (isnan(share))
 		return spell("-");
@@ -50,7 +50,7 @@ struct short_text words_share(double share)
 	return spell("%.0f%%", 100 * share);
 }
 
-struct short_text words_duration(uint64_t ns)
+struct short_text text_duration(uint64_t ns)
 {
 	double seconds = (double)ns / 1e9;
 
@@ -61,25 +61,25 @@ struct short_text words_duration(uint64_t ns)
 	return text_ns((double)ns);
 }
 
-struct short_text words_figure(const struct change *change, int side,
-			       enum basis basis)
+struct short_text text_figure(const struct change *change, int side,
+			      enum basis basis)
 {
 	const struct figure *figure = &change->side[side];
 	const char *per = basis == PER_SECOND && figure->value > 0 ? "/s" : "";
 
 	if (change->measure == MEASURE_LEVEL)
-		return words_count(figure->value);
+		return text_count(figure->value);
 	if (change->measure == MEASURE_EVENTS)
-		return spell("%s%s", words_count(figure->value).s, per);
+		return spell("%s%s", text_count(figure->value).s, per);
 	if (change->measure == MEASURE_TIME)
-		return spell("%s%s", words_time(figure->value).s, per);
+		return spell("%s%s", text_time(figure->value).s, per);
 	if (figure->bound == BOUND_AT_MOST && figure->value < 0x1p63)
 		return text_bound((uint64_t)figure->value);
 	return spell("%s%s", figure->bound == BOUND_AT_LEAST ? ">=" : "",
-		     words_time(figure->value).s);
+		     text_time(figure->value).s);
 }
 
-struct short_text words_ratio(double ratio)
+struct short_text text_ratio(double ratio)
 {
 	double percent = 100 * (ratio - 1);
 
@@ -97,7 +97,7 @@ struct short_text words_ratio(double ratio)
 	return spell(fabs(percent) < 9.95 ? "%+.1f%%" : "%+.0f%%", percent);
 }
 
-struct short_text words_interval(struct interval interval)
+struct short_text text_interval(struct interval interval)
 {
 	if (isnan(interval.lo))
 		return spell("-");
@@ -106,12 +106,12 @@ struct short_text words_interval(struct interval interval)
 	if (!interval.lo && isinf(interval.hi))
 		return spell("unbounded");
 	if (isinf(interval.hi))
-		return spell("above %s", words_ratio(interval.lo).s);
-	return spell("%s to %s", words_ratio(interval.lo).s,
-		     words_ratio(interval.hi).s);
+		return spell("above %s", text_ratio(interval.lo).s);
+	return spell("%s to %s", text_ratio(interval.lo).s,
+		     text_ratio(interval.hi).s);
 }
 
-bool words_less_is_better(const struct change *change)
+bool text_less_is_better(const struct change *change)
 {
 	const struct series *s = change->series;
 

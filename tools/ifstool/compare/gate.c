@@ -13,7 +13,7 @@
 #define ANY "any."
 #define MAX_RUNS_SUGGESTED 10000
 
-const char *verdict_name(enum verdict verdict)
+const char *gate_result_name(enum gate_result verdict)
 {
 	static const char *const names[] = { "pass", "inconclusive",
 					     "regression" };
@@ -109,7 +109,7 @@ static bool is_known(const char *metric)
 	snprintf(series, sizeof(series), "%.*s", (int)len, metric);
 	if (!metric[len] ||
 	    (category_find(series) < 0 && strcasecmp(series, "any") != 0 &&
-	     strcasecmp(series, RECORDING_STOLEN) != 0))
+	     strcasecmp(series, TIMELINE_STOLEN) != 0))
 		return false;
 	for (enum measure measure = 0; measure < MEASURE_LEVEL; measure++)
 		if (!strcasecmp(metric + len + 1, measure_name(measure)))
@@ -127,7 +127,7 @@ static int add_check(struct gate *gate, const struct rule *rule,
 		return -ENOMEM;
 	gate->checks = checks;
 	checks[gate->nr_checks++] =
-		(struct check){ rule,	      change, VERDICT_INCONCLUSIVE,
+		(struct check){ rule,	      change, GATE_INCONCLUSIVE,
 				{ NAN, NAN }, NAN,    NULL };
 	return 0;
 }
@@ -152,19 +152,19 @@ static int add_checks(struct gate *gate, const struct rule *rule,
 	return err ? reason_set(why, err, "out of memory") : 0;
 }
 
-static enum verdict side_of_limit(const struct rule *rule,
-				  struct interval interval)
+static enum gate_result side_of_limit(const struct rule *rule,
+				      struct interval interval)
 {
 	/* A ratio that is exactly the limit must not fail by a rounding error. */
 	double slack = rule->limit * 1e-12;
 
 	if (rule->below ? interval.hi < rule->limit - slack :
 			  interval.lo > rule->limit + slack)
-		return VERDICT_REGRESSION;
+		return GATE_REGRESSION;
 	if (rule->below ? interval.lo >= rule->limit - slack :
 			  interval.hi <= rule->limit + slack)
-		return VERDICT_PASS;
-	return VERDICT_INCONCLUSIVE;
+		return GATE_PASS;
+	return GATE_INCONCLUSIVE;
 }
 
 static const char *why_no_ratio(const struct change *change)
@@ -185,9 +185,9 @@ static void explain_doubt(struct check *check, double alpha)
 	const struct change *change = check->change;
 	const struct moments *base = &change->side[SIDE_BASE].runs;
 	const struct moments *curr = &change->side[SIDE_CURR].runs;
-	enum verdict by_bins = side_of_limit(check->rule, change->floor);
+	enum gate_result by_bins = side_of_limit(check->rule, change->floor);
 
-	if (by_bins == VERDICT_INCONCLUSIVE) {
+	if (by_bins == GATE_INCONCLUSIVE) {
 		check->doubt =
 			"the buckets do not line up closely enough to tell";
 	} else if (isnan(check->interval.lo)) {
@@ -200,7 +200,7 @@ static void explain_doubt(struct check *check, double alpha)
 		check->runs_needed = rare ? NAN : COMPARE_MIN_RUNS;
 	} else if (side_of_limit(check->rule,
 				 stats_ratio_interval(base, curr, alpha)) !=
-		   VERDICT_INCONCLUSIVE) {
+		   GATE_INCONCLUSIVE) {
 		check->doubt = "the limit is finer than the buckets";
 	} else {
 		double needed = stats_runs_needed(base, curr,
@@ -237,7 +237,7 @@ static void weigh(struct check *check, double alpha, bool point)
 		check->interval = change_interval(check->change, alpha);
 	check->verdict = side_of_limit(
 		check->rule, point ? check->change->floor : check->interval);
-	if (check->verdict == VERDICT_INCONCLUSIVE)
+	if (check->verdict == GATE_INCONCLUSIVE)
 		explain_doubt(check, alpha);
 }
 
@@ -247,11 +247,11 @@ static void judge(struct check *check, const struct subject *subject,
 	const char *flaw = subject_flaw(subject);
 
 	if (vanished(check, point))
-		check->verdict = VERDICT_PASS;
+		check->verdict = GATE_PASS;
 	else
 		weigh(check, alpha, point);
-	if (check->verdict == VERDICT_PASS && flaw) {
-		check->verdict = VERDICT_INCONCLUSIVE;
+	if (check->verdict == GATE_PASS && flaw) {
+		check->verdict = GATE_INCONCLUSIVE;
 		check->doubt = flaw;
 	}
 }

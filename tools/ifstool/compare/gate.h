@@ -7,10 +7,10 @@
 #include "util/msg.h"
 
 /* In rising order of precedence. */
-enum verdict {
-	VERDICT_PASS,
-	VERDICT_INCONCLUSIVE,
-	VERDICT_REGRESSION
+enum gate_result {
+	GATE_PASS,
+	GATE_INCONCLUSIVE,
+	GATE_REGRESSION
 };
 
 /* Fails when current / base is above the limit, or with @below, under it. */
@@ -25,7 +25,7 @@ struct rule {
 struct check {
 	const struct rule *rule;
 	const struct change *change; /* NULL if neither side has the metric */
-	enum verdict verdict;
+	enum gate_result verdict;
 	struct interval interval; /* widened for all the checks, or NaN */
 	double runs_needed; /* a side; NaN if more runs would not help */
 	const char *doubt; /* why it is inconclusive */
@@ -38,7 +38,7 @@ struct gate {
 
 	struct check *checks;
 	size_t nr_checks;
-	enum verdict verdict;
+	enum gate_result verdict;
 };
 
 /* Each returns 0, or -errno with @why. @text must outlive the gate. */
@@ -47,6 +47,6 @@ int gate_judge(struct gate *gate, const struct comparison *cmp,
 	       struct reason *why);
 void gate_free(struct gate *gate);
 
-const char *verdict_name(enum verdict verdict);
+const char *gate_result_name(enum gate_result verdict);
 
 #endif

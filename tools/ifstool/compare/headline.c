@@ -23,9 +23,9 @@ static __printf(2, 3) void append(struct sentence *sentence, const char *format,
 	va_end(args);
 }
 
-static struct sentence *next_line(struct story *story)
+static struct sentence *next_line(struct headline *headline)
 {
-	return &story->line[story->nr_lines++];
+	return &headline->line[headline->nr_lines++];
 }
 
 /* Stolen time; without it, the first time that is a loss, or else a tail. */
@@ -33,7 +33,7 @@ static const struct change *lead_change(const struct comparison *cmp)
 {
 	static const enum measure choices[] = { MEASURE_TIME, MEASURE_P999 };
 	const struct change *stolen =
-		compare_find(cmp, RECORDING_STOLEN, MEASURE_TIME);
+		compare_find(cmp, TIMELINE_STOLEN, MEASURE_TIME);
 
 	if (stolen)
 		return stolen;
@@ -54,7 +54,7 @@ static struct sentence amount(const struct comparison *cmp,
 {
 	struct sentence text = { "" };
 
-	append(&text, "%s", words_figure(change, side, cmp->basis).s);
+	append(&text, "%s", text_figure(change, side, cmp->basis).s);
 	if (cmp->basis != PER_SECOND && change->measure == MEASURE_TIME)
 		append(&text, " per %s", basis_name(cmp->basis));
 	return text;
@@ -92,28 +92,28 @@ static const struct change *largest_part(const struct comparison *cmp,
 static void tell_culprit(struct sentence *line, const struct comparison *cmp,
 			 const struct change *part, int side)
 {
-	struct charge charges[CHARGES_MAX];
-	size_t nr = charges_list(charges, cmp->subject, part->series->name);
-	const struct charge *top = NULL;
+	struct culprit_share shares[SHARES_MAX];
+	size_t nr = culprit_shares(shares, cmp->subject, part->series->name);
+	const struct culprit_share *top = NULL;
 
 	for (size_t i = 0; i < nr; i++)
-		if (charges[i].share[side] > (top ? top->share[side] : 0))
-			top = &charges[i];
+		if (shares[i].share[side] > (top ? top->share[side] : 0))
+			top = &shares[i];
 	if (top)
 		append(line, " Its main culprit%s is %s, with %s.",
 		       !cmp->subject->side[!side].pooled ? "" :
 		       side == SIDE_BASE		 ? " in the base" :
 							   " now",
-		       top->name, words_share(top->share[side]).s);
+		       top->name, text_share(top->share[side]).s);
 }
 
-static void tell_longest(struct story *story, const struct comparison *cmp,
-			 int side)
+static void tell_longest(struct headline *headline,
+			 const struct comparison *cmp, int side)
 {
 	static const char *const bounds[] = { [BOUND_EXACT] = "",
 					      [BOUND_AT_MOST] = "up to ",
 					      [BOUND_AT_LEAST] = "at least " };
-	bool parts_only = compare_find(cmp, RECORDING_STOLEN, MEASURE_TIME);
+	bool parts_only = compare_find(cmp, TIMELINE_STOLEN, MEASURE_TIME);
 	const struct change *worst = NULL;
 	struct short_text length;
 
@@ -128,32 +128,33 @@ static void tell_longest(struct story *story, const struct comparison *cmp,
 	}
 	if (!worst)
 		return;
-	length = words_figure(worst, side, cmp->basis);
-	append(next_line(story), "The longest event, in %s, took %s%s.",
+	length = text_figure(worst, side, cmp->basis);
+	append(next_line(headline), "The longest event, in %s, took %s%s.",
 	       worst->series->name, bounds[worst->side[side].bound],
 	       length.s + strspn(length.s, "<=>"));
 }
 
-static void tell_peak(struct story *story, const struct series *s)
+static void tell_peak(struct headline *headline, const struct series *s)
 {
-	const struct recording *rec = s->recording;
+	const struct timeline *tl = s->timeline;
 	struct short_text utc;
 	size_t at = 0;
 
-	if (!rec->has_clock || s->whole.peak < 2 * series_rate(s) || !s->total)
+	if (!tl->has_clock || s->whole.peak < 2 * series_rate(s) || !s->total)
 		return;
-	while (at < rec->nr_columns && s->points[at].peak < s->whole.peak)
+	while (at < tl->nr_columns && s->points[at].peak < s->whole.peak)
 		at++;
-	if (at == rec->nr_columns)
+	if (at == tl->nr_columns)
 		return;
-	utc = text_utc(rec->start_ns + (int64_t)rec->columns[at].from_ns);
-	append(next_line(story), "The loss peaked at %s, near %.8s%s.",
-	       words_rate(s->whole.peak).s, strchrnul(utc.s, 'T') + 1,
-	       rec->has_date ? " UTC" : "");
+	utc = text_utc(tl->start_ns + (int64_t)tl->columns[at].from_ns);
+	append(next_line(headline), "The loss peaked at %s, near %.8s%s.",
+	       text_rate(s->whole.peak).s, strchrnul(utc.s, 'T') + 1,
+	       tl->has_date ? " UTC" : "");
 }
 
 /* Stolen time must not pass for the whole where the source sees only a part. */
-static void tell_blind_spots(struct story *story, const struct comparison *cmp)
+static void tell_blind_spots(struct headline *headline,
+			     const struct comparison *cmp)
 {
 	struct sentence names = { "" };
 
@@ -163,11 +164,12 @@ static void tell_blind_spots(struct story *story, const struct comparison *cmp)
 			append(&names, "%s%s", names.s[0] ? ", " : "",
 			       category_name(cat));
 	if (names.s[0])
-		append(next_line(story), "Not measured, and so left out: %s.",
-		       names.s);
+		append(next_line(headline),
+		       "Not measured, and so left out: %s.", names.s);
 }
 
-static void tell_one_side(struct story *story, const struct comparison *cmp,
+static void tell_one_side(struct headline *headline,
+			  const struct comparison *cmp,
 			  const struct change *lead, int side)
 {
 	const int weight[NR_SIDES] = { side == SIDE_BASE, side == SIDE_CURR };
@@ -175,75 +177,74 @@ static void tell_one_side(struct story *story, const struct comparison *cmp,
 	struct sentence *line;
 
 	if (!lead->series->is_stolen)
-		append(&story->headline, "%s is %s", lead->name,
+		append(&headline->text, "%s is %s", lead->name,
 		       amount(cmp, lead, side).s);
 	else if (!lead->series->total)
-		append(&story->headline, "No time was stolen");
+		append(&headline->text, "No time was stolen");
 	else
-		append(&story->headline, "%s stolen in %s: %s",
-		       words_duration(lead->series->total).s,
-		       words_duration(lead->series->recording->duration_ns).s,
+		append(&headline->text, "%s stolen in %s: %s",
+		       text_duration(lead->series->total).s,
+		       text_duration(lead->series->timeline->duration_ns).s,
 		       amount(cmp, lead, side).s);
 	if (part) {
-		line = next_line(story);
+		line = next_line(headline);
 		append(line, "The largest part is %s, at %s.",
 		       part->series->name,
-		       words_share(part->side[side].value /
-				   lead->side[side].value)
+		       text_share(part->side[side].value /
+				  lead->side[side].value)
 			       .s);
 		tell_culprit(line, cmp, part, side);
 	}
 	if (lead->measure == MEASURE_TIME)
-		tell_peak(story, lead->series);
-	tell_longest(story, cmp, side);
-	story->first_caveat = story->nr_lines;
+		tell_peak(headline, lead->series);
+	tell_longest(headline, cmp, side);
+	headline->first_caveat = headline->nr_lines;
 }
 
 static void tell_change(struct sentence *line, const struct comparison *cmp,
 			const struct change *change)
 {
 	append(line, "from %s to %s (%s",
-	       words_figure(change, SIDE_BASE, cmp->basis).s,
-	       amount(cmp, change, SIDE_CURR).s, words_ratio(change->ratio).s);
+	       text_figure(change, SIDE_BASE, cmp->basis).s,
+	       amount(cmp, change, SIDE_CURR).s, text_ratio(change->ratio).s);
 	if (!isnan(change_interval(change, COMPARE_ALPHA).lo))
 		append(line, "; 95%% interval %s",
-		       words_interval(change_interval(change, COMPARE_ALPHA)).s);
+		       text_interval(change_interval(change, COMPARE_ALPHA)).s);
 	append(line, ").");
 }
 
-static void tell_headline(struct story *story, const struct change *lead)
+static void tell_headline(struct headline *headline, const struct change *lead)
 {
 	struct interval interval = change_interval(lead, COMPARE_ALPHA);
 	bool has_interval = !isnan(interval.lo);
-	struct sentence *headline = &story->headline;
-	struct short_text ratio = words_ratio(lead->ratio);
+	struct sentence *title = &headline->text;
+	struct short_text ratio = text_ratio(lead->ratio);
 	const char *size = ratio.s + strspn(ratio.s, "+-"),
 		   *name = lead_name(lead);
 
 	if (isnan(lead->ratio))
-		append(headline, "%s cannot be compared", name);
-	else if (!story->direction && interval.hi > 2 * interval.lo)
-		append(headline, "%s varies too much between runs to tell",
-		       name);
-	else if (has_interval && !story->direction)
-		append(headline, "%s shows no clear change", name);
+		append(title, "%s cannot be compared", name);
+	else if (!headline->direction && interval.hi > 2 * interval.lo)
+		append(title, "%s varies too much between runs to tell", name);
+	else if (has_interval && !headline->direction)
+		append(title, "%s shows no clear change", name);
 	else if (isinf(lead->ratio))
-		append(headline, "%s rose from nothing", name);
+		append(title, "%s rose from nothing", name);
 	else if (lead->ratio >= 3)
-		append(headline, "%s %s %s the base", name,
+		append(title, "%s %s %s the base", name,
 		       has_interval ? "rose to" : "is", size);
 	else if (has_interval)
-		append(headline, "%s %s by %s", name,
+		append(title, "%s %s by %s", name,
 		       lead->ratio < 1 ? "fell" : "rose", size);
 	else if (!strcmp(size, "0%"))
-		append(headline, "%s is the same", name);
+		append(title, "%s is the same", name);
 	else
-		append(headline, "%s is %s %s", name, size,
+		append(title, "%s is %s %s", name, size,
 		       lead->ratio < 1 ? "lower" : "higher");
 }
 
 /* The largest rise and the largest fall, so that one cannot hide the other. */
-static void tell_movers(struct story *story, const struct comparison *cmp,
+static void tell_movers(struct headline *headline, const struct comparison *cmp,
 			const struct change *lead)
 {
 	static const int weights[2][NR_SIDES] = { { -1, 1 }, { 1, -1 } };
@@ -259,7 +260,7 @@ static void tell_movers(struct story *story, const struct comparison *cmp,
 		if (!part || (!isnan(change_interval(part, COMPARE_ALPHA).lo) &&
 			      !change_direction(part)))
 			continue;
-		line = next_line(story);
+		line = next_line(headline);
 		append(line, "The largest %s is in %s, ",
 		       fell ? "fall" : "rise", part->series->name);
 		tell_change(line, cmp, part);
@@ -267,14 +268,15 @@ static void tell_movers(struct story *story, const struct comparison *cmp,
 	}
 }
 
-static void tell_both_sides(struct story *story, const struct comparison *cmp,
+static void tell_both_sides(struct headline *headline,
+			    const struct comparison *cmp,
 			    const struct change *lead)
 {
 	const char *flaw = subject_flaw(cmp->subject);
-	struct sentence *line = next_line(story);
+	struct sentence *line = next_line(headline);
 
-	story->direction = change_direction(lead);
-	tell_headline(story, lead);
+	headline->direction = change_direction(lead);
+	tell_headline(headline, lead);
 	if (lead->unlike_parts) {
 		append(line,
 		       "The runs measured different parts of it. Compare the categories that both sides have.");
@@ -284,37 +286,37 @@ static void tell_both_sides(struct story *story, const struct comparison *cmp,
 		append(line, "It went ");
 		tell_change(line, cmp, lead);
 	}
-	tell_movers(story, cmp, lead);
-	story->first_caveat = story->nr_lines;
+	tell_movers(headline, cmp, lead);
+	headline->first_caveat = headline->nr_lines;
 	if (min_u64(cmp->subject->side[SIDE_BASE].nr_runs,
 		    cmp->subject->side[SIDE_CURR].nr_runs) < COMPARE_MIN_RUNS)
-		append(next_line(story),
+		append(next_line(headline),
 		       "This is not proof: it takes %d runs a side to tell a change from the noise between runs. See 'ifstool run'.",
 		       COMPARE_MIN_RUNS);
 	else if (flaw)
-		append(next_line(story), "This is not proof: %s.", flaw);
+		append(next_line(headline), "This is not proof: %s.", flaw);
 	if (flaw)
-		story->direction = 0;
+		headline->direction = 0;
 }
 
-void story_tell(struct story *story, const struct comparison *cmp)
+void headline_write(struct headline *headline, const struct comparison *cmp)
 {
 	const struct run_set *sides = cmp->subject->side;
 	const struct change *lead = lead_change(cmp);
 
-	memset(story, 0, sizeof(*story));
+	memset(headline, 0, sizeof(*headline));
 	if (!lead)
-		append(&story->headline, "Nothing was measured");
+		append(&headline->text, "Nothing was measured");
 	else if (sides[SIDE_BASE].pooled && sides[SIDE_CURR].pooled)
-		tell_both_sides(story, cmp, lead);
+		tell_both_sides(headline, cmp, lead);
 	else
-		tell_one_side(story, cmp, lead,
+		tell_one_side(headline, cmp, lead,
 			      sides[SIDE_BASE].pooled ? SIDE_BASE : SIDE_CURR);
 	if (lead && lead->series->is_stolen)
-		tell_blind_spots(story, cmp);
+		tell_blind_spots(headline, cmp);
 }
 
-struct sentence story_extent(const struct run_set *set)
+struct sentence text_extent(const struct run_set *set)
 {
 	struct sentence text = { "" };
 
@@ -322,27 +324,27 @@ struct sentence story_extent(const struct run_set *set)
 		append(&text, "no samples");
 	else if (set->nr_runs > 1)
 		append(&text, "%zu runs, %s in all", set->nr_runs,
-		       words_duration(set->pooled->duration_ns).s);
+		       text_duration(set->pooled->duration_ns).s);
 	else
 		append(&text, "1 run of %s",
-		       words_duration(set->pooled->duration_ns).s);
+		       text_duration(set->pooled->duration_ns).s);
 	return text;
 }
 
-struct sentence story_check(const struct gate *gate, const struct check *check)
+struct sentence text_check(const struct gate *gate, const struct check *check)
 {
 	const struct change *change = check->change;
 	struct sentence text = { "" };
 
 	append(&text, "%s", change ? change->name : check->rule->metric);
 	if (change && !isnan(change->ratio))
-		append(&text, " %s", words_ratio(change->ratio).s);
+		append(&text, " %s", text_ratio(change->ratio).s);
 	if (!isnan(check->interval.lo))
-		append(&text, " (%s)", words_interval(check->interval).s);
+		append(&text, " (%s)", text_interval(check->interval).s);
 	else if (gate->point)
 		append(&text, " (point value)");
 	append(&text, ", %s %s", check->rule->below ? "floor" : "limit",
-	       words_ratio(check->rule->limit).s);
+	       text_ratio(check->rule->limit).s);
 	if (check->doubt)
 		append(&text, ": %s", check->doubt);
 	if (isnan(check->runs_needed))

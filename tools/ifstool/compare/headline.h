@@ -5,25 +5,25 @@
 
 #include "compare/gate.h"
 
-#define STORY_MAX_LINES 6
+#define HEADLINE_MAX_LINES 6
 
 struct sentence {
 	char s[1536];
 };
 
-struct story {
-	struct sentence headline;
+struct headline {
+	struct sentence text;
 	int direction; /* 1 if the runs prove it worse, -1 better, else 0 */
-	struct sentence line[STORY_MAX_LINES];
+	struct sentence line[HEADLINE_MAX_LINES];
 	size_t nr_lines;
 	size_t first_caveat; /* the lines from here on limit those before */
 };
 
-void story_tell(struct story *story, const struct comparison *cmp);
+void headline_write(struct headline *headline, const struct comparison *cmp);
 
 /* "10 runs, 30.0 s in all" or "1 run of 30.0 s". */
-struct sentence story_extent(const struct run_set *set);
+struct sentence text_extent(const struct run_set *set);
 /* One check of a gate, without its verdict. */
-struct sentence story_check(const struct gate *gate, const struct check *check);
+struct sentence text_check(const struct gate *gate, const struct check *check);
 
 #endif

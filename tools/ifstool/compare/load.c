@@ -35,8 +35,8 @@ struct name_index {
 };
 
 struct loader {
-	struct study *study;
-	const struct study_request *request;
+	struct all_runs *all;
+	const struct runs_request *request;
 	struct reason *why;
 	struct run_files files[NR_SIDES];
 	enum pass pass;
@@ -65,15 +65,15 @@ static int by_name(const void *a, const void *b)
 
 static struct subject *add_subject(struct loader *loader, const char *name)
 {
-	struct study *study = loader->study;
+	struct all_runs *all = loader->all;
 
-	if (array_reserve(&study->subjects, &loader->subject_cap,
-			  study->nr_subjects + 1, sizeof(*study->subjects)))
+	if (array_reserve(&all->subjects, &loader->subject_cap,
+			  all->nr_subjects + 1, sizeof(*all->subjects)))
 		return NULL;
-	study->subjects[study->nr_subjects].name = strdup(name);
-	if (!study->subjects[study->nr_subjects].name)
+	all->subjects[all->nr_subjects].name = strdup(name);
+	if (!all->subjects[all->nr_subjects].name)
 		return NULL;
-	return &study->subjects[study->nr_subjects++];
+	return &all->subjects[all->nr_subjects++];
 }
 
 static int index_subject(struct loader *loader, size_t at)
@@ -82,7 +82,7 @@ static int index_subject(struct loader *loader, size_t at)
 
 	if (!entry)
 		return -ENOMEM;
-	*entry = (struct name_index){ loader->study->subjects[at].name, at };
+	*entry = (struct name_index){ loader->all->subjects[at].name, at };
 	if (tsearch(entry, &loader->names, by_name))
 		return 0;
 	free(entry);
@@ -95,7 +95,7 @@ static uint64_t stolen_ns(const struct subject *subject)
 
 	for (int side = 0; side < NR_SIDES; side++) {
 		const struct series *s =
-			subject_series(subject, side, RECORDING_STOLEN);
+			subject_series(subject, side, TIMELINE_STOLEN);
 
 		ns += s ? s->total : 0;
 	}
@@ -115,17 +115,17 @@ static int most_stolen_first(const void *left, const void *right)
 
 static int fold_subjects(struct loader *loader)
 {
-	struct study *study = loader->study;
+	struct all_runs *all = loader->all;
 	int err = 0;
 
 	tdestroy(loader->names, free);
 	loader->names = NULL;
-	qsort(study->subjects, study->nr_subjects, sizeof(*study->subjects),
+	qsort(all->subjects, all->nr_subjects, sizeof(*all->subjects),
 	      most_stolen_first);
-	for (; study->nr_subjects > MAX_SUBJECTS - MAX_SUBJECTS / 4;
+	for (; all->nr_subjects > MAX_SUBJECTS - MAX_SUBJECTS / 4;
 	     loader->folded++)
-		subject_clear(&study->subjects[--study->nr_subjects]);
-	for (size_t i = 0; !err && i < study->nr_subjects; i++)
+		subject_clear(&all->subjects[--all->nr_subjects]);
+	for (size_t i = 0; !err && i < all->nr_subjects; i++)
 		err = index_subject(loader, i);
 	return err;
 }
@@ -134,25 +134,25 @@ static struct subject *ranked_subject(struct loader *loader, const char *name)
 {
 	struct name_index key = { .name = name };
 	struct name_index **found = tfind(&key, &loader->names, by_name);
-	struct study *study = loader->study;
+	struct all_runs *all = loader->all;
 	struct subject *subject;
 
 	if (found)
-		return &study->subjects[(*found)->at];
-	if (study->nr_subjects == MAX_SUBJECTS && fold_subjects(loader))
+		return &all->subjects[(*found)->at];
+	if (all->nr_subjects == MAX_SUBJECTS && fold_subjects(loader))
 		return NULL;
 	subject = add_subject(loader, name);
-	return subject && !index_subject(loader, study->nr_subjects - 1) ?
+	return subject && !index_subject(loader, all->nr_subjects - 1) ?
 		       subject :
 		       NULL;
 }
 
-static struct subject *detailed_subject(const struct study *study,
+static struct subject *detailed_subject(const struct all_runs *all,
 					const char *name)
 {
-	for (size_t i = 0; i < study->nr_detailed; i++)
-		if (!strcmp(study->subjects[i].name, name))
-			return &study->subjects[i];
+	for (size_t i = 0; i < all->nr_detailed; i++)
+		if (!strcmp(all->subjects[i].name, name))
+			return &all->subjects[i];
 	return NULL;
 }
 
@@ -161,15 +161,15 @@ static struct subject *subject_for(struct loader *loader, const char *name)
 	if (loader->pass == PASS_RANK)
 		return ranked_subject(loader, name);
 	if (loader->pass == PASS_DETAIL)
-		return detailed_subject(loader->study, name);
-	return loader->study->nr_subjects ? loader->study->subjects :
-					    add_subject(loader, name);
+		return detailed_subject(loader->all, name);
+	return loader->all->nr_subjects ? loader->all->subjects :
+					  add_subject(loader, name);
 }
 
 static int want(void *ctx, const char *cgroup)
 {
 	struct loader *loader = ctx;
-	const struct study_request *request = loader->request;
+	const struct runs_request *request = loader->request;
 	size_t len = strlen(loader->seen);
 
 	if (loader->nr_seen++ <= 3)
@@ -179,11 +179,11 @@ static int want(void *ctx, const char *cgroup)
 	if (loader->pass == PASS_RANK)
 		return RUN_TIMES_ONLY;
 	if (loader->pass == PASS_DETAIL &&
-	    !detailed_subject(loader->study, bare(cgroup)))
+	    !detailed_subject(loader->all, bare(cgroup)))
 		return RUN_SKIP;
 	/* The subjects share the room that one would have. */
 	if (loader->pass == PASS_DETAIL)
-		return (int)(request->columns / loader->study->nr_detailed / 2 *
+		return (int)(request->columns / loader->all->nr_detailed / 2 *
 			     2);
 	if (request->cgroup && strcmp(bare(cgroup), bare(request->cgroup)) != 0)
 		return RUN_SKIP;
@@ -193,46 +193,46 @@ static int want(void *ctx, const char *cgroup)
 
 /* Once a side, not once a run. */
 static void note_lower_bounds(struct loader *loader, const struct run_set *set,
-			      const struct recording *run)
+			      const struct timeline *run)
 {
 	for (size_t i = 0; i < run->nr_series; i++) {
 		const struct series *s = run->series[i], *known;
 
 		if (!s->at_least || s->is_stolen)
 			continue;
-		known = set->pooled ? recording_find(set->pooled, s->name) :
+		known = set->pooled ? timeline_find(set->pooled, s->name) :
 				      NULL;
 		if (!known || !known->at_least)
-			study_note(
-				loader->study,
+			runs_note(
+				loader->all,
 				"%s: the source gave only a lower bound of %s in %s",
-				loader->study->path[loader->side], s->name,
+				loader->all->path[loader->side], s->name,
 				run->subject);
 	}
 }
 
 static int note_run(struct loader *loader, struct run_set *set,
-		    const struct recording *run, uint64_t lost_events)
+		    const struct timeline *run, uint64_t lost_events)
 {
-	struct study *study = loader->study;
+	struct all_runs *all = loader->all;
 
 	if (run->resets)
-		study_note(
-			study,
+		runs_note(
+			all,
 			"%s: the counters of %s were reset %u time%s; what came between the sample before and the reset is missing",
 			loader->path, run->subject, run->resets,
 			run->resets == 1 ? "" : "s");
 	if (lost_events)
-		study_note(study,
-			   "%s: the source lost %" PRIu64
-			   " events of %s, so its figures are low",
-			   loader->path, lost_events, run->subject);
+		runs_note(all,
+			  "%s: the source lost %" PRIu64
+			  " events of %s, so its figures are low",
+			  loader->path, lost_events, run->subject);
 	note_lower_bounds(loader, set, run);
 	if (!run->flaw)
 		return 0;
-	study->partial |= !run->sound;
+	all->partial |= !run->sound;
 	if (!loader->nr_taken)
-		study_note(study, "%s %s", loader->path, run->flaw);
+		runs_note(all, "%s %s", loader->path, run->flaw);
 	if (!set->flaw &&
 	    asprintf(&set->flaw, "%s %s", loader->path, run->flaw) < 0) {
 		set->flaw = NULL;
@@ -241,14 +241,14 @@ static int note_run(struct loader *loader, struct run_set *set,
 	return 0;
 }
 
-static int take(void *ctx, struct recording *run, uint64_t lost_events)
+static int take(void *ctx, struct timeline *run, uint64_t lost_events)
 {
 	struct loader *loader = ctx;
 	struct subject *subject;
 	int err = 0;
 
 	if (!run->duration_ns || !run->nr_series) {
-		recording_free(run);
+		timeline_free(run);
 		return 0;
 	}
 	subject = subject_for(loader, bare(run->subject));
@@ -258,7 +258,7 @@ static int take(void *ctx, struct recording *run, uint64_t lost_events)
 		err = note_run(loader, &subject->side[loader->side], run,
 			       lost_events);
 	if (err) {
-		recording_free(run);
+		timeline_free(run);
 		return err;
 	}
 	loader->nr_taken++;
@@ -268,8 +268,8 @@ static int take(void *ctx, struct recording *run, uint64_t lost_events)
 
 static int take_probe(struct loader *loader)
 {
-	const struct study_request *request = loader->request;
-	struct recording *run;
+	const struct runs_request *request = loader->request;
+	struct timeline *run;
 	int err;
 
 	if (request->cgroup || request->from_ns || request->to_ns)
@@ -283,7 +283,7 @@ static int take_probe(struct loader *loader)
 
 static int explain_nothing_taken(const struct loader *loader)
 {
-	const struct study_request *request = loader->request;
+	const struct runs_request *request = loader->request;
 
 	if (request->from_ns || request->to_ns)
 		return reason_set(
@@ -334,13 +334,13 @@ static int read_all(struct loader *loader, enum pass pass)
 	int err = 0;
 
 	loader->pass = pass;
-	for (int side = 0; side < loader->study->nr_sides; side++) {
+	for (int side = 0; side < loader->all->nr_sides; side++) {
 		for (size_t i = 0; !err && i < loader->files[side].len; i++) {
 			loader->side = side;
 			loader->path = loader->files[side].path[i];
 			if (i)
 				msg_progress("reading %s: run %zu of %zu",
-					     loader->study->path[side], i + 1,
+					     loader->all->path[side], i + 1,
 					     loader->files[side].len);
 			err = read_file(loader);
 		}
@@ -366,16 +366,16 @@ static struct subject *parent_of(const struct loader *loader,
 			memcpy(path, "/", sizeof("/"));
 		found = tfind(&key, &loader->names, by_name);
 	}
-	return found ? &loader->study->subjects[(*found)->at] : NULL;
+	return found ? &loader->all->subjects[(*found)->at] : NULL;
 }
 
 /* A parent includes its children, and would otherwise always outrank them. */
 static void find_own_rates(const struct loader *loader)
 {
-	const struct study *study = loader->study;
+	const struct all_runs *all = loader->all;
 
-	for (size_t i = 0; study->subjects && i < study->nr_subjects; i++) {
-		struct subject *subject = &study->subjects[i];
+	for (size_t i = 0; all->subjects && i < all->nr_subjects; i++) {
+		struct subject *subject = &all->subjects[i];
 		struct subject *parent = parent_of(loader, subject);
 
 		subject->own_rate += subject_worst_rate(subject);
@@ -394,17 +394,17 @@ static int worst_first(const void *left, const void *right)
 
 static void start_study(struct loader *loader)
 {
-	const struct study_request *request = loader->request;
+	const struct runs_request *request = loader->request;
 
-	study_free(loader->study);
+	runs_free(loader->all);
 	loader->subject_cap = 0;
-	memcpy(loader->study->path, request->path, sizeof(request->path));
-	loader->study->from_ns = request->from_ns;
-	loader->study->nr_sides = request->path[SIDE_CURR] ? 2 : 1;
+	memcpy(loader->all->path, request->path, sizeof(request->path));
+	loader->all->from_ns = request->from_ns;
+	loader->all->nr_sides = request->path[SIDE_CURR] ? 2 : 1;
 }
 
 /* A pipe gives its contents once. */
-static bool can_read_again(const struct study_request *request)
+static bool can_read_again(const struct runs_request *request)
 {
 	struct stat st;
 
@@ -417,7 +417,7 @@ static bool can_read_again(const struct study_request *request)
 
 static int read_many(struct loader *loader)
 {
-	struct study *study = loader->study;
+	struct all_runs *all = loader->all;
 	int err;
 
 	if (!loader->request->many || !can_read_again(loader->request))
@@ -433,16 +433,16 @@ static int read_many(struct loader *loader)
 	if (err)
 		return err;
 	if (loader->folded)
-		study_note(study, CAPTURE_FOLDED_NOTE,
-			   study->nr_sides > 1 ? "the input" :
-						 study->path[SIDE_BASE],
-			   loader->folded);
-	qsort(study->subjects, study->nr_subjects, sizeof(*study->subjects),
+		runs_note(all, CAPTURE_FOLDED_NOTE,
+			  all->nr_sides > 1 ? "the input" :
+					      all->path[SIDE_BASE],
+			  loader->folded);
+	qsort(all->subjects, all->nr_subjects, sizeof(*all->subjects),
 	      worst_first);
-	study->nr_detailed = min_u64(study->nr_subjects, STUDY_MAX_DETAILED);
-	for (size_t i = 0; i < study->nr_detailed; i++)
+	all->nr_detailed = min_u64(all->nr_subjects, RUNS_MAX_DETAILED);
+	for (size_t i = 0; i < all->nr_detailed; i++)
 		for (int side = 0; side < NR_SIDES; side++)
-			run_set_clear(&study->subjects[i].side[side]);
+			run_set_clear(&all->subjects[i].side[side]);
 	return read_all(loader, PASS_DETAIL);
 }
 
@@ -462,19 +462,17 @@ static int list_side(struct loader *loader, int side)
 	return err;
 }
 
-int study_load(struct study *study, const struct study_request *request,
-	       struct reason *why)
+int runs_load(struct all_runs *all, const struct runs_request *request,
+	      struct reason *why)
 {
-	struct loader loader = { .study = study,
-				 .request = request,
-				 .why = why };
+	struct loader loader = { .all = all, .request = request, .why = why };
 	int err = 0;
 
-	*study = (struct study){ 0 };
+	*all = (struct all_runs){ 0 };
 	why->text[0] = '\0';
 	start_study(&loader);
-	study->nr_detailed = 1;
-	for (int side = 0; !err && side < study->nr_sides; side++)
+	all->nr_detailed = 1;
+	for (int side = 0; !err && side < all->nr_sides; side++)
 		err = list_side(&loader, side);
 	if (!err && request->output && run_files_holds_run(request->output))
 		err = reason_set(

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Reads captures, probes' output, or folders of either, into a study. */
+/* Reads captures, probes' output, or folders of either, as runs. */
 #ifndef COMPARE_LOAD_H
 #define COMPARE_LOAD_H
 
 #include "compare/runs.h"
 #include "util/msg.h"
 
-struct study_request {
+struct runs_request {
 	const char *path[NR_SIDES]; /* the second may be NULL */
 	const char *cgroup; /* only this one, or NULL */
 	uint64_t from_ns,
@@ -16,8 +16,8 @@ struct study_request {
 	const char *output; /* refused if it is an input or a capture; or NULL */
 };
 
-/* Returns 0, or -errno with @why. Call study_free() either way. */
-int study_load(struct study *study, const struct study_request *request,
-	       struct reason *why);
+/* Returns 0, or -errno with @why. Call runs_free() either way. */
+int runs_load(struct all_runs *all, const struct runs_request *request,
+	      struct reason *why);
 
 #endif

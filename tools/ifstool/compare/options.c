@@ -21,9 +21,9 @@ static const char *opt_basis(const char *text, void *field)
 	return "second, cpu-second or run";
 }
 
-#define AT(member) offsetof(struct inquiry, member)
+#define AT(member) offsetof(struct compare_config, member)
 
-const struct opt inquiry_options[] = {
+const struct opt compare_options[] = {
 	{ 'b', "base", "PATH", opt_string, AT(request.path[SIDE_BASE]),
 	  "a capture, a probe's JSON Lines, or a folder of runs" },
 	{ 'c', "curr", "PATH", opt_string, AT(request.path[SIDE_CURR]),
@@ -44,13 +44,13 @@ const struct opt inquiry_options[] = {
 };
 
 /* "ifstool run --versus" leaves both sides in one folder. */
-static void open_halves(struct inquiry *inquiry)
+static void open_halves(struct compare_config *inputs)
 {
 	static const char *const names[NR_SIDES] = { "base", "curr" };
-	const char **path = inquiry->request.path;
+	const char **path = inputs->request.path;
 
 	for (int side = 0; side < NR_SIDES; side++) {
-		struct path *half = &inquiry->halves[side];
+		struct path *half = &inputs->halves[side];
 		size_t len = strlen(path[SIDE_BASE]);
 
 		snprintf(half->s, sizeof(half->s), "%s%s%s/", path[SIDE_BASE],
@@ -60,20 +60,20 @@ static void open_halves(struct inquiry *inquiry)
 			return;
 	}
 	for (int side = 0; side < NR_SIDES; side++)
-		path[side] = inquiry->halves[side].s;
+		path[side] = inputs->halves[side].s;
 }
 
-bool inquiry_take_paths(struct inquiry *inquiry, int argc, char **argv,
+bool compare_take_paths(struct compare_config *inputs, int argc, char **argv,
 			bool needs_curr)
 {
-	const char **path = inquiry->request.path;
+	const char **path = inputs->request.path;
 	int used = 0;
 
 	for (int side = 0; side < NR_SIDES && used < argc; side++)
 		if (!path[side])
 			path[side] = argv[used++];
 	if (path[SIDE_BASE] && !path[SIDE_CURR])
-		open_halves(inquiry);
+		open_halves(inputs);
 	if (used < argc)
 		msg_error(
 			"unexpected argument '%s'; for several runs, name their folder",
@@ -81,42 +81,41 @@ bool inquiry_take_paths(struct inquiry *inquiry, int argc, char **argv,
 	else if (!path[SIDE_BASE])
 		msg_error(
 			"no input; name a capture or a folder of runs with -b");
-	else if (!path[SIDE_CURR] && (needs_curr || inquiry->rules.len))
+	else if (!path[SIDE_CURR] && (needs_curr || inputs->rules.len))
 		msg_error(
 			"nothing to compare with; name a capture or a folder of runs with -c");
-	else if (inquiry->request.to_ns &&
-		 inquiry->request.to_ns <= inquiry->request.from_ns)
+	else if (inputs->request.to_ns &&
+		 inputs->request.to_ns <= inputs->request.from_ns)
 		msg_error("--to must be later than --from");
 	else
 		return true;
 	return false;
 }
 
-bool inquiry_run(struct inquiry *inquiry, struct findings *findings)
+bool compare_run(struct compare_config *inputs, struct result *result)
 {
 	struct reason why;
 	int err = 0;
 
-	*findings = (struct findings){ .gate.point = inquiry->point };
-	for (size_t i = 0; !err && i < inquiry->rules.len; i++)
-		err = gate_add(&findings->gate, inquiry->rules.item[i], &why);
-	free(inquiry->rules.item);
-	inquiry->rules = (struct strings){ 0 };
+	*result = (struct result){ .gate.point = inputs->point };
+	for (size_t i = 0; !err && i < inputs->rules.len; i++)
+		err = gate_add(&result->gate, inputs->rules.item[i], &why);
+	free(inputs->rules.item);
+	inputs->rules = (struct strings){ 0 };
 	/* A gate judges one cgroup. */
-	inquiry->request.many &= !findings->gate.nr_rules;
-	err = err ?: study_load(&findings->study, &inquiry->request, &why);
-	err = err ?: findings_draw(findings, inquiry->basis, &why);
+	inputs->request.many &= !result->gate.nr_rules;
+	err = err ?: runs_load(&result->all, &inputs->request, &why);
+	err = err ?: result_draw(result, inputs->basis, &why);
 	if (err)
 		msg_error("%s", why.text);
 	return !err;
 }
 
-int inquiry_status(const struct findings *findings)
+int compare_status(const struct result *result)
 {
-	if (findings->gate.verdict == VERDICT_REGRESSION)
+	if (result->gate.verdict == GATE_REGRESSION)
 		return STATUS_GATE_FAILED;
-	if (findings->gate.verdict == VERDICT_INCONCLUSIVE ||
-	    findings->study.partial)
+	if (result->gate.verdict == GATE_INCONCLUSIVE || result->all.partial)
 		return STATUS_PARTIAL;
 	return STATUS_DONE;
 }

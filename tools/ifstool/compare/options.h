@@ -8,25 +8,25 @@
 #include "util/file.h"
 #include "util/options.h"
 
-struct inquiry {
-	struct study_request request;
+struct compare_config {
+	struct runs_request request;
 	enum basis basis;
 	struct strings rules;
 	bool point;
 	struct path halves[NR_SIDES]; /* of a folder that holds both sides */
 };
 
-/* For OPT_GROUP(), on a struct inquiry. */
-extern const struct opt inquiry_options[];
+/* For OPT_GROUP(), on a struct compare_config. */
+extern const struct opt compare_options[];
 
 /* Takes operands as the paths that -b and -c left open. False after a message. */
-bool inquiry_take_paths(struct inquiry *inquiry, int argc, char **argv,
+bool compare_take_paths(struct compare_config *inputs, int argc, char **argv,
 			bool needs_curr);
 
-/* False after a message. Call findings_free() either way. */
-bool inquiry_run(struct inquiry *inquiry, struct findings *findings);
+/* False after a message. Call result_free() either way. */
+bool compare_run(struct compare_config *inputs, struct result *result);
 
 /* An enum status. */
-int inquiry_status(const struct findings *findings);
+int compare_status(const struct result *result);
 
 #endif

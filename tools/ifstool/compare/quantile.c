@@ -16,7 +16,7 @@ static uint64_t events_surely_within(const struct series *s, uint64_t limit_ns)
 /* Bins of unlike sources overlap, so their upper edges are not in order. */
 static double upper_bound(const struct series *s, uint64_t rank)
 {
-	uint64_t lo_ns = 0, hi_ns = RECORDING_OPEN_END;
+	uint64_t lo_ns = 0, hi_ns = TIMELINE_OPEN_END;
 
 	while (lo_ns < hi_ns) {
 		uint64_t middle = lo_ns + (hi_ns - lo_ns) / 2;
@@ -28,7 +28,7 @@ static double upper_bound(const struct series *s, uint64_t rank)
 	}
 	if (s->max_ns && s->max_ns < hi_ns)
 		return (double)s->max_ns;
-	return hi_ns == RECORDING_OPEN_END ? INFINITY : (double)hi_ns;
+	return hi_ns == TIMELINE_OPEN_END ? INFINITY : (double)hi_ns;
 }
 
 struct quantile quantile_of(const struct series *s, unsigned int permille)

@@ -10,7 +10,7 @@
 #include "util/parse.h"
 #include "util/text.h"
 
-struct reading {
+struct capture_input {
 	const struct run_reader *reader;
 	const char *path;
 	struct capture capture;
@@ -18,8 +18,8 @@ struct reading {
 };
 
 /* What is gathered for one cgroup. */
-struct track {
-	struct recording *rec;
+struct gathered {
+	struct timeline *tl;
 	bool times_only;
 	uint64_t lost_events;
 };
@@ -50,7 +50,7 @@ static void culprit_label(char *buf, size_t size, const struct culprit *culprit)
 
 static int blame(struct series *s, const char *name, uint64_t ns)
 {
-	struct series *culprit = recording_culprit(s, name);
+	struct series *culprit = timeline_culprit(s, name);
 
 	if (!culprit)
 		return -errno;
@@ -62,7 +62,7 @@ static int blame(struct series *s, const char *name, uint64_t ns)
 static int record_culprits(struct series *s, const struct snapshot *delta,
 			   int cat)
 {
-	int err = blame(s, RECORDING_OTHER, delta->blame[cat].other_ns);
+	int err = blame(s, TIMELINE_OTHER, delta->blame[cat].other_ns);
 	char label[1024];
 
 	for (size_t i = 0; !err && i < delta->nr_culprits; i++) {
@@ -76,11 +76,11 @@ static int record_culprits(struct series *s, const struct snapshot *delta,
 	return err;
 }
 
-static int record_category(struct track *track, const struct snapshot *delta,
+static int record_category(struct gathered *track, const struct snapshot *delta,
 			   int cat)
 {
-	struct series *s = recording_series(track->rec, category_name(cat),
-					    SERIES_LATENCY);
+	struct series *s =
+		timeline_series(track->tl, category_name(cat), SERIES_LATENCY);
 	const struct cat_stat *stat = &delta->cat[cat];
 	int err = 0;
 
@@ -103,14 +103,14 @@ static int record_category(struct track *track, const struct snapshot *delta,
 	return err;
 }
 
-static int record_stolen(struct recording *rec, const struct snapshot *delta)
+static int record_stolen(struct timeline *tl, const struct snapshot *delta)
 {
 	struct series *s;
 	uint64_t ns;
 
 	if (!snapshot_stolen(delta, &ns))
 		return 0;
-	s = recording_series(rec, RECORDING_STOLEN, SERIES_LATENCY);
+	s = timeline_series(tl, TIMELINE_STOLEN, SERIES_LATENCY);
 	if (!s)
 		return -errno;
 	s->is_stolen = true;
@@ -119,29 +119,28 @@ static int record_stolen(struct recording *rec, const struct snapshot *delta)
 	return 0;
 }
 
-static int record_step(struct track *track, const struct snapshot *delta)
+static int record_step(struct gathered *track, const struct snapshot *delta)
 {
-	struct recording *rec = track->rec;
+	struct timeline *tl = track->tl;
 	int err;
 
-	if (!rec->nr_steps)
-		rec->start_ns = delta->wall_ns - (int64_t)delta->span_ns;
-	recording_step(rec, rec->duration_ns,
-		       rec->duration_ns + delta->span_ns);
-	rec->resets += delta->resets;
-	rec->cpu_ns += delta->has_cpu ? delta->cpu_ns : 0;
+	if (!tl->nr_steps)
+		tl->start_ns = delta->wall_ns - (int64_t)delta->span_ns;
+	timeline_step(tl, tl->duration_ns, tl->duration_ns + delta->span_ns);
+	tl->resets += delta->resets;
+	tl->cpu_ns += delta->has_cpu ? delta->cpu_ns : 0;
 	track->lost_events += snapshot_lost(delta);
-	err = record_stolen(rec, delta);
+	err = record_stolen(tl, delta);
 	for_each_category(cat)
 		if (!err && delta->cat[cat].present)
 			err = record_category(track, delta, cat);
-	return err || track->times_only ? err : metric_record(rec, delta);
+	return err || track->times_only ? err : metric_record(tl, delta);
 }
 
-static int start_track(struct reading *reading, struct capture_cgroup *cg)
+static int start_track(struct capture_input *reading, struct capture_cgroup *cg)
 {
 	int want = reading->reader->want(reading->reader->ctx, cg->name);
-	struct track *track;
+	struct gathered *track;
 
 	if (want < 0 && want != RUN_TIMES_ONLY)
 		return want == RUN_SKIP ? 0 : want;
@@ -150,20 +149,20 @@ static int start_track(struct reading *reading, struct capture_cgroup *cg)
 		return -ENOMEM;
 	cg->user = track;
 	track->times_only = want == RUN_TIMES_ONLY;
-	track->rec = recording_new(cg->name, track->times_only ? 0 : want);
-	return track->rec ? 0 : -ENOMEM;
+	track->tl = timeline_new(cg->name, track->times_only ? 0 : want);
+	return track->tl ? 0 : -ENOMEM;
 }
 
-static void track_free(struct track *track)
+static void track_free(struct gathered *track)
 {
 	if (track)
-		recording_free(track->rec);
+		timeline_free(track->tl);
 	free(track);
 }
 
 static bool release(void *ctx, struct capture_cgroup *cg)
 {
-	struct track *track = cg->user;
+	struct gathered *track = cg->user;
 
 	if (track && !track->times_only)
 		return false;
@@ -173,8 +172,8 @@ static bool release(void *ctx, struct capture_cgroup *cg)
 }
 
 /* An interval belongs where its middle lies, counted from the capture's first sample. */
-static bool in_window(const struct reading *reading, const struct snapshot *now,
-		      uint64_t span_ns)
+static bool in_window(const struct capture_input *reading,
+		      const struct snapshot *now, uint64_t span_ns)
 {
 	const struct run_reader *reader = reading->reader;
 	uint64_t at_ns = sub_or_zero(now->mono_ns - span_ns / 2,
@@ -187,7 +186,7 @@ static bool in_window(const struct reading *reading, const struct snapshot *now,
 static int on_sample(void *ctx, struct capture_cgroup *cg,
 		     const struct snapshot *now, const struct snapshot *delta)
 {
-	struct reading *reading = ctx;
+	struct capture_input *reading = ctx;
 	int err;
 
 	if (!delta)
@@ -199,15 +198,15 @@ static int on_sample(void *ctx, struct capture_cgroup *cg,
 		reason_set(
 			reading->why, err,
 			"%s: %s has too many series or buckets: the limits are %d, and %d in one series",
-			reading->path, cg->name, RECORDING_MAX_SERIES,
-			RECORDING_MAX_ROWS);
+			reading->path, cg->name, TIMELINE_MAX_SERIES,
+			TIMELINE_MAX_ROWS);
 	return err;
 }
 
 /* A figure for the run as a whole: it has a mean, but no timeline. */
-static int record_whole(struct recording *rec, const char *name, uint64_t ns)
+static int record_whole(struct timeline *tl, const char *name, uint64_t ns)
 {
-	struct series *s = recording_series(rec, name, SERIES_GAUGE);
+	struct series *s = timeline_series(tl, name, SERIES_GAUGE);
 
 	if (!s)
 		return -errno;
@@ -216,7 +215,7 @@ static int record_whole(struct recording *rec, const char *name, uint64_t ns)
 	return 0;
 }
 
-static int record_meta(struct recording *rec, const struct meta_item *item,
+static int record_meta(struct timeline *tl, const struct meta_item *item,
 		       bool whole)
 {
 	static const char *const not_setup[] = { "format", "run",
@@ -226,29 +225,29 @@ static int record_meta(struct recording *rec, const struct meta_item *item,
 
 	if (cgroup)
 		return strcmp(cgroup + (*cgroup == '/'),
-			      rec->subject + (*rec->subject == '/')) ?
+			      tl->subject + (*tl->subject == '/')) ?
 			       0 :
-			       recording_set(rec, "container", item->value,
-					     false);
+			       timeline_set(tl, "container", item->value,
+					    false);
 	parse_u64(item->value, &number);
 	if (!strcmp(item->key, "exit_status")) {
 		if (strcmp(item->value, "0") != 0)
-			rec->flaw = "is of a command that failed";
+			tl->flaw = "is of a command that failed";
 		return 0;
 	}
 	if (!strcmp(item->key, "wall_ns"))
-		return whole ? record_whole(rec, "run.wall", number) : 0;
+		return whole ? record_whole(tl, "run.wall", number) : 0;
 	if (!strcmp(item->key, "cpu_ns")) {
-		rec->cpu_ns = whole ? number : rec->cpu_ns;
-		return whole ? record_whole(rec, "run.cpu", number) : 0;
+		tl->cpu_ns = whole ? number : tl->cpu_ns;
+		return whole ? record_whole(tl, "run.cpu", number) : 0;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(not_setup); i++)
 		if (!strcmp(item->key, not_setup[i]))
 			return 0;
-	return recording_set(rec, item->key, item->value, false);
+	return timeline_set(tl, item->key, item->value, false);
 }
 
-static void note_ending(struct recording *rec, const struct capture *capture,
+static void note_ending(struct timeline *tl, const struct capture *capture,
 			const struct capture_cgroup *cg)
 {
 	const char *stopped = meta_get(&capture->meta, META_STOPPED);
@@ -257,47 +256,47 @@ static void note_ending(struct recording *rec, const struct capture *capture,
 	/* "ifstool run" names the command first, and its exit status last. */
 	if (capture->cut || (meta_get(&capture->meta, "command") &&
 			     !meta_get(&capture->meta, "exit_status"))) {
-		rec->flaw = "was cut short";
-	} else if (!rec->flaw && stopped && (!removed || cg->gone)) {
-		rec->flaw = removed ? "was cut short by its cgroup's removal" :
-				      "was cut short by a signal";
-		rec->sound = true;
+		tl->flaw = "was cut short";
+	} else if (!tl->flaw && stopped && (!removed || cg->gone)) {
+		tl->flaw = removed ? "was cut short by its cgroup's removal" :
+				     "was cut short by a signal";
+		tl->sound = true;
 	}
 }
 
-static int finish_track(const struct reading *reading,
+static int finish_track(const struct capture_input *reading,
 			const struct capture_cgroup *cg)
 {
-	struct track *track = cg->user;
+	struct gathered *track = cg->user;
 	const struct capture *capture = &reading->capture;
 	const struct run_reader *reader = reading->reader;
-	struct recording *rec = track->rec;
-	int err = recording_pool_stolen(rec);
+	struct timeline *tl = track->tl;
+	int err = timeline_pool_stolen(tl);
 
-	rec->has_clock = true;
-	rec->has_date = !capture->undated;
+	tl->has_clock = true;
+	tl->has_date = !capture->undated;
 	for (size_t i = 0; !err && !track->times_only && i < capture->meta.len;
 	     i++)
-		err = record_meta(rec, &capture->meta.item[i],
+		err = record_meta(tl, &capture->meta.item[i],
 				  !reader->from_ns && !reader->to_ns);
-	note_ending(rec, capture, cg);
+	note_ending(tl, capture, cg);
 	if (err)
 		return err;
-	track->rec = NULL;
-	return reader->take(reader->ctx, rec, track->lost_events);
+	track->tl = NULL;
+	return reader->take(reader->ctx, tl, track->lost_events);
 }
 
 int run_read(struct run_reader *reader, const char *path, struct reason *why)
 {
-	struct reading reading = { .reader = reader,
-				   .path = path,
-				   .capture.release = release,
-				   .why = why };
+	struct capture_input reading = { .reader = reader,
+					 .path = path,
+					 .capture.release = release,
+					 .why = why };
 	int err =
 		capture_read(&reading.capture, path, on_sample, &reading, why);
 
 	for (size_t i = 0; i < reading.capture.nr_cgroups; i++) {
-		struct track *track = reading.capture.cgroup[i]->user;
+		struct gathered *track = reading.capture.cgroup[i]->user;
 
 		if (!track)
 			continue;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* One capture as recordings, one for each cgroup that is wanted. */
+/* One capture as timelines, one for each cgroup that is wanted. */
 #ifndef COMPARE_READ_CAPTURE_H
 #define COMPARE_READ_CAPTURE_H
 
@@ -14,8 +14,8 @@ struct run_reader {
 	uint64_t from_ns, to_ns; /* the part to read; to_ns = 0 is the end */
 	/* Asked once for each cgroup. */
 	int (*want)(void *ctx, const char *cgroup);
-	/* Takes over a finished recording, which may have no steps. */
-	int (*take)(void *ctx, struct recording *run, uint64_t lost_events);
+	/* Takes over a finished timeline, which may have no steps. */
+	int (*take)(void *ctx, struct timeline *run, uint64_t lost_events);
 	void *ctx;
 	uint64_t folded; /* set to the number of cgroups that were left out */
 };

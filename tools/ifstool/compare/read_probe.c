@@ -25,12 +25,12 @@ struct source_time {
 	uint64_t ns;
 };
 
-struct reading {
+struct probe_input {
 	const char *path;
 	struct reason *why;
 	unsigned long line;
 	size_t max_columns;
-	struct recording *rec;
+	struct timeline *tl;
 	struct series *series[JITTER_NR_METRICS];
 	bool ended;
 	int err; /* the first failure; after it, getters return 0 or NULL */
@@ -42,7 +42,7 @@ struct reading {
 	size_t nr_sources;
 };
 
-__printf(2, 3) static void bad(struct reading *r, const char *fmt, ...)
+__printf(2, 3) static void bad(struct probe_input *r, const char *fmt, ...)
 {
 	char cause[512];
 	va_list args;
@@ -55,7 +55,7 @@ __printf(2, 3) static void bad(struct reading *r, const char *fmt, ...)
 				    r->path, r->line, cause);
 }
 
-static void check(struct reading *r, int err)
+static void check(struct probe_input *r, int err)
 {
 	if (err == -E2BIG)
 		bad(r, "more bins or settings than a probe writes");
@@ -73,7 +73,7 @@ static json_object *optional(json_object *object, const char *key,
 	return json_object_is_type(value, type) ? value : NULL;
 }
 
-static json_object *required(struct reading *r, json_object *object,
+static json_object *required(struct probe_input *r, json_object *object,
 			     const char *key, json_type type)
 {
 	json_object *value = optional(object, key, type);
@@ -85,7 +85,7 @@ static json_object *required(struct reading *r, json_object *object,
 	return value;
 }
 
-static const char *text_of(struct reading *r, json_object *object,
+static const char *text_of(struct probe_input *r, json_object *object,
 			   const char *key)
 {
 	return json_object_get_string(required(r, object, key, json_type_string)) ?:
@@ -99,7 +99,8 @@ static size_t length_of(json_object *array)
 		       0;
 }
 
-static uint64_t as_u64(struct reading *r, json_object *value, const char *what)
+static uint64_t as_u64(struct probe_input *r, json_object *value,
+		       const char *what)
 {
 	uint64_t number = 0;
 
@@ -110,57 +111,59 @@ static uint64_t as_u64(struct reading *r, json_object *value, const char *what)
 	return 0;
 }
 
-static uint64_t u64_of(struct reading *r, json_object *object, const char *key)
+static uint64_t u64_of(struct probe_input *r, json_object *object,
+		       const char *key)
 {
 	return as_u64(r, json_object_object_get(object, key), key);
 }
 
-static bool fits(struct reading *r, uint64_t total, uint64_t more)
+static bool fits(struct probe_input *r, uint64_t total, uint64_t more)
 {
 	if (more > MAX_TOTAL || total + more > MAX_TOTAL)
 		bad(r, "a total passes 2^56, which no run reaches");
 	return !r->err;
 }
 
-static struct series *series_of(struct reading *r, const char *name,
+static struct series *series_of(struct probe_input *r, const char *name,
 				enum series_kind kind)
 {
-	struct series *s = recording_series(r->rec, name, kind);
+	struct series *s = timeline_series(r->tl, name, kind);
 
 	check(r, s ? 0 : -errno);
 	return s;
 }
 
-static void read_facts(struct reading *r, json_object *facts, bool must_match)
+static void read_facts(struct probe_input *r, json_object *facts,
+		       bool must_match)
 {
 	if (!facts)
 		return;
 	json_object_object_foreach(facts, key, value)
 		if (value || must_match)
-			check(r, recording_set(r->rec, key,
-					       json_object_get_string(value) ?:
-						       "none",
-					       must_match));
+			check(r, timeline_set(r->tl, key,
+					      json_object_get_string(value) ?:
+						      "none",
+					      must_match));
 }
 
 /* An older probe wrote the kernel's whole command line. */
-static void hide_cmdline(struct reading *r)
+static void hide_cmdline(struct probe_input *r)
 {
 	const char *key = secret_key(SECRET_CMDLINE);
-	const struct setting *whole = recording_get(r->rec, key);
+	const struct setting *whole = timeline_get(r->tl, key);
 	struct meta parts = {};
 
-	if (!whole || recording_get(r->rec, secret_rest_key(SECRET_CMDLINE)))
+	if (!whole || timeline_get(r->tl, secret_rest_key(SECRET_CMDLINE)))
 		return;
 	check(r, meta_set(&parts, key, "%s", whole->value) ?:
 			 secret_hide(&parts, SECRET_CMDLINE));
 	for (size_t i = 0; i < parts.len; i++)
-		check(r, recording_set(r->rec, parts.item[i].key,
-				       parts.item[i].value, false));
+		check(r, timeline_set(r->tl, parts.item[i].key,
+				      parts.item[i].value, false));
 	meta_free(&parts);
 }
 
-static void declare_metric(struct reading *r, const char *name)
+static void declare_metric(struct probe_input *r, const char *name)
 {
 	int metric = jitter_metric_find(name);
 	struct series *s;
@@ -180,7 +183,7 @@ static void declare_metric(struct reading *r, const char *name)
 		declare_metric(r, jitter_metrics[JITTER_GAP].name);
 }
 
-static void read_meta(struct reading *r, json_object *meta)
+static void read_meta(struct probe_input *r, json_object *meta)
 {
 	json_object *metrics = required(r, meta, "metrics", json_type_array);
 	uint64_t format = u64_of(r, meta, "format");
@@ -193,14 +196,14 @@ static void read_meta(struct reading *r, json_object *meta)
 		    format, JITTER_FORMAT);
 	if (r->err)
 		return;
-	r->rec = recording_new(tool, r->max_columns);
-	check(r, r->rec ? recording_set(r->rec, "tool", tool, true) : -ENOMEM);
+	r->tl = timeline_new(tool, r->max_columns);
+	check(r, r->tl ? timeline_set(r->tl, "tool", tool, true) : -ENOMEM);
 	if (r->err)
 		return;
-	r->rec->start_ns = (int64_t)u64_of(r, meta, "start_unix_ns");
-	r->rec->has_clock = true;
-	r->rec->has_date = true;
-	r->rec->flaw = "was cut short";
+	r->tl->start_ns = (int64_t)u64_of(r, meta, "start_unix_ns");
+	r->tl->has_clock = true;
+	r->tl->has_date = true;
+	r->tl->flaw = "was cut short";
 	read_facts(r, optional(meta, "host", json_type_object), false);
 	hide_cmdline(r);
 	read_facts(r, required(r, meta, "settings", json_type_object), true);
@@ -211,10 +214,10 @@ static void read_meta(struct reading *r, json_object *meta)
 				"");
 }
 
-static void blame(struct reading *r, struct series *parent, const char *name,
-		  uint64_t ns)
+static void blame(struct probe_input *r, struct series *parent,
+		  const char *name, uint64_t ns)
 {
-	struct series *culprit = recording_culprit(parent, name);
+	struct series *culprit = timeline_culprit(parent, name);
 
 	check(r, culprit ? 0 : -errno);
 	if (culprit)
@@ -222,7 +225,7 @@ static void blame(struct reading *r, struct series *parent, const char *name,
 }
 
 /* Adds up one source over the CPUs of the open window. */
-static void note_source(struct reading *r, struct series *parent,
+static void note_source(struct probe_input *r, struct series *parent,
 			json_object *series, uint64_t ns)
 {
 	struct source_time source = { .parent = parent, .ns = ns };
@@ -243,12 +246,12 @@ static void note_source(struct reading *r, struct series *parent,
 	if (r->nr_sources < MAX_SOURCES)
 		r->sources[r->nr_sources++] = source;
 	else
-		blame(r, parent, RECORDING_OTHER, ns);
+		blame(r, parent, TIMELINE_OTHER, ns);
 }
 
-static void close_window(struct reading *r)
+static void close_window(struct probe_input *r)
 {
-	for (int i = 0; r->rec->nr_steps && i < JITTER_NR_METRICS; i++) {
+	for (int i = 0; r->tl->nr_steps && i < JITTER_NR_METRICS; i++) {
 		if (!r->series[i] || !fits(r, r->series[i]->total, r->sum[i]))
 			continue;
 		if (i == JITTER_NAPI)
@@ -263,12 +266,12 @@ static void close_window(struct reading *r)
 	r->nr_sources = 0;
 }
 
-static void enter_window(struct reading *r, json_object *record)
+static void enter_window(struct probe_input *r, json_object *record)
 {
 	uint64_t start_ns = u64_of(r, record, "start_ns");
 	uint64_t end_ns = u64_of(r, record, "end_ns");
 
-	if (r->rec->nr_steps && start_ns == r->start_ns && end_ns == r->end_ns)
+	if (r->tl->nr_steps && start_ns == r->start_ns && end_ns == r->end_ns)
 		return;
 	if (start_ns != r->end_ns || end_ns < start_ns)
 		bad(r,
@@ -278,11 +281,11 @@ static void enter_window(struct reading *r, json_object *record)
 	close_window(r);
 	r->start_ns = start_ns;
 	r->end_ns = end_ns;
-	recording_step(r->rec, start_ns, end_ns);
+	timeline_step(r->tl, start_ns, end_ns);
 }
 
 /* Adds the bins from @floor_ns up, and returns how many events they hold. */
-static uint64_t read_bins(struct reading *r, struct series *s,
+static uint64_t read_bins(struct probe_input *r, struct series *s,
 			  json_object *stats, uint64_t floor_ns)
 {
 	json_object *bins = required(r, stats, "bins", json_type_array);
@@ -304,8 +307,9 @@ static uint64_t read_bins(struct reading *r, struct series *s,
 }
 
 /* @totals has the count and the sum of the events in @stats from @floor_ns up. */
-static void read_population(struct reading *r, int metric, json_object *totals,
-			    json_object *stats, uint64_t floor_ns)
+static void read_population(struct probe_input *r, int metric,
+			    json_object *totals, json_object *stats,
+			    uint64_t floor_ns)
 {
 	uint64_t count = u64_of(r, totals, "count"),
 		 sum = u64_of(r, totals, "sum");
@@ -321,8 +325,8 @@ static void read_population(struct reading *r, int metric, json_object *totals,
 		s->max_ns = max_u64(s->max_ns, u64_of(r, stats, "max"));
 }
 
-static void read_part(struct reading *r, const char *part, const char *about,
-		      uint64_t ns, json_object *culprits)
+static void read_part(struct probe_input *r, const char *part,
+		      const char *about, uint64_t ns, json_object *culprits)
 {
 	struct series *s = series_of(r, part, SERIES_LATENCY);
 
@@ -339,7 +343,7 @@ static void read_part(struct reading *r, const char *part, const char *about,
 	}
 }
 
-static void read_explanation(struct reading *r, json_object *explain,
+static void read_explanation(struct probe_input *r, json_object *explain,
 			     uint64_t gap_ns)
 {
 	json_object *parts = required(r, explain, "parts_ns", json_type_object);
@@ -361,7 +365,7 @@ static void read_explanation(struct reading *r, json_object *explain,
 		  gap_ns, NULL);
 }
 
-static void read_coverage(struct reading *r, json_object *coverage)
+static void read_coverage(struct probe_input *r, json_object *coverage)
 {
 	uint64_t span_ns = r->end_ns - r->start_ns;
 	struct series *s;
@@ -376,7 +380,7 @@ static void read_coverage(struct reading *r, json_object *coverage)
 				    (double)span_ns);
 }
 
-static void read_window(struct reading *r, json_object *window)
+static void read_window(struct probe_input *r, json_object *window)
 {
 	json_object *series = required(r, window, "series", json_type_object);
 	json_object *stats = required(r, window, "stats", json_type_object);
@@ -403,7 +407,7 @@ static void read_window(struct reading *r, json_object *window)
 	}
 }
 
-static void read_end(struct reading *r, json_object *end)
+static void read_end(struct probe_input *r, json_object *end)
 {
 	const char *execution = text_of(r, end, "execution");
 	json_object *reasons = optional(json_object_object_get(end, "quality"),
@@ -414,29 +418,29 @@ static void read_end(struct reading *r, json_object *end)
 		bad(r,
 		    "the run lasted longer than its windows: records are missing");
 	if (!u64_of(r, end, "exit_code")) {
-		r->rec->flaw = NULL;
+		r->tl->flaw = NULL;
 	} else if (!strcmp(execution, "failed")) {
-		r->rec->flaw = "is of a probe that failed";
+		r->tl->flaw = "is of a probe that failed";
 	} else if (!strcmp(execution, "completed")) {
-		r->rec->flaw =
+		r->tl->flaw =
 			"is unqualified: see \"quality\" in its end record";
-		check(r, recording_set(r->rec, "quality",
-				       json_object_get_string(reasons) ?: "",
-				       false));
+		check(r, timeline_set(r->tl, "quality",
+				      json_object_get_string(reasons) ?: "",
+				      false));
 	}
 }
 
-static void read_record(struct reading *r, json_object *record)
+static void read_record(struct probe_input *r, json_object *record)
 {
 	const char *type = text_of(r, record, "type");
 	bool meta = !strcmp(type, "meta");
 
-	if (r->rec && (meta || r->ended))
+	if (r->tl && (meta || r->ended))
 		bad(r,
 		    "a second run starts here; keep one run a file, and give the folder");
 	else if (meta)
 		read_meta(r, record);
-	else if (!r->rec)
+	else if (!r->tl)
 		bad(r,
 		    "the meta record must come first; give the probe's whole output");
 	else if (!strcmp(type, "window"))
@@ -448,7 +452,7 @@ static void read_record(struct reading *r, json_object *record)
 }
 
 /* Records may span lines, as after jq. Returns the bytes of the unfinished one. */
-static size_t read_text(struct reading *r, json_tokener *tokener,
+static size_t read_text(struct probe_input *r, json_tokener *tokener,
 			const char *text, size_t pending)
 {
 	size_t len = strlen(text);
@@ -474,7 +478,8 @@ static size_t read_text(struct reading *r, json_tokener *tokener,
 	return 0;
 }
 
-static void read_records(struct reading *r, gzFile file, json_tokener *tokener)
+static void read_records(struct probe_input *r, gzFile file,
+			 json_tokener *tokener)
 {
 	size_t pending = 0;
 	char text[16384];
@@ -487,28 +492,28 @@ static void read_records(struct reading *r, gzFile file, json_tokener *tokener)
 				    text_after(text, BYTE_ORDER_MARK) ?: text,
 				    pending);
 	gzerror(file, &status);
-	if (status == Z_BUF_ERROR && r->rec)
-		r->rec->flaw = "was cut short";
+	if (status == Z_BUF_ERROR && r->tl)
+		r->tl->flaw = "was cut short";
 	if (status != Z_OK && status != Z_BUF_ERROR)
 		bad(r, "cannot be read further: %s",
 		    status == Z_ERRNO ? strerror(errno) : "damaged gzip data");
 }
 
-int jitter_read(const char *path, size_t max_columns, struct recording **out,
+int jitter_read(const char *path, size_t max_columns, struct timeline **out,
 		struct reason *why)
 {
-	struct reading r = { .path = path,
-			     .why = why,
-			     .max_columns = max_columns };
+	struct probe_input r = { .path = path,
+				 .why = why,
+				 .max_columns = max_columns };
 	json_tokener *tokener = json_tokener_new();
 	gzFile file = gzopen(path, "rbe");
 
 	check(&r, !file ? -errno : tokener ? 0 : -ENOMEM);
 	if (!r.err)
 		read_records(&r, file, tokener);
-	if (!r.err && r.rec)
+	if (!r.err && r.tl)
 		close_window(&r);
-	if (!r.err && (!r.rec || !r.rec->nr_steps))
+	if (!r.err && (!r.tl || !r.tl->nr_steps))
 		r.err = reason_set(
 			why, -ENODATA,
 			"%s: has no complete window; run the probe again with --json",
@@ -517,8 +522,8 @@ int jitter_read(const char *path, size_t max_columns, struct recording **out,
 		json_tokener_free(tokener);
 	gzclose(file);
 	if (r.err)
-		recording_free(r.rec);
-	*out = r.err ? NULL : r.rec;
+		timeline_free(r.tl);
+	*out = r.err ? NULL : r.tl;
 	return r.err;
 }
 

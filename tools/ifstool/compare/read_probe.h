@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The JSON Lines of cpujitter, memjitter and irqjitter, read as a recording. */
+/* The JSON Lines of cpujitter, memjitter and irqjitter, read as a timeline. */
 #ifndef COMPARE_READ_PROBE_H
 #define COMPARE_READ_PROBE_H
 
@@ -16,7 +16,7 @@ bool jitter_read_detect(const char *path);
  * must_match, and a run that is cut short, failed or unqualified has a flaw.
  * Returns 0, or -errno with the file, the line and the cause in @why.
  */
-int jitter_read(const char *path, size_t max_columns, struct recording **out,
+int jitter_read(const char *path, size_t max_columns, struct timeline **out,
 		struct reason *why);
 
 #endif

@@ -10,8 +10,8 @@
 void run_set_clear(struct run_set *set)
 {
 	for (size_t i = 0; i < set->nr_runs; i++)
-		recording_free(set->runs[i]);
-	recording_free(set->pooled);
+		timeline_free(set->runs[i]);
+	timeline_free(set->pooled);
 	free(set->runs);
 	free(set->flaw);
 	*set = (struct run_set){ 0 };
@@ -25,42 +25,42 @@ void subject_clear(struct subject *subject)
 	*subject = (struct subject){ 0 };
 }
 
-void study_free(struct study *study)
+void runs_free(struct all_runs *all)
 {
-	for (size_t i = 0; i < study->nr_subjects; i++)
-		subject_clear(&study->subjects[i]);
-	for (size_t i = 0; i < study->nr_notes && i < STUDY_MAX_NOTES; i++)
-		free(study->notes[i]);
-	free(study->subjects);
-	*study = (struct study){ 0 };
+	for (size_t i = 0; i < all->nr_subjects; i++)
+		subject_clear(&all->subjects[i]);
+	for (size_t i = 0; i < all->nr_notes && i < RUNS_MAX_NOTES; i++)
+		free(all->notes[i]);
+	free(all->subjects);
+	*all = (struct all_runs){ 0 };
 }
 
-void study_note(struct study *study, const char *format, ...)
+void runs_note(struct all_runs *all, const char *format, ...)
 {
 	va_list args;
 
 	va_start(args, format);
-	if (study->nr_notes >= STUDY_MAX_NOTES ||
-	    vasprintf(&study->notes[study->nr_notes], format, args) >= 0)
-		study->nr_notes++;
+	if (all->nr_notes >= RUNS_MAX_NOTES ||
+	    vasprintf(&all->notes[all->nr_notes], format, args) >= 0)
+		all->nr_notes++;
 	va_end(args);
 }
 
-static int list_run(struct run_set *set, struct recording *run)
+static int list_run(struct run_set *set, struct timeline *run)
 {
-	struct recording **runs;
+	struct timeline **runs;
 
 	runs = reallocarray(set->runs, set->nr_runs + 1,
-			    sizeof(struct recording *));
+			    sizeof(struct timeline *));
 	if (!runs)
 		return -ENOMEM;
-	recording_drop_timeline(run);
+	timeline_drop_timeline(run);
 	set->runs = runs;
 	runs[set->nr_runs++] = run;
 	return 0;
 }
 
-int run_set_add(struct run_set *set, struct recording *run, bool keep)
+int run_set_add(struct run_set *set, struct timeline *run, bool keep)
 {
 	int err;
 
@@ -69,28 +69,28 @@ int run_set_add(struct run_set *set, struct recording *run, bool keep)
 		return 0;
 	}
 	if (!set->pooled)
-		set->pooled = recording_new(run->subject, run->max_columns);
-	err = set->pooled ? recording_append(set->pooled, run) : -ENOMEM;
+		set->pooled = timeline_new(run->subject, run->max_columns);
+	err = set->pooled ? timeline_append(set->pooled, run) : -ENOMEM;
 	if (!err && keep)
 		err = list_run(set, run);
 	if (err || !keep)
-		recording_free(run);
+		timeline_free(run);
 	return err;
 }
 
 const struct series *subject_series(const struct subject *subject, int side,
 				    const char *name)
 {
-	const struct recording *pooled = subject->side[side].pooled;
+	const struct timeline *pooled = subject->side[side].pooled;
 
-	return pooled ? recording_find(pooled, name) : NULL;
+	return pooled ? timeline_find(pooled, name) : NULL;
 }
 
 const struct series *subject_next_series(const struct subject *subject,
 					 size_t *at)
 {
-	const struct recording *base = subject->side[SIDE_BASE].pooled;
-	const struct recording *curr = subject->side[SIDE_CURR].pooled;
+	const struct timeline *base = subject->side[SIDE_BASE].pooled;
+	const struct timeline *curr = subject->side[SIDE_CURR].pooled;
 	size_t nr_base = base ? base->nr_series : 0;
 
 	while (*at < nr_base) {
@@ -115,7 +115,7 @@ double subject_rate(const struct subject *subject, int side, const char *name)
 	size_t nr = 0;
 
 	for (size_t i = 0; i < set->nr_runs; i++) {
-		double rate = series_rate(recording_find(set->runs[i], name));
+		double rate = series_rate(timeline_find(set->runs[i], name));
 
 		sum += isnan(rate) ? 0 : rate;
 		nr += !isnan(rate);
@@ -126,7 +126,7 @@ double subject_rate(const struct subject *subject, int side, const char *name)
 
 double subject_stolen_rate(const struct subject *subject, int side)
 {
-	return subject_rate(subject, side, RECORDING_STOLEN);
+	return subject_rate(subject, side, TIMELINE_STOLEN);
 }
 
 double subject_worst_rate(const struct subject *subject)

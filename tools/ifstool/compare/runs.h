@@ -5,8 +5,8 @@
 
 #include "compare/timeline.h"
 
-#define STUDY_MAX_NOTES 20
-#define STUDY_MAX_DETAILED 8 /* of many cgroups; the rest are only listed */
+#define RUNS_MAX_NOTES 20
+#define RUNS_MAX_DETAILED 8 /* of many cgroups; the rest are only listed */
 
 enum side {
 	SIDE_BASE,
@@ -16,9 +16,9 @@ enum side {
 
 /* One subject's runs on one side. */
 struct run_set {
-	struct recording *pooled; /* all runs end to end, or NULL */
+	struct timeline *pooled; /* all runs end to end, or NULL */
 	/* Without timelines. None for a subject that is only listed. */
-	struct recording **runs;
+	struct timeline **runs;
 	size_t nr_runs;
 	char *flaw; /* a sentence on the first run that must not pass a gate */
 };
@@ -29,24 +29,24 @@ struct subject {
 	double own_rate; /* ranks it: stolen ns/s that no other subject explains */
 };
 
-struct study {
+struct all_runs {
 	const char *path[NR_SIDES];
 	int nr_sides;
 	uint64_t from_ns; /* what was left out at the start of each capture */
 	struct subject *subjects; /* the worst affected first */
 	size_t nr_subjects;
 	size_t nr_detailed; /* the first ones, which have runs and timelines */
-	char *notes[STUDY_MAX_NOTES]; /* what a reader should know about the input */
+	char *notes[RUNS_MAX_NOTES]; /* what a reader should know about the input */
 	size_t nr_notes; /* counts those that did not fit too */
 	bool partial; /* some input was cut short, or some run failed */
 };
 
-void study_free(struct study *study);
-void study_note(struct study *study, const char *format, ...)
+void runs_free(struct all_runs *all);
+void runs_note(struct all_runs *all, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
 /* Pool @run and, with @keep, list it. Takes @run over even on failure. */
-int run_set_add(struct run_set *set, struct recording *run, bool keep);
+int run_set_add(struct run_set *set, struct timeline *run, bool keep);
 void run_set_clear(struct run_set *set);
 
 void subject_clear(struct subject *subject);

@@ -5,9 +5,9 @@
 
 #include "model/secret.h"
 
-static const char *value_in(const struct recording *run, const char *key)
+static const char *value_in(const struct timeline *run, const char *key)
 {
-	const struct setting *setting = recording_get(run, key);
+	const struct setting *setting = timeline_get(run, key);
 
 	return setting ? setting->value : NULL;
 }
@@ -77,7 +77,7 @@ static size_t add_row(const struct subject *subject,
 			return nr;
 		}
 	}
-	if (nr == RECORDING_MAX_SETTINGS)
+	if (nr == TIMELINE_MAX_SETTINGS)
 		return nr;
 	*row = (struct setup_row){ .key = setting->key,
 				   .must_match = setting->must_match };

@@ -16,7 +16,7 @@ struct setup_row {
 	bool must_match;
 };
 
-/* Fills @rows, which has room for RECORDING_MAX_SETTINGS, and returns their number. */
+/* Fills @rows, which has room for TIMELINE_MAX_SETTINGS, and returns their number. */
 size_t setup_list(const struct subject *subject, struct setup_row *rows);
 
 #endif

@@ -6,22 +6,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct recording *recording_new(const char *subject, size_t max_columns)
+struct timeline *timeline_new(const char *subject, size_t max_columns)
 {
-	struct recording *rec = calloc(1, sizeof(*rec));
+	struct timeline *tl = calloc(1, sizeof(*tl));
 
-	if (!rec)
+	if (!tl)
 		return NULL;
-	rec->subject = strdup(subject);
-	rec->max_columns = max_columns;
-	rec->steps_per_column = 1;
+	tl->subject = strdup(subject);
+	tl->max_columns = max_columns;
+	tl->steps_per_column = 1;
 	if (max_columns)
-		rec->columns = calloc(max_columns, sizeof(*rec->columns));
-	if (!rec->subject || (max_columns && !rec->columns)) {
-		recording_free(rec);
+		tl->columns = calloc(max_columns, sizeof(*tl->columns));
+	if (!tl->subject || (max_columns && !tl->columns)) {
+		timeline_free(tl);
 		return NULL;
 	}
-	return rec;
+	return tl;
 }
 
 static void series_drop_timeline(struct series *s)
@@ -45,71 +45,69 @@ static void series_free(struct series *s)
 	free(s);
 }
 
-void recording_drop_timeline(struct recording *rec)
+void timeline_drop_timeline(struct timeline *tl)
 {
-	for (size_t i = 0; i < rec->nr_series; i++)
-		series_drop_timeline(rec->series[i]);
-	free(rec->columns);
-	rec->columns = NULL;
-	rec->nr_columns = 0;
-	rec->max_columns = 0;
+	for (size_t i = 0; i < tl->nr_series; i++)
+		series_drop_timeline(tl->series[i]);
+	free(tl->columns);
+	tl->columns = NULL;
+	tl->nr_columns = 0;
+	tl->max_columns = 0;
 }
 
-void recording_free(struct recording *rec)
+void timeline_free(struct timeline *tl)
 {
-	if (!rec)
+	if (!tl)
 		return;
-	for (size_t i = 0; i < rec->nr_series; i++)
-		series_free(rec->series[i]);
-	for (size_t i = 0; i < rec->nr_settings; i++) {
-		free(rec->settings[i].key);
-		free(rec->settings[i].value);
+	for (size_t i = 0; i < tl->nr_series; i++)
+		series_free(tl->series[i]);
+	for (size_t i = 0; i < tl->nr_settings; i++) {
+		free(tl->settings[i].key);
+		free(tl->settings[i].value);
 	}
-	free(rec->series);
-	free(rec->settings);
-	free(rec->columns);
-	free(rec->subject);
-	free(rec);
+	free(tl->series);
+	free(tl->settings);
+	free(tl->columns);
+	free(tl->subject);
+	free(tl);
 }
 
-static struct setting *find_setting(const struct recording *rec,
-				    const char *key)
+static struct setting *find_setting(const struct timeline *tl, const char *key)
 {
-	for (size_t i = 0; i < rec->nr_settings; i++)
-		if (!strcmp(rec->settings[i].key, key))
-			return &rec->settings[i];
+	for (size_t i = 0; i < tl->nr_settings; i++)
+		if (!strcmp(tl->settings[i].key, key))
+			return &tl->settings[i];
 	return NULL;
 }
 
-const struct setting *recording_get(const struct recording *rec,
-				    const char *key)
+const struct setting *timeline_get(const struct timeline *tl, const char *key)
 {
-	return find_setting(rec, key);
+	return find_setting(tl, key);
 }
 
-static struct setting *add_setting(struct recording *rec, const char *key)
+static struct setting *add_setting(struct timeline *tl, const char *key)
 {
 	struct setting *all =
-		reallocarray(rec->settings, rec->nr_settings + 1, sizeof(*all));
+		reallocarray(tl->settings, tl->nr_settings + 1, sizeof(*all));
 
 	if (!all)
 		return NULL;
-	rec->settings = all;
-	all[rec->nr_settings] = (struct setting){ .key = strdup(key) };
-	return all[rec->nr_settings].key ? &all[rec->nr_settings++] : NULL;
+	tl->settings = all;
+	all[tl->nr_settings] = (struct setting){ .key = strdup(key) };
+	return all[tl->nr_settings].key ? &all[tl->nr_settings++] : NULL;
 }
 
-int recording_set(struct recording *rec, const char *key, const char *value,
-		  bool must_match)
+int timeline_set(struct timeline *tl, const char *key, const char *value,
+		 bool must_match)
 {
-	struct setting *setting = find_setting(rec, key);
+	struct setting *setting = find_setting(tl, key);
 	char *copy;
 
-	if (!setting && rec->nr_settings == RECORDING_MAX_SETTINGS)
+	if (!setting && tl->nr_settings == TIMELINE_MAX_SETTINGS)
 		return -E2BIG;
 	copy = strdup(value);
 	if (copy && !setting)
-		setting = add_setting(rec, key);
+		setting = add_setting(tl, key);
 	if (!copy || !setting) {
 		free(copy);
 		return -ENOMEM;
@@ -146,65 +144,64 @@ static void series_halve(struct series *s, size_t nr_columns)
 	}
 }
 
-void recording_halve(struct recording *rec)
+void timeline_halve(struct timeline *tl)
 {
-	if (!rec->nr_columns)
+	if (!tl->nr_columns)
 		return;
-	for (size_t i = 0; i < rec->nr_series; i++)
-		series_halve(rec->series[i], rec->nr_columns);
-	for (size_t i = 1; i < rec->nr_columns; i++) {
+	for (size_t i = 0; i < tl->nr_series; i++)
+		series_halve(tl->series[i], tl->nr_columns);
+	for (size_t i = 1; i < tl->nr_columns; i++) {
 		if (i % 2)
-			rec->columns[i / 2].to_ns = rec->columns[i].to_ns;
+			tl->columns[i / 2].to_ns = tl->columns[i].to_ns;
 		else
-			rec->columns[i / 2] = rec->columns[i];
+			tl->columns[i / 2] = tl->columns[i];
 	}
-	if (rec->nr_columns % 2 == 0)
-		rec->steps_in_column += rec->steps_per_column;
-	rec->nr_columns = (rec->nr_columns + 1) / 2;
-	rec->steps_per_column *= 2;
+	if (tl->nr_columns % 2 == 0)
+		tl->steps_in_column += tl->steps_per_column;
+	tl->nr_columns = (tl->nr_columns + 1) / 2;
+	tl->steps_per_column *= 2;
 }
 
-static void timeline_step(struct recording *rec, uint64_t from_ns,
-			  uint64_t to_ns)
+static void open_column(struct timeline *tl, uint64_t from_ns, uint64_t to_ns)
 {
-	bool full = rec->steps_in_column == rec->steps_per_column;
+	bool full = tl->steps_in_column == tl->steps_per_column;
 
 	/* Where stamps repeat, a step has no length and joins its neighbour. */
-	if (rec->nr_columns &&
-	    (from_ns == to_ns || !rec->columns[rec->nr_columns - 1].to_ns)) {
-		rec->columns[rec->nr_columns - 1].to_ns = to_ns;
+	if (tl->nr_columns &&
+	    (from_ns == to_ns || !tl->columns[tl->nr_columns - 1].to_ns)) {
+		tl->columns[tl->nr_columns - 1].to_ns = to_ns;
 		return;
 	}
-	if (!rec->nr_columns || full) {
-		if (rec->nr_columns == rec->max_columns)
-			recording_halve(rec);
-		rec->columns[rec->nr_columns++].from_ns = from_ns;
-		rec->steps_in_column = 0;
+	if (!tl->nr_columns || full) {
+		if (tl->nr_columns == tl->max_columns)
+			timeline_halve(tl);
+		tl->columns[tl->nr_columns++].from_ns = from_ns;
+		tl->steps_in_column = 0;
 	}
-	rec->columns[rec->nr_columns - 1].to_ns = to_ns;
-	rec->steps_in_column++;
+	tl->columns[tl->nr_columns - 1].to_ns = to_ns;
+	tl->steps_in_column++;
 }
 
-void recording_step(struct recording *rec, uint64_t from_ns, uint64_t to_ns)
+void timeline_step(struct timeline *tl, uint64_t from_ns, uint64_t to_ns)
 {
-	rec->duration_ns += to_ns - from_ns;
-	rec->step_s = (double)(to_ns - from_ns) / 1e9;
-	rec->nr_steps++;
-	if (rec->max_columns)
-		timeline_step(rec, from_ns, to_ns);
+	tl->duration_ns += to_ns - from_ns;
+	tl->step_s = (double)(to_ns - from_ns) / 1e9;
+	tl->nr_steps++;
+	if (tl->max_columns)
+		open_column(tl, from_ns, to_ns);
 }
 
-static struct series *series_new(struct recording *rec, const char *name)
+static struct series *series_new(struct timeline *tl, const char *name)
 {
 	struct series *s = calloc(1, sizeof(*s));
 
 	if (!s)
 		return NULL;
-	s->recording = rec;
+	s->timeline = tl;
 	s->name = strdup(name);
-	if (rec->max_columns)
-		s->points = calloc(rec->max_columns, sizeof(*s->points));
-	if (!s->name || (rec->max_columns && !s->points)) {
+	if (tl->max_columns)
+		s->points = calloc(tl->max_columns, sizeof(*s->points));
+	if (!s->name || (tl->max_columns && !s->points)) {
 		series_free(s);
 		return NULL;
 	}
@@ -212,126 +209,125 @@ static struct series *series_new(struct recording *rec, const char *name)
 }
 
 /* Readers ask in the same order every step, so the search resumes where it ended. */
-static struct series *lookup(struct recording *rec, const struct series *parent,
+static struct series *lookup(struct timeline *tl, const struct series *parent,
 			     const char *name)
 {
-	size_t at = rec->next_series;
+	size_t at = tl->next_series;
 
-	for (size_t i = 0; i < rec->nr_series; i++, at++) {
-		if (at >= rec->nr_series)
+	for (size_t i = 0; i < tl->nr_series; i++, at++) {
+		if (at >= tl->nr_series)
 			at = 0;
-		if (rec->series[at]->parent == parent &&
-		    !strcmp(rec->series[at]->name, name)) {
-			rec->next_series = at + 1;
-			return rec->series[at];
+		if (tl->series[at]->parent == parent &&
+		    !strcmp(tl->series[at]->name, name)) {
+			tl->next_series = at + 1;
+			return tl->series[at];
 		}
 	}
 	return NULL;
 }
 
-static struct series *find_or_add(struct recording *rec,
+static struct series *find_or_add(struct timeline *tl,
 				  const struct series *parent, const char *name,
 				  enum series_kind kind)
 {
-	struct series *s = lookup(rec, parent, name);
+	struct series *s = lookup(tl, parent, name);
 	struct series **all;
 
 	if (s)
 		return s;
-	if (rec->nr_series == RECORDING_MAX_SERIES) {
+	if (tl->nr_series == TIMELINE_MAX_SERIES) {
 		errno = E2BIG;
 		return NULL;
 	}
-	all = reallocarray(rec->series, rec->nr_series + 1,
+	all = reallocarray(tl->series, tl->nr_series + 1,
 			   sizeof(struct series *));
 	if (!all)
 		return NULL;
-	rec->series = all;
-	s = series_new(rec, name);
+	tl->series = all;
+	s = series_new(tl, name);
 	if (!s)
 		return NULL;
 	s->kind = kind;
 	s->parent = parent;
-	all[rec->nr_series++] = s;
+	all[tl->nr_series++] = s;
 	return s;
 }
 
-struct series *recording_series(struct recording *rec, const char *name,
-				enum series_kind kind)
+struct series *timeline_series(struct timeline *tl, const char *name,
+			       enum series_kind kind)
 {
-	return find_or_add(rec, NULL, name, kind);
+	return find_or_add(tl, NULL, name, kind);
 }
 
-const struct series *recording_find(const struct recording *rec,
-				    const char *name)
+const struct series *timeline_find(const struct timeline *tl, const char *name)
 {
-	for (size_t i = 0; i < rec->nr_series; i++)
-		if (!rec->series[i]->parent &&
-		    !strcmp(rec->series[i]->name, name))
-			return rec->series[i];
+	for (size_t i = 0; i < tl->nr_series; i++)
+		if (!tl->series[i]->parent &&
+		    !strcmp(tl->series[i]->name, name))
+			return tl->series[i];
 	return NULL;
 }
 
-bool recording_takes_detail(const struct recording *rec, const char *name)
+bool timeline_takes_detail(const struct timeline *tl, const char *name)
 {
-	return rec->nr_series < RECORDING_MAX_SERIES - 1024 ||
-	       recording_find(rec, name);
+	return tl->nr_series < TIMELINE_MAX_SERIES - 1024 ||
+	       timeline_find(tl, name);
 }
 
 /* Make room for one more culprit by moving the smallest one's time to "other". */
 static int evict_culprit(struct series *parent)
 {
-	struct recording *rec = parent->recording;
+	struct timeline *tl = parent->timeline;
 	struct series *other, *victim = NULL;
 	size_t nr = 0, at = 0;
 
-	for (size_t i = 0; i < rec->nr_series; i++) {
-		struct series *s = rec->series[i];
+	for (size_t i = 0; i < tl->nr_series; i++) {
+		struct series *s = tl->series[i];
 
-		if (s->parent != parent || !strcmp(s->name, RECORDING_OTHER))
+		if (s->parent != parent || !strcmp(s->name, TIMELINE_OTHER))
 			continue;
 		if (!nr++ || s->total < victim->total) {
 			victim = s;
 			at = i;
 		}
 	}
-	if (nr < RECORDING_MAX_CULPRITS)
+	if (nr < TIMELINE_MAX_CULPRITS)
 		return 0;
-	other = find_or_add(rec, parent, RECORDING_OTHER, SERIES_CULPRIT);
+	other = find_or_add(tl, parent, TIMELINE_OTHER, SERIES_CULPRIT);
 	if (!other)
 		return -errno;
 	other->total += victim->total;
 	point_merge(&other->whole, &victim->whole);
-	for (size_t i = 0; i < rec->nr_columns; i++)
+	for (size_t i = 0; i < tl->nr_columns; i++)
 		point_merge(&other->points[i], &victim->points[i]);
 	series_free(victim);
-	rec->nr_series--;
-	memmove(&rec->series[at], &rec->series[at + 1],
-		(rec->nr_series - at) * sizeof(struct series *));
+	tl->nr_series--;
+	memmove(&tl->series[at], &tl->series[at + 1],
+		(tl->nr_series - at) * sizeof(struct series *));
 	return 0;
 }
 
-struct series *recording_culprit(struct series *parent, const char *name)
+struct series *timeline_culprit(struct series *parent, const char *name)
 {
-	struct series *s = lookup(parent->recording, parent, name);
+	struct series *s = lookup(parent->timeline, parent, name);
 
 	if (s)
 		return s;
-	if (strcmp(name, RECORDING_OTHER) != 0 && evict_culprit(parent))
+	if (strcmp(name, TIMELINE_OTHER) != 0 && evict_culprit(parent))
 		return NULL;
-	return find_or_add(parent->recording, parent, name, SERIES_CULPRIT);
+	return find_or_add(parent->timeline, parent, name, SERIES_CULPRIT);
 }
 
 static void add_point(struct series *s, double sum)
 {
-	const struct recording *rec = s->recording;
-	struct point step = { .sum = sum, .seconds = rec->step_s };
+	const struct timeline *tl = s->timeline;
+	struct point step = { .sum = sum, .seconds = tl->step_s };
 
 	if (step.seconds > 0)
 		step.peak = sum / step.seconds;
 	point_merge(&s->whole, &step);
-	if (rec->nr_columns)
-		point_merge(&s->points[rec->nr_columns - 1], &step);
+	if (tl->nr_columns)
+		point_merge(&s->points[tl->nr_columns - 1], &step);
 }
 
 void series_add_time(struct series *s, uint64_t ns)
@@ -349,7 +345,7 @@ void series_add_count(struct series *s, uint64_t count)
 
 void series_add_level(struct series *s, double level)
 {
-	add_point(s, level * s->recording->step_s);
+	add_point(s, level * s->timeline->step_s);
 }
 
 static bool edges_before(uint64_t lo_ns, uint64_t hi_ns, uint64_t next_lo_ns,
@@ -384,7 +380,7 @@ static uint64_t *row_cells(struct series *s, uint64_t lo_ns, uint64_t hi_ns)
 	if (at < s->nr_rows && rows[at].lo_ns == lo_ns &&
 	    rows[at].hi_ns == hi_ns)
 		return rows[at].cells;
-	if (s->nr_rows == RECORDING_MAX_ROWS) {
+	if (s->nr_rows == TIMELINE_MAX_ROWS) {
 		errno = E2BIG;
 		return NULL;
 	}
@@ -392,7 +388,7 @@ static uint64_t *row_cells(struct series *s, uint64_t lo_ns, uint64_t hi_ns)
 	if (!rows)
 		return NULL;
 	s->rows = rows;
-	cells = calloc(s->recording->max_columns, sizeof(*cells));
+	cells = calloc(s->timeline->max_columns, sizeof(*cells));
 	if (!cells)
 		return NULL;
 	memmove(&rows[at + 1], &rows[at], (s->nr_rows++ - at) * sizeof(*rows));
@@ -405,7 +401,7 @@ static struct bin *insert_bin(struct series *s, size_t at, uint64_t lo_ns,
 {
 	struct bin bin = { .lo_ns = lo_ns, .hi_ns = hi_ns }, *bins;
 
-	if (s->nr_bins == RECORDING_MAX_BINS) {
+	if (s->nr_bins == TIMELINE_MAX_BINS) {
 		errno = E2BIG;
 		return NULL;
 	}
@@ -452,7 +448,7 @@ static struct bin *count_events(struct series *s, uint64_t lo_ns,
 int series_add_events(struct series *s, uint64_t lo_ns, uint64_t hi_ns,
 		      uint64_t count)
 {
-	size_t nr_columns = s->recording->nr_columns;
+	size_t nr_columns = s->timeline->nr_columns;
 	struct bin *bin;
 
 	s->has_events = true;
@@ -483,32 +479,32 @@ static int pool_events(struct series *into, const struct series *s)
 	return 0;
 }
 
-int recording_pool_stolen(struct recording *rec)
+int timeline_pool_stolen(struct timeline *tl)
 {
-	struct series *stolen = lookup(rec, NULL, RECORDING_STOLEN);
+	struct series *stolen = lookup(tl, NULL, TIMELINE_STOLEN);
 	int err = 0;
 
 	if (!stolen)
 		return 0;
 	/* The events of only some parts would pass for those of the whole. */
-	for (size_t i = 0; i < rec->nr_series; i++)
-		if (rec->series[i]->in_stolen && !rec->series[i]->has_events)
+	for (size_t i = 0; i < tl->nr_series; i++)
+		if (tl->series[i]->in_stolen && !tl->series[i]->has_events)
 			return 0;
 	stolen->has_events = true;
-	for (size_t i = 0; !err && i < rec->nr_series; i++)
-		if (rec->series[i]->in_stolen)
-			err = pool_events(stolen, rec->series[i]);
+	for (size_t i = 0; !err && i < tl->nr_series; i++)
+		if (tl->series[i]->in_stolen)
+			err = pool_events(stolen, tl->series[i]);
 	return err;
 }
 
-static struct series *twin_of(struct recording *rec, const struct series *s)
+static struct series *twin_of(struct timeline *tl, const struct series *s)
 {
 	struct series *parent;
 
 	if (!s->parent)
-		return recording_series(rec, s->name, s->kind);
-	parent = recording_series(rec, s->parent->name, s->parent->kind);
-	return parent ? recording_culprit(parent, s->name) : NULL;
+		return timeline_series(tl, s->name, s->kind);
+	parent = timeline_series(tl, s->parent->name, s->parent->kind);
+	return parent ? timeline_culprit(parent, s->name) : NULL;
 }
 
 static int append_totals(struct series *into, const struct series *s)
@@ -532,7 +528,7 @@ static int append_totals(struct series *into, const struct series *s)
 static int append_timeline(struct series *into, const struct series *s,
 			   const size_t *map)
 {
-	size_t nr_columns = s->recording->nr_columns;
+	size_t nr_columns = s->timeline->nr_columns;
 
 	for (size_t i = 0; i < nr_columns; i++)
 		point_merge(&into->points[map[i]], &s->points[i]);
@@ -549,24 +545,24 @@ static int append_timeline(struct series *into, const struct series *s,
 }
 
 /* Extend the timeline by the columns of @run, and say where each one landed. */
-static void append_columns(struct recording *rec, const struct recording *run,
+static void append_columns(struct timeline *tl, const struct timeline *run,
 			   size_t *map)
 {
 	uint64_t offset_ns =
-		rec->nr_columns ? rec->columns[rec->nr_columns - 1].to_ns : 0;
+		tl->nr_columns ? tl->columns[tl->nr_columns - 1].to_ns : 0;
 
 	for (size_t i = 0; i < run->nr_columns; i++) {
-		uint64_t width = rec->steps_per_column;
+		uint64_t width = tl->steps_per_column;
 
-		timeline_step(rec, offset_ns + run->columns[i].from_ns,
-			      offset_ns + run->columns[i].to_ns);
-		for (size_t j = 0; width != rec->steps_per_column && j < i; j++)
+		open_column(tl, offset_ns + run->columns[i].from_ns,
+			    offset_ns + run->columns[i].to_ns);
+		for (size_t j = 0; width != tl->steps_per_column && j < i; j++)
 			map[j] /= 2;
-		map[i] = rec->nr_columns - 1;
+		map[i] = tl->nr_columns - 1;
 	}
 }
 
-int recording_append(struct recording *rec, const struct recording *run)
+int timeline_append(struct timeline *tl, const struct timeline *run)
 {
 	size_t *map = calloc(run->nr_columns + 1, sizeof(*map));
 	int err = 0;
@@ -574,24 +570,24 @@ int recording_append(struct recording *rec, const struct recording *run)
 	if (!map)
 		return -ENOMEM;
 	/* Runs laid end to end have no wall clock. */
-	rec->has_clock = !rec->nr_steps && run->has_clock;
-	rec->has_date = run->has_date;
-	rec->start_ns = run->start_ns;
-	rec->duration_ns += run->duration_ns;
-	rec->nr_steps += run->nr_steps;
-	rec->cpu_ns += run->cpu_ns;
-	rec->resets += run->resets;
-	if (rec->max_columns)
-		append_columns(rec, run, map);
+	tl->has_clock = !tl->nr_steps && run->has_clock;
+	tl->has_date = run->has_date;
+	tl->start_ns = run->start_ns;
+	tl->duration_ns += run->duration_ns;
+	tl->nr_steps += run->nr_steps;
+	tl->cpu_ns += run->cpu_ns;
+	tl->resets += run->resets;
+	if (tl->max_columns)
+		append_columns(tl, run, map);
 	for (size_t i = 0; !err && i < run->nr_series; i++) {
 		struct series *into;
 
 		if (run->series[i]->is_detail &&
-		    !recording_takes_detail(rec, run->series[i]->name))
+		    !timeline_takes_detail(tl, run->series[i]->name))
 			continue;
-		into = twin_of(rec, run->series[i]);
+		into = twin_of(tl, run->series[i]);
 		err = into ? append_totals(into, run->series[i]) : -errno;
-		if (into && !err && rec->max_columns)
+		if (into && !err && tl->max_columns)
 			err = append_timeline(into, run->series[i], map);
 	}
 	free(map);

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A recording is one run reduced to what reports and comparisons need: named
+ * A timeline is one run reduced to what reports and comparisons need: named
  * series with exact totals and histograms, and a timeline of bounded size.
  * Captures and the probes' JSON Lines are both read into it:
  *
- *	recording_step(rec, from_ns, to_ns);		once an interval
- *	s = recording_series(rec, "softirq", SERIES_LATENCY);
+ *	timeline_step(tl, from_ns, to_ns);		once an interval
+ *	s = timeline_series(tl, "softirq", SERIES_LATENCY);
  *	series_add_time(s, ns);				once a step
  *	series_add_events(s, lo_ns, hi_ns, count);	once a bucket
  *
@@ -19,14 +19,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define RECORDING_MAX_SERIES 4096
-#define RECORDING_MAX_BINS 16384 /* in one series */
-#define RECORDING_MAX_ROWS 512 /* in one heatmap */
-#define RECORDING_MAX_CULPRITS 32 /* a series; the least become "other" */
-#define RECORDING_MAX_SETTINGS 256
-#define RECORDING_STOLEN "stolen" /* name of the series that is_stolen */
-#define RECORDING_OTHER "other" /* the culprits that are not named */
-#define RECORDING_OPEN_END UINT64_MAX /* upper edge of a bin that has none */
+#define TIMELINE_MAX_SERIES 4096
+#define TIMELINE_MAX_BINS 16384 /* in one series */
+#define TIMELINE_MAX_ROWS 512 /* in one heatmap */
+#define TIMELINE_MAX_CULPRITS 32 /* a series; the least become "other" */
+#define TIMELINE_MAX_SETTINGS 256
+#define TIMELINE_STOLEN "stolen" /* name of the series that is_stolen */
+#define TIMELINE_OTHER "other" /* the culprits that are not named */
+#define TIMELINE_OPEN_END UINT64_MAX /* upper edge of a bin that has none */
 
 enum series_kind {
 	SERIES_LATENCY, /* time, in events that have a length */
@@ -58,7 +58,7 @@ struct point {
 };
 
 struct series {
-	struct recording *recording;
+	struct timeline *timeline;
 	char *name;
 	enum series_kind kind;
 	const struct series *parent; /* of a culprit */
@@ -85,8 +85,8 @@ struct series {
 	size_t nr_rows;
 };
 
-/* Times count from the start of the recording. */
-struct column {
+/* Times count from the start of the run. */
+struct time_column {
 	uint64_t from_ns;
 	uint64_t to_ns;
 };
@@ -97,7 +97,7 @@ struct setting {
 	bool must_match; /* runs that differ in it cannot be compared */
 };
 
-struct recording {
+struct timeline {
 	char *subject; /* the cgroup, or the probe */
 	struct series **series;
 	size_t nr_series;
@@ -117,7 +117,7 @@ struct recording {
 	uint64_t duration_ns; /* all steps together */
 	uint64_t nr_steps;
 	double step_s; /* length of the current step */
-	struct column *columns;
+	struct time_column *columns;
 	size_t nr_columns;
 	size_t max_columns;
 	uint64_t steps_per_column;
@@ -126,29 +126,27 @@ struct recording {
 };
 
 /* @max_columns is even, or 0 for totals alone. NULL when out of memory. */
-struct recording *recording_new(const char *subject, size_t max_columns);
-void recording_free(struct recording *rec);
+struct timeline *timeline_new(const char *subject, size_t max_columns);
+void timeline_free(struct timeline *tl);
 
 /* Note a fact about the set-up, replacing an earlier value. */
-int recording_set(struct recording *rec, const char *key, const char *value,
-		  bool must_match);
-const struct setting *recording_get(const struct recording *rec,
-				    const char *key);
+int timeline_set(struct timeline *tl, const char *key, const char *value,
+		 bool must_match);
+const struct setting *timeline_get(const struct timeline *tl, const char *key);
 
 /* Begin the next interval. Times count from the start and never go back. */
-void recording_step(struct recording *rec, uint64_t from_ns, uint64_t to_ns);
+void timeline_step(struct timeline *tl, uint64_t from_ns, uint64_t to_ns);
 
 /* Find or add a series. NULL with errno set: ENOMEM, or E2BIG past the limit. */
-struct series *recording_series(struct recording *rec, const char *name,
-				enum series_kind kind);
+struct series *timeline_series(struct timeline *tl, const char *name,
+			       enum series_kind kind);
 /* Likewise. The pointer lasts only until the next call, which may evict it. */
-struct series *recording_culprit(struct series *parent, const char *name);
+struct series *timeline_culprit(struct series *parent, const char *name);
 /* Any series but a culprit; NULL if there is none. */
-const struct series *recording_find(const struct recording *rec,
-				    const char *name);
+const struct series *timeline_find(const struct timeline *tl, const char *name);
 
 /* False once the room is needed for series that matter more than one of many. */
-bool recording_takes_detail(const struct recording *rec, const char *name);
+bool timeline_takes_detail(const struct timeline *tl, const char *name);
 
 /* Call one of these once a step, with 0 too; a step without a call is unknown. */
 void series_add_time(struct series *s, uint64_t ns);
@@ -162,11 +160,11 @@ int series_add_events(struct series *s, uint64_t lo_ns, uint64_t hi_ns,
 double series_rate(const struct series *s);
 
 /* Once the last step is in, give the stolen series the events of its parts. */
-int recording_pool_stolen(struct recording *rec);
-/* Pool @run into @rec, after what is there. Returns 0, -ENOMEM or -E2BIG. */
-int recording_append(struct recording *rec, const struct recording *run);
+int timeline_pool_stolen(struct timeline *tl);
+/* Pool @run into @tl, after what is there. Returns 0, -ENOMEM or -E2BIG. */
+int timeline_append(struct timeline *tl, const struct timeline *run);
 /* Merge neighbouring columns. */
-void recording_halve(struct recording *rec);
-void recording_drop_timeline(struct recording *rec);
+void timeline_halve(struct timeline *tl);
+void timeline_drop_timeline(struct timeline *tl);
 
 #endif

@@ -26,7 +26,7 @@ static void discard(struct snapshot *s)
 	free(s);
 }
 
-int history_push(struct history *h, const struct snapshot *reading)
+int ring_push(struct ring *h, const struct snapshot *reading)
 {
 	struct snapshot *copy = calloc(1, sizeof(*copy));
 
@@ -41,7 +41,7 @@ int history_push(struct history *h, const struct snapshot *reading)
 	return 0;
 }
 
-size_t history_index(const struct history *h, uint64_t ns)
+size_t ring_index(const struct ring *h, uint64_t ns)
 {
 	size_t index = 0;
 
@@ -50,9 +50,9 @@ size_t history_index(const struct history *h, uint64_t ns)
 	return index;
 }
 
-bool history_trim(struct history *h, uint64_t from_ns, size_t max_bytes)
+bool ring_trim(struct ring *h, uint64_t from_ns, size_t max_bytes)
 {
-	size_t needless = history_index(h, from_ns), nr = 0;
+	size_t needless = ring_index(h, from_ns), nr = 0;
 
 	/* Two readings make the least history that says anything. */
 	while (nr + 2 < h->len && (nr < needless || h->bytes > max_bytes)) {
@@ -67,7 +67,7 @@ bool history_trim(struct history *h, uint64_t from_ns, size_t max_bytes)
 }
 
 /* Leaves the events before reading @i in h->scratch, and returns the longest. */
-static const struct bucket *top_bucket(struct history *h, int cat, size_t i)
+static const struct bucket *top_bucket(struct ring *h, int cat, size_t i)
 {
 	const struct snapshot *now = h->reading[i], *before = h->reading[i - 1];
 
@@ -79,7 +79,7 @@ static const struct bucket *top_bucket(struct history *h, int cat, size_t i)
 	return hist_quantile(&h->scratch, 1);
 }
 
-uint64_t history_last_event_most(struct history *h, int cat)
+uint64_t ring_last_event_most(struct ring *h, int cat)
 {
 	const struct bucket *top = top_bucket(h, cat, h->len - 1);
 	uint64_t ns = h->reading[h->len - 1]->cat[cat].total_ns -
@@ -94,8 +94,7 @@ uint64_t history_last_event_most(struct history *h, int cat)
 	       min_u64(ns, sub_or_zero(top->high_ns, top->low_ns + 1));
 }
 
-size_t history_longest(struct history *h, int cat, size_t first,
-		       uint64_t *low_ns)
+size_t ring_longest(struct ring *h, int cat, size_t first, uint64_t *low_ns)
 {
 	size_t longest = min_u64(max_u64(first, 1), h->len - 1);
 
@@ -111,15 +110,15 @@ size_t history_longest(struct history *h, int cat, size_t first,
 	return longest;
 }
 
-uint64_t history_growth(const struct history *h, int cat, uint64_t window_ns,
-			uint64_t since_ns)
+uint64_t ring_growth(const struct ring *h, int cat, uint64_t window_ns,
+		     uint64_t since_ns)
 {
 	const struct snapshot *now = h->reading[h->len - 1], *from;
 	uint64_t start_ns =
 		max_u64(sub_or_zero(now->mono_ns, window_ns), since_ns);
 	uint64_t span_ns, growth_ns;
 
-	from = h->reading[history_index(h, start_ns)];
+	from = h->reading[ring_index(h, start_ns)];
 	span_ns = now->mono_ns - from->mono_ns;
 	growth_ns =
 		sub_or_zero(now->cat[cat].total_ns, from->cat[cat].total_ns);
@@ -129,11 +128,11 @@ uint64_t history_growth(const struct history *h, int cat, uint64_t window_ns,
 			  (double)span_ns);
 }
 
-void history_free(struct history *h)
+void ring_free(struct ring *h)
 {
 	while (h->len)
 		discard(h->reading[--h->len]);
 	free(h->reading);
 	hist_free(&h->scratch);
-	*h = (struct history){};
+	*h = (struct ring){};
 }

@@ -7,7 +7,7 @@
 #include "util/text.h"
 
 /* For the time before a spike, and as much again for the time after it. */
-#define HISTORY_BYTES ((size_t)32 << 20)
+#define RING_BYTES ((size_t)32 << 20)
 
 /* A trigger reports an event up to this long after it was counted. */
 #define TRIGGER_LAG_NS (200 * NSEC_PER_MSEC)
@@ -17,37 +17,37 @@ struct cut {
 	size_t first, spike_from, spike_to, last;
 };
 
-static struct cut find_cut(struct flight *f)
+static struct cut find_cut(struct spike_recorder *f)
 {
 	const struct trigger_spec *spec = &f->fired->spec;
-	struct history *h = &f->history;
+	struct ring *h = &f->ring;
 	struct cut cut = { .last = h->len - 1 };
 	uint64_t low_ns, start_ns;
 
 	if (spec->window_ns) {
-		cut.spike_to = min_u64(history_index(h, f->fired_ns - 1) + 1,
-				       cut.last);
-		cut.spike_from = history_index(h, sub_or_zero(f->fired_ns,
-							      spec->window_ns));
+		cut.spike_to =
+			min_u64(ring_index(h, f->fired_ns - 1) + 1, cut.last);
+		cut.spike_from = ring_index(h, sub_or_zero(f->fired_ns,
+							   spec->window_ns));
 	} else {
 		start_ns = sub_or_zero(f->fired_ns, TRIGGER_LAG_NS);
-		cut.spike_to = history_longest(
-			h, spec->cat, history_index(h, start_ns) + 1, &low_ns);
+		cut.spike_to = ring_longest(
+			h, spec->cat, ring_index(h, start_ns) + 1, &low_ns);
 		cut.spike_from = cut.spike_to - 1;
 	}
 	start_ns = sub_or_zero(f->fired_ns, f->plan->before_ns);
-	cut.first = min_u64(history_index(h, start_ns), cut.spike_from);
+	cut.first = min_u64(ring_index(h, start_ns), cut.spike_from);
 	return cut;
 }
 
-static uint64_t offset_ns(const struct flight *f, const struct cut *cut,
+static uint64_t offset_ns(const struct spike_recorder *f, const struct cut *cut,
 			  size_t index)
 {
-	return f->history.reading[index]->mono_ns -
-	       f->history.reading[cut->first]->mono_ns;
+	return f->ring.reading[index]->mono_ns -
+	       f->ring.reading[cut->first]->mono_ns;
 }
 
-static int describe(const struct flight *f, const struct cut *cut,
+static int describe(const struct spike_recorder *f, const struct cut *cut,
 		    struct meta *meta)
 {
 	return meta_copy(meta, &f->plan->meta) ||
@@ -61,20 +61,21 @@ static int describe(const struct flight *f, const struct cut *cut,
 			offset_ns(f, cut, cut->spike_to));
 }
 
-static int write_cut(struct flight *f, const struct cut *cut, struct path *path,
-		     struct reason *why)
+static int write_cut(struct spike_recorder *f, const struct cut *cut,
+		     struct path *path, struct reason *why)
 {
 	struct meta meta = {};
-	const struct spool_capture capture = {
+	const struct spike_capture capture = {
 		f->cgroup,
-		f->history.reading[cut->spike_to]->wall_ns,
+		f->ring.reading[cut->spike_to]->wall_ns,
 		&meta,
-		f->history.reading + cut->first,
+		f->ring.reading + cut->first,
 		cut->last - cut->first + 1,
 	};
 	int err = describe(f, cut, &meta) ?
 			  reason_set(why, -ENOMEM, "out of memory") :
-			  spool_save(&f->plan->spool, &capture, path, why);
+			  spike_folder_save(&f->plan->folder, &capture, path,
+					    why);
 
 	meta_free(&meta);
 	return err;
@@ -92,10 +93,10 @@ static bool narrow(struct cut *cut)
 }
 
 /* The line that explain will give for the file. */
-static void tell_verdict(const struct flight *f, const struct cut *cut)
+static void tell_verdict(const struct spike_recorder *f, const struct cut *cut)
 {
 	static const struct verdict_limits limits = VERDICT_DEFAULTS;
-	struct snapshot *const *reading = f->history.reading;
+	struct snapshot *const *reading = f->ring.reading;
 	struct snapshot delta = {};
 	struct evidence ev = {};
 	struct verdict verdict;
@@ -118,9 +119,9 @@ static void tell_verdict(const struct flight *f, const struct cut *cut)
 	evidence_free(&ev);
 }
 
-static void save(struct flight *f)
+static void save(struct spike_recorder *f)
 {
-	uint64_t removed = f->plan->spool.removed;
+	uint64_t removed = f->plan->folder.removed;
 	struct cut cut = find_cut(f);
 	struct reason why;
 	struct path path;
@@ -131,10 +132,10 @@ static void save(struct flight *f)
 	while (err == -EFBIG && narrow(&cut))
 		err = write_cut(f, &cut, &path, &why);
 	tell_verdict(f, &cut);
-	if (f->plan->spool.removed > removed)
+	if (f->plan->folder.removed > removed)
 		msg_info("removed the oldest %" PRIu64
 			 " to stay under --max-disk",
-			 f->plan->spool.removed - removed);
+			 f->plan->folder.removed - removed);
 	if (err) {
 		msg_error("the spike was not saved: %s", why.text);
 		f->plan->failed++;
@@ -143,12 +144,12 @@ static void save(struct flight *f)
 		fflush(stdout);
 		f->plan->saved++;
 	}
-	f->saved_ns = f->history.reading[f->history.len - 1]->mono_ns;
+	f->saved_ns = f->ring.reading[f->ring.len - 1]->mono_ns;
 	f->fired = NULL;
 	meta_free(&f->containers);
 }
 
-static void warn_full(struct flight *f)
+static void warn_full(struct spike_recorder *f)
 {
 	if (!f->warned)
 		msg_warn(
@@ -157,22 +158,21 @@ static void warn_full(struct flight *f)
 	f->warned = true;
 }
 
-int flight_record(struct flight *f, const struct snapshot *reading)
+int spike_record(struct spike_recorder *f, const struct snapshot *reading)
 {
 	uint64_t keep_ns = max_u64(f->plan->before_ns, TRIGGER_MAX_WINDOW_NS) +
 			   TRIGGER_LAG_NS;
 	bool full;
 
-	if (history_push(&f->history, reading))
+	if (ring_push(&f->ring, reading))
 		return -ENOMEM;
 	if (!f->fired) {
-		if (!history_trim(&f->history,
-				  sub_or_zero(reading->mono_ns, keep_ns),
-				  HISTORY_BYTES))
+		if (!ring_trim(&f->ring, sub_or_zero(reading->mono_ns, keep_ns),
+			       RING_BYTES))
 			warn_full(f);
 		return 0;
 	}
-	full = f->history.bytes > 2 * HISTORY_BYTES;
+	full = f->ring.bytes > 2 * RING_BYTES;
 	if (full)
 		warn_full(f);
 	/* Blame can lag the event too, so even "--after 0" waits for it. */
@@ -182,22 +182,22 @@ int flight_record(struct flight *f, const struct snapshot *reading)
 	return 0;
 }
 
-bool flight_shows(struct flight *f, const struct trigger_spec *spec)
+bool spike_shows(struct spike_recorder *f, const struct trigger_spec *spec)
 {
-	struct history *h = &f->history;
+	struct ring *h = &f->ring;
 	uint64_t ns;
 
 	if (h->len < 2 || h->reading[h->len - 1]->mono_ns == f->saved_ns)
 		return false;
 	if (spec->window_ns)
-		ns = history_growth(h, spec->cat, spec->window_ns, f->saved_ns);
+		ns = ring_growth(h, spec->cat, spec->window_ns, f->saved_ns);
 	else
-		ns = history_last_event_most(h, spec->cat);
+		ns = ring_last_event_most(h, spec->cat);
 	return ns >= spec->min_ns;
 }
 
-bool flight_fire(struct flight *f, const struct flight_trigger *trigger,
-		 uint64_t now_ns)
+bool spike_fire(struct spike_recorder *f, const struct spike_trigger *trigger,
+		uint64_t now_ns)
 {
 	if (f->fired)
 		return false;
@@ -207,10 +207,10 @@ bool flight_fire(struct flight *f, const struct flight_trigger *trigger,
 	return true;
 }
 
-void flight_land(struct flight *f)
+void spike_recorder_close(struct spike_recorder *f)
 {
-	if (f->fired && f->history.len > 1)
+	if (f->fired && f->ring.len > 1)
 		save(f);
-	history_free(&f->history);
+	ring_free(&f->ring);
 	meta_free(&f->containers);
 }

@@ -7,41 +7,41 @@
 #include "capture/spike_folder.h"
 #include "source/source.h"
 
-struct flight_trigger {
+struct spike_trigger {
 	const char *text;
 	struct trigger_spec spec;
 };
 
 /* What all cgroups' recorders have in common. */
-struct flight_plan {
+struct spike_plan {
 	uint64_t before_ns, after_ns;
-	struct spool spool;
+	struct spike_folder folder;
 	struct meta meta;
 	uint64_t saved, failed; /* captures */
 };
 
 /* Start it zeroed but for the first two members. */
-struct flight {
-	struct flight_plan *plan;
+struct spike_recorder {
+	struct spike_plan *plan;
 	const char *cgroup;
-	struct history history;
+	struct ring ring;
 	struct meta containers;
-	const struct flight_trigger *fired; /* NULL unless a capture is due */
+	const struct spike_trigger *fired; /* NULL unless a capture is due */
 	uint64_t fired_ns, saved_ns; /* CLOCK_MONOTONIC */
 	bool warned;
 };
 
 /* Keeps @reading, and saves the capture once it is due. Returns 0 or -ENOMEM. */
-int flight_record(struct flight *f, const struct snapshot *reading);
+int spike_record(struct spike_recorder *f, const struct snapshot *reading);
 
 /* Whether the latest reading shows @spec met, for a source with no triggers. */
-bool flight_shows(struct flight *f, const struct trigger_spec *spec);
+bool spike_shows(struct spike_recorder *f, const struct trigger_spec *spec);
 
 /* Starts a capture around @now_ns. False if one is under way, which covers it. */
-bool flight_fire(struct flight *f, const struct flight_trigger *trigger,
-		 uint64_t now_ns);
+bool spike_fire(struct spike_recorder *f, const struct spike_trigger *trigger,
+		uint64_t now_ns);
 
 /* Saves the capture that is under way, if any, and frees. */
-void flight_land(struct flight *f);
+void spike_recorder_close(struct spike_recorder *f);
 
 #endif

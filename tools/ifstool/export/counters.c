@@ -4,16 +4,16 @@
 
 #include "export/counters.h"
 
-#define HIST_SERIES (DETAIL_EDGES + 3) /* with +Inf, _sum and _count */
+#define HIST_SERIES (VICTIM_EDGES + 3) /* with +Inf, _sum and _count */
 
-static struct ledger_entry *entry_of(struct tree_node *node)
+static struct counters_entry *entry_of(struct tree_node *node)
 {
-	return (struct ledger_entry *)node;
+	return (struct counters_entry *)node;
 }
 
-int ledger_init(struct ledger *l, size_t top, size_t max_series)
+int counters_init(struct counters *l, size_t top, size_t max_series)
 {
-	*l = (struct ledger){ top, max_series };
+	*l = (struct counters){ top, max_series };
 	l->other.detail = &l->other_detail;
 	l->other_detail.listing.listed = true;
 	TAILQ_INIT(&l->retired);
@@ -22,7 +22,7 @@ int ledger_init(struct ledger *l, size_t top, size_t max_series)
 	return l->worst ? 0 : -ENOMEM;
 }
 
-static void widen_shape(struct ledger_shape *shape, const struct snapshot *s)
+static void widen_shape(struct counters_shape *shape, const struct snapshot *s)
 {
 	for (int cat = 0; cat < CAT_KNOWN; cat++) {
 		/* Sleep is no loss, and would swamp any sum over categories. */
@@ -37,30 +37,32 @@ static void widen_shape(struct ledger_shape *shape, const struct snapshot *s)
 	shape->cpu |= s->has_cpu;
 }
 
-static void drop_detail(struct ledger *l, struct ledger_entry *e)
+static void drop_detail(struct counters *l, struct counters_entry *e)
 {
 	if (e->detail)
-		detail_free(e->detail, &l->pool);
+		victim_free(e->detail, &l->pool);
 	free(e->detail);
 	e->detail = NULL;
 }
 
-static void free_entry(struct ledger *l, struct ledger_entry *e)
+static void free_entry(struct counters *l, struct counters_entry *e)
 {
 	drop_detail(l, e);
 	free(e);
 }
 
-static struct ledger_entry *unretire(struct ledger *l, struct ledger_entry *e)
+static struct counters_entry *unretire(struct counters *l,
+				       struct counters_entry *e)
 {
 	TAILQ_REMOVE(&l->retired, e, retired);
 	tree_remove(&l->gone, &e->node);
 	return e;
 }
 
-static struct ledger_entry *enter(struct ledger *l, const struct identity *id)
+static struct counters_entry *enter(struct counters *l,
+				    const struct identity *id)
 {
-	struct ledger_entry *e = entry_of(tree_find(&l->gone, id->name));
+	struct counters_entry *e = entry_of(tree_find(&l->gone, id->name));
 
 	e = e ? unretire(l, e) : calloc(1, sizeof(*e));
 	if (!e || !tree_add(&l->live, &e->node, id))
@@ -69,10 +71,11 @@ static struct ledger_entry *enter(struct ledger *l, const struct identity *id)
 	return NULL;
 }
 
-struct ledger_entry *ledger_add(struct ledger *l, const struct identity *id,
-				const struct snapshot *reading)
+struct counters_entry *counters_add(struct counters *l,
+				    const struct identity *id,
+				    const struct snapshot *reading)
 {
-	struct ledger_entry *e = entry_of(tree_find(&l->live, id->name));
+	struct counters_entry *e = entry_of(tree_find(&l->live, id->name));
 
 	e = e ?: enter(l, id);
 	if (!e)
@@ -83,12 +86,12 @@ struct ledger_entry *ledger_add(struct ledger *l, const struct identity *id,
 	return e;
 }
 
-void ledger_remove(struct ledger *l, struct ledger_entry *e)
+void counters_remove(struct counters *l, struct counters_entry *e)
 {
 	e->removed = true;
 }
 
-static bool has_time(const struct ledger_totals *totals)
+static bool has_time(const struct counters_totals *totals)
 {
 	for (int cat = 0; cat < CAT_KNOWN; cat++)
 		if (totals->lost_ns[cat])
@@ -96,12 +99,12 @@ static bool has_time(const struct ledger_totals *totals)
 	return totals->taken_ns;
 }
 
-static void retire(struct ledger *l, struct ledger_entry *e)
+static void retire(struct counters *l, struct counters_entry *e)
 {
 	struct identity id = {};
 	bool counted;
 
-	if (e->detail && !detail_prune(e->detail, &l->pool))
+	if (e->detail && !victim_prune(e->detail, &l->pool))
 		drop_detail(l, e);
 	counted = (e->detail || has_time(&e->total) || e->total.cpu_ns) &&
 		  !identity_copy(&id, &e->node.id);
@@ -111,25 +114,25 @@ static void retire(struct ledger *l, struct ledger_entry *e)
 	else
 		free_entry(l, e);
 	identity_free(&id);
-	if (l->gone.len > LEDGER_RETIRED)
+	if (l->gone.len > COUNTERS_RETIRED)
 		free_entry(l, unretire(l, TAILQ_FIRST(&l->retired)));
 }
 
-static int need_detail(struct ledger_entry *e)
+static int need_detail(struct counters_entry *e)
 {
 	e->detail = e->detail ?: calloc(1, sizeof(*e->detail));
 	return e->detail ? 0 : -ENOMEM;
 }
 
 /* A victim that is not among the worst keeps only the culprits that matter. */
-static int add_detail(struct ledger *l, struct ledger_entry *e,
+static int add_detail(struct counters *l, struct counters_entry *e,
 		      const struct snapshot *own, bool among_worst)
 {
-	struct detail_sums *sums = &l->other_detail.sums;
+	struct victim_sums *sums = &l->other_detail.sums;
 	int err = among_worst ? need_detail(e) : 0;
 
 	err = err   ?:
-		      detail_sums_add(among_worst ? &e->detail->pending : sums,
+		      victim_sums_add(among_worst ? &e->detail->pending : sums,
 				      own);
 	for (size_t i = 0; !err && i < own->nr_culprits; i++) {
 		const struct culprit *c = &own->culprit[i];
@@ -138,7 +141,7 @@ static int add_detail(struct ledger *l, struct ledger_entry *e,
 
 		err = create ? need_detail(e) : !e->detail;
 		err = err   ?:
-			      detail_blame(e->detail, c, create, &l->pool,
+			      victim_blame(e->detail, c, create, &l->pool,
 					   &l->live);
 		if (err > 0)
 			sums->other_ns[c->cat] += c->ns;
@@ -151,7 +154,7 @@ static int add_detail(struct ledger *l, struct ledger_entry *e,
  * Most cgroups with children have no time of their own, and get series only once
  * they do. A topmost one has them from the start, and a former leaf keeps its.
  */
-static bool is_candidate(const struct ledger_entry *e)
+static bool is_candidate(const struct counters_entry *e)
 {
 	if (e->removed)
 		return has_time(&e->round);
@@ -161,12 +164,12 @@ static bool is_candidate(const struct ledger_entry *e)
 }
 
 /* Only the worst few deltas are held until the round shows which they are. */
-static int nominate(struct ledger *l, struct ledger_entry *e,
+static int nominate(struct counters *l, struct counters_entry *e,
 		    const struct snapshot *delta)
 {
 	double standing = e->among_worst ? RANK_STICKINESS * e->suffered + 1 :
 					   e->suffered;
-	struct ledger_candidate spare = l->worst[l->nr_worst];
+	struct counters_candidate spare = l->worst[l->nr_worst];
 	size_t at = l->nr_worst;
 
 	while (at && l->worst[at - 1].standing < standing)
@@ -175,7 +178,7 @@ static int nominate(struct ledger *l, struct ledger_entry *e,
 		return add_detail(l, e, delta, false);
 	memmove(&l->worst[at + 1], &l->worst[at],
 		(l->nr_worst - at) * sizeof(spare));
-	l->worst[at] = (struct ledger_candidate){ e, standing, spare.delta };
+	l->worst[at] = (struct counters_candidate){ e, standing, spare.delta };
 	if (l->nr_worst < l->top)
 		l->nr_worst++;
 	else if (add_detail(l, l->worst[l->top].entry, &l->worst[l->top].delta,
@@ -184,8 +187,8 @@ static int nominate(struct ledger *l, struct ledger_entry *e,
 	return snapshot_copy(&l->worst[at].delta, delta);
 }
 
-int ledger_sample(struct ledger *l, struct ledger_entry *e,
-		  const struct snapshot *own)
+int counters_sample(struct counters *l, struct counters_entry *e,
+		    const struct snapshot *own)
 {
 	uint64_t stolen_ns = 0;
 
@@ -223,13 +226,13 @@ static size_t bits(unsigned int mask)
  * Details get at most half of the series, and histograms are the first to go.
  * Up to an eighth of the rest is kept spare, if the last page had use for it.
  */
-static struct plan make_plan(struct ledger *l, size_t nr_candidates)
+static struct plan make_plan(struct counters *l, size_t nr_candidates)
 {
-	const struct ledger_shape *shape = &l->shape;
+	const struct counters_shape *shape = &l->shape;
 	size_t total_cost =
 		max_u64(bits(shape->lost) + !!shape->blamed + shape->cpu, 1);
 	size_t hist_cost = bits(shape->hists) * HIST_SERIES;
-	size_t pairs = shape->blamed ? DETAIL_PAIRS : 0;
+	size_t pairs = shape->blamed ? VICTIM_PAIRS : 0;
 	size_t pair_cost = 2 * bits(shape->blamed) + pairs;
 	size_t room = sub_or_zero(l->max_series, total_cost), half = room / 2;
 	size_t wanted = min_u64(l->top, nr_candidates), cost;
@@ -254,14 +257,14 @@ static struct plan make_plan(struct ledger *l, size_t nr_candidates)
 	return plan;
 }
 
-static int grant_details(struct ledger *l, size_t room)
+static int grant_details(struct counters *l, size_t room)
 {
 	int err = 0;
 
 	for (size_t i = 0; i < l->live.len; i++)
 		entry_of(l->live.node[i])->among_worst = false;
 	for (size_t i = 0; !err && i < l->nr_worst; i++) {
-		struct ledger_entry *e = l->worst[i].entry;
+		struct counters_entry *e = l->worst[i].entry;
 
 		e->among_worst = room && is_candidate(e);
 		room -= e->among_worst;
@@ -273,13 +276,13 @@ static int grant_details(struct ledger *l, size_t room)
 
 static int by_name(const void *left, const void *right)
 {
-	const struct ledger_entry *a = *(struct ledger_entry *const *)left;
-	const struct ledger_entry *b = *(struct ledger_entry *const *)right;
+	const struct counters_entry *a = *(struct counters_entry *const *)left;
+	const struct counters_entry *b = *(struct counters_entry *const *)right;
 
 	return strcmp(a->node.id.name, b->node.id.name);
 }
 
-static double standing_of(const struct ledger_entry *e)
+static double standing_of(const struct counters_entry *e)
 {
 	double score = e->suffered + e->inflicted;
 
@@ -288,8 +291,8 @@ static double standing_of(const struct ledger_entry *e)
 
 static int by_standing(const void *left, const void *right)
 {
-	const struct ledger_entry *a = *(struct ledger_entry *const *)left;
-	const struct ledger_entry *b = *(struct ledger_entry *const *)right;
+	const struct counters_entry *a = *(struct counters_entry *const *)left;
+	const struct counters_entry *b = *(struct counters_entry *const *)right;
 
 	if (a->among_worst != b->among_worst)
 		return b->among_worst - a->among_worst;
@@ -301,13 +304,13 @@ static int by_standing(const void *left, const void *right)
 }
 
 /* Lists every entry in l->shown. Returns how many are candidates. */
-static size_t gather(struct ledger *l, uint64_t claimed_ns)
+static size_t gather(struct counters *l, uint64_t claimed_ns)
 {
 	size_t nr = 0;
 
 	l->nr_cgroups = 0;
 	for (size_t i = 0; i < l->live.len; i++) {
-		struct ledger_entry *e = entry_of(l->live.node[i]);
+		struct counters_entry *e = entry_of(l->live.node[i]);
 
 		e->round.taken_ns = e->node.own_taken_ns;
 		e->inflicted += (double)e->round.taken_ns;
@@ -320,16 +323,17 @@ static size_t gather(struct ledger *l, uint64_t claimed_ns)
 	return nr;
 }
 
-static void move_totals(struct ledger_totals *to, struct ledger_totals *from)
+static void move_totals(struct counters_totals *to,
+			struct counters_totals *from)
 {
 	for (int cat = 0; cat < CAT_KNOWN; cat++)
 		to->lost_ns[cat] += from->lost_ns[cat];
 	to->cpu_ns += from->cpu_ns;
 	to->taken_ns += from->taken_ns;
-	*from = (struct ledger_totals){};
+	*from = (struct counters_totals){};
 }
 
-static void post_totals(struct ledger *l, struct ledger_entry *e,
+static void post_totals(struct counters *l, struct counters_entry *e,
 			const struct plan *plan)
 {
 	struct listing *listing = &e->listing;
@@ -344,8 +348,8 @@ static void post_totals(struct ledger *l, struct ledger_entry *e,
 		move_totals(&e->total, &e->pending);
 }
 
-static enum pair_room pair_room(const struct ledger *l,
-				const struct ledger_entry *e)
+static enum pair_room pair_room(const struct counters *l,
+				const struct counters_entry *e)
 {
 	if (!e->listing.listed || !l->show_pairs)
 		return PAIRS_NONE;
@@ -355,36 +359,36 @@ static enum pair_room pair_room(const struct ledger *l,
 }
 
 /* The entry stays on the page for as long as any of these has to. */
-static void post_detail(struct ledger *l, struct ledger_entry *e,
+static void post_detail(struct counters *l, struct counters_entry *e,
 			const struct plan *plan, double decay)
 {
-	struct detail_sums *other = &l->other_detail.sums;
-	struct detail *d = e->detail;
-	bool changed = detail_post_pairs(d, pair_room(l, e), decay, &l->clock,
+	struct victim_sums *other = &l->other_detail.sums;
+	struct victim *d = e->detail;
+	bool changed = victim_post_pairs(d, pair_room(l, e), decay, &l->clock,
 					 &l->pool,
 					 e->among_worst ? &d->pending : other);
 
 	d->listing.listed &= e->listing.listed;
 	if (!listing_update(&d->listing, &l->clock, e->among_worst,
 			    d->pending.any, plan->detail_cost))
-		detail_sums_move(other, &d->pending);
+		victim_sums_move(other, &d->pending);
 	else if (listing_post(&d->listing, &l->clock, d->pending.any))
-		detail_sums_move(&d->sums, &d->pending);
+		victim_sums_move(&d->sums, &d->pending);
 	if (changed || d->listing.changed == l->clock.page)
 		e->listing.changed = l->clock.page;
 }
 
 /* Worst first, so that they have the first claim on the spare series. */
-static void post_all(struct ledger *l, const struct plan *plan)
+static void post_all(struct counters *l, const struct plan *plan)
 {
 	double decay = rank_decay(l->span_ns);
 	size_t nr = l->live.len;
 
-	qsort(l->shown, nr, sizeof(struct ledger_entry *), by_standing);
+	qsort(l->shown, nr, sizeof(struct counters_entry *), by_standing);
 	l->nr_shown = 0;
 	l->nr_folded = l->nr_cgroups;
 	for (size_t i = 0; i < nr; i++) {
-		struct ledger_entry *e = l->shown[i];
+		struct counters_entry *e = l->shown[i];
 
 		e->wanted = i < plan->totals;
 		l->nr_folded -= e->wanted && !e->removed;
@@ -398,16 +402,16 @@ static void post_all(struct ledger *l, const struct plan *plan)
 		else if (e->removed)
 			retire(l, e);
 	}
-	qsort(l->shown, l->nr_shown, sizeof(struct ledger_entry *), by_name);
+	qsort(l->shown, l->nr_shown, sizeof(struct counters_entry *), by_name);
 }
 
-int ledger_end_round(struct ledger *l)
+int counters_end_round(struct counters *l)
 {
 	uint64_t claimed_ns = tree_settle(&l->live);
 	struct plan plan;
 
 	if (array_reserve(&l->shown, &l->shown_cap, l->live.len + 1,
-			  sizeof(struct ledger_entry *)))
+			  sizeof(struct counters_entry *)))
 		return -ENOMEM;
 	l->clock.page++;
 	plan = make_plan(l, gather(l, claimed_ns));
@@ -422,7 +426,7 @@ int ledger_end_round(struct ledger *l)
 	return 0;
 }
 
-static void free_entries(struct ledger *l, struct tree *tree)
+static void free_entries(struct counters *l, struct tree *tree)
 {
 	while (tree->len) {
 		struct tree_node *node = tree->node[tree->len - 1];
@@ -433,11 +437,11 @@ static void free_entries(struct ledger *l, struct tree *tree)
 	tree_free(tree);
 }
 
-void ledger_free(struct ledger *l)
+void counters_free(struct counters *l)
 {
 	free_entries(l, &l->live);
 	free_entries(l, &l->gone);
-	detail_free(&l->other_detail, &l->pool);
+	victim_free(&l->other_detail, &l->pool);
 	for (size_t i = 0; l->worst && i <= l->top; i++)
 		snapshot_free(&l->worst[i].delta);
 	free(l->worst);

@@ -10,7 +10,7 @@
 #define INTP_SERIES ((size_t)2 * METRIC_NR)
 #define OTHER "other"
 
-typedef void entry_fn(struct exposition *x, const struct ledger_entry *e,
+typedef void entry_fn(struct exposition *x, const struct counters_entry *e,
 		      size_t mark);
 
 size_t prometheus_room(size_t max_series, size_t nr_intp)
@@ -53,35 +53,35 @@ static size_t label_category(struct exposition *x, size_t mark, int cat)
 	return exposition_label(x, "category", category_name(cat));
 }
 
-static bool any_entry(const struct ledger_entry *e)
+static bool any_entry(const struct counters_entry *e)
 {
 	return true;
 }
 
-static bool has_pairs(const struct ledger_entry *e)
+static bool has_pairs(const struct counters_entry *e)
 {
 	return e->detail;
 }
 
-static bool has_sums(const struct ledger_entry *e)
+static bool has_sums(const struct counters_entry *e)
 {
 	return e->detail && e->detail->listing.listed;
 }
 
-static void each_entry(struct exposition *x, const struct ledger *l,
-		       bool (*wanted)(const struct ledger_entry *e),
+static void each_entry(struct exposition *x, const struct counters *l,
+		       bool (*wanted)(const struct counters_entry *e),
 		       entry_fn *fn)
 {
 	for (size_t i = 0; i <= l->nr_shown; i++) {
-		const struct ledger_entry *e = i < l->nr_shown ? l->shown[i] :
-								 &l->other;
+		const struct counters_entry *e = i < l->nr_shown ? l->shown[i] :
+								   &l->other;
 
 		if (wanted(e))
 			fn(x, e, label_cgroup(x, &e->node.id));
 	}
 }
 
-static void write_lost(struct exposition *x, const struct ledger_entry *e,
+static void write_lost(struct exposition *x, const struct counters_entry *e,
 		       size_t mark)
 {
 	for (int cat = 0; cat < CAT_KNOWN; cat++) {
@@ -92,31 +92,31 @@ static void write_lost(struct exposition *x, const struct ledger_entry *e,
 	}
 }
 
-static void write_taken(struct exposition *x, const struct ledger_entry *e,
+static void write_taken(struct exposition *x, const struct counters_entry *e,
 			size_t mark)
 {
 	if (e->shape.blamed)
 		exposition_seconds(x, "", e->total.taken_ns);
 }
 
-static void write_cpu(struct exposition *x, const struct ledger_entry *e,
+static void write_cpu(struct exposition *x, const struct counters_entry *e,
 		      size_t mark)
 {
 	if (e->shape.cpu)
 		exposition_seconds(x, "", e->total.cpu_ns);
 }
 
-static void write_hist(struct exposition *x, const struct detail_hist *hist,
+static void write_hist(struct exposition *x, const struct victim_hist *hist,
 		       size_t mark)
 {
 	uint64_t count = 0;
 
-	for (int i = 0; i <= DETAIL_EDGES; i++) {
+	for (int i = 0; i <= VICTIM_EDGES; i++) {
 		char edge[32] = "+Inf";
 
-		if (i < DETAIL_EDGES)
+		if (i < VICTIM_EDGES)
 			snprintf(edge, sizeof(edge), "%.10g",
-				 (double)DETAIL_EDGE_NS(i) / 1e9);
+				 (double)VICTIM_EDGE_NS(i) / 1e9);
 		count += hist->count[i];
 		exposition_label(x, "le", edge);
 		exposition_count(x, "_bucket", count);
@@ -126,10 +126,10 @@ static void write_hist(struct exposition *x, const struct detail_hist *hist,
 	exposition_count(x, "_count", count);
 }
 
-static void write_hists(struct exposition *x, const struct ledger_entry *e,
+static void write_hists(struct exposition *x, const struct counters_entry *e,
 			size_t mark)
 {
-	static const struct detail_hist empty;
+	static const struct victim_hist empty;
 
 	for (int cat = 0; cat < CAT_KNOWN; cat++)
 		if (e->shape.hists & 1U << cat)
@@ -146,7 +146,7 @@ static void write_remainder(struct exposition *x, size_t mark, const char *name,
 	exposition_seconds(x, "", ns);
 }
 
-static void write_pairs(struct exposition *x, const struct ledger_entry *e,
+static void write_pairs(struct exposition *x, const struct counters_entry *e,
 			size_t mark)
 {
 	static const char *const keys[] = { "culprit", "culprit_container",
@@ -174,7 +174,7 @@ static void write_pairs(struct exposition *x, const struct ledger_entry *e,
 	}
 }
 
-static void write_ledger(struct exposition *x, const struct ledger *l)
+static void write_counters(struct exposition *x, const struct counters *l)
 {
 	exposition_family(
 		x, "ifs_lost_seconds_total", "counter",
@@ -265,7 +265,7 @@ static void write_figure(struct exposition *x, const struct health *figure)
 static void write_health(struct exposition *x,
 			 const struct prometheus_page *page)
 {
-	const struct ledger *l = page->ledger;
+	const struct counters *l = page->counters;
 	const struct health figures[HEALTH_SERIES - 1] = {
 		{ "ifs_export_cgroups", l->nr_cgroups,
 		  "Cgroups that have time of their own to export." },
@@ -315,7 +315,7 @@ int prometheus_write(const struct prometheus_page *page, struct buffer *text)
 				.text = *text };
 
 	x.text.len = 0;
-	write_ledger(&x, page->ledger);
+	write_counters(&x, page->counters);
 	write_intp(&x, page);
 	write_health(&x, page);
 	buffer_free(&x.labels);

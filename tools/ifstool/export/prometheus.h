@@ -13,7 +13,7 @@ struct prometheus_intp {
 };
 
 struct prometheus_page {
-	const struct ledger *ledger;
+	const struct counters *counters;
 	const struct prometheus_intp *intp;
 	size_t nr_intp, max_series;
 	/* The exporter's own health: */
@@ -26,7 +26,7 @@ struct prometheus_page {
 /* The least limit that holds the exporter's health and the totals of "other". */
 #define PROMETHEUS_MIN_SERIES 50
 
-/* The series that are left for the ledger. */
+/* The series that are left for the counters. */
 size_t prometheus_room(size_t max_series, size_t nr_intp);
 
 /* Replaces the content of @text. Returns 0 or -ENOMEM. */

@@ -25,7 +25,7 @@ double rank_decay(uint64_t span_ns)
 }
 
 /* A bucket that straddles an edge, as openEuler's can, counts above it. */
-static int add_hist(struct detail_hist **to, const struct cat_stat *stat)
+static int add_hist(struct victim_hist **to, const struct cat_stat *stat)
 {
 	int edge = 0;
 
@@ -36,7 +36,7 @@ static int add_hist(struct detail_hist **to, const struct cat_stat *stat)
 	if (!*to)
 		return -ENOMEM;
 	for_each_bucket(b, &stat->hist) {
-		while (edge < DETAIL_EDGES && DETAIL_EDGE_NS(edge) < b->high_ns)
+		while (edge < VICTIM_EDGES && VICTIM_EDGE_NS(edge) < b->high_ns)
 			edge++;
 		(*to)->count[edge] += b->count;
 	}
@@ -44,7 +44,7 @@ static int add_hist(struct detail_hist **to, const struct cat_stat *stat)
 	return 0;
 }
 
-static void add_unknown(struct detail_sums *sums, int cat, int64_t ns)
+static void add_unknown(struct victim_sums *sums, int cat, int64_t ns)
 {
 	int64_t left_ns = ns - (int64_t)sums->unknown_debt_ns[cat];
 
@@ -52,7 +52,7 @@ static void add_unknown(struct detail_sums *sums, int cat, int64_t ns)
 	sums->unknown_debt_ns[cat] = left_ns < 0 ? -left_ns : 0;
 }
 
-int detail_sums_add(struct detail_sums *sums, const struct snapshot *delta)
+int victim_sums_add(struct victim_sums *sums, const struct snapshot *delta)
 {
 	for (int cat = 0; cat < CAT_KNOWN; cat++) {
 		if (add_hist(&sums->hist[cat], &delta->cat[cat]))
@@ -64,10 +64,10 @@ int detail_sums_add(struct detail_sums *sums, const struct snapshot *delta)
 	return 0;
 }
 
-static void move_hist(struct detail_hist **to, struct detail_hist **from)
+static void move_hist(struct victim_hist **to, struct victim_hist **from)
 {
 	if (*to && *from) {
-		for (int edge = 0; edge <= DETAIL_EDGES; edge++)
+		for (int edge = 0; edge <= VICTIM_EDGES; edge++)
 			(*to)->count[edge] += (*from)->count[edge];
 		(*to)->sum_ns += (*from)->sum_ns;
 		free(*from);
@@ -77,7 +77,7 @@ static void move_hist(struct detail_hist **to, struct detail_hist **from)
 	*from = NULL;
 }
 
-void detail_sums_move(struct detail_sums *to, struct detail_sums *from)
+void victim_sums_move(struct victim_sums *to, struct victim_sums *from)
 {
 	for (int cat = 0; cat < CAT_KNOWN; cat++) {
 		move_hist(&to->hist[cat], &from->hist[cat]);
@@ -120,7 +120,7 @@ static struct identity name_culprit(const struct tree *tree,
 	return id;
 }
 
-static struct pair *add_pair(struct detail *d, struct pair_pool *pool,
+static struct pair *add_pair(struct victim *d, struct pair_pool *pool,
 			     const struct culprit *culprit,
 			     const struct identity *who)
 {
@@ -143,7 +143,7 @@ bool pair_matters(const struct culprit *culprit, uint64_t span_ns)
 	return culprit->ns > span_ns / MINOR_SHARE;
 }
 
-int detail_blame(struct detail *d, const struct culprit *culprit, bool create,
+int victim_blame(struct victim *d, const struct culprit *culprit, bool create,
 		 struct pair_pool *pool, const struct tree *tree)
 {
 	struct phrase buf;
@@ -173,7 +173,7 @@ static double standing(const struct pair *pair)
 	return pair->score * (pair->was_wanted ? RANK_STICKINESS : 1);
 }
 
-static bool want_worst_pair(struct detail *d, enum pair_room room,
+static bool want_worst_pair(struct victim *d, enum pair_room room,
 			    struct page_clock *clock)
 {
 	struct pair *pair, *worst = NULL;
@@ -188,10 +188,10 @@ static bool want_worst_pair(struct detail *d, enum pair_room room,
 	return true;
 }
 
-static void want_pairs(struct detail *d, enum pair_room room,
+static void want_pairs(struct victim *d, enum pair_room room,
 		       struct page_clock *clock)
 {
-	int left = room == PAIRS_PLANNED ? DETAIL_PAIRS : DETAIL_MINOR_PAIRS;
+	int left = room == PAIRS_PLANNED ? VICTIM_PAIRS : VICTIM_MINOR_PAIRS;
 	struct pair *pair;
 
 	LIST_FOREACH(pair, &d->pairs, of_victim)
@@ -222,9 +222,9 @@ static uint64_t post_pair(struct pair *pair, struct page_clock *clock)
 	return rest_ns;
 }
 
-bool detail_post_pairs(struct detail *d, enum pair_room room, double decay,
+bool victim_post_pairs(struct victim *d, enum pair_room room, double decay,
 		       struct page_clock *clock, struct pair_pool *pool,
-		       struct detail_sums *rest)
+		       struct victim_sums *rest)
 {
 	struct pair *pair, *next;
 	bool changed = false;
@@ -248,7 +248,7 @@ bool detail_post_pairs(struct detail *d, enum pair_room room, double decay,
 	return changed;
 }
 
-bool detail_prune(struct detail *d, struct pair_pool *pool)
+bool victim_prune(struct victim *d, struct pair_pool *pool)
 {
 	for (struct pair *next, *pair = LIST_FIRST(&d->pairs); pair;
 	     pair = next) {
@@ -270,7 +270,7 @@ void pair_pool_trim(struct pair_pool *pool)
 	}
 }
 
-void detail_free(struct detail *d, struct pair_pool *pool)
+void victim_free(struct victim *d, struct pair_pool *pool)
 {
 	for (struct pair *next, *pair = LIST_FIRST(&d->pairs); pair;
 	     pair = next) {

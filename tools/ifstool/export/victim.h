@@ -9,24 +9,24 @@
 #include "feed/tree.h"
 
 /* One edge for each doubling from 256 ns to 8.6 s: a subset of the sources'. */
-#define DETAIL_EDGES 26
-#define DETAIL_EDGE_NS(i) (UINT64_C(256) << (i))
+#define VICTIM_EDGES 26
+#define VICTIM_EDGE_NS(i) (UINT64_C(256) << (i))
 
 /* The culprits shown for one of the worst victims, and for any other. */
-#define DETAIL_PAIRS 12
-#define DETAIL_MINOR_PAIRS 4
+#define VICTIM_PAIRS 12
+#define VICTIM_MINOR_PAIRS 4
 
 /* What is shown keeps its place against anything less than this many times worse. */
 #define RANK_STICKINESS 2
 
-struct detail_hist {
-	uint64_t count[DETAIL_EDGES + 1]; /* not cumulative; the last is open */
+struct victim_hist {
+	uint64_t count[VICTIM_EDGES + 1]; /* not cumulative; the last is open */
 	uint64_t sum_ns;
 };
 
 /* What only the worst victims show. Start it zeroed. */
-struct detail_sums {
-	struct detail_hist *hist[CAT_KNOWN]; /* NULL until it has an event */
+struct victim_sums {
+	struct victim_hist *hist[CAT_KNOWN]; /* NULL until it has an event */
 	uint64_t other_ns[CAT_KNOWN], unknown_ns[CAT_KNOWN];
 	/* Unknown time can be explained later, but a counter cannot give it back. */
 	uint64_t unknown_debt_ns[CAT_KNOWN];
@@ -53,9 +53,9 @@ struct pair_pool {
 };
 
 /* Start it zeroed. */
-struct detail {
+struct victim {
 	struct listing listing; /* of the sums */
-	struct detail_sums sums, pending;
+	struct victim_sums sums, pending;
 
 	LIST_HEAD(, pair) pairs;
 };
@@ -67,10 +67,10 @@ double rank_decay(uint64_t span_ns);
  * Counts the histograms of @delta, and its time that has no named culprit.
  * Returns 0 or -ENOMEM.
  */
-int detail_sums_add(struct detail_sums *sums, const struct snapshot *delta);
+int victim_sums_add(struct victim_sums *sums, const struct snapshot *delta);
 
 /* Adds @from to @to, and empties it. */
-void detail_sums_move(struct detail_sums *to, struct detail_sums *from);
+void victim_sums_move(struct victim_sums *to, struct victim_sums *from);
 
 /* Whether a victim that is not among the worst should show this culprit. */
 bool pair_matters(const struct culprit *culprit, uint64_t span_ns);
@@ -79,7 +79,7 @@ bool pair_matters(const struct culprit *culprit, uint64_t span_ns);
  * Notes this round's time of @culprit, under the name of its row in @tree.
  * Returns 0 or -ENOMEM; or 1 if the victim has no such pair, without @create.
  */
-int detail_blame(struct detail *d, const struct culprit *culprit, bool create,
+int victim_blame(struct victim *d, const struct culprit *culprit, bool create,
 		 struct pair_pool *pool, const struct tree *tree);
 
 enum pair_room {
@@ -93,16 +93,16 @@ enum pair_room {
  * Ends a round: chooses the pairs to list, and adds the time of the rest to
  * @rest. Returns whether a listed one has changed or is about to.
  */
-bool detail_post_pairs(struct detail *d, enum pair_room room, double decay,
+bool victim_post_pairs(struct victim *d, enum pair_room room, double decay,
 		       struct page_clock *clock, struct pair_pool *pool,
-		       struct detail_sums *rest);
+		       struct victim_sums *rest);
 
 /* Of a victim that is gone: keeps what was shown. Returns whether any was. */
-bool detail_prune(struct detail *d, struct pair_pool *pool);
+bool victim_prune(struct victim *d, struct pair_pool *pool);
 
 /* Forgets the longest hidden pairs, where there are too many. */
 void pair_pool_trim(struct pair_pool *pool);
 
-void detail_free(struct detail *d, struct pair_pool *pool);
+void victim_free(struct victim *d, struct pair_pool *pool);
 
 #endif

@@ -13,7 +13,7 @@
 /* What the backends of one struct metrics share. */
 struct metric_context {
 	const struct metrics_config *config;
-	struct subject subject;
+	struct metric_target subject;
 	const struct snapshot *reading; /* as given to metrics_read() */
 	struct cpulist online;
 	unsigned int nr_cpus; /* 0: unknown */

@@ -70,7 +70,7 @@ static void sum_processes(void *state, struct metric_context *ctx,
 			  struct metric_value *v)
 {
 	const struct by_process *way = state;
-	struct subject *subject = &ctx->subject;
+	struct metric_target *subject = &ctx->subject;
 	uint64_t sum = 0;
 
 	for (size_t i = 0; i < subject->nr_processes; i++) {

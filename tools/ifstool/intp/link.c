@@ -16,7 +16,7 @@
 #include "util/proc_parse.h"
 #include "util/file.h"
 
-struct query {
+struct link_request {
 	int namespace_fd;
 	struct ifreq request;
 	struct link link;
@@ -49,7 +49,7 @@ static void *ask_driver(void *arg)
 {
 	struct ethtool_drvinfo driver = { .cmd = ETHTOOL_GDRVINFO };
 	struct ethtool_cmd settings = { .cmd = ETHTOOL_GSET };
-	struct query *query = arg;
+	struct link_request *query = arg;
 	int fd;
 
 	if (setns(query->namespace_fd, CLONE_NEWNET))
@@ -70,7 +70,7 @@ static void *ask_driver(void *arg)
 
 struct link link_query(pid_t tid, const char *name)
 {
-	struct query query = {};
+	struct link_request query = {};
 	pthread_t thread;
 
 	if (!tid)

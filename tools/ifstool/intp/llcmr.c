@@ -56,7 +56,7 @@ static int open_thread(struct llcmr *l, const struct llc_kind *kind,
 }
 
 /* The list is taken first: a later thread inherits, and must not count twice. */
-static int open_per_thread(struct llcmr *l, const struct subject *subject)
+static int open_per_thread(struct llcmr *l, const struct metric_target *subject)
 {
 	struct perf_place place = { .cpu = -1,
 				    .cgroup_fd = -1,

@@ -22,7 +22,7 @@ static const struct metric_backend *const backends[] = {
 	&cpu_clock,	&cpu_procfs_pid, &cpu_procfs_system,
 };
 
-struct slot {
+struct metric_slot {
 	const struct metric_backend *backend;
 	void *state;
 	uint64_t read_ns;
@@ -34,7 +34,7 @@ struct metrics {
 	struct metric_context ctx;
 	unsigned int wanted;
 	bool started;
-	struct slot slot[METRIC_NR];
+	struct metric_slot slot[METRIC_NR];
 	struct metric_value value[METRIC_NR];
 	struct irq_series irqs[2];
 };
@@ -174,7 +174,7 @@ int metrics_open(struct metrics **out, const struct metrics_config *config,
 	return 0;
 }
 
-static void close_slot(struct slot *slot)
+static void close_slot(struct metric_slot *slot)
 {
 	if (slot->backend && slot->backend->close)
 		slot->backend->close(slot->state);
@@ -185,7 +185,7 @@ static void close_slot(struct slot *slot)
 
 static void try_backend(struct metrics *m, const struct metric_backend *backend)
 {
-	struct slot *slot = &m->slot[backend->id];
+	struct metric_slot *slot = &m->slot[backend->id];
 	struct reason why = { "" };
 
 	slot->state = calloc(1, backend->state_size + 1);
@@ -204,7 +204,7 @@ static void try_backend(struct metrics *m, const struct metric_backend *backend)
 static void choose_backend(struct metrics *m, enum metric_id id)
 {
 	const char *forced = m->ctx.config->backend[id];
-	struct slot *slot = &m->slot[id];
+	struct metric_slot *slot = &m->slot[id];
 
 	metric_clear(&slot->unknown);
 	slot->unknown.of_target = !subject_is_host(&m->ctx.subject);
@@ -223,7 +223,7 @@ static void choose_backend(struct metrics *m, enum metric_id id)
 			forced ?: "list");
 }
 
-static void read_slot(struct metrics *m, struct slot *slot,
+static void read_slot(struct metrics *m, struct metric_slot *slot,
 		      struct metric_value *v)
 {
 	uint64_t now = clock_mono_ns();
@@ -293,7 +293,7 @@ int metrics_describe(const struct metrics *m, struct meta *meta)
 	int err = 0;
 
 	for (int id = 0; id < METRIC_NR && !err; id++) {
-		const struct slot *slot = &m->slot[id];
+		const struct metric_slot *slot = &m->slot[id];
 		const char *why = slot->backend ? m->value[id].no_scale :
 						  slot->unknown.note;
 

@@ -76,7 +76,7 @@ static void add_namespace(struct netp *netp, ino_t id, pid_t tid)
 		netp->netns[netp->nr_netns++] = (struct netns){ id, tid };
 }
 
-struct survey {
+struct nic_survey {
 	struct netp *netp;
 	ino_t host;
 };
@@ -84,7 +84,7 @@ struct survey {
 /* One thread on the host's network makes the subject's traffic inseparable. */
 static int survey_thread(pid_t tid, void *arg)
 {
-	struct survey *found = arg;
+	struct nic_survey *found = arg;
 	ino_t id = namespace_of(tid);
 
 	if (id == found->host) {
@@ -96,9 +96,9 @@ static int survey_thread(pid_t tid, void *arg)
 	return 0;
 }
 
-static void survey(struct netp *netp, const struct subject *subject)
+static void survey(struct netp *netp, const struct metric_target *subject)
 {
-	struct survey found = { netp, namespace_of(1) ?: namespace_of(0) };
+	struct nic_survey found = { netp, namespace_of(1) ?: namespace_of(0) };
 	uint64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	double cost_s;
 

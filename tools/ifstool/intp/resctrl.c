@@ -18,7 +18,7 @@
 #define LOCK_PAUSE_US 10000
 #define MAX_PASSES 4 /* a thread that is not yet moved can start another */
 
-struct group {
+struct mon_group {
 	char *control; /* the control group's path */
 	char *path; /* ours below it, or NULL while there is none */
 	int lock_fd;
@@ -30,10 +30,10 @@ struct loan {
 };
 
 struct resctrl {
-	const struct subject *subject;
+	const struct metric_target *subject;
 	bool take;
 	int root_fd;
-	struct group *group;
+	struct mon_group *group;
 	size_t nr_groups, group_cap;
 	struct loan *loan;
 	size_t nr_loans, loan_cap;
@@ -103,10 +103,11 @@ static void add_control(struct resctrl *r, const char *control)
 		return;
 	copy = strdup(control);
 	if (copy)
-		r->group[r->nr_groups++] = (struct group){ .control = copy };
+		r->group[r->nr_groups++] =
+			(struct mon_group){ .control = copy };
 }
 
-static void remove_ours(struct group *group)
+static void remove_ours(struct mon_group *group)
 {
 	if (!group->path)
 		return;
@@ -123,7 +124,7 @@ static void list_controls(struct resctrl *r)
 	glob_t list;
 
 	for (size_t i = 0; i < r->nr_groups; i++) {
-		struct group *group = &r->group[i];
+		struct mon_group *group = &r->group[i];
 
 		if (!access(group->path ?: group->control, F_OK)) {
 			r->group[kept++] = *group;
@@ -184,7 +185,7 @@ static int refused(struct resctrl *r, int err, const char *action)
 			  remedy);
 }
 
-static int make_ours(struct resctrl *r, struct group *group)
+static int make_ours(struct resctrl *r, struct mon_group *group)
 {
 	static unsigned int serial;
 	struct path path;
@@ -232,7 +233,7 @@ static bool give_back(struct resctrl *r, pid_t tid)
 }
 
 /* Moves the threads in both lists into our group. Returns how many it moved. */
-static size_t admit(struct resctrl *r, struct group *group,
+static size_t admit(struct resctrl *r, struct mon_group *group,
 		    const struct tids *wanted, const struct tids *candidates,
 		    const char *lender)
 {
@@ -274,7 +275,7 @@ static void subtract(struct tids *from, const struct tids *tids)
 }
 
 /* A control group's tasks include those of its monitoring groups. */
-static size_t admit_from(struct resctrl *r, struct group *group,
+static size_t admit_from(struct resctrl *r, struct mon_group *group,
 			 const struct tids *wanted)
 {
 	struct tids unclaimed = {}, claimed = {};
@@ -304,7 +305,7 @@ static size_t admit_from(struct resctrl *r, struct group *group,
 }
 
 /* Writing to the control group that a thread is in already keeps its allocation. */
-static void dismiss(struct resctrl *r, const struct group *group,
+static void dismiss(struct resctrl *r, const struct mon_group *group,
 		    const struct tids *members, const struct tids *wanted)
 {
 	for (size_t i = 0; i < members->nr; i++) {
@@ -378,8 +379,8 @@ const struct resctrl_cover *resctrl_follow(struct resctrl *r)
 	return &r->cover;
 }
 
-int resctrl_open(struct resctrl **out, const struct subject *subject, bool take,
-		 struct reason *why)
+int resctrl_open(struct resctrl **out, const struct metric_target *subject,
+		 bool take, struct reason *why)
 {
 	struct resctrl *r = calloc(1, sizeof(*r));
 	int err;
@@ -407,7 +408,7 @@ int resctrl_open(struct resctrl **out, const struct subject *subject, bool take,
 const char *resctrl_group(const struct resctrl *r, size_t index)
 {
 	for (size_t i = 0; i < r->nr_groups; i++) {
-		const struct group *group = &r->group[i];
+		const struct mon_group *group = &r->group[i];
 		const char *path = subject_is_host(r->subject) ?
 					   group->control :
 					   group->path;

@@ -27,8 +27,8 @@ struct resctrl_cover {
  * Removes stale groups, and makes ours. The host needs none: its control groups
  * count everything. With @take, threads are borrowed from other tools' groups.
  */
-int resctrl_open(struct resctrl **out, const struct subject *subject, bool take,
-		 struct reason *why);
+int resctrl_open(struct resctrl **out, const struct metric_target *subject,
+		 bool take, struct reason *why);
 
 /* At most once a second, adds threads that came and drops those that left. */
 const struct resctrl_cover *resctrl_follow(struct resctrl *r);

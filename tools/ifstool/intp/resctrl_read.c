@@ -23,7 +23,7 @@ struct baseline {
 	struct counter counter;
 };
 
-struct reader {
+struct resctrl_reader {
 	const char *event;
 	bool cumulative;
 	struct baseline *baseline;
@@ -37,8 +37,8 @@ struct sum {
 	char word[16]; /* what a file held in place of a number */
 };
 
-static int reader_open(struct reader *reader, struct metric_context *ctx,
-		       struct reason *why)
+static int reader_open(struct resctrl_reader *reader,
+		       struct metric_context *ctx, struct reason *why)
 {
 	if (ctx->config->no_resctrl)
 		return reason_set(why, -EPERM, "switched off by --no-resctrl");
@@ -58,7 +58,8 @@ static int reader_open(struct reader *reader, struct metric_context *ctx,
 			    ctx->config->resctrl_take, why);
 }
 
-static struct counter *find_baseline(struct reader *reader, const char *path)
+static struct counter *find_baseline(struct resctrl_reader *reader,
+				     const char *path)
 {
 	struct baseline *baseline;
 
@@ -74,7 +75,7 @@ static struct counter *find_baseline(struct reader *reader, const char *path)
 	return baseline->path ? &baseline->counter : NULL;
 }
 
-static void add_file(struct reader *reader, const char *path,
+static void add_file(struct resctrl_reader *reader, const char *path,
 		     struct buffer *buf, struct sum *sum)
 {
 	struct counter *base =
@@ -105,7 +106,7 @@ static void add_file(struct reader *reader, const char *path,
  * Domain ids can be sparse. Their mon_sub_L3 folders repeat them, and are not
  * read.
  */
-static void add_group(struct reader *reader, const char *group,
+static void add_group(struct resctrl_reader *reader, const char *group,
 		      struct buffer *buf, struct sum *sum)
 {
 	const struct dirent *entry;
@@ -157,7 +158,7 @@ static bool check_sum(const struct sum *sum, const struct resctrl_cover *cover,
 	return sum->nr_valid;
 }
 
-static bool read_sum(struct reader *reader, struct metric_context *ctx,
+static bool read_sum(struct resctrl_reader *reader, struct metric_context *ctx,
 		     struct metric_value *v, struct sum *sum)
 {
 	const struct resctrl_cover *cover = resctrl_follow(ctx->resctrl);
@@ -172,8 +173,8 @@ static bool read_sum(struct reader *reader, struct metric_context *ctx,
 
 static int mbw_open(void *state, struct metric_context *ctx, struct reason *why)
 {
-	*(struct reader *)state =
-		(struct reader){ MBM_EVENT, .cumulative = true };
+	*(struct resctrl_reader *)state =
+		(struct resctrl_reader){ MBM_EVENT, .cumulative = true };
 	return reader_open(state, ctx, why);
 }
 
@@ -188,7 +189,7 @@ static void mbw_read(void *state, struct metric_context *ctx,
 
 static void mbw_close(void *state)
 {
-	struct reader *reader = state;
+	struct resctrl_reader *reader = state;
 
 	while (reader->nr)
 		free(reader->baseline[--reader->nr].path);
@@ -198,7 +199,7 @@ static void mbw_close(void *state)
 const struct metric_backend mbw_resctrl = {
 	.id = METRIC_MBW,
 	.name = "resctrl",
-	.state_size = sizeof(struct reader),
+	.state_size = sizeof(struct resctrl_reader),
 	.open = mbw_open,
 	.read = mbw_read,
 	.close = mbw_close,
@@ -226,7 +227,7 @@ static uint64_t read_l3_bytes(struct metric_context *ctx)
 static int llcocc_open(void *state, struct metric_context *ctx,
 		       struct reason *why)
 {
-	struct reader *reader = state;
+	struct resctrl_reader *reader = state;
 	int err;
 
 	reader->event = OCCUPANCY_EVENT;
@@ -239,7 +240,7 @@ static int llcocc_open(void *state, struct metric_context *ctx,
 static void llcocc_read(void *state, struct metric_context *ctx,
 			struct metric_value *v)
 {
-	struct reader *reader = state;
+	struct resctrl_reader *reader = state;
 	struct sum sum;
 	uint64_t size;
 
@@ -258,7 +259,7 @@ static void llcocc_read(void *state, struct metric_context *ctx,
 const struct metric_backend llcocc_resctrl = {
 	.id = METRIC_LLCOCC,
 	.name = "resctrl",
-	.state_size = sizeof(struct reader),
+	.state_size = sizeof(struct resctrl_reader),
 	.open = llcocc_open,
 	.read = llcocc_read,
 };

@@ -57,7 +57,7 @@ static bool read_stat(pid_t pid, struct pid_stat *stat, struct buffer *buf)
 }
 
 /* A thread's id stands for its process, which counts once. */
-static int add_process(struct subject *s, pid_t pid, struct buffer *buf)
+static int add_process(struct metric_target *s, pid_t pid, struct buffer *buf)
 {
 	struct process process = { .pid = pid };
 	uint64_t tgid;
@@ -77,13 +77,13 @@ static int add_process(struct subject *s, pid_t pid, struct buffer *buf)
 	return 0;
 }
 
-int subject_open(struct subject *subject, const struct target *cgroup,
+int subject_open(struct metric_target *subject, const struct target *cgroup,
 		 const pid_t *pids, size_t nr_pids)
 {
 	struct buffer buf = {};
 	int err = 0;
 
-	*subject = (struct subject){ .by_pid = !cgroup && nr_pids };
+	*subject = (struct metric_target){ .by_pid = !cgroup && nr_pids };
 	if (cgroup && !is_root(cgroup))
 		subject->cgroup = cgroup;
 	if (!subject->by_pid)
@@ -94,13 +94,13 @@ int subject_open(struct subject *subject, const struct target *cgroup,
 	return err || subject->nr_processes ? err : -ESRCH;
 }
 
-void subject_close(struct subject *subject)
+void subject_close(struct metric_target *subject)
 {
 	free(subject->process);
-	*subject = (struct subject){};
+	*subject = (struct metric_target){};
 }
 
-void subject_refresh(struct subject *s, struct buffer *buf)
+void subject_refresh(struct metric_target *s, struct buffer *buf)
 {
 	size_t kept = 0;
 
@@ -139,7 +139,7 @@ static int walk_process(pid_t pid, int (*fn)(pid_t tid, void *arg), void *arg)
 	return ret;
 }
 
-int subject_walk_threads(const struct subject *subject,
+int subject_walk_threads(const struct metric_target *subject,
 			 int (*fn)(pid_t tid, void *arg), void *arg)
 {
 	int ret = 0;
@@ -156,7 +156,7 @@ static int add_thread(pid_t tid, void *tids)
 	return tids_add(tids, tid);
 }
 
-int subject_threads(const struct subject *subject, struct tids *tids)
+int subject_threads(const struct metric_target *subject, struct tids *tids)
 {
 	int err;
 
@@ -166,7 +166,7 @@ int subject_threads(const struct subject *subject, struct tids *tids)
 	return err;
 }
 
-bool subject_has_foreign_ids(const struct subject *subject)
+bool subject_has_foreign_ids(const struct metric_target *subject)
 {
 	char self[16] = "";
 	uint64_t pid;

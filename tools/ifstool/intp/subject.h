@@ -13,7 +13,7 @@ struct process {
 	uint64_t cpu_ns, io_bytes; /* the backends' last readings */
 };
 
-struct subject {
+struct metric_target {
 	const struct target *cgroup; /* NULL for the root, which is the host */
 	bool by_pid;
 	struct process *process; /* those that still run */
@@ -34,25 +34,25 @@ void tids_sort(struct tids *tids);
 bool tids_has(const struct tids *tids, pid_t tid);
 
 /* Leaves out processes that do not exist; -ESRCH if none does. */
-int subject_open(struct subject *subject, const struct target *cgroup,
+int subject_open(struct metric_target *subject, const struct target *cgroup,
 		 const pid_t *pids, size_t nr_pids);
-void subject_close(struct subject *subject);
+void subject_close(struct metric_target *subject);
 
 /* Reads each process's stat again, and notes what has ended. */
-void subject_refresh(struct subject *subject, struct buffer *buf);
+void subject_refresh(struct metric_target *subject, struct buffer *buf);
 
 /* Replaces the content of @tids with the subject's threads, sorted. */
-int subject_threads(const struct subject *subject, struct tids *tids);
+int subject_threads(const struct metric_target *subject, struct tids *tids);
 /* Calls @fn for each of them, in no order, until it is not 0. */
-int subject_walk_threads(const struct subject *subject,
+int subject_walk_threads(const struct metric_target *subject,
 			 int (*fn)(pid_t tid, void *arg), void *arg);
 
 /* Whether its ids come from the /proc of another PID namespace than ours. */
-bool subject_has_foreign_ids(const struct subject *subject);
+bool subject_has_foreign_ids(const struct metric_target *subject);
 #define SUBJECT_FOREIGN_IDS \
 	"these PIDs belong to another PID namespace; use -G, or share the host's"
 
-static inline bool subject_is_host(const struct subject *subject)
+static inline bool subject_is_host(const struct metric_target *subject)
 {
 	return !subject->cgroup && !subject->by_pid;
 }

@@ -26,14 +26,15 @@ static const char *const event_sets[][5] = {
 	{ "read", "write" },
 };
 
-struct listing {
+struct event_listing {
 	uncore_visitor *visit;
 	void *arg;
 	struct reason *why;
 	unsigned int nr_events;
 };
 
-static int visit_event(struct listing *l, const char *pmu, const char *event)
+static int visit_event(struct event_listing *l, const char *pmu,
+		       const char *event)
 {
 	struct perf_spec spec;
 	int err = pmu_event(pmu, event, &spec, l->why);
@@ -46,7 +47,8 @@ static int visit_event(struct listing *l, const char *pmu, const char *event)
 	return l->visit(pmu, &spec, l->arg, l->why);
 }
 
-static int visit_pmu(struct listing *l, const char *pmu, const char *terms)
+static int visit_pmu(struct event_listing *l, const char *pmu,
+		     const char *terms)
 {
 	int err = 0;
 
@@ -66,7 +68,7 @@ static int visit_pmu(struct listing *l, const char *pmu, const char *terms)
 
 int uncore_list_events(uncore_visitor *visit, void *arg, struct reason *why)
 {
-	struct listing listing = { visit, arg, why };
+	struct event_listing listing = { visit, arg, why };
 
 	for (size_t f = 0; f < ARRAY_SIZE(families); f++) {
 		glob_t list;

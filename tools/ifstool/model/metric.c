@@ -188,7 +188,7 @@ size_t metric_busiest(const struct snapshot *span, const char *group,
 	return nr;
 }
 
-static int record_level(struct recording *rec, int id, const char *suffix,
+static int record_level(struct timeline *rec, int id, const char *suffix,
 			const char *unit, double level)
 {
 	char name[KEY_MAX];
@@ -198,7 +198,7 @@ static int record_level(struct recording *rec, int id, const char *suffix,
 		return 0;
 	snprintf(name, sizeof(name), EXTRA_INTP ".%s%s", metric_info[id].name,
 		 suffix);
-	s = recording_series(rec, name, SERIES_GAUGE);
+	s = timeline_series(rec, name, SERIES_GAUGE);
 	if (!s)
 		return -errno;
 	s->unit = unit;
@@ -207,7 +207,7 @@ static int record_level(struct recording *rec, int id, const char *suffix,
 }
 
 /* The percentage, or where there is none the value in its own unit. */
-static int record_metric(struct recording *rec, int id,
+static int record_metric(struct timeline *rec, int id,
 			 const struct metric_value *v)
 {
 	static const char *const units[2][2] = {
@@ -224,7 +224,7 @@ static int record_metric(struct recording *rec, int id,
 	return err ?: record_level(rec, id, ".own", "B/s", v->own_bytes_per_s);
 }
 
-static int record_count(struct recording *rec, const struct extra *e)
+static int record_count(struct timeline *rec, const struct extra *e)
 {
 	const char *part = text_after(e->name, IRQ_EXTRA_SOURCE) ?: e->name;
 	bool total = !strcmp(e->name, IRQ_EXTRA_TOTAL);
@@ -233,9 +233,9 @@ static int record_count(struct recording *rec, const struct extra *e)
 
 	snprintf(name, sizeof(name), "%s%s%s", e->group, total ? "" : ".",
 		 total ? "" : part);
-	if (!total && !recording_takes_detail(rec, name))
+	if (!total && !timeline_takes_detail(rec, name))
 		return 0;
-	s = recording_series(rec, name, SERIES_COUNT);
+	s = timeline_series(rec, name, SERIES_COUNT);
 	if (!s)
 		return -errno;
 	s->is_detail = !total;
@@ -243,7 +243,7 @@ static int record_count(struct recording *rec, const struct extra *e)
 	return 0;
 }
 
-int metric_record(struct recording *rec, const struct snapshot *delta)
+int metric_record(struct timeline *rec, const struct snapshot *delta)
 {
 	struct metric_value values[METRIC_NR];
 	int err = 0;

@@ -92,9 +92,9 @@ struct irq_source {
 size_t metric_busiest(const struct snapshot *span, const char *group,
 		      struct irq_source *sources, size_t max);
 
-struct recording;
+struct timeline;
 
 /* Adds one delta's metrics and interrupt counts to the current step. */
-int metric_record(struct recording *rec, const struct snapshot *delta);
+int metric_record(struct timeline *rec, const struct snapshot *delta);
 
 #endif

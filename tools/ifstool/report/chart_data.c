@@ -14,10 +14,10 @@
 /* openEuler prints edges to three digits: a sliver this thin is not a real overlap. */
 #define SLIVER 0.03
 
-double column_seconds(const struct recording *rec, size_t column)
+double column_seconds(const struct timeline *tl, size_t column)
 {
-	return (double)(rec->columns[column].to_ns -
-			rec->columns[column].from_ns) /
+	return (double)(tl->columns[column].to_ns -
+			tl->columns[column].from_ns) /
 	       1e9;
 }
 
@@ -45,18 +45,18 @@ double trend_peak(const struct series *s, size_t column)
 bool trend_has_peaks(const struct series *s)
 {
 	return !s->is_sampling &&
-	       s->recording->nr_steps > s->recording->nr_columns;
+	       s->timeline->nr_steps > s->timeline->nr_columns;
 }
 
 bool trend_exists(const struct series *s)
 {
-	for (size_t i = 0; s && i < s->recording->nr_columns; i++)
+	for (size_t i = 0; s && i < s->timeline->nr_columns; i++)
 		if (s->points[i].seconds > 0)
 			return true;
 	return false;
 }
 
-bool figures_draw(const struct subject *subject, const struct series *s)
+bool chart_is_drawn(const struct subject *subject, const struct series *s)
 {
 	return compare_is_shown(subject, s) &&
 	       (trend_exists(subject_series(subject, SIDE_BASE, s->name)) ||
@@ -67,14 +67,14 @@ double row_bottom_ns(const struct heat_row *row)
 {
 	if (row->lo_ns)
 		return (double)row->lo_ns;
-	return row->hi_ns == RECORDING_OPEN_END ?
+	return row->hi_ns == TIMELINE_OPEN_END ?
 		       0.5 :
 		       fmax((double)row->hi_ns, 1) / 2;
 }
 
 double row_top_ns(const struct heat_row *row)
 {
-	if (row->hi_ns == RECORDING_OPEN_END ||
+	if (row->hi_ns == TIMELINE_OPEN_END ||
 	    (double)row->hi_ns <= row_bottom_ns(row))
 		return 2 * row_bottom_ns(row);
 	return (double)row->hi_ns;
@@ -85,8 +85,7 @@ size_t tail_points(const struct series *s, struct tail_point *points)
 	double left = (double)s->events, all = left;
 	size_t nr = 0;
 
-	for (size_t i = 0; i < s->nr_bins && nr + 2 <= RECORDING_MAX_ROWS;
-	     i++) {
+	for (size_t i = 0; i < s->nr_bins && nr + 2 <= TIMELINE_MAX_ROWS; i++) {
 		double lo = (double)s->bins[i].lo_ns,
 		       hi = (double)s->bins[i].hi_ns;
 		bool last = i + 1 == s->nr_bins;
@@ -133,7 +132,7 @@ static bool share_rows(struct difference *diff, const struct series *a,
 		    last->hi_ns == next->hi_ns)
 			continue;
 		if ((last && next->lo_ns < last->hi_ns) ||
-		    diff->nr_rows == RECORDING_MAX_ROWS)
+		    diff->nr_rows == TIMELINE_MAX_ROWS)
 			return false;
 		diff->rows[diff->nr_rows++] =
 			(struct heat_row){ next->lo_ns, next->hi_ns, NULL };
@@ -165,14 +164,13 @@ static double row_share(const struct heat_row *row,
 
 /* Adds @weight x the rate in @row to @out, each column by the time that it overlaps. */
 static void spread_row(const struct difference *diff, double *out,
-		       const struct recording *rec, const struct heat_row *row,
+		       const struct timeline *tl, const struct heat_row *row,
 		       double weight)
 {
-	for (size_t i = 0; i < rec->nr_columns; i++) {
+	for (size_t i = 0; i < tl->nr_columns; i++) {
 		double from =
-			(double)rec->columns[i].from_ns / 1e9 / diff->column_s;
-		double to =
-			(double)rec->columns[i].to_ns / 1e9 / diff->column_s;
+			(double)tl->columns[i].from_ns / 1e9 / diff->column_s;
+		double to = (double)tl->columns[i].to_ns / 1e9 / diff->column_s;
 
 		if (!row->cells[i] || to <= from ||
 		    from >= (double)diff->nr_columns)
@@ -180,7 +178,7 @@ static void spread_row(const struct difference *diff, double *out,
 		for (size_t c = (size_t)from;
 		     c < diff->nr_columns && (double)c < to; c++)
 			out[c] += weight * (double)row->cells[i] /
-				  column_seconds(rec, i) *
+				  column_seconds(tl, i) *
 				  (fmin(to, (double)c + 1) -
 				   fmax(from, (double)c));
 	}
@@ -197,22 +195,22 @@ static void spread_side(struct difference *diff, const struct series *s,
 				continue;
 			diff->approximate |= share < 1;
 			spread_row(diff, diff->cells + t * diff->nr_columns,
-				   s->recording, &s->rows[r], sign * share);
+				   s->timeline, &s->rows[r], sign * share);
 		}
 	}
 }
 
-static size_t columns_before(const struct recording *rec, uint64_t end_ns)
+static size_t columns_before(const struct timeline *tl, uint64_t end_ns)
 {
 	size_t nr = 1;
 
-	while (nr < rec->nr_columns && rec->columns[nr].from_ns < end_ns)
+	while (nr < tl->nr_columns && tl->columns[nr].from_ns < end_ns)
 		nr++;
 	return nr;
 }
 
-static void choose_columns(struct difference *diff, const struct recording *a,
-			   const struct recording *b)
+static void choose_columns(struct difference *diff, const struct timeline *a,
+			   const struct timeline *b)
 {
 	uint64_t end_ns = min_u64(a->columns[a->nr_columns - 1].to_ns,
 				  b->columns[b->nr_columns - 1].to_ns);
@@ -232,7 +230,7 @@ int difference_of(struct difference *diff, const struct series *base,
 		return 0;
 	if (!share_rows(diff, base, curr))
 		use_doublings(diff);
-	choose_columns(diff, base->recording, curr->recording);
+	choose_columns(diff, base->timeline, curr->timeline);
 	diff->cells =
 		calloc(diff->nr_rows * diff->nr_columns, sizeof(*diff->cells));
 	if (!diff->cells) {

@@ -6,7 +6,7 @@
 #include "compare/runs.h"
 
 /* Does @s, of either side, get a chart? */
-bool figures_draw(const struct subject *subject, const struct series *s);
+bool chart_is_drawn(const struct subject *subject, const struct series *s);
 
 /* Per second in one column; NaN where it was not measured. A probe's loop gives events. */
 double trend_mean(const struct series *s, size_t column);
@@ -17,7 +17,7 @@ bool trend_has_peaks(const struct series *s);
 /* Is there anything to draw? @s may be NULL. */
 bool trend_exists(const struct series *s);
 
-double column_seconds(const struct recording *rec, size_t column);
+double column_seconds(const struct timeline *tl, size_t column);
 /* A row's edges for a logarithmic axis: one with an edge at 0 or none gets a doubling. */
 double row_bottom_ns(const struct heat_row *row);
 double row_top_ns(const struct heat_row *row);
@@ -27,7 +27,7 @@ struct tail_point {
 	double share; /* of the events that lasted at least this long */
 };
 
-/* Fills @points, which has room for RECORDING_MAX_ROWS, and returns their number. */
+/* Fills @points, which has room for TIMELINE_MAX_ROWS, and returns their number. */
 size_t tail_points(const struct series *s, struct tail_point *points);
 
 /* A part of stolen time has the same colour, 0 to 4, in every report. Else -1. */
@@ -35,7 +35,7 @@ int part_colour(const struct series *s);
 
 /* Current less base, in events per second, over the time that both cover. */
 struct difference {
-	struct heat_row rows[RECORDING_MAX_ROWS]; /* without cells */
+	struct heat_row rows[TIMELINE_MAX_ROWS]; /* without cells */
 	size_t nr_rows, nr_columns;
 	double column_s;
 	double *cells; /* row after row; free() it */

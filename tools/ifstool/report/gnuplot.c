@@ -51,42 +51,42 @@ static void put_line(struct sheet *sheet, const char *style, const char *text)
 	sheet->top += LINE_HEIGHT;
 }
 
-static void put_verdict(struct sheet *sheet, const struct findings *findings)
+static void put_verdict(struct sheet *sheet, const struct result *result)
 {
-	const struct study *study = &findings->study;
-	const struct gate *gate = &findings->gate;
-	struct story story;
+	const struct all_runs *all = &result->all;
+	const struct gate *gate = &result->gate;
+	struct headline headline;
 	char text[4096];
 
-	story_tell(&story, findings->cmp);
-	put_line(sheet, "font 'sans Bold,16'", story.headline.s);
+	headline_write(&headline, result->cmp);
+	put_line(sheet, "font 'sans Bold,16'", headline.text.s);
 	sheet->top += LINE_HEIGHT / 2;
-	for (size_t i = 0; i < story.nr_lines; i++)
-		put_line(sheet, "", story.line[i].s);
+	for (size_t i = 0; i < headline.nr_lines; i++)
+		put_line(sheet, "", headline.line[i].s);
 	for (size_t i = 0; i < gate->nr_checks; i++) {
 		snprintf(text, sizeof(text), "%s: %s",
-			 verdict_name(gate->checks[i].verdict),
-			 story_check(gate, &gate->checks[i]).s);
+			 gate_result_name(gate->checks[i].verdict),
+			 text_check(gate, &gate->checks[i]).s);
 		put_line(sheet, "", text);
 	}
-	for (int side = 0; side < study->nr_sides; side++) {
+	for (int side = 0; side < all->nr_sides; side++) {
 		const struct run_set *set = &sheet->subject->side[side];
 
 		snprintf(text, sizeof(text), "%s%s%s, %s, %s",
-			 study->nr_sides > 1 ? side_name(side) : "",
-			 study->nr_sides > 1 ? ": " : "",
+			 all->nr_sides > 1 ? side_name(side) : "",
+			 all->nr_sides > 1 ? ": " : "",
 			 set->pooled ? set->pooled->subject :
 				       sheet->subject->name,
-			 study->path[side], story_extent(set).s);
+			 all->path[side], text_extent(set).s);
 		put_line(sheet, "tc rgb '#5b6472'", text);
 	}
 	snprintf(text, sizeof(text),
 		 "Of %zu cgroups, this one lost most. Choose another with -G.",
-		 study->nr_subjects);
-	if (study->nr_subjects > 1)
+		 all->nr_subjects);
+	if (all->nr_subjects > 1)
 		put_line(sheet, "tc rgb '#8a6100'", text);
-	for (size_t i = 0; i < min_u64(study->nr_notes, STUDY_MAX_NOTES); i++)
-		put_line(sheet, "tc rgb '#8a6100'", study->notes[i]);
+	for (size_t i = 0; i < min_u64(all->nr_notes, RUNS_MAX_NOTES); i++)
+		put_line(sheet, "tc rgb '#8a6100'", all->notes[i]);
 }
 
 static void put_cell(struct sheet *sheet, int x, const struct comparison *cmp,
@@ -98,12 +98,12 @@ static void put_cell(struct sheet *sheet, int x, const struct comparison *cmp,
 
 	if (change && sheet->paired)
 		snprintf(text, sizeof(text), "%s → %s (%s)",
-			 words_figure(change, SIDE_BASE, cmp->basis).s,
-			 words_figure(change, SIDE_CURR, cmp->basis).s,
-			 words_ratio(change->ratio).s);
+			 text_figure(change, SIDE_BASE, cmp->basis).s,
+			 text_figure(change, SIDE_CURR, cmp->basis).s,
+			 text_ratio(change->ratio).s);
 	else if (change)
 		snprintf(text, sizeof(text), "%s",
-			 words_figure(change, side, cmp->basis).s);
+			 text_figure(change, side, cmp->basis).s);
 	put_label(sheet, x, "right font ',9'", text);
 }
 
@@ -184,7 +184,7 @@ static void put_panels(struct sheet *sheet)
 		    counted_any(subject, s->name))
 			put_category(sheet, s);
 	for (size_t at = 0; (s = subject_next_series(subject, &at));) {
-		if (s->kind == SERIES_LATENCY || !figures_draw(subject, s))
+		if (s->kind == SERIES_LATENCY || !chart_is_drawn(subject, s))
 			continue;
 		if (!beside)
 			put_heading(sheet, "Resources and interrupts", NULL);
@@ -223,11 +223,10 @@ static void put_preamble(FILE *out, enum gnuplot_format format, int height)
 	      out);
 }
 
-int gnuplot_write(const struct findings *findings, enum gnuplot_format format,
+int gnuplot_write(const struct result *result, enum gnuplot_format format,
 		  FILE *out)
 {
-	struct sheet sheet = { .subject = findings->study.subjects,
-			       .top = MARGIN };
+	struct sheet sheet = { .subject = result->all.subjects, .top = MARGIN };
 	const struct run_set *sides = sheet.subject->side;
 	char *body = NULL;
 	size_t len;
@@ -242,8 +241,8 @@ int gnuplot_write(const struct findings *findings, enum gnuplot_format format,
 	sheet.out = open_memstream(&body, &len);
 	if (!sheet.out)
 		return -ENOMEM;
-	put_verdict(&sheet, findings);
-	put_table(&sheet, findings->cmp);
+	put_verdict(&sheet, result);
+	put_table(&sheet, result->cmp);
 	put_panels(&sheet);
 	fputs("unset border; unset tics; unset grid; unset colorbox\n"
 	      "plot [0:1][0:1] 2 notitle\nunset multiplot\n",

@@ -25,7 +25,7 @@ enum gnuplot_format gnuplot_format_of(const char *path);
  * The script holds its data, names no file and draws to standard output. Of
  * many cgroups it shows the first. Returns 0 or -errno.
  */
-int gnuplot_write(const struct findings *findings, enum gnuplot_format format,
+int gnuplot_write(const struct result *result, enum gnuplot_format format,
 		  FILE *out);
 
 /* Replaces the script in @content by its picture. 0, or -errno with @why. */

@@ -8,7 +8,7 @@
 #include "report/gnuplot_sheet.h"
 #include "compare/figures_text.h"
 
-#define MAX_LAYERS (SUSPECTS_MAX + 2)
+#define MAX_LAYERS (LAYERS_MAX_NAMED + 2)
 #define KEY_WIDTH 170
 #define COLORBOX_WIDTH 55
 
@@ -23,9 +23,9 @@ static const char *const rest_colours[] = { "#9aa3b0", "#dfe3e9" };
 typedef struct short_text number_text(double value);
 
 struct stack {
-	const struct recording *rec;
+	const struct timeline *tl;
 	const struct series *peak; /* drawn as a line over the layers, or NULL */
-	struct suspects suspects; /* the layers, if it has a victim */
+	struct culprit_layers layers; /* the layers, if it has a victim */
 	const struct series *part[MAX_LAYERS];
 	const char *colour[MAX_LAYERS];
 	size_t nr;
@@ -74,8 +74,8 @@ static const char *side_title(char *buf, size_t size, const struct sheet *sheet,
 	return buf;
 }
 
-/* The wall clock of @rec if it has one, else elapsed time. Returns where it starts. */
-static double time_axis(struct sheet *sheet, const struct recording *rec,
+/* The wall clock of @tl if it has one, else elapsed time. Returns where it starts. */
+static double time_axis(struct sheet *sheet, const struct timeline *tl,
 			struct slot slot)
 {
 	static const double steps[] = { 0.001, 0.01, 0.1,   0.2,  0.5,
@@ -85,8 +85,8 @@ static double time_axis(struct sheet *sheet, const struct recording *rec,
 	double least = sheet->span_s *
 		       (slot.of == 1 ? 1.5 : (double)slot.of / slot.width) / 12,
 	       step = ceil(least / 86400) * 86400;
-	bool clock = rec && rec->has_clock && least >= 0.2;
-	double start = clock ? fmod((double)rec->start_ns / 1e9, 86400) : 0;
+	bool clock = tl && tl->has_clock && least >= 0.2;
+	double start = clock ? fmod((double)tl->start_ns / 1e9, 86400) : 0;
 	const char *format = clock		 ? "'%H:%M:%S' time" :
 			     sheet->span_s > 300 ? "'%tH:%tM:%tS' time" :
 						   "'%g s' numeric";
@@ -142,27 +142,27 @@ static struct short_text round_time(double ns)
 	return text;
 }
 
-static double column_start(const struct recording *rec, size_t column)
+static double column_start(const struct timeline *tl, size_t column)
 {
-	return (double)rec->columns[column].from_ns / 1e9;
+	return (double)tl->columns[column].from_ns / 1e9;
 }
 
 /* Two points a column, so that lines and areas come out as steps. */
 static double put_steps(FILE *out, int block, const struct series *s,
 			double start)
 {
-	const struct recording *rec = s->recording;
+	const struct timeline *tl = s->timeline;
 	double most = 0;
 
 	fprintf(out, "$line%d << END\n", block);
-	for (size_t i = 0; i < rec->nr_columns; i++) {
+	for (size_t i = 0; i < tl->nr_columns; i++) {
 		double peak = trend_has_peaks(s) ? trend_peak(s, i) :
 						   trend_mean(s, i);
 
 		for (int end = 0; end < 2; end++)
 			fprintf(out, "%.6f %.5g %.5g\n",
-				start + column_start(rec, i) +
-					end * column_seconds(rec, i),
+				start + column_start(tl, i) +
+					end * column_seconds(tl, i),
 				trend_mean(s, i), peak);
 		most = fmax(most, peak);
 	}
@@ -173,7 +173,7 @@ static double put_steps(FILE *out, int block, const struct series *s,
 void panel_trend(struct sheet *sheet, struct slot slot, const struct series *s)
 {
 	bool is_time = s->kind == SERIES_LATENCY && !s->is_sampling;
-	double start = time_axis(sheet, sheet->paired ? NULL : s->recording,
+	double start = time_axis(sheet, sheet->paired ? NULL : s->timeline,
 				 slot),
 	       most = 0;
 	const char *separator = "plot ";
@@ -195,7 +195,7 @@ void panel_trend(struct sheet *sheet, struct slot slot, const struct series *s)
 			most = fmax(most,
 				    put_steps(sheet->out, side, own, start));
 	}
-	linear_axis(sheet->out, most, is_time ? round_time : words_count);
+	linear_axis(sheet->out, most, is_time ? round_time : text_count);
 	for (int side = 0; side < NR_SIDES; side++) {
 		if (!trend_exists(
 			    subject_series(sheet->subject, side, s->name)))
@@ -218,14 +218,14 @@ static struct short_text tail_share(double share)
 		snprintf(text.s, sizeof(text.s), "%g%%%%", 100 * share);
 	else
 		snprintf(text.s, sizeof(text.s), "1/%.30s",
-			 words_count(1 / share).s);
+			 text_count(1 / share).s);
 	return text;
 }
 
 void panel_tail(struct sheet *sheet, struct slot slot, const char *name)
 {
 	double shortest = INFINITY, longest = 0, rarest = 0.1;
-	struct tail_point points[RECORDING_MAX_ROWS];
+	struct tail_point points[TIMELINE_MAX_ROWS];
 	const char *separator = "plot ";
 	size_t nr[NR_SIDES];
 
@@ -265,8 +265,8 @@ void panel_tail(struct sheet *sheet, struct slot slot, const char *name)
 
 static double layer_mean(const struct stack *stack, size_t layer, size_t column)
 {
-	return fmax(0, stack->suspects.victim ?
-			       suspects_mean(&stack->suspects, layer, column) :
+	return fmax(0, stack->layers.victim ?
+			       layers_mean(&stack->layers, layer, column) :
 			       trend_mean(stack->part[layer], column));
 }
 
@@ -274,7 +274,7 @@ static double stack_highest(const struct stack *stack)
 {
 	double most = 0;
 
-	for (size_t i = 0; stack->nr && i < stack->rec->nr_columns; i++) {
+	for (size_t i = 0; stack->nr && i < stack->tl->nr_columns; i++) {
 		double top = 0;
 
 		for (size_t layer = 0; layer < stack->nr; layer++)
@@ -288,13 +288,12 @@ static double stack_highest(const struct stack *stack)
 static void put_stack_data(FILE *out, const struct stack *stack, double start)
 {
 	fputs("$stack << END\n", out);
-	for (size_t i = 0; i < 2 * stack->rec->nr_columns; i++) {
+	for (size_t i = 0; i < 2 * stack->tl->nr_columns; i++) {
 		double top = 0;
 
 		fprintf(out, "%.6f",
-			start + column_start(stack->rec, i / 2) +
-				(i % 2 ? column_seconds(stack->rec, i / 2) :
-					 0));
+			start + column_start(stack->tl, i / 2) +
+				(i % 2 ? column_seconds(stack->tl, i / 2) : 0));
 		for (size_t layer = 0; layer < stack->nr; layer++) {
 			top += layer_mean(stack, layer, i / 2);
 			fprintf(out, " %.5g", top);
@@ -308,9 +307,9 @@ static void put_stack_data(FILE *out, const struct stack *stack, double start)
 
 static void plot_layer(FILE *out, const struct stack *stack, size_t layer)
 {
-	const struct suspects *suspects = &stack->suspects;
-	const char *name = suspects->victim ? suspects_name(suspects, layer) :
-					      stack->part[layer]->name;
+	const struct culprit_layers *layers = &stack->layers;
+	const char *name = layers->victim ? layers_name(layers, layer) :
+					    stack->part[layer]->name;
 	size_t len = strlen(name);
 	char title[64];
 
@@ -340,7 +339,7 @@ static bool put_stacks(struct sheet *sheet, const struct stack *stacks,
 			    side_title(title, sizeof(title), sheet, side,
 				       text));
 		put_stack_data(sheet->out, stack,
-			       time_axis(sheet, stack->rec, slot));
+			       time_axis(sheet, stack->tl, slot));
 		linear_axis(sheet->out, most, round_time);
 		for (size_t layer = stack->nr; layer--;) {
 			fputs(layer + 1 == stack->nr ? "plot " : ", ",
@@ -362,15 +361,15 @@ bool panels_stolen(struct sheet *sheet)
 
 	for (int side = 0; side < NR_SIDES; side++) {
 		const struct series *stolen =
-			subject_series(sheet->subject, side, RECORDING_STOLEN);
+			subject_series(sheet->subject, side, TIMELINE_STOLEN);
 		struct stack *stack = &stacks[side];
 
 		if (!trend_exists(stolen))
 			continue;
-		stack->rec = stolen->recording;
+		stack->tl = stolen->timeline;
 		stack->peak = trend_has_peaks(stolen) ? stolen : NULL;
-		for (size_t i = 0; i < stack->rec->nr_series; i++) {
-			const struct series *s = stack->rec->series[i];
+		for (size_t i = 0; i < stack->tl->nr_series; i++) {
+			const struct series *s = stack->tl->series[i];
 
 			if (part_colour(s) < 0)
 				continue;
@@ -386,12 +385,12 @@ bool panels_stolen(struct sheet *sheet)
 static void colour_culprits(struct stack *stack, const struct stack *other,
 			    size_t *used)
 {
-	size_t nr = stack->suspects.nr_named;
+	size_t nr = stack->layers.nr_named;
 
 	for (size_t i = 0; i < nr; i++) {
-		for (size_t j = 0; j < other->suspects.nr_named; j++)
-			if (!strcmp(stack->suspects.named[i]->name,
-				    other->suspects.named[j]->name))
+		for (size_t j = 0; j < other->layers.nr_named; j++)
+			if (!strcmp(stack->layers.named[i]->name,
+				    other->layers.named[j]->name))
 				stack->colour[i] = other->colour[j];
 		if (!stack->colour[i])
 			stack->colour[i] =
@@ -410,10 +409,10 @@ bool panels_culprits(struct sheet *sheet, const char *name)
 		const struct series *s =
 			subject_series(sheet->subject, side, name);
 
-		if (!suspects_find(&stacks[side].suspects, s) || !s->total)
+		if (!layers_find(&stacks[side].layers, s) || !s->total)
 			continue;
-		stacks[side].rec = s->recording;
-		stacks[side].nr = suspects_layers(&stacks[side].suspects);
+		stacks[side].tl = s->timeline;
+		stacks[side].nr = layers_layers(&stacks[side].layers);
 		colour_culprits(&stacks[side], &stacks[!side], &colours);
 	}
 	return put_stacks(sheet, stacks, "who took it, per second ");
@@ -421,7 +420,7 @@ bool panels_culprits(struct sheet *sheet, const char *name)
 
 static double cell_rate(const struct series *s, size_t row, size_t column)
 {
-	double seconds = column_seconds(s->recording, column);
+	double seconds = column_seconds(s->timeline, column);
 
 	return seconds > 0 ? (double)s->rows[row].cells[column] / seconds : 0;
 }
@@ -432,7 +431,7 @@ static void widen_scale(struct heat_scale *scale, const struct series *s)
 		scale->bottom =
 			fmin(scale->bottom, log10(row_bottom_ns(&s->rows[r])));
 		scale->top = fmax(scale->top, log10(row_top_ns(&s->rows[r])));
-		for (size_t i = 0; i < s->recording->nr_columns; i++) {
+		for (size_t i = 0; i < s->timeline->nr_columns; i++) {
 			if (!cell_rate(s, r, i))
 				continue;
 			scale->least = fmin(scale->least, cell_rate(s, r, i));
@@ -464,20 +463,20 @@ static void plot_cells(struct sheet *sheet, const struct heat_scale *scale,
 static void put_heat(struct sheet *sheet, struct slot slot,
 		     const struct series *s, const struct heat_scale *scale)
 {
-	const struct recording *rec = s->recording;
-	double start = time_axis(sheet, rec, slot);
+	const struct timeline *tl = s->timeline;
+	double start = time_axis(sheet, tl, slot);
 
 	fputs("set palette defined (0 '#f3c34f', 1 '#f2923f', 2 '#e2553d', 3 '#a51d5c', 4 '#3a0f62')\n",
 	      sheet->out);
 	log_axis(sheet->out, "cb", log10(scale->least),
-		 log10(scale->most) + 0.01, 6, words_count);
+		 log10(scale->most) + 0.01, 6, text_count);
 	fputs("$cells << END\n", sheet->out);
 	for (size_t r = 0; r < s->nr_rows; r++)
-		for (size_t i = 0; i < rec->nr_columns; i++)
+		for (size_t i = 0; i < tl->nr_columns; i++)
 			if (cell_rate(s, r, i))
 				put_cell(sheet->out, &s->rows[r],
-					 start + column_start(rec, i),
-					 column_seconds(rec, i),
+					 start + column_start(tl, i),
+					 column_seconds(tl, i),
 					 log10(cell_rate(s, r, i)));
 	plot_cells(sheet, scale, start);
 }
@@ -486,7 +485,7 @@ static void put_difference(struct sheet *sheet, struct slot slot,
 			   const struct difference *diff,
 			   const struct heat_scale *scale)
 {
-	struct short_text most = words_count(scale->most);
+	struct short_text most = text_count(scale->most);
 
 	begin_panel(sheet, slot, COLORBOX_WIDTH,
 		    diff->approximate ?

@@ -10,6 +10,6 @@
 #define HTML_COLUMNS 1200 /* of a timeline: about one a pixel */
 
 /* Coarsens the timelines if the page would be too large. 0 or -errno. */
-int html_write(struct findings *findings, FILE *out);
+int html_write(struct result *result, FILE *out);
 
 #endif

@@ -74,14 +74,14 @@ static json_object *append(json_object *array, json_object *value)
 
 static json_object *timeline_json(const struct run_set *set)
 {
-	const struct recording *rec = set->pooled;
+	const struct timeline *tl = set->pooled;
 	json_object *timeline = json_object_new_object();
 	struct pack ends, runs;
 	uint64_t end_ns = 0;
 
 	pack_begin(&ends, EXACT_DIGITS);
-	for (size_t i = 0; i < rec->nr_columns; i++)
-		pack_add(&ends, (double)rec->columns[i].to_ns / 1e9);
+	for (size_t i = 0; i < tl->nr_columns; i++)
+		pack_add(&ends, (double)tl->columns[i].to_ns / 1e9);
 	json_set(timeline, "to", pack_end(&ends));
 	pack_begin(&runs, EXACT_DIGITS);
 	for (size_t i = 0; i < set->nr_runs; i++) {
@@ -90,9 +90,9 @@ static json_object *timeline_json(const struct run_set *set)
 	}
 	json_set(timeline, "runs", pack_end(&runs));
 	json_set(timeline, "start",
-		 rec->has_clock ? json_number((double)rec->start_ns / 1e9) :
-				  NULL);
-	json_set(timeline, "dated", json_object_new_boolean(rec->has_date));
+		 tl->has_clock ? json_number((double)tl->start_ns / 1e9) :
+				 NULL);
+	json_set(timeline, "dated", json_object_new_boolean(tl->has_date));
 	return timeline;
 }
 
@@ -102,7 +102,7 @@ static json_object *trend_json(const struct series *s,
 	struct pack pack;
 
 	pack_begin(&pack, RATE_DIGITS);
-	for (size_t i = 0; i < s->recording->nr_columns; i++)
+	for (size_t i = 0; i < s->timeline->nr_columns; i++)
 		pack_add(&pack, value(s, i));
 	return pack_end(&pack);
 }
@@ -114,7 +114,7 @@ static void add_row(json_object *rows, const struct heat_row *row,
 
 	json_set(object, "lo", json_number((double)row->lo_ns));
 	json_set(object, "hi", json_number(row_top_ns(row)));
-	if (row->hi_ns == RECORDING_OPEN_END)
+	if (row->hi_ns == TIMELINE_OPEN_END)
 		json_set(object, "open", json_object_new_boolean(true));
 	json_set(object, "cells", pack_end(cells));
 }
@@ -127,7 +127,7 @@ static json_object *rows_json(const struct series *s)
 		struct pack cells;
 
 		pack_begin(&cells, EXACT_DIGITS);
-		for (size_t i = 0; i < s->recording->nr_columns; i++)
+		for (size_t i = 0; i < s->timeline->nr_columns; i++)
 			pack_add(&cells, (double)s->rows[r].cells[i]);
 		add_row(rows, &s->rows[r], &cells);
 	}
@@ -137,7 +137,7 @@ static json_object *rows_json(const struct series *s)
 /* Length and share in turn. */
 static json_object *tail_json(const struct series *s)
 {
-	struct tail_point points[RECORDING_MAX_ROWS];
+	struct tail_point points[TIMELINE_MAX_ROWS];
 	size_t nr = tail_points(s, points);
 	struct pack pack;
 
@@ -151,32 +151,31 @@ static json_object *tail_json(const struct series *s)
 
 static json_object *culprits_json(const struct series *s)
 {
-	json_object *layers = json_object_new_array();
-	struct suspects suspects;
+	json_object *list = json_object_new_array();
+	struct culprit_layers layers;
 
-	if (!s->total || !suspects_find(&suspects, s))
-		return layers;
-	for (size_t layer = 0; layer < suspects_layers(&suspects); layer++) {
+	if (!s->total || !layers_find(&layers, s))
+		return list;
+	for (size_t layer = 0; layer < layers_layers(&layers); layer++) {
 		json_object *object;
 		struct pack mean;
 
-		if (!suspects_any(&suspects, layer))
+		if (!layers_any(&layers, layer))
 			continue;
-		object = append(layers, json_object_new_object());
+		object = append(list, json_object_new_object());
 
 		json_set(object, "name",
-			 json_text(suspects_name(&suspects, layer)));
-		if (layer >= suspects.nr_named)
+			 json_text(layers_name(&layers, layer)));
+		if (layer >= layers.nr_named)
 			json_set(object, "rest",
-				 json_text(layer == suspects.nr_named ?
-						   "rest" :
-						   "line"));
+				 json_text(layer == layers.nr_named ? "rest" :
+								      "line"));
 		pack_begin(&mean, RATE_DIGITS);
-		for (size_t i = 0; i < s->recording->nr_columns; i++)
-			pack_add(&mean, suspects_mean(&suspects, layer, i));
+		for (size_t i = 0; i < s->timeline->nr_columns; i++)
+			pack_add(&mean, layers_mean(&layers, layer, i));
 		json_set(object, "mean", pack_end(&mean));
 	}
-	return layers;
+	return list;
 }
 
 static json_object *side_json(const struct series *s)
@@ -233,7 +232,7 @@ static void add_series(json_object *list, const struct subject *subject,
 	const struct series *curr = subject_series(subject, SIDE_CURR, s->name);
 	json_object *object, *sides;
 
-	if (!figures_draw(subject, s))
+	if (!chart_is_drawn(subject, s))
 		return;
 	object = append(list, json_object_new_object());
 	json_set(object, "name", json_text(s->name));
@@ -266,7 +265,7 @@ static void add_subject(json_object *subjects, const struct subject *subject)
 		add_series(list, subject, s);
 }
 
-char *html_data(const struct study *study)
+char *html_data(const struct all_runs *all)
 {
 	json_object *root = json_object_new_object();
 	json_object *sides = json_set(root, "sides", json_object_new_array());
@@ -275,11 +274,11 @@ char *html_data(const struct study *study)
 	const char *text;
 	char *copy;
 
-	json_set(root, "from", json_number((double)study->from_ns / 1e9));
-	for (int side = 0; side < study->nr_sides; side++)
+	json_set(root, "from", json_number((double)all->from_ns / 1e9));
+	for (int side = 0; side < all->nr_sides; side++)
 		append(sides, json_text(side_name(side)));
-	for (size_t i = 0; i < study->nr_detailed; i++)
-		add_subject(subjects, &study->subjects[i]);
+	for (size_t i = 0; i < all->nr_detailed; i++)
+		add_subject(subjects, &all->subjects[i]);
 	text = json_object_to_json_string_ext(
 		root, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE);
 	copy = text ? strdup(text) : NULL;

@@ -10,7 +10,7 @@
 
 #define MAX_RUN_DOTS 100
 
-struct sheet {
+struct html_page {
 	FILE *out;
 	const struct comparison *cmp;
 	const struct subject *subject;
@@ -29,22 +29,22 @@ static void write_swatch(FILE *out, const struct series *s)
 			part_colour(s));
 }
 
-static void figure_cell(const struct sheet *sheet, const struct change *change,
-			int side)
+static void figure_cell(const struct html_page *sheet,
+			const struct change *change, int side)
 {
 	struct short_text text = { "-" };
 	const char *bound;
 
 	if (change)
-		text = words_figure(change, side, sheet->cmp->basis);
+		text = text_figure(change, side, sheet->cmp->basis);
 	bound = text_after(text.s, "<=");
 	html_printf(sheet->out, "<td>%s%s</td>", bound ? "≤ " : "",
 		    bound ?: text.s);
 }
 
 /* Spans the rows of both sides. Colour is kept for what the runs prove. */
-static void change_cell(const struct sheet *sheet, const struct change *change,
-			int side)
+static void change_cell(const struct html_page *sheet,
+			const struct change *change, int side)
 {
 	const char *tone = "";
 	struct interval interval;
@@ -56,7 +56,7 @@ static void change_cell(const struct sheet *sheet, const struct change *change,
 		return;
 	}
 	interval = change_interval(change, COMPARE_ALPHA);
-	if (change_direction(change) && words_less_is_better(change))
+	if (change_direction(change) && text_less_is_better(change))
 		tone = change_direction(change) < 0 ? "clear better" :
 						      "clear worse";
 	else if (change_direction(change) ||
@@ -64,16 +64,16 @@ static void change_cell(const struct sheet *sheet, const struct change *change,
 		  (change->ratio > 1.25 || change->ratio < 0.8)))
 		tone = "clear";
 	html_printf(sheet->out, "<td rowspan=\"2\" class=\"change %s\">%s",
-		    tone, words_ratio(change->ratio).s);
+		    tone, text_ratio(change->ratio).s);
 	if (!isnan(interval.lo))
 		html_printf(sheet->out, "<small>%s</small>",
-			    words_interval(interval).s);
+			    text_interval(interval).s);
 	if (change->unlike_edges)
 		fputs("<small>buckets differ</small>", sheet->out);
 	fputs("</td>", sheet->out);
 }
 
-static double highest_run(const struct sheet *sheet,
+static double highest_run(const struct html_page *sheet,
 			  const struct change *change)
 {
 	double most = 0;
@@ -86,8 +86,8 @@ static double highest_run(const struct sheet *sheet,
 }
 
 /* Each run is a dot on a line that starts at 0 and is shared by the sides. */
-static void dots_cell(const struct sheet *sheet, const struct change *change,
-		      int side)
+static void dots_cell(const struct html_page *sheet,
+		      const struct change *change, int side)
 {
 	size_t nr = sheet->subject->side[side].nr_runs;
 	double most;
@@ -119,17 +119,18 @@ static void total_cell(FILE *out, bool known, uint64_t total, bool is_time)
 	else
 		fprintf(out, "<td title=\"%" PRIu64 " %s\">%s</td>", total,
 			is_time ? "ns" : "events",
-			(is_time ? words_time : words_count)((double)total).s);
+			(is_time ? text_time : text_count)((double)total).s);
 }
 
-static void side_cell(const struct sheet *sheet, int side)
+static void side_cell(const struct html_page *sheet, int side)
 {
 	if (sheet->paired)
 		html_printf(sheet->out, "<td class=\"left side %s\">%s</td>",
 			    side_name(side), side_name(side));
 }
 
-static void category_row(const struct sheet *sheet, const char *name, int side)
+static void category_row(const struct html_page *sheet, const char *name,
+			 int side)
 {
 	const struct series *s = subject_series(sheet->subject, side, name);
 	const struct change *time =
@@ -162,7 +163,7 @@ static bool is_zero(const struct series *s)
 	return s && !s->total && !s->events;
 }
 
-static void category_rows(const struct sheet *sheet, const struct series *s)
+static void category_rows(const struct html_page *sheet, const struct series *s)
 {
 	bool idle =
 		sheet->paired &&
@@ -191,7 +192,7 @@ static void category_rows(const struct sheet *sheet, const struct series *s)
 	fputs("</tbody>\n", sheet->out);
 }
 
-static void category_head(const struct sheet *sheet)
+static void category_head(const struct html_page *sheet)
 {
 	const char *change = sheet->paired ? "<th>Change</th>" : "";
 	const char *per = basis_name(sheet->cmp->basis);
@@ -212,7 +213,7 @@ static int group_of(const struct series *s)
 	return s->is_stolen ? 0 : s->in_stolen ? 1 : 2;
 }
 
-static void category_table(const struct sheet *sheet)
+static void category_table(const struct html_page *sheet)
 {
 	const struct series *s;
 	int last = -1;
@@ -240,36 +241,36 @@ static void category_table(const struct sheet *sheet)
 			"");
 }
 
-static void culprit_row(const struct sheet *sheet, const struct series *s,
-			const struct charge *charge, bool first)
+static void culprit_row(const struct html_page *sheet, const struct series *s,
+			const struct culprit_share *part, bool first)
 {
 	fputs("<tr><td>", sheet->out);
 	if (first)
 		write_swatch(sheet->out, s);
 	html_printf(sheet->out, "%s</td><td class=\"wrap\">%s</td>",
-		    first ? s->name : "", charge->name);
+		    first ? s->name : "", part->name);
 	for (int side = sheet->first_side;
 	     side <= sheet->first_side + sheet->paired; side++)
 		html_printf(
 			sheet->out,
 			"<td>%s</td><td class=\"share\"><i class=\"%s\" style=\"width:%.2fpx\"></i>%s</td>",
-			words_rate(charge->rate[side]).s, side_name(side),
-			100 * fmax(charge->share[side], 0),
-			words_share(charge->share[side]).s);
+			text_rate(part->rate[side]).s, side_name(side),
+			100 * fmax(part->share[side], 0),
+			text_share(part->share[side]).s);
 	fputs("</tr>\n", sheet->out);
 }
 
-static void culprit_table(const struct sheet *sheet)
+static void culprit_table(const struct html_page *sheet)
 {
 	const struct series *s;
 	bool begun = false;
 
 	for (size_t at = 0; (s = subject_next_series(sheet->subject, &at));) {
-		struct charge charges[CHARGES_MAX];
-		size_t nr =
-			s->kind == SERIES_LATENCY ?
-				charges_list(charges, sheet->subject, s->name) :
-				0;
+		struct culprit_share shares[SHARES_MAX];
+		size_t nr = s->kind == SERIES_LATENCY ?
+				    culprit_shares(shares, sheet->subject,
+						   s->name) :
+				    0;
 
 		if (!nr)
 			continue;
@@ -283,7 +284,7 @@ static void culprit_table(const struct sheet *sheet)
 		begun = true;
 		fputs("<tbody>", sheet->out);
 		for (size_t i = 0; i < nr; i++)
-			culprit_row(sheet, s, &charges[i], !i);
+			culprit_row(sheet, s, &shares[i], !i);
 		fputs("</tbody>\n", sheet->out);
 	}
 	if (begun)
@@ -292,7 +293,8 @@ static void culprit_table(const struct sheet *sheet)
 		      sheet->out);
 }
 
-static void beside_row(const struct sheet *sheet, const struct change *change)
+static void beside_row(const struct html_page *sheet,
+		       const struct change *change)
 {
 	html_printf(
 		sheet->out,
@@ -306,7 +308,7 @@ static void beside_row(const struct sheet *sheet, const struct change *change)
 	fputs("</tr></tbody>\n", sheet->out);
 }
 
-static void beside_table(const struct sheet *sheet)
+static void beside_table(const struct html_page *sheet)
 {
 	bool begun = false;
 
@@ -334,7 +336,7 @@ void html_tables(FILE *out, const struct comparison *cmp)
 {
 	const struct run_set *base = &cmp->subject->side[SIDE_BASE];
 	const struct run_set *curr = &cmp->subject->side[SIDE_CURR];
-	struct sheet sheet = {
+	struct html_page sheet = {
 		.out = out,
 		.cmp = cmp,
 		.subject = cmp->subject,
@@ -355,11 +357,11 @@ void html_tables(FILE *out, const struct comparison *cmp)
 static void write_bar(FILE *out, const struct subject *subject, int side,
 		      double scale)
 {
-	const struct recording *rec = subject->side[side].pooled;
+	const struct timeline *tl = subject->side[side].pooled;
 
 	fputs("<div class=\"bar\">", out);
-	for (size_t i = 0; rec && i < rec->nr_series; i++) {
-		const struct series *s = rec->series[i];
+	for (size_t i = 0; tl && i < tl->nr_series; i++) {
+		const struct series *s = tl->series[i];
 		double rate =
 			s->in_stolen ? subject_rate(subject, side, s->name) : 0;
 
@@ -368,49 +370,48 @@ static void write_bar(FILE *out, const struct subject *subject, int side,
 				out,
 				"<i style=\"width:%.2f%%;background:var(--c%d)\" title=\"%s: %s\"></i>",
 				100 * rate / scale, part_colour(s), s->name,
-				words_rate(rate).s);
+				text_rate(rate).s);
 	}
 	html_printf(out, "</div><span>%s</span>\n",
-		    words_rate(subject_stolen_rate(subject, side)).s);
+		    text_rate(subject_stolen_rate(subject, side)).s);
 }
 
-static void write_bar_label(FILE *out, const struct study *study, size_t at,
+static void write_bar_label(FILE *out, const struct all_runs *all, size_t at,
 			    int side)
 {
-	const char *name = study->subjects[at].name;
+	const char *name = all->subjects[at].name;
 
 	fputs("<span>", out);
-	if (study->nr_subjects > 1 && side == SIDE_BASE &&
-	    at < study->nr_detailed)
+	if (all->nr_subjects > 1 && side == SIDE_BASE && at < all->nr_detailed)
 		html_printf(out, "<a href=\"#s%zu\">%s</a>", at, name);
-	else if (study->nr_subjects > 1 && side == SIDE_BASE)
+	else if (all->nr_subjects > 1 && side == SIDE_BASE)
 		html_printf(out, "%s", name);
-	if (study->nr_sides > 1)
+	if (all->nr_sides > 1)
 		html_printf(out, " <b class=\"%s\">%s</b>", side_name(side),
 			    side_name(side));
-	else if (study->nr_subjects == 1)
+	else if (all->nr_subjects == 1)
 		fputs("stolen", out);
 	fputs("</span>", out);
 }
 
-void html_shares(FILE *out, const struct study *study, size_t first, size_t nr)
+void html_shares(FILE *out, const struct all_runs *all, size_t first, size_t nr)
 {
 	const struct series *s;
 	double scale = 0;
 
 	for (size_t at = first; at < first + nr; at++)
-		scale = fmax(scale, subject_worst_rate(&study->subjects[at]));
-	if (!scale && study->nr_subjects == 1)
+		scale = fmax(scale, subject_worst_rate(&all->subjects[at]));
+	if (!scale && all->nr_subjects == 1)
 		return;
 	fputs("<div class=\"shares\">\n", out);
 	for (size_t at = first; at < first + nr; at++) {
-		for (int side = 0; side < study->nr_sides; side++) {
-			write_bar_label(out, study, at, side);
-			write_bar(out, &study->subjects[at], side, scale);
+		for (int side = 0; side < all->nr_sides; side++) {
+			write_bar_label(out, all, at, side);
+			write_bar(out, &all->subjects[at], side, scale);
 		}
 	}
 	fputs("</div>\n<div class=\"key\">", out);
-	for (size_t at = 0; (s = subject_next_series(study->subjects, &at));) {
+	for (size_t at = 0; (s = subject_next_series(all->subjects, &at));) {
 		if (part_colour(s) < 0)
 			continue;
 		fputs("<span>", out);
@@ -422,7 +423,7 @@ void html_shares(FILE *out, const struct study *study, size_t first, size_t nr)
 
 void html_setup(FILE *out, const struct subject *subject, int nr_sides)
 {
-	struct setup_row rows[RECORDING_MAX_SETTINGS];
+	struct setup_row rows[TIMELINE_MAX_SETTINGS];
 	size_t nr = setup_list(subject, rows);
 
 	if (!nr)

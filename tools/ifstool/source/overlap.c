@@ -10,7 +10,7 @@
 #define NOT_FOLLOWED "."
 #define SEVERAL ".."
 
-struct survey {
+struct task_survey {
 	const struct target_set *set;
 	struct host *host;
 	const char *found; /* NULL until a task is met */
@@ -29,7 +29,7 @@ static struct own_time *on_v2(const struct target *target, bool counting)
 
 static int place_process(pid_t pid, void *arg)
 {
-	struct survey *survey = arg;
+	struct task_survey *survey = arg;
 	const struct own_time *holder;
 	char path[PATH_MAX];
 	const char *name;
@@ -65,7 +65,7 @@ static int remember(struct own_time *own, const char *name)
 static int find_tasks(struct own_time *own, const struct target_set *set)
 {
 	const struct target_entry top = { .dir = own->target->dir[own->hier] };
-	struct survey survey = { set, own->target->host };
+	struct task_survey survey = { set, own->target->host };
 	int err;
 
 	own->v2_unsure = false;

@@ -13,7 +13,7 @@
 #define MAX_WARNINGS 3
 
 /* What lies between a cgroup's last two readings. */
-struct interval {
+struct sampled_span {
 	struct snapshot before, delta, own;
 };
 
@@ -33,7 +33,7 @@ struct sampler {
 	size_t nr, cap;
 	struct turn *turn;
 	size_t turn_cap;
-	struct interval latest;
+	struct sampled_span latest;
 	uint64_t rounds, skipped;
 	bool recursive;
 	bool hybrid; /* it counts cgroups in both versions */
@@ -119,7 +119,7 @@ static int watch(struct sampler *s, struct target *target, struct reason *why)
 	return 0;
 }
 
-static void free_interval(struct interval *interval)
+static void free_interval(struct sampled_span *interval)
 {
 	snapshot_free(&interval->before);
 	snapshot_free(&interval->delta);
@@ -254,7 +254,7 @@ static void start_own_time(struct snapshot *first)
 	}
 }
 
-static void sum_own_time(struct watched *cg, struct interval *iv)
+static void sum_own_time(struct watched *cg, struct sampled_span *iv)
 {
 	for_each_category(cat) {
 		struct cat_stat *now = &cg->now.cat[cat];
@@ -313,7 +313,8 @@ static bool overlaps(const struct sampler *s, const struct watched *cg)
 	return s->hybrid && cg->books.hier != HIER_V2;
 }
 
-static int deliver(struct sampler *s, struct watched *cg, struct interval *iv)
+static int deliver(struct sampler *s, struct watched *cg,
+		   struct sampled_span *iv)
 {
 	struct snapshot *own = cg->books.span;
 	int err = 0;
@@ -337,7 +338,7 @@ static int deliver(struct sampler *s, struct watched *cg, struct interval *iv)
 /* Most cgroups are leaves, whose own time is all of it and needs no copy. */
 static int close_interval(struct sampler *s, struct watched *cg, bool inner)
 {
-	struct interval *iv = &s->latest;
+	struct sampled_span *iv = &s->latest;
 	struct own_time *books = &cg->books;
 	int err = snapshot_delta(&iv->delta, &cg->now, &iv->before);
 
@@ -348,7 +349,7 @@ static int close_interval(struct sampler *s, struct watched *cg, bool inner)
 		if (!cg->interval)
 			return -ENOMEM;
 		*cg->interval = *iv;
-		*iv = (struct interval){};
+		*iv = (struct sampled_span){};
 		iv = cg->interval;
 	}
 	if (!err && (inner || books->owed || !books->counting ||

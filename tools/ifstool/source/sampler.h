@@ -37,7 +37,7 @@ struct watched {
 	void *user; /* the caller's */
 
 	/* The sampler's: */
-	struct interval *interval; /* until its descendants are read */
+	struct sampled_span *interval; /* until its descendants are read */
 	struct snapshot *origin; /* what to count from, if not from zero */
 };
 

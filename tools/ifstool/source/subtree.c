@@ -6,7 +6,7 @@
 
 #include "source/subtree.h"
 
-struct walk {
+struct subtree_walk {
 	struct subtrees *trees;
 	enum hier hier;
 };
@@ -47,7 +47,7 @@ static struct subtree_node *create(struct subtrees *trees, enum hier hier,
 
 static int meet(const struct target_entry *entry, void *arg)
 {
-	const struct walk *walk = arg;
+	const struct subtree_walk *walk = arg;
 	struct subtrees *trees = walk->trees;
 	struct subtree_node *node = find(trees, walk->hier, entry->id);
 	struct subtree_node *parent =
@@ -93,7 +93,7 @@ int subtrees_walk(struct subtrees *trees, const struct target *target,
 {
 	const struct target_entry top = { .dir = target->dir[hier],
 					  .id = target->id[hier] };
-	struct walk walk = { trees, hier };
+	struct subtree_walk walk = { trees, hier };
 	int err;
 
 	trees->nr_met = 0;

@@ -6,7 +6,7 @@
 #include "output/json.h"
 #include "output/table.h"
 
-#define COLUMNS (BOARD_RATES + BOARD_TEXTS)
+#define COLUMNS (TOP_RATES + TOP_TEXTS)
 #define BAR "########################################"
 #define DOUBLINGS 65
 
@@ -17,84 +17,83 @@ static const struct table_column columns[COLUMNS] = {
 	{ "CULPRIT" },
 };
 
-const char *board_title(int column)
+const char *rows_title(int column)
 {
 	return columns[column].title;
 }
 
-struct short_text board_rate(const struct board_row *row, enum board_key key)
+struct short_text rows_rate(const struct top_row *row, enum top_key key)
 {
 	struct short_text text = { "-" };
 	double rate = row->rate[key];
 
 	if (!isnan(rate))
 		snprintf(text.s, sizeof(text.s), "%s%.*f",
-			 board_at_least(row, key) ? ">" : "", rate < 999.95,
+			 rows_at_least(row, key) ? ">" : "", rate < 999.95,
 			 rate);
 	return text;
 }
 
 /* A container's name is shorter than its cgroup's, and says more. */
-static struct phrase name_culprit(const struct board *board,
-				  const struct board_row *row)
+static struct phrase name_culprit(const struct rows *rows,
+				  const struct top_row *row)
 {
-	const struct culprit *culprit = board_culprit(row);
+	const struct culprit *culprit = rows_culprit(row);
 	const struct tree_node *node = NULL;
 
 	if (!culprit)
-		return row->rate[BOARD_THROTTLE] > 0 ?
+		return row->rate[TOP_THROTTLE] > 0 ?
 			       (struct phrase){ "its CPU quota" } :
 			       (struct phrase){};
 	if (culprit->kind == CULPRIT_CGROUP)
-		node = tree_find(&board->tree, cgroup_name(culprit->name));
+		node = tree_find(&rows->tree, cgroup_name(culprit->name));
 	if (node && (*node->id.container || *node->id.pod))
 		return word_container(&node->id);
 	return word_culprit(NULL, culprit);
 }
 
-struct phrase board_text(const struct board *board, const struct board_row *row,
-			 enum board_text which)
+struct phrase rows_text(const struct rows *rows, const struct top_row *row,
+			enum rows_text which)
 {
 	struct phrase text;
 
-	if (which == BOARD_TEXT_CONTAINER)
+	if (which == TOP_TEXT_CONTAINER)
 		return word_container(&row->node.id);
-	if (which == BOARD_TEXT_CULPRIT)
-		return name_culprit(board, row);
+	if (which == TOP_TEXT_CULPRIT)
+		return name_culprit(rows, row);
 	snprintf(text.s, sizeof(text.s), "%s%s", row->node.id.name,
 		 row->own_only ? " (own)" : "");
 	return text;
 }
 
-struct phrase board_heading(const struct board *board, const struct meta *meta)
+struct phrase rows_heading(const struct rows *rows, const struct meta *meta)
 {
 	struct phrase text = { "Measuring the first interval" };
 
-	if (board->span_ns)
+	if (rows->span_ns)
 		snprintf(
 			text.s, sizeof(text.s),
 			"%.8s UTC, source %s, %zu of %zu cgroups, in ms per second",
-			strchr(text_utc(board->wall_ns).s, 'T') + 1,
-			meta_get(meta, "source"), board->nr_shown,
-			board->tree.len);
+			strchr(text_utc(rows->wall_ns).s, 'T') + 1,
+			meta_get(meta, "source"), rows->nr_shown,
+			rows->tree.len);
 	return text;
 }
 
-int board_print(const struct board *board, const struct meta *meta,
-		size_t limit, FILE *out)
+int rows_print(const struct rows *rows, const struct meta *meta, size_t limit,
+	       FILE *out)
 {
 	struct table *table = table_new(columns, COLUMNS);
 
-	fprintf(out, "%s\n", board_heading(board, meta).s);
-	for (size_t i = 0; i < min_u64(board->nr_shown, limit ?: SIZE_MAX);
+	fprintf(out, "%s\n", rows_heading(rows, meta).s);
+	for (size_t i = 0; i < min_u64(rows->nr_shown, limit ?: SIZE_MAX);
 	     i++) {
-		const struct board_row *row = board->shown[i];
+		const struct top_row *row = rows->shown[i];
 
-		for (int key = 0; key < BOARD_RATES; key++)
-			table_cell(table, "%s", board_rate(row, key).s);
-		for (int which = 0; which < BOARD_TEXTS; which++)
-			table_cell(table, "%s",
-				   board_text(board, row, which).s);
+		for (int key = 0; key < TOP_RATES; key++)
+			table_cell(table, "%s", rows_rate(row, key).s);
+		for (int which = 0; which < TOP_TEXTS; which++)
+			table_cell(table, "%s", rows_text(rows, row, which).s);
 	}
 	return table_print(table, out);
 }
@@ -104,8 +103,7 @@ static void set_name(json_object *object, const char *key, const char *name)
 	json_set(object, key, *name ? json_text(name) : NULL);
 }
 
-static json_object *new_row(const struct board *board,
-			    const struct board_row *row)
+static json_object *new_row(const struct rows *rows, const struct top_row *row)
 {
 	json_object *object = json_object_new_object();
 	const struct identity *id = &row->node.id;
@@ -115,29 +113,29 @@ static json_object *new_row(const struct board *board,
 	set_name(object, "container", id->container);
 	set_name(object, "pod", id->pod);
 	set_name(object, "namespace", id->namespace);
-	for (int i = 0; i < BOARD_RATES; i++) {
-		snprintf(key, sizeof(key), "%s_ms_per_s", board_key_name(i));
+	for (int i = 0; i < TOP_RATES; i++) {
+		snprintf(key, sizeof(key), "%s_ms_per_s", top_key_name(i));
 		json_set(object, key,
 			 json_number(round(row->rate[i] * 1e3) / 1e3));
 	}
 	json_set(object, "own", json_object_new_boolean(row->own_only));
 	json_set(object, "lower_bound",
-		 json_object_new_boolean(board_at_least(row, BOARD_LOST)));
-	set_name(object, "culprit", name_culprit(board, row).s);
+		 json_object_new_boolean(rows_at_least(row, TOP_LOST)));
+	set_name(object, "culprit", name_culprit(rows, row).s);
 	return object;
 }
 
-int board_print_json(const struct board *board, const struct meta *meta,
-		     size_t limit, FILE *out)
+int rows_print_json(const struct rows *rows, const struct meta *meta,
+		    size_t limit, FILE *out)
 {
-	json_object *root = json_object_new_object(), *rows;
+	json_object *root = json_object_new_object(), *list;
 
-	json_set(root, "time", json_text(text_utc(board->wall_ns).s));
+	json_set(root, "time", json_text(text_utc(rows->wall_ns).s));
 	json_set(root, "source", json_text(meta_get(meta, "source")));
-	json_set(root, "duration_s", json_number((double)board->span_ns / 1e9));
-	rows = json_set(root, "cgroups", json_object_new_array());
-	for (size_t i = 0; i < min_u64(board->nr_shown, limit ?: SIZE_MAX); i++)
-		json_object_array_add(rows, new_row(board, board->shown[i]));
+	json_set(root, "duration_s", json_number((double)rows->span_ns / 1e9));
+	list = json_set(root, "cgroups", json_object_new_array());
+	for (size_t i = 0; i < min_u64(rows->nr_shown, limit ?: SIZE_MAX); i++)
+		json_object_array_add(list, new_row(rows, rows->shown[i]));
 	return json_print(root, out);
 }
 
@@ -172,15 +170,15 @@ static void print_histogram(const char *name, const struct hist *hist,
 	}
 }
 
-int board_print_opened(const struct board *board, const struct meta *meta,
-		       FILE *out)
+int rows_print_opened(const struct rows *rows, const struct meta *meta,
+		      FILE *out)
 {
 	static const struct verdict_limits limits = VERDICT_DEFAULTS;
 	struct evidence ev = {};
 	struct verdict verdict;
-	struct explanation e = { board->opened->node.id.name, &ev, &verdict,
+	struct explanation e = { rows->opened->node.id.name, &ev, &verdict,
 				 meta };
-	int err = evidence_copy(&ev, &board->history);
+	int err = evidence_copy(&ev, &rows->evidence);
 
 	if (!err && ev.intervals) {
 		verdict_reach(&verdict, &ev, &limits);

@@ -11,45 +11,45 @@
 static const struct {
 	const char *name;
 	unsigned int categories;
-} keys[BOARD_KEYS] = {
-	[BOARD_LOST] = { "lost" },
-	[BOARD_TAKEN] = { "taken" },
-	[BOARD_RUNDELAY] = { "rundelay", BIT(CAT_RUNDELAY) },
-	[BOARD_THROTTLE] = { "throttle", BIT(CAT_THROTTLE) },
-	[BOARD_IRQ] = { "irq", BIT(CAT_HARDIRQ) | BIT(CAT_SOFTIRQ) },
-	[BOARD_LOCKS] = { "locks",
-			  BIT(CAT_SPINLOCK) | BIT(CAT_MUTEX) | BIT(CAT_RWSEM) },
-	[BOARD_CPU] = { "cpu" },
-	[BOARD_NAME] = { "name" },
+} keys[TOP_KEYS] = {
+	[TOP_LOST] = { "lost" },
+	[TOP_TAKEN] = { "taken" },
+	[TOP_RUNDELAY] = { "rundelay", BIT(CAT_RUNDELAY) },
+	[TOP_THROTTLE] = { "throttle", BIT(CAT_THROTTLE) },
+	[TOP_IRQ] = { "irq", BIT(CAT_HARDIRQ) | BIT(CAT_SOFTIRQ) },
+	[TOP_LOCKS] = { "locks",
+			BIT(CAT_SPINLOCK) | BIT(CAT_MUTEX) | BIT(CAT_RWSEM) },
+	[TOP_CPU] = { "cpu" },
+	[TOP_NAME] = { "name" },
 };
 
-const char *board_key_name(enum board_key key)
+const char *top_key_name(enum top_key key)
 {
 	return keys[key].name;
 }
 
-struct board_row *board_add(struct board *board, const struct identity *id)
+struct top_row *rows_add(struct rows *rows, const struct identity *id)
 {
-	struct board_row *row =
-		(struct board_row *)tree_find(&board->tree, id->name);
+	struct top_row *row =
+		(struct top_row *)tree_find(&rows->tree, id->name);
 
 	if (row) {
 		row->removed = false;
 		return row;
 	}
 	row = calloc(1, sizeof(*row));
-	if (row && !tree_add(&board->tree, &row->node, id))
+	if (row && !tree_add(&rows->tree, &row->node, id))
 		return row;
 	free(row);
 	return NULL;
 }
 
-void board_remove(struct board_row *row)
+void rows_remove(struct top_row *row)
 {
 	row->removed = true;
 }
 
-static void drop_own(struct board_row *row)
+static void drop_own(struct top_row *row)
 {
 	if (row->own)
 		snapshot_free(row->own);
@@ -57,17 +57,17 @@ static void drop_own(struct board_row *row)
 	row->own = NULL;
 }
 
-static void free_rows(struct board *board, bool all)
+static void free_rows(struct rows *rows, bool all)
 {
-	board->nr_shown = 0;
-	for (size_t i = board->tree.len; i--;) {
-		struct board_row *row = (struct board_row *)board->tree.node[i];
+	rows->nr_shown = 0;
+	for (size_t i = rows->tree.len; i--;) {
+		struct top_row *row = (struct top_row *)rows->tree.node[i];
 
 		if (!all && !row->removed)
 			continue;
-		if (row == board->opened)
-			board->opened = NULL;
-		tree_remove(&board->tree, &row->node);
+		if (row == rows->opened)
+			rows->opened = NULL;
+		tree_remove(&rows->tree, &row->node);
 		snapshot_free(&row->delta);
 		drop_own(row);
 		free(row);
@@ -75,24 +75,24 @@ static void free_rows(struct board *board, bool all)
 }
 
 /* A row that gets no sample in this round has no figures in it. */
-void board_begin_round(struct board *board)
+void rows_begin_round(struct rows *rows)
 {
-	free_rows(board, false);
-	for (size_t i = 0; i < board->tree.len; i++) {
-		struct board_row *row = (struct board_row *)board->tree.node[i];
+	free_rows(rows, false);
+	for (size_t i = 0; i < rows->tree.len; i++) {
+		struct top_row *row = (struct top_row *)rows->tree.node[i];
 
 		snapshot_clear(&row->delta);
 		drop_own(row);
 	}
 }
 
-static int remember(struct board *board, const struct snapshot *delta)
+static int remember(struct rows *rows, const struct snapshot *delta)
 {
-	return evidence_add(&board->history, delta,
-			    board->history.sum.span_ns + delta->span_ns);
+	return evidence_add(&rows->evidence, delta,
+			    rows->evidence.sum.span_ns + delta->span_ns);
 }
 
-static int keep_own(struct board_row *row, const struct snapshot *own)
+static int keep_own(struct top_row *row, const struct snapshot *own)
 {
 	bool all = own->cpu_ns == row->delta.cpu_ns;
 
@@ -107,54 +107,53 @@ static int keep_own(struct board_row *row, const struct snapshot *own)
 	return 0;
 }
 
-int board_sample(struct board *board, struct board_row *row,
-		 const struct snapshot *delta, const struct snapshot *own)
+int rows_sample(struct rows *rows, struct top_row *row,
+		const struct snapshot *delta, const struct snapshot *own)
 {
-	board->wall_ns = delta->wall_ns;
-	board->span_ns = delta->span_ns;
+	rows->wall_ns = delta->wall_ns;
+	rows->span_ns = delta->span_ns;
 	if (snapshot_copy(&row->delta, delta) || keep_own(row, own) ||
-	    (row == board->opened && remember(board, delta)))
+	    (row == rows->opened && remember(rows, delta)))
 		return -ENOMEM;
 	snapshot_settle(&row->delta);
-	return tree_claim(&board->tree, &row->node, own);
+	return tree_claim(&rows->tree, &row->node, own);
 }
 
-int board_open(struct board *board, struct board_row *row)
+int rows_open(struct rows *rows, struct top_row *row)
 {
-	evidence_free(&board->history);
-	board->history = (struct evidence){};
-	board->opened = row;
-	return row && row->delta.span_ns ? remember(board, &row->delta) : 0;
+	evidence_free(&rows->evidence);
+	rows->evidence = (struct evidence){};
+	rows->opened = row;
+	return row && row->delta.span_ns ? remember(rows, &row->delta) : 0;
 }
 
-static const struct snapshot *shown_span(const struct board_row *row)
+static const struct snapshot *shown_span(const struct top_row *row)
 {
 	return row->by_own && row->own ? row->own : &row->delta;
 }
 
-bool board_at_least(const struct board_row *row, enum board_key key)
+bool rows_at_least(const struct top_row *row, enum top_key key)
 {
 	for (int cat = 0; cat < CAT_KNOWN; cat++)
 		if (keys[key].categories & BIT(cat) &&
 		    snapshot_at_least(&row->delta, cat))
 			return true;
-	return key == BOARD_LOST && snapshot_stolen_at_least(&row->delta);
+	return key == TOP_LOST && snapshot_stolen_at_least(&row->delta);
 }
 
-static bool measure(const struct board_row *row, enum board_key key,
-		    uint64_t *ns)
+static bool measure(const struct top_row *row, enum top_key key, uint64_t *ns)
 {
 	const struct snapshot *delta = shown_span(row);
 	bool present = false;
 
-	if (key == BOARD_LOST)
+	if (key == TOP_LOST)
 		return snapshot_stolen(delta, ns);
-	if (key == BOARD_TAKEN) {
+	if (key == TOP_TAKEN) {
 		*ns = row->own_only ? row->node.own_taken_ns :
 				      row->node.taken_ns;
 		return delta->blame[CAT_RUNDELAY].present;
 	}
-	if (key == BOARD_CPU) {
+	if (key == TOP_CPU) {
 		*ns = delta->cpu_ns;
 		return delta->has_cpu;
 	}
@@ -168,15 +167,15 @@ static bool measure(const struct board_row *row, enum board_key key,
 	return present;
 }
 
-static void set_rates(const struct board *board, struct board_row *row)
+static void set_rates(const struct rows *rows, struct top_row *row)
 {
-	row->by_own = board->view.leaves;
-	row->own_only = board->view.leaves && row->node.children;
-	for (int key = 0; key < BOARD_RATES; key++) {
+	row->by_own = rows->view.leaves;
+	row->own_only = rows->view.leaves && row->node.children;
+	for (int key = 0; key < TOP_RATES; key++) {
 		uint64_t ns = 0;
 		bool known = measure(row, key, &ns) || ns;
 		/* A new cgroup can be blamed before it has an interval of its own. */
-		uint64_t span_ns = row->delta.span_ns ?: board->span_ns;
+		uint64_t span_ns = row->delta.span_ns ?: rows->span_ns;
 
 		row->rate[key] = known && span_ns ?
 					 1e3 * (double)ns / (double)span_ns :
@@ -184,19 +183,19 @@ static void set_rates(const struct board *board, struct board_row *row)
 	}
 }
 
-int board_end_round(struct board *board)
+int rows_end_round(struct rows *rows)
 {
-	tree_settle(&board->tree);
-	return board_arrange(board);
+	tree_settle(&rows->tree);
+	return rows_arrange(rows);
 }
 
 static int compare_rows(const void *left, const void *right, void *arg)
 {
-	const struct board_row *a = *(struct board_row *const *)left;
-	const struct board_row *b = *(struct board_row *const *)right;
-	enum board_key key = *(enum board_key *)arg;
+	const struct top_row *a = *(struct top_row *const *)left;
+	const struct top_row *b = *(struct top_row *const *)right;
+	enum top_key key = *(enum top_key *)arg;
 
-	if (key != BOARD_NAME) {
+	if (key != TOP_NAME) {
 		/* fmax() turns an unknown rate into -1, below every known one. */
 		double x = fmax(a->rate[key], -1), y = fmax(b->rate[key], -1);
 
@@ -206,15 +205,15 @@ static int compare_rows(const void *left, const void *right, void *arg)
 	return strcmp(a->node.id.name, b->node.id.name);
 }
 
-static bool has_time(const struct board_row *row)
+static bool has_time(const struct top_row *row)
 {
-	for (int key = 0; key < BOARD_CPU; key++)
+	for (int key = 0; key < TOP_CPU; key++)
 		if (row->rate[key] > 0)
 			return true;
 	return false;
 }
 
-static bool is_shown(const struct board_view *view, const struct board_row *row)
+static bool is_shown(const struct top_view *view, const struct top_row *row)
 {
 	const struct tree_node *node = &row->node;
 
@@ -227,25 +226,25 @@ static bool is_shown(const struct board_view *view, const struct board_row *row)
 	       strcasestr(word_container(&node->id).s, view->filter);
 }
 
-int board_arrange(struct board *board)
+int rows_arrange(struct rows *rows)
 {
-	board->nr_shown = 0;
-	if (array_reserve(&board->shown, &board->shown_cap, board->tree.len + 1,
-			  sizeof(struct board_row *)))
+	rows->nr_shown = 0;
+	if (array_reserve(&rows->shown, &rows->shown_cap, rows->tree.len + 1,
+			  sizeof(struct top_row *)))
 		return -ENOMEM;
-	for (size_t i = 0; i < board->tree.len; i++) {
-		struct board_row *row = (struct board_row *)board->tree.node[i];
+	for (size_t i = 0; i < rows->tree.len; i++) {
+		struct top_row *row = (struct top_row *)rows->tree.node[i];
 
-		set_rates(board, row);
-		if (is_shown(&board->view, row))
-			board->shown[board->nr_shown++] = row;
+		set_rates(rows, row);
+		if (is_shown(&rows->view, row))
+			rows->shown[rows->nr_shown++] = row;
 	}
-	qsort_r(board->shown, board->nr_shown, sizeof(struct board_row *),
-		compare_rows, &board->view.sort);
+	qsort_r(rows->shown, rows->nr_shown, sizeof(struct top_row *),
+		compare_rows, &rows->view.sort);
 	return 0;
 }
 
-const struct culprit *board_culprit(const struct board_row *row)
+const struct culprit *rows_culprit(const struct top_row *row)
 {
 	const struct snapshot *delta = shown_span(row);
 
@@ -256,10 +255,10 @@ const struct culprit *board_culprit(const struct board_row *row)
 	return &delta->culprit[0];
 }
 
-void board_free(struct board *board)
+void rows_free(struct rows *rows)
 {
-	free_rows(board, true);
-	evidence_free(&board->history);
-	tree_free(&board->tree);
-	free(board->shown);
+	free_rows(rows, true);
+	evidence_free(&rows->evidence);
+	tree_free(&rows->tree);
+	free(rows->shown);
 }

@@ -30,7 +30,7 @@ static const char help[] =
 	"q                                go back, or quit\n";
 
 struct layout {
-	int width[BOARD_RATES + BOARD_TEXTS]; /* 0: left out */
+	int width[TOP_RATES + TOP_TEXTS]; /* 0: left out */
 };
 
 static long clamp(long value, long low, long high)
@@ -45,16 +45,16 @@ static long page_rows(void)
 }
 
 /* LOST, TAKEN and the sorted column always show. Returns the room left. */
-static int lay_out_rates(struct layout *layout, enum board_key sort)
+static int lay_out_rates(struct layout *layout, enum top_key sort)
 {
 	int room = screen_columns();
 
-	for (int key = 0; key < BOARD_RATES; key++) {
-		layout->width[key] = (int)clamp((long)strlen(board_title(key)),
+	for (int key = 0; key < TOP_RATES; key++) {
+		layout->width[key] = (int)clamp((long)strlen(rows_title(key)),
 						RATE_WIDTH, FAR);
 		room -= layout->width[key] + 1;
 	}
-	for (int key = BOARD_RATES - 1; key > BOARD_TAKEN && room < NAME_ROOM;
+	for (int key = TOP_RATES - 1; key > TOP_TAKEN && room < NAME_ROOM;
 	     key--) {
 		if (key == (int)sort)
 			continue;
@@ -65,29 +65,28 @@ static int lay_out_rates(struct layout *layout, enum board_key sort)
 }
 
 /* The widest name gives up columns first. */
-static void lay_out_texts(struct layout *layout, const struct browser *b,
+static void lay_out_texts(struct layout *layout, const struct tui *b,
 			  size_t end, int room)
 {
-	int *width = layout->width + BOARD_RATES;
+	int *width = layout->width + TOP_RATES;
 
-	for (int which = 0; which < BOARD_TEXTS; which++) {
+	for (int which = 0; which < TOP_TEXTS; which++) {
 		for (size_t i = b->first_row; i < end; i++)
 			width[which] = (int)max_u64(
 				width[which],
-				screen_width(board_text(b->board,
-							b->board->shown[i],
-							which)
+				screen_width(rows_text(b->rows,
+						       b->rows->shown[i], which)
 						     .s));
-		if (width[which] || which != BOARD_TEXT_CONTAINER)
+		if (width[which] || which != TOP_TEXT_CONTAINER)
 			width[which] = (int)max_u64(
 				width[which],
-				strlen(board_title(BOARD_RATES + which)));
+				strlen(rows_title(TOP_RATES + which)));
 		room -= width[which] + !!width[which];
 	}
 	for (; room < -1; room++) {
 		int *widest = width;
 
-		for (int which = 1; which < BOARD_TEXTS; which++)
+		for (int which = 1; which < TOP_TEXTS; which++)
 			widest = width[which] > *widest ? &width[which] :
 							  widest;
 		*widest -= *widest > 1;
@@ -95,46 +94,45 @@ static void lay_out_texts(struct layout *layout, const struct browser *b,
 }
 
 /* @row NULL draws the titles. */
-static void draw_row(const struct browser *b, const struct layout *layout,
-		     int line, const struct board_row *row, unsigned int style)
+static void draw_row(const struct tui *b, const struct layout *layout, int line,
+		     const struct top_row *row, unsigned int style)
 {
 	int x = 0;
 
 	screen_put(line, 0, screen_columns(), style, "");
-	for (int column = 0; column < BOARD_RATES + BOARD_TEXTS; column++) {
+	for (int column = 0; column < TOP_RATES + TOP_TEXTS; column++) {
 		int width = layout->width[column];
 		unsigned int look = style;
 
-		if (column < BOARD_RATES)
+		if (column < TOP_RATES)
 			look |= SCREEN_ALIGN_RIGHT;
-		if (!row && column == (int)b->board->view.sort)
+		if (!row && column == (int)b->rows->view.sort)
 			look |= SCREEN_REVERSE;
 		if (!row)
-			screen_put(line, x, width, look, board_title(column));
-		else if (column < BOARD_RATES)
+			screen_put(line, x, width, look, rows_title(column));
+		else if (column < TOP_RATES)
 			screen_put(line, x, width, look,
-				   board_rate(row, column).s);
+				   rows_rate(row, column).s);
 		else
-			screen_put(line, x, width, look | SCREEN_KEEP_TAIL,
-				   board_text(b->board, row,
-					      column - BOARD_RATES)
-					   .s);
+			screen_put(
+				line, x, width, look | SCREEN_KEEP_TAIL,
+				rows_text(b->rows, row, column - TOP_RATES).s);
 		x += width + !!width;
 	}
 }
 
-static void place_cursor(struct browser *b)
+static void place_cursor(struct tui *b)
 {
-	const struct board *board = b->board;
+	const struct rows *rows = b->rows;
 
-	for (size_t i = 0; *b->followed && i < board->nr_shown; i++)
-		if (!strcmp(board->shown[i]->node.id.name, b->followed))
+	for (size_t i = 0; *b->followed && i < rows->nr_shown; i++)
+		if (!strcmp(rows->shown[i]->node.id.name, b->followed))
 			b->cursor = (long)i;
-	b->cursor = clamp(b->cursor, 0, (long)board->nr_shown - 1);
+	b->cursor = clamp(b->cursor, 0, (long)rows->nr_shown - 1);
 	b->first_row =
 		clamp(b->first_row, b->cursor - page_rows() + 1, b->cursor);
 	b->first_row =
-		clamp(b->first_row, 0, (long)board->nr_shown - page_rows());
+		clamp(b->first_row, 0, (long)rows->nr_shown - page_rows());
 }
 
 static void draw_status(const char *text)
@@ -142,39 +140,38 @@ static void draw_status(const char *text)
 	screen_put(screen_lines() - 1, 0, screen_columns(), SCREEN_BOLD, text);
 }
 
-static void draw_list_status(const struct browser *b)
+static void draw_list_status(const struct tui *b)
 {
-	const struct board_view *view = &b->board->view;
+	const struct top_view *view = &b->rows->view;
 	char text[256];
 
-	if (b->mode == BROWSE_FILTER)
+	if (b->mode == TUI_FILTER)
 		snprintf(text, sizeof(text), "Filter: %s_", view->filter);
 	else
 		snprintf(
 			text, sizeof(text),
 			"By %s%s%s%s | Enter open  s sort  / filter  ? help  q quit",
-			board_key_name(view->sort),
+			top_key_name(view->sort),
 			view->leaves ? ", leaves" : "",
 			*view->filter ? ", matching " : "", view->filter);
 	draw_status(text);
 }
 
-static void draw_list(struct browser *b)
+static void draw_list(struct tui *b)
 {
-	const struct board *board = b->board;
+	const struct rows *rows = b->rows;
 	struct layout layout = {};
 	size_t end;
 
 	place_cursor(b);
-	end = min_u64(board->nr_shown, b->first_row + page_rows());
-	lay_out_texts(&layout, b, end,
-		      lay_out_rates(&layout, board->view.sort));
+	end = min_u64(rows->nr_shown, b->first_row + page_rows());
+	lay_out_texts(&layout, b, end, lay_out_rates(&layout, rows->view.sort));
 	screen_put(0, 0, screen_columns(), SCREEN_PLAIN,
-		   board_heading(board, b->meta).s);
+		   rows_heading(rows, b->meta).s);
 	draw_row(b, &layout, 1, NULL, SCREEN_BOLD);
 	for (long i = b->first_row; i < (long)end; i++)
 		draw_row(b, &layout, (int)(HEADER_LINES + i - b->first_row),
-			 board->shown[i],
+			 rows->shown[i],
 			 i == b->cursor ? SCREEN_REVERSE : SCREEN_PLAIN);
 	draw_list_status(b);
 }
@@ -204,7 +201,7 @@ static long draw_lines(const char *text, long first)
 	return line;
 }
 
-static void draw_page(struct browser *b, const char *text)
+static void draw_page(struct tui *b, const char *text)
 {
 	b->first_line = clamp(b->first_line, 0,
 			      draw_lines(text, FAR) - screen_lines() + 1);
@@ -212,21 +209,21 @@ static void draw_page(struct browser *b, const char *text)
 	draw_status("Up Down PgUp PgDn scroll  q back");
 }
 
-static int draw_opened(struct browser *b)
+static int draw_opened(struct tui *b)
 {
 	char *text = NULL;
 	size_t len;
 	FILE *out;
 	int err;
 
-	if (!b->board->opened) {
+	if (!b->rows->opened) {
 		draw_page(b, "This cgroup was removed.");
 		return 0;
 	}
 	out = open_memstream(&text, &len);
 	if (!out)
 		return -ENOMEM;
-	err = board_print_opened(b->board, b->meta, out);
+	err = rows_print_opened(b->rows, b->meta, out);
 	if (fclose(out) || err)
 		err = -ENOMEM;
 	else
@@ -235,14 +232,14 @@ static int draw_opened(struct browser *b)
 	return err;
 }
 
-int browser_draw(struct browser *b)
+int tui_draw(struct tui *b)
 {
 	int err = 0;
 
 	screen_begin();
-	if (b->mode == BROWSE_OPENED)
+	if (b->mode == TUI_OPENED)
 		err = draw_opened(b);
-	else if (b->mode == BROWSE_HELP)
+	else if (b->mode == TUI_HELP)
 		draw_page(b, help);
 	else
 		draw_list(b);
@@ -274,22 +271,21 @@ static long motion(int key)
 }
 
 /* At the top, the cursor stays with whichever cgroup is first. */
-static void move_cursor(struct browser *b, long by)
+static void move_cursor(struct tui *b, long by)
 {
-	b->cursor = clamp(b->cursor + by, 0, (long)b->board->nr_shown - 1);
+	b->cursor = clamp(b->cursor + by, 0, (long)b->rows->nr_shown - 1);
 	snprintf(b->followed, sizeof(b->followed), "%s",
-		 b->cursor ? b->board->shown[b->cursor]->node.id.name : "");
+		 b->cursor ? b->rows->shown[b->cursor]->node.id.name : "");
 }
 
-static bool change_view(struct board_view *view, int key)
+static bool change_view(struct top_view *view, int key)
 {
 	if (key == SCREEN_RIGHT || key == '>' || key == 's')
-		view->sort = (view->sort + 1) % BOARD_KEYS;
+		view->sort = (view->sort + 1) % TOP_KEYS;
 	else if (key == SCREEN_LEFT || key == '<')
-		view->sort = (view->sort + BOARD_KEYS - 1) % BOARD_KEYS;
+		view->sort = (view->sort + TOP_KEYS - 1) % TOP_KEYS;
 	else if (key == 't')
-		view->sort = view->sort == BOARD_TAKEN ? BOARD_LOST :
-							 BOARD_TAKEN;
+		view->sort = view->sort == TOP_TAKEN ? TOP_LOST : TOP_TAKEN;
 	else if (key == 'l')
 		view->leaves = !view->leaves;
 	else if (key == SCREEN_ESCAPE)
@@ -299,61 +295,61 @@ static bool change_view(struct board_view *view, int key)
 	return true;
 }
 
-static int rearrange(struct browser *b)
+static int rearrange(struct tui *b)
 {
 	move_cursor(b, -FAR);
-	return board_arrange(b->board);
+	return rows_arrange(b->rows);
 }
 
-static int key_in_list(struct browser *b, int key)
+static int key_in_list(struct tui *b, int key)
 {
-	struct board *board = b->board;
+	struct rows *rows = b->rows;
 
-	if (change_view(&board->view, key))
+	if (change_view(&rows->view, key))
 		return rearrange(b);
 	b->first_line = 0;
-	if (key == SCREEN_ENTER && board->nr_shown) {
-		b->mode = BROWSE_OPENED;
-		return board_open(board, board->shown[b->cursor]);
+	if (key == SCREEN_ENTER && rows->nr_shown) {
+		b->mode = TUI_OPENED;
+		return rows_open(rows, rows->shown[b->cursor]);
 	}
 	if (key == '/')
-		b->mode = BROWSE_FILTER;
+		b->mode = TUI_FILTER;
 	else if (key == '?' || key == 'h')
-		b->mode = BROWSE_HELP;
+		b->mode = TUI_HELP;
 	else
 		move_cursor(b, motion(key));
 	return key == 'q';
 }
 
-static int key_in_filter(struct browser *b, int key)
+static int key_in_filter(struct tui *b, int key)
 {
-	char *filter = b->board->view.filter;
+	char *filter = b->rows->view.filter;
 	size_t len = strlen(filter);
 
 	if (key == SCREEN_ENTER || key == SCREEN_ESCAPE)
-		b->mode = BROWSE_LIST;
+		b->mode = TUI_LIST;
 	if (key == SCREEN_ESCAPE)
 		len = 0;
 	/* A character goes with all of its UTF-8 continuation bytes. */
 	while (key == SCREEN_ERASE && len && (filter[--len] & 0xc0) == 0x80)
 		;
 	if (key >= ' ' && key <= UINT8_MAX &&
-	    len < sizeof(b->board->view.filter) - 1)
+	    len < sizeof(b->rows->view.filter) - 1)
 		filter[len++] = (char)key;
 	filter[len] = '\0';
 	return rearrange(b);
 }
 
-static int key_in_page(struct browser *b, int key)
+static int key_in_page(struct tui *b, int key)
 {
 	b->first_line += motion(key);
 	if (key != 'q' && key != SCREEN_ESCAPE && key != SCREEN_LEFT)
 		return 0;
-	b->mode = BROWSE_LIST;
-	return board_open(b->board, NULL);
+	b->mode = TUI_LIST;
+	return rows_open(b->rows, NULL);
 }
 
-int browser_read_keys(struct browser *b)
+int tui_read_keys(struct tui *b)
 {
 	int result = 0;
 
@@ -363,9 +359,9 @@ int browser_read_keys(struct browser *b)
 		if (key == SCREEN_NO_KEY)
 			break;
 		place_cursor(b);
-		if (b->mode == BROWSE_LIST)
+		if (b->mode == TUI_LIST)
 			result = key_in_list(b, key);
-		else if (b->mode == BROWSE_FILTER)
+		else if (b->mode == TUI_FILTER)
 			result = key_in_filter(b, key);
 		else
 			result = key_in_page(b, key);

@@ -7,24 +7,24 @@
 
 #include "top/print.h"
 
-struct browser {
-	struct board *board;
+struct tui {
+	struct rows *rows;
 	const struct meta *meta;
 	/* The rest starts zeroed. */
 	enum {
-		BROWSE_LIST,
-		BROWSE_FILTER,
-		BROWSE_OPENED,
-		BROWSE_HELP
+		TUI_LIST,
+		TUI_FILTER,
+		TUI_OPENED,
+		TUI_HELP
 	} mode;
 	long cursor, first_row, first_line;
 	char followed[PATH_MAX]; /* the cursor stays on this cgroup as ranks change */
 };
 
 /* Returns 0 or -ENOMEM. */
-int browser_draw(struct browser *b);
+int tui_draw(struct tui *b);
 
 /* Acts on the keys typed so far. Returns 1 to quit, 0, or -ENOMEM. */
-int browser_read_keys(struct browser *b);
+int tui_read_keys(struct tui *b);
 
 #endif

@@ -8,7 +8,7 @@
 #include "capture/input.h"
 #include "util/file.h"
 
-enum column {
+enum capture_column {
 	COLUMN_STAMP,
 	COLUMN_CGROUP,
 	COLUMN_CATEGORY,

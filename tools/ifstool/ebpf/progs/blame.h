@@ -123,8 +123,8 @@ static __always_inline __u64 other_task_note(struct task_struct *task)
 	return who;
 }
 
-static __always_inline void history_add(struct cpu_state *cpu, __u64 who,
-					__u64 end_ns)
+static __always_inline void ring_add(struct cpu_state *cpu, __u64 who,
+				     __u64 end_ns)
 {
 	struct stint *stint = &cpu->history[cpu->last_stint % HISTORY];
 
@@ -136,7 +136,7 @@ static __always_inline void history_add(struct cpu_state *cpu, __u64 who,
 }
 
 /* The number of the last stint that had ended by @at_ns, if it is still held. */
-__noinline __u32 history_search(__u32 cpu_nr, __u64 at_ns)
+__noinline __u32 ring_search(__u32 cpu_nr, __u64 at_ns)
 {
 	struct cpu_state *cpu = cpu_state(cpu_nr);
 	__u32 stint;
@@ -158,7 +158,7 @@ __noinline __u32 history_search(__u32 cpu_nr, __u64 at_ns)
 }
 
 /* Who ran after @stint, or 0 if the history no longer says since when. */
-static __always_inline __u64 history_who(struct cpu_state *cpu, __u32 stint)
+static __always_inline __u64 ring_who(struct cpu_state *cpu, __u32 stint)
 {
 	struct rq *rq = (struct rq *)cpu->rq;
 	__u32 age = cpu->last_stint - stint;
@@ -178,7 +178,7 @@ __noinline int blame_instant(__u32 route, __u32 cpu_nr, __u64 at_ns, __u64 ns)
 	if (!cpu)
 		return 0;
 	return blame_add(route, TRACER_RUNDELAY,
-			 history_who(cpu, history_search(cpu_nr, at_ns)), ns,
+			 ring_who(cpu, ring_search(cpu_nr, at_ns)), ns,
 			 samples_in(ns));
 }
 
@@ -214,7 +214,7 @@ __noinline __u64 blame_stint(__u32 route, __u32 cpu_nr, __u32 stint,
 		return ns;
 	ns -= smaller(elapsed(from_ns, cpu->history[stint % HISTORY].end_ns),
 		      ns);
-	blame_add(route, TRACER_RUNDELAY, history_who(cpu, stint), ns, 0);
+	blame_add(route, TRACER_RUNDELAY, ring_who(cpu, stint), ns, 0);
 	return ns;
 }
 
@@ -226,7 +226,7 @@ __noinline int blame_span(__u32 route, __u32 cpu_nr, __u64 from_ns, __u64 to_ns)
 
 	if (!left_ns)
 		return 0;
-	stint = history_search(cpu_nr, to_ns - 1);
+	stint = ring_search(cpu_nr, to_ns - 1);
 	/* Unrolled, so that the verifier need not find its bound. */
 #pragma unroll
 	for (int i = 0; i < EXACT_STINTS; i++) {

@@ -195,7 +195,7 @@ int ifs_switch(__u64 *ctx)
 	cpu->softirq_start_ns = 0;
 	cpu->spin_lock = 0;
 	if (blame_armed)
-		history_add(cpu, task_who(prev, prev_id), a.now_ns);
+		ring_add(cpu, task_who(prev, prev_id), a.now_ns);
 	if (use_smt)
 		smt_settle(a.cpu, rq->clock, prev_route, a.route, next_id);
 	if (unlikely(prev->__state == TASK_DEAD))

@@ -41,7 +41,7 @@ struct tally {
 	bool unseen; /* some waiting is in no schedstat that was read */
 };
 
-struct group {
+struct procfs_group {
 	struct subtree_node node;
 	struct tally tally;
 	size_t first_thread, nr_threads, nr_last_threads;
@@ -77,7 +77,7 @@ static bool read_pressure(struct procfs *procfs, const char *dir,
 }
 
 /* The first reading of a cgroup that is not new is only where counting starts. */
-static uint64_t advance(const struct group *g, uint64_t *last_ns,
+static uint64_t advance(const struct procfs_group *g, uint64_t *last_ns,
 			uint64_t now_ns)
 {
 	uint64_t ns = sub_or_zero(now_ns, *last_ns);
@@ -87,7 +87,7 @@ static uint64_t advance(const struct group *g, uint64_t *last_ns,
 }
 
 /* Each is tried once: with psi=0 the files exist, and every read fails. */
-static void read_cgroup(struct procfs *procfs, struct group *g)
+static void read_cgroup(struct procfs *procfs, struct procfs_group *g)
 {
 	bool first = g->node.first, v2 = g->node.hier == HIER_V2;
 	uint64_t psi_ns = g->psi_ns, usage_ns = g->usage_ns;
@@ -124,7 +124,7 @@ static int quota_at(struct procfs *procfs, const char *path, bool born,
 	return *quota ? 0 : -ENOMEM;
 }
 
-static int quota_of_group(struct procfs *procfs, const struct group *g,
+static int quota_of_group(struct procfs *procfs, const struct procfs_group *g,
 			  struct quota **quota)
 {
 	const struct host_mount *mount = &procfs->host->mount[g->node.hier];
@@ -156,7 +156,7 @@ static int quota_of_thread(struct procfs *procfs, struct thread *t,
 }
 
 /* A new thread may have waited elsewhere first, which the cgroup's counts show. */
-static bool began_here(struct procfs *procfs, const struct group *g,
+static bool began_here(struct procfs *procfs, const struct procfs_group *g,
 		       const struct thread *t)
 {
 	return (!g->has_psi || t->now.wait_ns <= g->stalled_ns + SKEW_NS) &&
@@ -168,21 +168,22 @@ static bool began_here(struct procfs *procfs, const struct group *g,
  * Who is known to have had the thread for all of this round, or NULL. One that
  * moved waited somewhere below the ancestor of both places.
  */
-static struct group *holder_of(struct procfs *procfs, struct group *g,
-			       const struct thread *t)
+static struct procfs_group *
+holder_of(struct procfs *procfs, struct procfs_group *g, const struct thread *t)
 {
 	if (t->last_node)
-		return (struct group *)subtree_common(t->last_node, t->node);
+		return (struct procfs_group *)subtree_common(t->last_node,
+							     t->node);
 	if (g->node.first && !g->node.born)
 		return NULL;
 	return began_here(procfs, g, t) ? g : NULL;
 }
 
-static int count_thread(struct procfs *procfs, struct group *g,
+static int count_thread(struct procfs *procfs, struct procfs_group *g,
 			struct thread *t, struct quota *namesake)
 {
 	uint64_t wait_ns = t->now.wait_ns - t->before.wait_ns, held_ns;
-	struct group *holder = holder_of(procfs, g, t);
+	struct procfs_group *holder = holder_of(procfs, g, t);
 	const struct quota *old = t->quota;
 	int err = quota_of_thread(procfs, t, namesake);
 
@@ -201,7 +202,8 @@ static int count_thread(struct procfs *procfs, struct group *g,
 }
 
 /* schedstat has a wait only once it ends. */
-static bool has_starved_thread(struct procfs *procfs, const struct group *g)
+static bool has_starved_thread(struct procfs *procfs,
+			       const struct procfs_group *g)
 {
 	struct threads *threads = &procfs->threads;
 	uint64_t span_ns = threads->now_boot_ns - threads->before_boot_ns;
@@ -236,7 +238,7 @@ static bool holds_only(const struct quota *quota, size_t nr)
 }
 
 /* Nested quotas hold the same threads, so the largest count is kept. */
-static void count_throttle(struct group *g, const struct quota *namesake,
+static void count_throttle(struct procfs_group *g, const struct quota *namesake,
 			   const struct quota *busiest, size_t nr_in_busiest)
 {
 	struct tally *tally = &g->tally;
@@ -252,7 +254,7 @@ static void count_throttle(struct group *g, const struct quota *namesake,
 	tally->has_quota |= namesake && namesake->known;
 }
 
-static int count_threads(struct procfs *procfs, struct group *g)
+static int count_threads(struct procfs *procfs, struct procfs_group *g)
 {
 	struct thread **thread = procfs->threads.listed + g->first_thread;
 	struct quota *namesake, *busiest;
@@ -280,7 +282,7 @@ static int count_threads(struct procfs *procfs, struct group *g)
 }
 
 /* Threads that came and went, or that v1 does not list, still use CPU time. */
-static bool hides_threads(const struct procfs *procfs, struct group *g)
+static bool hides_threads(const struct procfs *procfs, struct procfs_group *g)
 {
 	bool hides;
 
@@ -303,7 +305,7 @@ static uint64_t raise_to(uint64_t *total, int64_t sum)
 }
 
 /* Leaves in the tally what the parent is to add. */
-static void add_to_totals(struct group *g, bool hides)
+static void add_to_totals(struct procfs_group *g, bool hides)
 {
 	struct tally *tally = &g->tally;
 	uint64_t held_ns = max_u64(tally->held_most_ns, tally->throttle_ns);
@@ -347,9 +349,9 @@ static void add_tally(struct tally *sum, const struct tally *more)
 	sum->unseen |= more->unseen;
 }
 
-static int sum_up(struct procfs *procfs, struct group *g)
+static int sum_up(struct procfs *procfs, struct procfs_group *g)
 {
-	struct group *parent = (struct group *)g->node.parent;
+	struct procfs_group *parent = (struct procfs_group *)g->node.parent;
 	const struct tally *tally = &g->tally;
 	int err;
 
@@ -373,7 +375,7 @@ static int read_subtree(struct procfs *procfs)
 	int err = 0;
 
 	for (size_t i = 0; !err && i < procfs->trees.nr_met; i++) {
-		struct group *g = (struct group *)met[i];
+		struct procfs_group *g = (struct procfs_group *)met[i];
 
 		g->tally = (struct tally){};
 		g->first_thread = threads->nr;
@@ -383,12 +385,12 @@ static int read_subtree(struct procfs *procfs)
 	}
 	threads_catch_up(threads, first);
 	for (size_t i = procfs->trees.nr_met; !err && i--;)
-		err = sum_up(procfs, (struct group *)met[i]);
+		err = sum_up(procfs, (struct procfs_group *)met[i]);
 	return err;
 }
 
 /* The IRQ figure is hardirq and softirq together, so it is neither's row. */
-static int add_counters(const struct group *g, struct snapshot *out)
+static int add_counters(const struct procfs_group *g, struct snapshot *out)
 {
 	const struct {
 		bool present;
@@ -427,11 +429,11 @@ static int procfs_read(struct source *src, void *handle, struct snapshot *out,
 	const struct target *target = handle;
 	struct procfs *procfs = src->priv;
 	struct subtree_node *node;
-	const struct group *g;
+	const struct procfs_group *g;
 	int err = subtrees_walk(&procfs->trees, target, target->hier, &node);
 
 	procfs->host = target->host;
-	g = (struct group *)node;
+	g = (struct procfs_group *)node;
 	err = err ?: read_subtree(procfs) ?: add_counters(g, out);
 	if (err)
 		return reason_set(why, err, "%s: %s", target->name,
@@ -516,7 +518,7 @@ static int procfs_open(struct source *src, struct reason *why)
 
 	if (!procfs)
 		return reason_set(why, -ENOMEM, "%s", strerror(ENOMEM));
-	procfs->trees.node_size = sizeof(struct group);
+	procfs->trees.node_size = sizeof(struct procfs_group);
 	procfs->has_schedstat = thread_is_readable(&procfs->threads, "self");
 	procfs->in_pid_namespace =
 		!stat(sysroot_path("/proc/self/ns/pid").s, &ns) &&

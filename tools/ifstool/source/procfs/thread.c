@@ -14,7 +14,7 @@
 
 #define SLOW_LIST_NS (10 * NSEC_PER_MSEC)
 
-struct listing {
+struct thread_listing {
 	struct threads *threads;
 	struct subtree_node *node;
 	size_t hidden;
@@ -64,7 +64,7 @@ static struct thread *find_or_add(struct threads *threads, enum hier hier,
 
 static int add_thread(pid_t tid, void *arg)
 {
-	struct listing *listing = arg;
+	struct thread_listing *listing = arg;
 	struct threads *threads = listing->threads;
 	struct schedstat stat;
 	struct thread *t;
@@ -94,7 +94,7 @@ static int add_thread(pid_t tid, void *arg)
 int threads_list(struct threads *threads, struct subtree_node *node,
 		 size_t *hidden)
 {
-	struct listing listing = { threads, node };
+	struct thread_listing listing = { threads, node };
 	int err = target_list_tasks(node->dir, hier_threads_file(node->hier),
 				    add_thread, &listing);
 

@@ -19,7 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		assert(gate.rules->limit > 0 && isfinite(gate.rules->limit));
 		/* No rule passes where nothing was measured. */
 		assert(gate_judge(&gate, &nothing, &why) ||
-		       gate.verdict == VERDICT_INCONCLUSIVE);
+		       gate.verdict == GATE_INCONCLUSIVE);
 	}
 	gate_free(&gate);
 	free(text);

@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	int fd = memfd_create("jsonl", 0);
 	struct reason why = {};
-	struct recording *rec;
+	struct timeline *rec;
 	char path[32];
 
 	if (write(fd, data, size) != (ssize_t)size)
@@ -23,7 +23,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		assert(!rec && why.text[0]);
 	else
 		assert(rec->nr_steps && rec->nr_columns <= 4);
-	recording_free(rec);
+	timeline_free(rec);
 	close(fd);
 	return 0;
 }

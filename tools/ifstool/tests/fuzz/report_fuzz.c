@@ -14,19 +14,18 @@
 #include "report/html.h"
 #include "tests/fuzz/fuzz.h"
 
-static void render(struct findings *findings)
+static void render(struct result *result)
 {
 	const struct strings all = { 0 };
 	FILE *out = fopen("/dev/null", "we");
 
-	html_write(findings, out);
-	gnuplot_write(findings, GNUPLOT_SVG, out);
-	if (findings->study.nr_sides == NR_SIDES &&
-	    findings->study.nr_subjects == 1 &&
-	    findings->study.subjects->side[SIDE_CURR].pooled) {
-		diff_print_table(findings, &all, out);
-		diff_print_markdown(findings, &all, out);
-		diff_print_json(findings, &all, out);
+	html_write(result, out);
+	gnuplot_write(result, GNUPLOT_SVG, out);
+	if (result->all.nr_sides == NR_SIDES && result->all.nr_subjects == 1 &&
+	    result->all.subjects->side[SIDE_CURR].pooled) {
+		diff_print_table(result, &all, out);
+		diff_print_markdown(result, &all, out);
+		diff_print_json(result, &all, out);
 	}
 	fclose(out);
 }
@@ -49,8 +48,8 @@ static const char *as_file(int side, const uint8_t *data, size_t size)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	const uint8_t *end = data + size, *middle = memchr(data, '\f', size);
-	struct study_request request = { .columns = 16, .many = true };
-	struct findings findings = { 0 };
+	struct runs_request request = { .columns = 16, .many = true };
+	struct result result = { 0 };
 	struct reason why;
 
 	request.path[SIDE_BASE] =
@@ -58,12 +57,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (middle)
 		request.path[SIDE_CURR] =
 			as_file(SIDE_CURR, middle + 1, end - middle - 1);
-	if (study_load(&findings.study, &request, &why) ||
-	    findings_draw(&findings, PER_SECOND, &why))
+	if (runs_load(&result.all, &request, &why) ||
+	    result_draw(&result, PER_SECOND, &why))
 		assert(why.text[0]);
 	else
-		render(&findings);
-	findings_free(&findings);
+		render(&result);
+	result_free(&result);
 	category_forget();
 	return 0;
 }

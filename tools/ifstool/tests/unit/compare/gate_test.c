@@ -20,7 +20,7 @@ struct trial {
 };
 
 struct tally {
-	int verdicts[VERDICT_REGRESSION + 1];
+	int verdicts[GATE_REGRESSION + 1];
 	int covered; /* trials whose first interval held the true ratio */
 	double runs_needed; /* in the last trial */
 };
@@ -41,12 +41,12 @@ static double noise(const struct trial *trial, uint64_t *seed)
 static void add_run(struct run_set *set, const struct trial *trial,
 		    double scale, uint64_t *seed)
 {
-	struct recording *run = recording_new("a", 0);
+	struct timeline *run = timeline_new("a", 0);
 
-	recording_step(run, 0, NSEC_PER_SEC);
+	timeline_step(run, 0, NSEC_PER_SEC);
 	for (int i = 0; i < (trial->categories ?: 1); i++)
 		series_add_time(
-			recording_series(
+			timeline_series(
 				run,
 				category_name((CAT_SOFTIRQ + i) % CAT_KNOWN),
 				SERIES_LATENCY),
@@ -58,11 +58,11 @@ static void run_trial(const struct trial *trial, struct tally *tally,
 		      uint64_t *seed)
 {
 	struct subject *subject = calloc(1, sizeof(*subject));
-	struct findings findings = {
-		.study = { .nr_sides = 2,
-			   .subjects = subject,
-			   .nr_subjects = 1,
-			   .nr_detailed = 1 },
+	struct result result = {
+		.all = { .nr_sides = 2,
+			 .subjects = subject,
+			 .nr_subjects = 1,
+			 .nr_detailed = 1 },
 	};
 	struct interval interval;
 
@@ -71,16 +71,16 @@ static void run_trial(const struct trial *trial, struct tally *tally,
 		add_run(&subject->side[SIDE_CURR], trial, 1 + trial->change,
 			seed);
 	}
-	ck_assert_int_eq(gate_add(&findings.gate,
+	ck_assert_int_eq(gate_add(&result.gate,
 				  trial->rule ?: "softirq.time>+10%", NULL),
 			 0);
-	ck_assert_int_eq(findings_draw(&findings, PER_SECOND, NULL), 0);
-	interval = findings.gate.checks->interval;
-	tally->verdicts[findings.gate.verdict]++;
+	ck_assert_int_eq(result_draw(&result, PER_SECOND, NULL), 0);
+	interval = result.gate.checks->interval;
+	tally->verdicts[result.gate.verdict]++;
 	tally->covered += interval.lo <= 1 + trial->change &&
 			  1 + trial->change <= interval.hi;
-	tally->runs_needed = findings.gate.checks->runs_needed;
-	findings_free(&findings);
+	tally->runs_needed = result.gate.checks->runs_needed;
+	result_free(&result);
 }
 
 /* Run the program itself to see the tallies. */
@@ -93,14 +93,14 @@ static struct tally tally_of(struct trial trial)
 		run_trial(&trial, &tally, &seed);
 	printf("%s, %d runs, true change %+.0f%%%s: %d pass, %d inconclusive, %d fail, %d covered\n",
 	       trial.rule ?: "one metric", trial.runs, 100 * trial.change,
-	       trial.skewed ? ", log-normal" : "", tally.verdicts[VERDICT_PASS],
-	       tally.verdicts[VERDICT_INCONCLUSIVE],
-	       tally.verdicts[VERDICT_REGRESSION], tally.covered);
+	       trial.skewed ? ", log-normal" : "", tally.verdicts[GATE_PASS],
+	       tally.verdicts[GATE_INCONCLUSIVE],
+	       tally.verdicts[GATE_REGRESSION], tally.covered);
 	fflush(stdout);
 	return tally;
 }
 
-static int percent(struct trial trial, enum verdict verdict)
+static int percent(struct trial trial, enum gate_result verdict)
 {
 	int nr = tally_of(trial).verdicts[verdict];
 
@@ -111,39 +111,38 @@ static int percent(struct trial trial, enum verdict verdict)
 
 TEST(a_change_within_the_limit_rarely_fails)
 {
-	ck_assert_int_le(
-		percent((struct trial){ .runs = 10 }, VERDICT_REGRESSION), 5);
+	ck_assert_int_le(percent((struct trial){ .runs = 10 }, GATE_REGRESSION),
+			 5);
 	ck_assert_int_le(percent((struct trial){ .runs = 10, .change = 0.09 },
-				 VERDICT_REGRESSION),
+				 GATE_REGRESSION),
 			 5);
 	ck_assert_int_le(percent((struct trial){ .runs = 10,
 						 .change = 0.09,
 						 .skewed = true },
-				 VERDICT_REGRESSION),
+				 GATE_REGRESSION),
 			 5);
 	ck_assert_int_le(percent((struct trial){ .runs = 3, .change = 0.09 },
-				 VERDICT_REGRESSION),
+				 GATE_REGRESSION),
 			 5);
 }
 
 TEST(a_change_past_the_limit_rarely_passes)
 {
 	ck_assert_int_le(percent((struct trial){ .runs = 10, .change = 0.11 },
-				 VERDICT_PASS),
+				 GATE_PASS),
 			 5);
 }
 
 TEST(half_as_much_again_fails)
 {
 	ck_assert_int_ge(percent((struct trial){ .runs = 10, .change = 0.5 },
-				 VERDICT_REGRESSION),
+				 GATE_REGRESSION),
 			 95);
 }
 
 TEST(forty_runs_pass_no_change)
 {
-	ck_assert_int_ge(percent((struct trial){ .runs = 40 }, VERDICT_PASS),
-			 95);
+	ck_assert_int_ge(percent((struct trial){ .runs = 40 }, GATE_PASS), 95);
 }
 
 /* Uncorrected, about a quarter of these would fail. */
@@ -151,7 +150,7 @@ TEST(many_metrics_at_the_limit_rarely_fail)
 {
 	struct trial trial = { "any.time>+10%", 10, 0.10, CAT_KNOWN };
 
-	ck_assert_int_le(percent(trial, VERDICT_REGRESSION), 5);
+	ck_assert_int_le(percent(trial, GATE_REGRESSION), 5);
 }
 
 TEST(the_interval_holds_the_truth_95_times_in_100)
@@ -167,7 +166,7 @@ TEST(two_runs_decide_nothing)
 {
 	struct tally tally = tally_of((struct trial){ .runs = 2, .change = 9 });
 
-	ck_assert_int_eq(tally.verdicts[VERDICT_INCONCLUSIVE], TRIALS);
+	ck_assert_int_eq(tally.verdicts[GATE_INCONCLUSIVE], TRIALS);
 	ck_assert_double_eq(tally.runs_needed, COMPARE_MIN_RUNS);
 }
 
@@ -176,7 +175,7 @@ TEST(the_runs_suggested_settle_it_four_times_in_five)
 	const struct moments side = { 11, 1, 10 * NOISE * NOISE };
 	struct trial trial = { .runs = (int)stats_runs_needed(&side, &side, 1.1,
 							      COMPARE_ALPHA) };
-	int passed = percent(trial, VERDICT_PASS);
+	int passed = percent(trial, GATE_PASS);
 
 	ck_assert_int_ge(passed, 76);
 	ck_assert_int_le(passed, 86);

@@ -10,10 +10,10 @@
 #define CGROUPS 40
 
 struct world {
-	struct ledger ledger;
-	struct ledger_entry *entry[CGROUPS]; /* NULL while it is removed */
-	struct ledger_entry
-		*ever[CGROUPS]; /* the ledger keeps those with counts */
+	struct counters counters;
+	struct counters_entry *entry[CGROUPS]; /* NULL while it is removed */
+	struct counters_entry
+		*ever[CGROUPS]; /* the counters keep those with counts */
 	uint64_t lost_ns, last_ns[CGROUPS], events;
 	uint64_t seed;
 };
@@ -35,13 +35,13 @@ static void fill(struct snapshot *s, uint64_t ns, int culprit)
 						   .name = name });
 }
 
-static struct ledger_entry *add(struct ledger *l, int i,
-				const struct snapshot *s)
+static struct counters_entry *add(struct counters *l, int i,
+				  const struct snapshot *s)
 {
 	char name[16];
 
 	snprintf(name, sizeof(name), "c%d", i);
-	return ledger_add(l, &(struct identity){ name, "", "", "", "" }, s);
+	return counters_add(l, &(struct identity){ name, "", "", "", "" }, s);
 }
 
 static void play_round(struct world *w)
@@ -56,24 +56,25 @@ static void play_round(struct world *w)
 		     (i + 1 + (int)(unit_random(&w->seed) % (CGROUPS - 1))) %
 			     CGROUPS);
 		if (!w->entry[i]) {
-			w->entry[i] = add(&w->ledger, i, &s);
+			w->entry[i] = add(&w->counters, i, &s);
 			w->ever[i] = w->entry[i];
 		} else if (w->entry[i]->total.lost_ns[CAT_RUNDELAY] &&
 			   unit_random(&w->seed) % 10 == 0) {
-			ledger_remove(&w->ledger, w->entry[i]);
+			counters_remove(&w->counters, w->entry[i]);
 			w->entry[i] = NULL;
 		} else {
-			ck_assert_int_eq(
-				ledger_sample(&w->ledger, w->entry[i], &s), 0);
+			ck_assert_int_eq(counters_sample(&w->counters,
+							 w->entry[i], &s),
+					 0);
 			w->lost_ns += ns;
 			w->events++;
 		}
 	}
 	/* A scraper that sees one page in three. */
 	if (!(unit_random(&w->seed) % 3))
-		w->ledger.clock.met = w->ledger.clock.page;
-	w->ledger.clock.seen = w->ledger.clock.met;
-	ck_assert_int_eq(ledger_end_round(&w->ledger), 0);
+		w->counters.clock.met = w->counters.clock.page;
+	w->counters.clock.seen = w->counters.clock.met;
+	ck_assert_int_eq(counters_end_round(&w->counters), 0);
 	snapshot_free(&s);
 }
 
@@ -81,14 +82,14 @@ struct sums {
 	uint64_t lost_ns, taken_ns, blamed_ns, events;
 };
 
-static void add_detail(struct sums *sums, const struct detail_sums *d)
+static void add_detail(struct sums *sums, const struct victim_sums *d)
 {
 	sums->blamed_ns += d->other_ns[CAT_RUNDELAY];
-	for (int i = 0; d->hist[CAT_RUNDELAY] && i <= DETAIL_EDGES; i++)
+	for (int i = 0; d->hist[CAT_RUNDELAY] && i <= VICTIM_EDGES; i++)
 		sums->events += d->hist[CAT_RUNDELAY]->count[i];
 }
 
-static void add_up(struct sums *sums, const struct ledger_entry *e)
+static void add_up(struct sums *sums, const struct counters_entry *e)
 {
 	const struct pair *pair;
 
@@ -107,7 +108,7 @@ static void check_books(struct world *w)
 {
 	struct sums sums = {};
 
-	add_up(&sums, &w->ledger.other);
+	add_up(&sums, &w->counters.other);
 	for (int i = 0; i < CGROUPS; i++) {
 		add_up(&sums, w->ever[i]);
 		ck_assert_uint_ge(w->ever[i]->total.lost_ns[CAT_RUNDELAY],
@@ -121,7 +122,7 @@ static void check_books(struct world *w)
 }
 
 /* The health series are written last, so they show whether the plan fitted. */
-static void check_page(const struct ledger *l, size_t max_series)
+static void check_page(const struct counters *l, size_t max_series)
 {
 	struct prometheus_page page = { l, .max_series = max_series,
 					.source = "test" };
@@ -145,15 +146,15 @@ TEST(time_is_counted_once_under_any_limit_as_cgroups_and_ranks_change)
 	for (size_t max = PROMETHEUS_MIN_SERIES; max < 1000; max += max / 4) {
 		struct world w = { .seed = max };
 
-		ck_assert_int_eq(ledger_init(&w.ledger, max % 7,
-					     prometheus_room(max, 0)),
+		ck_assert_int_eq(counters_init(&w.counters, max % 7,
+					       prometheus_room(max, 0)),
 				 0);
 		for (int round = 0; round < 60; round++) {
 			play_round(&w);
 			check_books(&w);
-			check_page(&w.ledger, max);
+			check_page(&w.counters, max);
 		}
-		ledger_free(&w.ledger);
+		counters_free(&w.counters);
 	}
 }
 
@@ -162,47 +163,48 @@ TEST(unknown_time_that_is_explained_later_is_not_counted_twice)
 	static const int64_t steps[] = { 10, -8, 5, 5 };
 	static const uint64_t shown[] = { 10, 10, 10, 12 };
 	struct snapshot s = {};
-	struct detail_sums d = {};
+	struct victim_sums d = {};
 
 	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
 		s.blame[CAT_RUNDELAY].unknown_ns = steps[i];
-		ck_assert_int_eq(detail_sums_add(&d, &s), 0);
+		ck_assert_int_eq(victim_sums_add(&d, &s), 0);
 		ck_assert_uint_eq(d.unknown_ns[CAT_RUNDELAY], shown[i]);
 	}
 }
 
 TEST(every_edge_is_one_of_the_sources)
 {
-	for (int i = 0; i < DETAIL_EDGES; i++)
-		ck_assert_uint_eq(hist_low_ns(hist_index(DETAIL_EDGE_NS(i))),
-				  DETAIL_EDGE_NS(i));
+	for (int i = 0; i < VICTIM_EDGES; i++)
+		ck_assert_uint_eq(hist_low_ns(hist_index(VICTIM_EDGE_NS(i))),
+				  VICTIM_EDGE_NS(i));
 }
 
 TEST(removed_cgroups_are_forgotten_in_the_end)
 {
 	struct snapshot s = {};
-	struct ledger l;
+	struct counters l;
 
-	ck_assert_int_eq(ledger_init(&l, 1, 1000), 0);
+	ck_assert_int_eq(counters_init(&l, 1, 1000), 0);
 	l.clock.met = UINT64_MAX;
 	l.clock.seen = UINT64_MAX;
-	for (int i = 0; i < LEDGER_RETIRED + 100; i++) {
-		struct ledger_entry *e;
+	for (int i = 0; i < COUNTERS_RETIRED + 100; i++) {
+		struct counters_entry *e;
 
 		fill(&s, 1000, -1);
 		e = add(&l, i, &s);
-		ck_assert_int_eq(
-			ledger_sample(&l, e, &s) ?: ledger_end_round(&l), 0);
-		ledger_remove(&l, e);
+		ck_assert_int_eq(counters_sample(&l, e, &s) ?:
+					 counters_end_round(&l),
+				 0);
+		counters_remove(&l, e);
 	}
-	ck_assert_int_eq(ledger_end_round(&l) ?: ledger_end_round(&l), 0);
-	ck_assert_uint_eq(l.gone.len, LEDGER_RETIRED);
-	ck_assert_uint_eq(l.pool.len, LEDGER_RETIRED);
+	ck_assert_int_eq(counters_end_round(&l) ?: counters_end_round(&l), 0);
+	ck_assert_uint_eq(l.gone.len, COUNTERS_RETIRED);
+	ck_assert_uint_eq(l.pool.len, COUNTERS_RETIRED);
 	snapshot_free(&s);
-	ledger_free(&l);
+	counters_free(&l);
 }
 
-static double value_of(const struct ledger *l, const char *series)
+static double value_of(const struct counters *l, const char *series)
 {
 	struct prometheus_page page = { l, .max_series = 20000,
 					.source = "test" };
@@ -227,38 +229,38 @@ static double value_of(const struct ledger *l, const char *series)
 TEST(a_victim_outside_the_worst_has_its_culprit_which_starts_at_zero)
 {
 	struct scrapers scrapers = {};
-	struct ledger_entry *e[3];
+	struct counters_entry *e[3];
 	struct snapshot s = {};
-	struct ledger l;
+	struct counters l;
 
-	ck_assert_int_eq(ledger_init(&l, 1, 1000), 0);
+	ck_assert_int_eq(counters_init(&l, 1, 1000), 0);
 	fill(&s, 0, 0);
 	for (int i = 0; i < 3; i++)
 		e[i] = add(&l, i, &s);
-	ck_assert_int_eq(ledger_end_round(&l), 0);
+	ck_assert_int_eq(counters_end_round(&l), 0);
 	scrapers_served(&scrapers, 'A', 1, 0);
 	scrapers_served(&scrapers, 'B', 1, 0);
 
 	fill(&s, 9 * NSEC_PER_SEC, 2);
-	ck_assert_int_eq(ledger_sample(&l, e[0], &s), 0);
+	ck_assert_int_eq(counters_sample(&l, e[0], &s), 0);
 	fill(&s, 4 * NSEC_PER_SEC, 2);
-	ck_assert_int_eq(ledger_sample(&l, e[1], &s), 0);
+	ck_assert_int_eq(counters_sample(&l, e[1], &s), 0);
 	/* It stays at zero until both scrapers have met it. */
 	for (const char *client = "AAB"; *client; client++) {
 		scrapers_report(&scrapers, 0, &l.clock);
-		ck_assert_int_eq(ledger_end_round(&l), 0);
+		ck_assert_int_eq(counters_end_round(&l), 0);
 		ck_assert_double_eq(value_of(&l, PAIR("c0", "c2")), 0);
 		ck_assert_double_eq(value_of(&l, PAIR("c1", "c2")), 0);
 		scrapers_served(&scrapers, *client, l.clock.page, 0);
 	}
 	scrapers_report(&scrapers, 0, &l.clock);
-	ck_assert_int_eq(ledger_end_round(&l), 0);
+	ck_assert_int_eq(counters_end_round(&l), 0);
 	ck_assert_double_eq(value_of(&l, PAIR("c0", "c2")), 9);
 	ck_assert_double_eq(value_of(&l, PAIR("c1", "c2")), 4);
 	ck_assert_double_eq(
 		value_of(&l, "ifs_taken_seconds_total" LABELS("c2") "} "), 13);
 	snapshot_free(&s);
-	ledger_free(&l);
+	counters_free(&l);
 }
 
 TEST(a_scraper_that_left_is_not_waited_for_unless_it_was_the_last)

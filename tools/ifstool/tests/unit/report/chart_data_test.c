@@ -14,12 +14,12 @@
 static struct series *steady(uint64_t lo_ns, uint64_t hi_ns, uint64_t rate,
 			     uint64_t step_ms)
 {
-	struct recording *rec = recording_new("a", 16);
-	struct series *s = recording_series(rec, "softirq", SERIES_LATENCY);
+	struct timeline *tl = timeline_new("a", 16);
+	struct series *s = timeline_series(tl, "softirq", SERIES_LATENCY);
 
 	for (uint64_t ms = 0; ms < 10000; ms += step_ms) {
-		recording_step(rec, ms * NSEC_PER_MSEC,
-			       (ms + step_ms) * NSEC_PER_MSEC);
+		timeline_step(tl, ms * NSEC_PER_MSEC,
+			      (ms + step_ms) * NSEC_PER_MSEC);
 		series_add_time(s, lo_ns * rate * step_ms / 1000);
 		series_add_events(s, lo_ns, hi_ns, rate * step_ms / 1000);
 	}
@@ -46,8 +46,8 @@ static void check_difference(struct series *base, struct series *curr,
 	for (size_t i = 0; i < diff.nr_columns; i++)
 		ck_assert_double_eq_tol(column_sum(&diff, i), rate, 1e-6);
 	free(diff.cells);
-	recording_free(base->recording);
-	recording_free(curr->recording);
+	timeline_free(base->timeline);
+	timeline_free(curr->timeline);
 }
 
 TEST(the_difference_is_of_rates_whatever_the_interval)
@@ -98,8 +98,8 @@ TEST(quantiles_bracket_the_true_value)
 	uint64_t seed = 1, lengths[EVENTS];
 
 	for (int trial = 0; trial < 40; trial++) {
-		struct recording *rec = recording_new("a", 0);
-		struct series *s = recording_series(rec, "a", SERIES_LATENCY);
+		struct timeline *tl = timeline_new("a", 0);
+		struct series *s = timeline_series(tl, "a", SERIES_LATENCY);
 
 		fill(s, lengths, trial % 2, &seed);
 		ck_assert(quantile_same_edges(s, s) == !(trial % 2));
@@ -113,41 +113,41 @@ TEST(quantiles_bracket_the_true_value)
 				  q.guess_ns <= q.hi_ns);
 			ck_assert(q.hi_ns <= 2 * truth);
 		}
-		recording_free(rec);
+		timeline_free(tl);
 	}
 }
 
 TEST(the_tail_counts_events_at_least_so_long)
 {
 	struct series *s = steady(1000, 2000, 99, 1000);
-	struct tail_point points[RECORDING_MAX_ROWS];
+	struct tail_point points[TIMELINE_MAX_ROWS];
 
-	series_add_events(s, 64000, RECORDING_OPEN_END, 10);
+	series_add_events(s, 64000, TIMELINE_OPEN_END, 10);
 	ck_assert_uint_eq(tail_points(s, points), 3);
 	ck_assert(points[0].ns == 1000 && points[0].share == 1);
 	ck_assert(points[1].ns == 2000 && points[1].share == 0.01);
 	ck_assert(points[2].ns == 64000 && points[2].share == 0.01);
 	ck_assert(isinf(quantile_of(s, 1000).hi_ns));
-	recording_free(s->recording);
+	timeline_free(s->timeline);
 }
 
 TEST(layers_of_culprits_add_up_to_the_category)
 {
 	struct series *s = steady(1000, 2000, 1000, 1000);
-	size_t last = s->recording->nr_columns - 1;
-	struct suspects suspects;
+	size_t last = s->timeline->nr_columns - 1;
+	struct culprit_layers layers;
 	double sum = 0;
 
-	ck_assert(!suspects_find(&suspects, s));
+	ck_assert(!layers_find(&layers, s));
 	for (char name[] = "a"; name[0] <= 'j'; name[0]++)
-		series_add_time(recording_culprit(s, name),
+		series_add_time(timeline_culprit(s, name),
 				UINT64_C(1000) * name[0] / 2);
-	ck_assert(suspects_find(&suspects, s));
-	ck_assert_str_eq(suspects_name(&suspects, 0), "j");
-	for (size_t layer = 0; layer < suspects_layers(&suspects); layer++) {
-		ck_assert(suspects_any(&suspects, layer));
-		sum += suspects_mean(&suspects, layer, last);
+	ck_assert(layers_find(&layers, s));
+	ck_assert_str_eq(layers_name(&layers, 0), "j");
+	for (size_t layer = 0; layer < layers_layers(&layers); layer++) {
+		ck_assert(layers_any(&layers, layer));
+		sum += layers_mean(&layers, layer, last);
 	}
 	ck_assert_double_eq(sum, trend_mean(s, last));
-	recording_free(s->recording);
+	timeline_free(s->timeline);
 }

@@ -39,7 +39,7 @@ static struct {
 	struct group group[GROUPS];
 	int task[TASKS];
 	struct sampler *sampler;
-	struct ledger ledger;
+	struct counters counters;
 	struct scrapers scrapers;
 	struct capture_writer *writer;
 	struct series series[4096];
@@ -181,10 +181,10 @@ static int on_sample(void *ctx, struct watched *cg,
 	const struct identity id = { cg->name, "", "", "", "" };
 
 	if (delta)
-		ck_assert_int_eq(ledger_sample(&w.ledger, cg->user, cg->own),
-				 0);
+		ck_assert_int_eq(
+			counters_sample(&w.counters, cg->user, cg->own), 0);
 	else
-		cg->user = ledger_add(&w.ledger, &id, &cg->now);
+		cg->user = counters_add(&w.counters, &id, &cg->now);
 	return capture_write(w.writer, cg->name, &cg->now, before);
 }
 
@@ -192,7 +192,7 @@ static void on_drop(void *ctx, struct watched *cg, bool gone)
 {
 	if (!gone || !cg->user)
 		return;
-	ledger_remove(&w.ledger, cg->user);
+	counters_remove(&w.counters, cg->user);
 	capture_write_gone(w.writer, cg->name);
 }
 
@@ -219,7 +219,7 @@ static void scrape_line(char *line)
 
 static void scrape(void)
 {
-	struct prometheus_page page = { &w.ledger, .max_series = 20000,
+	struct prometheus_page page = { &w.counters, .max_series = 20000,
 					.source = "test" };
 	struct buffer text = {};
 
@@ -230,7 +230,7 @@ static void scrape(void)
 		    !strncmp(line, EVENTS, strlen(EVENTS)))
 			scrape_line(line);
 	buffer_free(&text);
-	scrapers_served(&w.scrapers, 1, w.ledger.clock.page, 0);
+	scrapers_served(&w.scrapers, 1, w.counters.clock.page, 0);
 }
 
 static void take_round(bool garble, bool scraped)
@@ -243,8 +243,8 @@ static void take_round(bool garble, bool scraped)
 			publish(g);
 	}
 	ck_assert_msg(!sampler_round(w.sampler, &why), "%s", why.text);
-	scrapers_report(&w.scrapers, 0, &w.ledger.clock);
-	ck_assert_int_eq(ledger_end_round(&w.ledger), 0);
+	scrapers_report(&w.scrapers, 0, &w.counters.clock);
+	ck_assert_int_eq(counters_end_round(&w.counters), 0);
 	if (scraped)
 		scrape();
 }
@@ -288,8 +288,8 @@ static void play(uint64_t seed, unsigned int max_depth, bool garble)
 	tree_delete(CG "/top");
 	w = (typeof(w)){ seed, w.buried, .group[0].alive = true };
 	publish(0);
-	ck_assert_int_eq(ledger_init(&w.ledger, 2, prometheus_room(20000, 0)),
-			 0);
+	ck_assert_int_eq(
+		counters_init(&w.counters, 2, prometheus_room(20000, 0)), 0);
 	ck_assert_int_eq(capture_create(&w.writer, capture.s, NULL, true, &why),
 			 0);
 	ck_assert_int_eq(sampler_open(&w.sampler, &selection, SOURCE_OWN_DETAIL,
@@ -311,7 +311,7 @@ static void play(uint64_t seed, unsigned int max_depth, bool garble)
 	capture_write_end(w.writer);
 	ck_assert_int_eq(capture_close(w.writer, &why), 0);
 	check_capture(capture.s);
-	ledger_free(&w.ledger);
+	counters_free(&w.counters);
 	while (w.nr_series)
 		free(w.series[--w.nr_series].name);
 }
