@@ -71,7 +71,8 @@ static int print_help(const struct command *command)
 
 static int run_command(const struct command *command, int argc, char **argv)
 {
-	int first;
+	struct reason why = {};
+	int first, status;
 
 	config = calloc(1, command->config_size + 1);
 	if (!config) {
@@ -90,7 +91,11 @@ static int run_command(const struct command *command, int argc, char **argv)
 			  argv[first], command->name);
 		return STATUS_ERROR;
 	}
-	return command->run(config, argc - first, argv + first);
+	status = command->run(config, argc - first, argv + first, &why);
+	/* main() words a failure of standard output. */
+	if (status < 0 && (*why.text || !ferror(stdout)))
+		msg_error("%s", *why.text ? why.text : strerror(-status));
+	return status < 0 ? STATUS_ERROR : status;
 }
 
 static bool use_sysroot(const char *dir)

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -44,34 +43,14 @@ static void warn_once(struct cgroup_states *all, const struct origin *at,
 	all->warned |= 1U << which;
 }
 
-static char *plain_name(const char *name)
-{
-	return (char *)name + (name[0] == '/' && name[1]);
-}
-
-struct capture_cgroup *capture_find(const struct capture *capture,
-				    const char *name)
-{
-	for (size_t i = 0; i < capture->nr_cgroups; i++)
-		if (!strcmp(capture->cgroup[i]->name, plain_name(name)))
-			return capture->cgroup[i];
-	return NULL;
-}
-
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(((const struct capture_cgroup *)a)->name,
-		      ((const struct capture_cgroup *)b)->name);
-}
-
 static int add_state(struct cgroup_states *all, const char *name,
 		     struct cgroup_state **out)
 {
 	struct capture *capture = all->capture;
 	struct cgroup_state *state;
 
-	if (array_reserve(&capture->cgroup, &capture->cgroup_cap,
-			  capture->nr_cgroups + 1, sizeof(void *)))
+	if (array_reserve(capture->cgroup, capture->cgroup_cap,
+			  capture->nr_cgroups + 1))
 		return -ENOMEM;
 	state = calloc(1, sizeof(*state));
 	if (!state)
@@ -80,17 +59,7 @@ static int add_state(struct cgroup_states *all, const char *name,
 	state->cg.name = strdup(name);
 	capture->cgroup[capture->nr_cgroups++] = &state->cg;
 	*out = state;
-	return state->cg.name && tsearch(state, &all->by_name, compare_names) ?
-		       0 :
-		       -ENOMEM;
-}
-
-struct cgroup_state *states_lookup(struct cgroup_states *all, const char *name)
-{
-	const struct capture_cgroup key = { .name = (char *)name };
-	struct cgroup_state **found = tfind(&key, &all->by_name, compare_names);
-
-	return found ? *found : NULL;
+	return state->cg.name ? name_map_add(&all->by_name, state) : -ENOMEM;
 }
 
 int states_find(struct cgroup_states *all, const char *cell, bool add,
@@ -102,8 +71,8 @@ int states_find(struct cgroup_states *all, const char *cell, bool add,
 
 	if (!name)
 		return -ENOMEM;
-	plain = plain_name(text_unescape(name));
-	*state = states_lookup(all, plain) ?: fold_find(all, plain);
+	plain = cgroup_name(text_unescape(name));
+	*state = name_map_find(&all->by_name, plain) ?: fold_find(all, plain);
 	if (!*state && add)
 		err = add_state(all, plain, state);
 	free(name);
@@ -164,7 +133,7 @@ static int time_sample(struct cgroup_states *all, struct cgroup_state *state,
 static size_t count_series(const struct snapshot *s)
 {
 	/* One with a name takes about four buckets' memory. */
-	size_t series = 4 * (s->nr_culprits + s->nr_extras);
+	size_t series = 4 * (s->culprits.len + s->nr_extras);
 
 	for_each_category(cat)
 		series += s->cat[cat].hist.len;
@@ -265,6 +234,19 @@ static int start_from_zero(struct cgroup_state *state,
 	return 0;
 }
 
+static int sum_in_range(struct capture *capture, struct capture_cgroup *cg,
+			const struct snapshot *delta)
+{
+	const struct capture_cgroup *first = capture->cgroup[0];
+	uint64_t middle_ns = sub_or_zero(delta->mono_ns - delta->span_ns / 2,
+					 first->first_mono_ns);
+
+	capture->in_range = range_holds(&capture->range, (int64_t)middle_ns,
+					first->first_wall_ns);
+	cg->intervals += capture->in_range;
+	return capture->in_range ? snapshot_add(&cg->sum, delta) : 0;
+}
+
 int states_advance(struct cgroup_states *all, struct cgroup_state *state,
 		   struct snapshot *now, const struct origin *at)
 {
@@ -282,7 +264,8 @@ int states_advance(struct cgroup_states *all, struct cgroup_state *state,
 		err = err ?: check_step(all, now, state->last, at);
 		all->delta.resets |= fresh;
 		drop_new_details(&all->delta, &cg->sum);
-		err = err ?: snapshot_add(&cg->sum, &all->delta);
+		state->resets += all->delta.resets;
+		err = err ?: sum_in_range(all->capture, cg, &all->delta);
 		if (cg->sum.nr_extras >= SAMPLE_MAX_DETAILS)
 			warn_once(all, at, WARN_DETAILS);
 	} else {
@@ -311,7 +294,7 @@ void states_forget(struct cgroup_states *all, struct cgroup_state *state)
 void states_remove(struct cgroup_states *all, struct cgroup_state *state)
 {
 	states_forget(all, state);
-	tdelete(state, &all->by_name, compare_names);
+	name_map_remove(&all->by_name, state);
 	all->series -= state->series;
 	all->capture->cgroup[state->cg.index] = NULL;
 	snapshot_free(&state->cg.sum);
@@ -327,8 +310,7 @@ int states_finish(struct cgroup_states *all)
 		struct cgroup_state *state =
 			(struct cgroup_state *)capture->cgroup[i];
 
-		if (state->falls > state->rises &&
-		    state->cg.sum.resets > state->rises)
+		if (state->falls > state->rises && state->resets > state->rises)
 			return reason_set(
 				all->why, -EINVAL,
 				"the samples run from newest to oldest; sort them oldest first");
@@ -342,16 +324,12 @@ int states_finish(struct cgroup_states *all)
 	return 0;
 }
 
-static void keep_node(void *state)
-{
-}
-
 void states_free(struct cgroup_states *all)
 {
 	for (size_t i = 0; i < all->capture->nr_cgroups; i++)
 		states_forget(all,
 			      (struct cgroup_state *)all->capture->cgroup[i]);
-	tdestroy(all->by_name, keep_node);
-	fold_free(all);
+	name_map_clear(&all->by_name, NULL);
+	name_map_clear(&all->folded, free);
 	snapshot_free(&all->delta);
 }

@@ -5,6 +5,7 @@
 
 #include "capture/reader.h"
 #include "capture/foreign/stamp.h"
+#include "util/name_map.h"
 
 /* The end of a message about rows that cannot be as they were written. */
 #define ROWS_ALTERED \
@@ -16,6 +17,7 @@ struct cgroup_state {
 	struct stamp_clock clock;
 	uint64_t part; /* the reader's */
 	uint64_t rises, falls; /* steps of the stamps */
+	uint64_t resets;
 	size_t series;
 };
 
@@ -32,12 +34,12 @@ struct cgroup_states {
 	struct reason *why;
 	void *ctx; /* for capture->release */
 	struct snapshot delta; /* of the last sample */
-	void *by_name;
+	struct name_map by_name;
 	size_t live, series;
 	unsigned int warned;
 
 	/* Cgroups that were folded and are not gone. */
-	void *folded;
+	struct name_map folded;
 	size_t nr_folded;
 	struct folded *found;
 	struct cgroup_state stand_in; /* for @found */
@@ -46,9 +48,6 @@ struct cgroup_states {
 /* @cell is a cgroup_id. Without @add, *@state is NULL for a new one. */
 int states_find(struct cgroup_states *all, const char *cell, bool add,
 		struct cgroup_state **state);
-
-/* @name is decoded. NULL if it has no state. */
-struct cgroup_state *states_lookup(struct cgroup_states *all, const char *name);
 
 /* Sets the times of @now, and adds what happened since the last sample. */
 int states_advance(struct cgroup_states *all, struct cgroup_state *state,

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "capture/foreign/cell.h"
 #include "capture/fold.h"
 
 #define MAX_CGROUPS 100000 /* with those that came and went */
@@ -23,36 +21,10 @@ struct goal {
 	size_t cgroups, live, series;
 };
 
-static int compare_folded(const void *a, const void *b)
-{
-	return strcmp(((const struct folded *)a)->name,
-		      ((const struct folded *)b)->name);
-}
-
-/* The nearest ancestor that has a state, or NULL. */
-static struct cgroup_state *find_heir(struct cgroup_states *all,
-				      const char *name)
-{
-	struct cgroup_state *heir = NULL;
-	char path[CELL_MAX + 1], *slash;
-
-	if (!strcmp(name, "/"))
-		return NULL;
-	snprintf(path, sizeof(path), "%s", name);
-	while (!heir && (slash = strrchr(path, '/'))) {
-		*slash = '\0';
-		heir = states_lookup(all, path);
-	}
-	return heir ?: states_lookup(all, "/");
-}
-
 struct cgroup_state *fold_find(struct cgroup_states *all, const char *name)
 {
-	const struct folded key = { (char *)name };
-	struct folded **found = tfind(&key, &all->folded, compare_folded);
-
-	all->found = found ? *found : NULL;
-	return found ? &all->stand_in : NULL;
+	all->found = name_map_find(&all->folded, name);
+	return all->found ? &all->stand_in : NULL;
 }
 
 void fold_sample(struct cgroup_states *all, const struct snapshot *rows)
@@ -66,9 +38,9 @@ void fold_sample(struct cgroup_states *all, const struct snapshot *rows)
 
 		if (!rows->cat[cat].has_self)
 			continue;
-		heir = heir ?: find_heir(all, folded->name);
+		heir = heir ?: name_map_above(&all->by_name, folded->name);
 		/* A counter that fell was reset. */
-		if (heir)
+		if (heir && all->capture->in_range)
 			heir->cg.sum.cat[cat].self_ns +=
 				now_ns - (now_ns < was_ns ? 0 : was_ns);
 		folded->self_ns[cat] = now_ns;
@@ -77,15 +49,10 @@ void fold_sample(struct cgroup_states *all, const struct snapshot *rows)
 
 void fold_forget(struct cgroup_states *all)
 {
-	tdelete(all->found, &all->folded, compare_folded);
+	name_map_remove(&all->folded, all->found);
 	free(all->found);
 	all->found = NULL;
 	all->nr_folded--;
-}
-
-void fold_free(struct cgroup_states *all)
-{
-	tdestroy(all->folded, free);
 }
 
 static int remember(struct cgroup_states *all, const struct cgroup_state *state)
@@ -98,7 +65,7 @@ static int remember(struct cgroup_states *all, const struct cgroup_state *state)
 	folded->name = memcpy(folded + 1, state->cg.name, size);
 	for (int cat = 0; cat < CAT_KNOWN; cat++)
 		folded->self_ns[cat] = state->last->cat[cat].self_ns;
-	if (!tsearch(folded, &all->folded, compare_folded)) {
+	if (name_map_add(&all->folded, folded)) {
 		free(folded);
 		return -ENOMEM;
 	}
@@ -109,7 +76,8 @@ static int remember(struct cgroup_states *all, const struct cgroup_state *state)
 /* Returns 1 if it was folded, 0 if it must stay, or -ENOMEM. */
 static int fold_one(struct cgroup_states *all, struct cgroup_state *state)
 {
-	struct cgroup_state *heir = find_heir(all, state->cg.name);
+	struct cgroup_state *heir =
+		name_map_above(&all->by_name, state->cg.name);
 	struct capture *capture = all->capture;
 
 	if (!heir || (state->last && all->nr_folded == MAX_FOLDED_LIVE) ||

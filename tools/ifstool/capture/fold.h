@@ -19,6 +19,4 @@ struct cgroup_state *fold_find(struct cgroup_states *all, const char *name);
 void fold_sample(struct cgroup_states *all, const struct snapshot *rows);
 void fold_forget(struct cgroup_states *all);
 
-void fold_free(struct cgroup_states *all);
-
 #endif

@@ -28,7 +28,7 @@ int input_open(struct input *in, const char *path, struct reason *why)
 		close(fd);
 	in->buffer = malloc(BUFFER_BYTES + 1);
 	if (!in->file || !in->buffer)
-		return reason_set(why, -ENOMEM, "out of memory");
+		return no_memory(why);
 	in->at = in->buffer;
 	in->end = in->buffer;
 	*in->end = '\0';

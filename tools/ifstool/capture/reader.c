@@ -21,7 +21,7 @@ struct capture_reader {
 	bool stopped; /* by @fn, whose error needs no words from us */
 	struct reason why;
 
-	bool native, sparse;
+	bool sparse;
 	uint64_t part; /* of several captures joined in one file */
 	uint64_t unended; /* parts that promised an end row, and have none yet */
 	bool exposed[NR_SECRETS]; /* no KEY_rest followed KEY: an older file */
@@ -38,7 +38,7 @@ struct capture_reader {
 
 static int open_sample(struct capture_reader *r, bool full)
 {
-	int err = fold_make_room(&r->states, r->native) ?:
+	int err = fold_make_room(&r->states, r->capture->native) ?:
 			  states_find(&r->states, r->cgroup.data, true,
 				      &r->state);
 	bool carries = r->sparse && !full;
@@ -65,7 +65,7 @@ static int open_sample(struct capture_reader *r, bool full)
 static int close_sample(struct capture_reader *r)
 {
 	struct origin at = { r->scan.input.path, r->stamp.data, r->first_line,
-			     r->native };
+			     r->capture->native };
 	struct snapshot *now = &r->sample.now;
 	struct capture_cgroup *cg = &r->state->cg;
 	int err;
@@ -75,7 +75,7 @@ static int close_sample(struct capture_reader *r)
 		r->state = NULL;
 		return 0;
 	}
-	err = sample_finish(&r->sample, r->native, &r->why);
+	err = sample_finish(&r->sample, r->capture->native, &r->why);
 	err = err ?: states_advance(&r->states, r->state, now, &at);
 	r->state = NULL;
 	if (err) {
@@ -93,7 +93,7 @@ static int end_unmarked(struct capture_reader *r)
 {
 	if (!r->state)
 		return 0;
-	if (!r->native)
+	if (!r->capture->native)
 		return close_sample(r);
 	return reason_set(&r->why, -EINVAL,
 			  "the sample that starts at line %" PRIu64
@@ -106,8 +106,8 @@ static int move_to(struct capture_reader *r, const struct capture_row *row)
 	bool same = r->cgroup.len && !strcmp(row->cgroup, r->cgroup.data);
 	int err;
 
-	if (same &&
-	    (r->native ? !!r->state : !strcmp(row->stamp, r->stamp.data)))
+	if (same && (r->capture->native ? !!r->state :
+					  !strcmp(row->stamp, r->stamp.data)))
 		return 0;
 	err = end_unmarked(r);
 	if (err)
@@ -122,7 +122,7 @@ static int move_to(struct capture_reader *r, const struct capture_row *row)
 
 static int note_format(struct capture_reader *r, uint64_t format)
 {
-	int err = r->native ? 0 : end_unmarked(r);
+	int err = r->capture->native ? 0 : end_unmarked(r);
 
 	if (!err && format != CAPTURE_FORMAT)
 		return reason_set(
@@ -132,7 +132,7 @@ static int note_format(struct capture_reader *r, uint64_t format)
 			format);
 	r->sparse &= r->part == r->scan.headers;
 	r->part = r->scan.headers;
-	r->native = true;
+	r->capture->native = true;
 	return err;
 }
 
@@ -149,7 +149,7 @@ static int set_fact(struct capture_reader *r, const char *key,
 		r->exposed[which] |= !strcmp(key, secret_key(which));
 		r->exposed[which] &= strcmp(key, secret_rest_key(which)) != 0;
 	}
-	return meta_set(meta, key, "%s", value);
+	return meta_text(meta, key, value);
 }
 
 static int note_fact(struct capture_reader *r, const struct capture_row *row)
@@ -224,7 +224,7 @@ static int take_row(struct capture_reader *r, const struct capture_row *row)
 	r->doubtful = row->unended && may_be_cut(r, row);
 	if (kind != ROW_MONOTONIC || r->doubtful)
 		return sample_add(&r->sample, row, &r->why);
-	r->native = true;
+	r->capture->native = true;
 	r->last_mono_ns = row->count;
 	r->sample.now.mono_ns = row->count;
 	return close_sample(r);
@@ -235,7 +235,7 @@ static bool looks_whole(const struct capture_reader *r)
 {
 	const struct snapshot *now = &r->sample.now, *last = r->state->last;
 
-	if (r->native || r->doubtful)
+	if (r->capture->native || r->doubtful)
 		return false;
 	if (!last || snapshot_total_fell(now, last))
 		return !r->scan.torn && !r->scan.input.cut;
@@ -307,7 +307,7 @@ int capture_read(struct capture *capture, const char *path,
 	int err;
 
 	if (!r)
-		return reason_set(why, -ENOMEM, "out of memory");
+		return no_memory(why);
 	r->capture = capture;
 	r->states.capture = capture;
 	r->states.why = &r->why;

@@ -5,21 +5,27 @@
 
 #include "model/meta.h"
 #include "model/snapshot.h"
+#include "util/moment.h"
 #include "util/msg.h"
 
 struct capture_cgroup {
 	char *name;
 	size_t index; /* in order of appearance */
 	uint64_t samples;
+	uint64_t intervals; /* those in the range */
 	bool gone; /* it was removed after its latest sample */
 	int64_t first_wall_ns;
 	uint64_t first_mono_ns;
-	struct snapshot sum; /* of its deltas so far: span_ns is the duration */
+	struct snapshot sum; /* of those so far: span_ns is the duration */
 	void *user; /* the caller's */
 };
 
-/* Start it zeroed but for @release, and end with capture_free() even after an error. */
+/* Start it zeroed but for @range and @release, and end with capture_free() even after an error. */
 struct capture {
+	/* An interval is in it if its middle is. It counts from the first sample. */
+	struct time_range range;
+	bool in_range; /* the latest interval */
+	bool native; /* a parent includes its children, unlike in openEuler's */
 	struct meta meta; /* empty for openEuler's captures */
 	struct capture_cgroup **cgroup;
 	size_t nr_cgroups, cgroup_cap;
@@ -34,7 +40,7 @@ struct capture {
 };
 
 /*
- * Called for each sample, in file order, after @delta was added to cg->sum.
+ * Called for each sample, in file order, once cg->sum is up to date.
  * @delta is NULL for a cgroup's first sample, and its span_ns is 0 where
  * stamps repeat. Both snapshots last only for the call. Nonzero stops the
  * reading and is returned.
@@ -55,10 +61,6 @@ int capture_read(struct capture *capture, const char *path,
 #define CAPTURE_FOLDED_NOTE                 \
 	"%s: of its many cgroups, %" PRIu64 \
 	" that lost least are counted only in their ancestors; -G reads any one in full"
-
-/* Ignores a leading slash. NULL if there is none. */
-struct capture_cgroup *capture_find(const struct capture *capture,
-				    const char *name);
 
 void capture_free(struct capture *capture);
 

@@ -118,7 +118,6 @@ static int parse_measure(struct row_key *key, char *category, char *rest,
 {
 	enum row_kind kind = key->kind;
 	bool defines = kind == ROW_TOTAL || kind == ROW_BUCKET;
-	bool blames = !defines && kind >= ROW_BLAME_TOTAL;
 
 	if (!*category)
 		return reason_set(why, -EINVAL, "the category is empty");
@@ -128,7 +127,7 @@ static int parse_measure(struct row_key *key, char *category, char *rest,
 			why, -E2BIG,
 			"category '%.40s' is over 63 bytes long, or is past the limit of %d categories",
 			category, CAT_MAX);
-	if (key->cat < 0 || (blames && key->cat >= CAT_KNOWN))
+	if (key->cat < 0)
 		key->kind = ROW_UNKNOWN;
 	else if (kind == ROW_BUCKET &&
 		 hist_parse_label(rest, &key->low_ns, &key->high_ns))

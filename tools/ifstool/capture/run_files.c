@@ -6,10 +6,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <zlib.h>
 
 #include "capture/row_key.h"
+#include "util/file.h"
 #include "util/text.h"
 
 bool run_files_is_run(const char *name)
@@ -25,17 +24,10 @@ bool run_files_is_run(const char *name)
 
 bool run_files_holds_run(const char *path)
 {
-	char head[64] = "";
-	struct stat st;
-	gzFile file;
+	struct phrase head = file_head(path);
 
-	if (!strcmp(path, "-") || stat(path, &st) || !S_ISREG(st.st_mode))
-		return false;
-	file = gzopen(path, "rbe");
-	gzread(file, head, sizeof(head) - 1);
-	gzclose(file);
-	return text_after(head, CAPTURE_HEADER) ||
-	       text_after(head, "{\"type\":\"meta\"");
+	return text_after(head.s, CAPTURE_HEADER) ||
+	       text_after(head.s, "{\"type\":\"meta\"");
 }
 
 static int is_run(const struct dirent *entry)

@@ -49,14 +49,14 @@ static int add_culprit(struct snapshot *now, const struct capture_row *row,
 		       struct reason *why)
 {
 	const struct culprit *like = &row->meaning->culprit;
-	struct culprit *c = snapshot_match_culprit(now, like);
+	struct culprit *c = culprits_match(&now->culprits, like);
 
-	if (!c && now->nr_culprits == SAMPLE_MAX_CULPRITS)
+	if (!c && now->culprits.len == SAMPLE_MAX_CULPRITS)
 		return too_many("culprits in a sample", SAMPLE_MAX_CULPRITS,
 				why);
-	if (!c && snapshot_add_culprit(now, like))
+	if (!c && culprits_append(&now->culprits, like))
 		return -ENOMEM;
-	c = c ?: &now->culprit[now->nr_culprits - 1];
+	c = c ?: &now->culprits.item[now->culprits.len - 1];
 	if (row->meaning->kind == ROW_CULPRIT_NS)
 		c->ns = row->count;
 	else
@@ -100,7 +100,7 @@ static int add_extra(struct sample *sample, const struct capture_row *row,
 	return snapshot_add_extra(&sample->now, &extra);
 }
 
-static void add_number(struct sample *sample, const struct capture_row *row)
+static int add_number(struct sample *sample, const struct capture_row *row)
 {
 	const struct row_key *key = row->meaning;
 	struct snapshot *now = &sample->now;
@@ -128,12 +128,14 @@ static void add_number(struct sample *sample, const struct capture_row *row)
 		now->wrap32 = row->count;
 		break;
 	case ROW_BLAME_TOTAL ... ROW_BLAME_QUANTUM:
-		now->blame[key->cat].present = true;
-		*row_blame_field(&now->blame[key->cat], key->kind) = row->count;
+		if (!blame_make(stat))
+			return -ENOMEM;
+		*row_blame_field(stat->blame, key->kind) = row->count;
 		break;
 	default:
 		break;
 	}
+	return 0;
 }
 
 int sample_add(struct sample *sample, const struct capture_row *row,
@@ -149,8 +151,7 @@ int sample_add(struct sample *sample, const struct capture_row *row,
 	case ROW_GAUGE:
 		return add_extra(sample, row, why);
 	default:
-		add_number(sample, row);
-		return 0;
+		return add_number(sample, row);
 	}
 }
 
@@ -167,8 +168,9 @@ int sample_finish(struct sample *sample, bool native, struct reason *why)
 				category_name(cat));
 		if (!stat->present || stat->has_events)
 			continue;
-		stat->has_events = stat->hist.len ||
-				   (!native && cat != CAT_STEAL);
+		stat->has_events =
+			stat->hist.len ||
+			(!native && !category_is(cat, CATEGORY_NO_EVENTS));
 		stat->events = hist_events(&stat->hist);
 	}
 	return 0;

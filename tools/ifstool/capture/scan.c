@@ -133,7 +133,7 @@ static int learn_key(struct scan *scan, const char *raw, size_t len,
 	/* Two cells with their NULs are no longer than the raw key. */
 	key = calloc(1, sizeof(*key) + 2 * len);
 	if (!key)
-		return reason_set(why, -ENOMEM, "out of memory");
+		return no_memory(why);
 	key->len = len;
 	category = mempcpy(key->text, raw, len);
 	metric = stpcpy(category, cell[COLUMN_CATEGORY]) + 1;

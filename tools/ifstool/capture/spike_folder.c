@@ -109,8 +109,8 @@ static void prune(struct spike_folder *folder, const char *fresh,
 	free(list);
 }
 
-static int publish(struct spike_folder *folder, const char *draft,
-		   const char *path, struct reason *why)
+static int make_room(struct spike_folder *folder, const char *draft,
+		     struct reason *why)
 {
 	struct stat st;
 
@@ -124,9 +124,6 @@ static int publish(struct spike_folder *folder, const char *draft,
 			"; raise --max-disk",
 			(intmax_t)st.st_size, folder->max_bytes);
 	prune(folder, draft, st.st_size);
-	if (rename(draft, path))
-		return reason_set(why, -errno, "cannot make %s: %s", path,
-				  strerror(errno));
 	return 0;
 }
 
@@ -142,8 +139,6 @@ int spike_folder_save(struct spike_folder *folder,
 	snprintf(path->s, sizeof(path->s), "%s/%s", folder->dir, name);
 	snprintf(draft.s, sizeof(draft.s), "%s/.%s", folder->dir, name);
 	err = write_capture(draft.s, capture, why) ?:
-		      publish(folder, draft.s, path->s, why);
-	if (err)
-		unlink(draft.s);
-	return err;
+		      make_room(folder, draft.s, why);
+	return output_publish(draft.s, path->s, err, why);
 }

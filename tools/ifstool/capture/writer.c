@@ -163,7 +163,7 @@ static void put_bucket(struct capture_writer *w, const struct bucket *b)
 static void put_category(struct capture_writer *w, const struct cat_stat *now,
 			 const struct cat_stat *old)
 {
-	const struct bucket *was = old->hist.bucket;
+	size_t next = 0;
 
 	if (!old->present || now->total_ns != old->total_ns)
 		put_row(w, ROW_TOTAL, now->total_ns);
@@ -172,22 +172,24 @@ static void put_category(struct capture_writer *w, const struct cat_stat *now,
 	if (now->has_events && (!old->has_events || now->events != old->events))
 		put_row(w, ROW_EVENTS, now->events);
 	for_each_bucket(b, &now->hist) {
-		bool known = was != hist_end(&old->hist) &&
-			     was->low_ns == b->low_ns &&
+		const struct bucket *was =
+			next < old->hist.len ? &old->hist.bucket[next] : NULL;
+		bool known = was && was->low_ns == b->low_ns &&
 			     was->high_ns == b->high_ns;
 
-		if (!known || was++->count != b->count)
+		next += known;
+		if (!known || was->count != b->count)
 			put_bucket(w, b);
 	}
 }
 
-static void put_blame(struct capture_writer *w, const struct blame *now,
-		      const struct blame *old)
+static void put_blame(struct capture_writer *w, const struct cat_stat *now,
+		      const struct cat_stat *old)
 {
 	for (int kind = ROW_BLAME_TOTAL; kind <= ROW_BLAME_QUANTUM; kind++) {
-		uint64_t value = *row_blame_field(now, kind);
+		uint64_t value = *row_blame_field(now->blame, kind);
 
-		if (!old->present || value != *row_blame_field(old, kind))
+		if (!old->blamed || value != *row_blame_field(old->blame, kind))
 			put_row(w, kind, value);
 	}
 }
@@ -195,7 +197,7 @@ static void put_blame(struct capture_writer *w, const struct blame *now,
 static char *name_culprit(char *at, enum row_kind kind, const struct culprit *c)
 {
 	at = stpcpy(stpcpy(at, row_name(kind)), " kind=");
-	at = stpcpy(stpcpy(at, culprit_kind_name(c->kind)), " entry=");
+	at = stpcpy(stpcpy(at, culprit_kinds[c->kind].name), " entry=");
 	return put_digits(at, c->entry);
 }
 
@@ -246,17 +248,17 @@ static void put_changes(struct capture_writer *w, const struct snapshot *now,
 	size_t hint = 0;
 
 	for_each_category(cat) {
-		bool blamed = cat < CAT_KNOWN && now->blame[cat].present;
 
 		set_category(w, category_name(cat));
 		if (now->cat[cat].present)
 			put_category(w, &now->cat[cat], &before->cat[cat]);
-		if (blamed)
-			put_blame(w, &now->blame[cat], &before->blame[cat]);
+		if (now->cat[cat].blamed)
+			put_blame(w, &now->cat[cat], &before->cat[cat]);
 	}
-	for (size_t i = 0; i < now->nr_culprits; i++)
-		put_culprit(w, &now->culprit[i],
-			    snapshot_match_culprit(before, &now->culprit[i]));
+	for (size_t i = 0; i < now->culprits.len; i++)
+		put_culprit(w, &now->culprits.item[i],
+			    culprits_match(&before->culprits,
+					   &now->culprits.item[i]));
 	for (size_t i = 0; i < now->nr_extras; i++)
 		put_extra(w, &now->extra[i],
 			  snapshot_match_extra(before, &now->extra[i], &hint));
@@ -344,16 +346,16 @@ int capture_create(struct capture_writer **writer, const char *path,
 
 	*writer = NULL;
 	if (!w)
-		return reason_set(why, -ENOMEM, "out of memory");
+		return no_memory(why);
 	w->sparse = sparse;
 	w->compress = !strcasecmp(strrchr(path, '.') ?: "", ".gz");
 	err = output_open(&w->out, path, why);
 	if (!err && w->compress &&
 	    deflateInit2(&w->gzip, GZIP_LEVEL, Z_DEFLATED, GZIP_WINDOW,
 			 GZIP_MEMORY, Z_DEFAULT_STRATEGY) != Z_OK)
-		err = reason_set(why, -ENOMEM, "out of memory");
+		err = no_memory(why);
 	if (!err && meta && meta_copy(&w->meta, meta))
-		err = reason_set(why, -ENOMEM, "out of memory");
+		err = no_memory(why);
 	if (err)
 		capture_close(w, NULL);
 	else

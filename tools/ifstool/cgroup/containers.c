@@ -8,7 +8,6 @@
 
 #include <errno.h>
 #include <json-c/json.h>
-#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +18,7 @@
 #include "cgroup/private.h"
 #include "util/clock.h"
 #include "util/file.h"
+#include "util/round_table.h"
 
 /* Users write some of these files. Thousands of containers take a few MB. */
 #define MAX_JSON_BYTES (16 << 20)
@@ -29,39 +29,22 @@
 #define HOMES "{/root,/home/*}/.local/share"
 
 struct record {
+	struct round_entry entry; /* by a container's id or a pod's UID */
 	struct container container;
-	struct record *next;
-	unsigned int seen; /* the last scan that met it */
 	bool configured; /* its own configuration has been read */
 	/* A rename changes the file that gave the name. */
 	char *name_file;
 	uint64_t name_version;
-	unsigned int named; /* the last scan in which a file gave it */
+	uint64_t named; /* one more than the last scan in which a file gave it */
 };
 
 struct container_index {
-	struct record *records;
-	void *by_key; /* tsearch() tree */
-	unsigned int scan;
+	struct round_table records; /* a round is a scan */
 	uint64_t scanned_s;
 	const char *denied;
 };
 
 static const char unknown[] = "";
-
-static int compare_keys(const void *a, const void *b)
-{
-	return strcmp(((const struct record *)a)->container.key,
-		      ((const struct record *)b)->container.key);
-}
-
-static struct record *find(const struct container_index *index, const char *key)
-{
-	struct record wanted = { .container.key = key };
-	struct record **slot = tfind(&wanted, &index->by_key, compare_keys);
-
-	return slot ? *slot : NULL;
-}
 
 /* The first file to give a value wins. */
 static void learn(const char **field, const char *value)
@@ -73,46 +56,30 @@ static void learn(const char **field, const char *value)
 		*field = value;
 }
 
-static void free_record(struct record *record)
+static void release_record(void *entry)
 {
+	const struct record *record = entry;
 	const struct container *c = &record->container;
-	const char *const fields[] = { c->key,	     c->runtime, c->name,
-				       c->kube_name, c->pod,	 c->namespace };
+	const char *const fields[] = { c->runtime, c->name, c->kube_name,
+				       c->pod, c->namespace };
 
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
 		if (fields[i] != unknown)
 			free((void *)fields[i]);
 	free(record->name_file);
-	free(record);
-}
-
-static struct record *create(struct container_index *index, const char *key)
-{
-	struct record *record = calloc(1, sizeof(*record));
-
-	if (!record)
-		return NULL;
-	record->container = (struct container){ unknown, unknown, unknown,
-						unknown, unknown, unknown };
-	learn(&record->container.key, key);
-	if (record->container.key == unknown ||
-	    !tsearch(record, &index->by_key, compare_keys)) {
-		free_record(record);
-		return NULL;
-	}
-	record->next = index->records;
-	index->records = record;
-	return record;
 }
 
 static struct record *meet(struct container_index *index, const char *key)
 {
-	struct record *record = find(index, key);
+	struct record *record =
+		round_table_get(&index->records, 0, key, sizeof(*record));
 
-	if (!record)
-		record = create(index, key);
+	if (record && !record->container.name)
+		record->container = (struct container){ unknown, unknown,
+							unknown, unknown,
+							unknown };
 	if (record)
-		record->seen = index->scan;
+		record->entry.round = index->records.round;
 	return record;
 }
 
@@ -139,7 +106,7 @@ static void learn_name(struct container_index *index, struct record *record,
 {
 	const char **field = &record->container.name;
 
-	if (record->named == index->scan || !name || !*name)
+	if (record->named == index->records.round + 1 || !name || !*name)
 		return;
 	if (*field != unknown)
 		free((void *)*field);
@@ -147,7 +114,7 @@ static void learn_name(struct container_index *index, struct record *record,
 	free(record->name_file);
 	record->name_file = strdup(path);
 	record->name_version = version;
-	record->named = index->scan;
+	record->named = index->records.round + 1;
 }
 
 static json_object *read_json(const char *path)
@@ -212,7 +179,7 @@ static bool is_due(struct container_index *index, struct record *record,
 		return false;
 	if (may_be_renamed(record))
 		return true;
-	record->named = index->scan;
+	record->named = index->records.round + 1;
 	return false;
 }
 
@@ -354,8 +321,7 @@ static void read_place(struct host *host, const struct place *place)
 {
 	glob_t paths;
 
-	if (host_glob(host, place->pattern, &paths))
-		return;
+	dir_list(host->sysroot, place->pattern, &paths);
 	for (size_t i = 0; i < paths.gl_pathc; i++)
 		place->read(host->containers, paths.gl_pathv[i],
 			    place->runtime);
@@ -394,23 +360,6 @@ static const char *find_denied(const struct host *host)
 	return NULL;
 }
 
-static void forget_unseen(struct container_index *index)
-{
-	struct record **link = &index->records;
-
-	while (*link) {
-		struct record *record = *link;
-
-		if (record->seen == index->scan) {
-			link = &record->next;
-			continue;
-		}
-		*link = record->next;
-		tdelete(record, &index->by_key, compare_keys);
-		free_record(record);
-	}
-}
-
 static uint64_t now_s(void)
 {
 	return clock_mono_ns() / NSEC_PER_SEC;
@@ -422,11 +371,12 @@ void container_scan(struct host *host)
 		host->containers = calloc(1, sizeof(*host->containers));
 	if (!host->containers)
 		return;
-	host->containers->scan++;
+	host->containers->records.release = release_record;
+
 	read_docker_data_root(host);
 	for (size_t i = 0; i < ARRAY_SIZE(places); i++)
 		read_place(host, &places[i]);
-	forget_unseen(host->containers);
+	round_table_next(&host->containers->records);
 	host->containers->denied = find_denied(host);
 	host->containers->scanned_s = now_s();
 }
@@ -434,7 +384,9 @@ void container_scan(struct host *host)
 const struct container *container_get(const struct host *host, const char *key)
 {
 	const struct record *record =
-		host->containers ? find(host->containers, key) : NULL;
+		host->containers ?
+			round_table_find(&host->containers->records, 0, key) :
+			NULL;
 
 	return record ? &record->container : NULL;
 }
@@ -446,16 +398,14 @@ const char *container_denied(const struct host *host)
 
 void container_index_free(struct container_index *index)
 {
-	if (!index)
-		return;
-	index->scan++;
-	forget_unseen(index);
+	if (index)
+		round_table_free(&index->records);
 	free(index);
 }
 
 static bool is_stale(const struct container_index *index, const char *key)
 {
-	const struct record *record = find(index, key);
+	const struct record *record = round_table_find(&index->records, 0, key);
 
 	return index->scanned_s != now_s() &&
 	       (!record || may_be_renamed(record));
@@ -470,29 +420,28 @@ static const struct container *get_or_scan(struct host *host, const char *key)
 	return container_get(host, key);
 }
 
-#define SET_LABEL(label, text) snprintf(label, sizeof(label), "%s", text)
-
-void target_labels(struct host *host, const char *name,
-		   struct target_labels *labels)
+struct identity host_identify(struct host *host, const char *name)
 {
-	const struct container *found;
+	struct identity id = { name, host->identified, "", "", "" };
+	const struct container *found, *pod;
 	struct cgroup_owner owner;
 
 	cgroup_path_owner(name, &owner);
-	memset(labels, 0, sizeof(*labels));
-	SET_LABEL(labels->id, owner.id);
-	SET_LABEL(labels->runtime, owner.runtime);
-	found = get_or_scan(host, owner.id);
+	memcpy(host->identified, owner.id, sizeof(owner.id));
+	id.runtime = owner.runtime;
+	pod = get_or_scan(host, owner.id);
+	if (!pod || !*pod->pod)
+		pod = get_or_scan(host, owner.pod_uid);
+	/* Only now: a scan frees what was found before it. */
+	found = container_get(host, owner.id);
 	if (found) {
-		SET_LABEL(labels->container,
-			  *found->kube_name ? found->kube_name : found->name);
-		if (!*owner.runtime)
-			SET_LABEL(labels->runtime, found->runtime);
+		id.container = *found->kube_name ? found->kube_name :
+						   found->name;
+		id.runtime = *id.runtime ? id.runtime : found->runtime;
 	}
-	if (!found || !*found->pod)
-		found = get_or_scan(host, owner.pod_uid);
-	if (found) {
-		SET_LABEL(labels->pod, found->pod);
-		SET_LABEL(labels->namespace, found->namespace);
+	if (pod) {
+		id.pod = pod->pod;
+		id.namespace = pod->namespace;
 	}
+	return id;
 }

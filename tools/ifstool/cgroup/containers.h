@@ -7,7 +7,7 @@
 
 /* A container or a pod. No string is NULL; what is unknown is "". */
 struct container {
-	const char *key; /* a container's id or a pod's UID */
+
 	const char *runtime;
 	const char *name; /* the runtime's: "web", or "k8s_web_..." */
 	const char *kube_name; /* within its pod */
@@ -17,7 +17,7 @@ struct container {
 
 /* Reads the files of what is new or renamed, and forgets what is gone. */
 void container_scan(struct host *host);
-/* As of the last scan; NULL if unknown. Valid until the next one. */
+/* By a container's id or a pod's UID; NULL if unknown. Valid until the next scan. */
 const struct container *container_get(const struct host *host, const char *key);
 /* A runtime's directory that the last scan was not allowed to read, or NULL. */
 const char *container_denied(const struct host *host);

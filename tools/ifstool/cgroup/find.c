@@ -84,20 +84,21 @@ static int note(struct search *search, enum rank rank, const char *name,
 	return 0;
 }
 
+static bool ends_with_parts(const char *path, const char *word)
+{
+	const char *tail = path + sub_or_zero(strlen(path), strlen(word));
+
+	return !strcmp(tail, word) && (tail == path || tail[-1] == '/');
+}
+
 /* NAME, or for Kubernetes CONTAINER, POD/CONTAINER or NAMESPACE/POD/CONTAINER. */
 static bool has_name(const struct container *c, const char *word)
 {
-	char full[PATH_MAX];
-	size_t len;
-
-	if (!strcmp(c->name, word))
-		return true;
-	if (!*c->kube_name ||
-	    !target_path(full, "/%s/%s/%s", c->namespace, c->pod, c->kube_name))
-		return false;
-	len = strlen(full) - strlen(word);
-	return strlen(word) < strlen(full) && full[len - 1] == '/' &&
-	       !strcmp(full + len, word);
+	return !strcmp(c->name, word) ||
+	       (*c->kube_name &&
+		ends_with_parts(
+			phrase("%s/%s/%s", c->namespace, c->pod, c->kube_name).s,
+			word));
 }
 
 static enum rank rank_container(const struct search *search,
@@ -199,63 +200,48 @@ static void search_all(struct search *search,
 	}
 }
 
-static void add_line(struct target_error *err, const char *line)
+static int list_matches(const struct search *search, struct reason *why)
 {
-	size_t len = strlen(err->text);
-
-	snprintf(err->text + len, sizeof(err->text) - len, "\n  %.1000s", line);
-}
-
-static int list_matches(const struct search *search, struct target_error *err)
-{
-	struct target_labels labels;
-	char line[PATH_MAX];
-
 	for (size_t i = 0; i < search->nr; i++) {
-		const char *name = search->matches[i].path + 1;
+		struct identity id = host_identify(search->host,
+						   search->matches[i].path + 1);
 
-		target_labels(search->host, name, &labels);
-		if (*labels.pod && *labels.container)
-			target_path(line, "%s (%s/%s/%s)", name,
-				    labels.namespace, labels.pod,
-				    labels.container);
-		else if (*labels.container)
-			target_path(line, "%s (%s)", name, labels.container);
-		else
-			target_path(line, "%s", name);
-		add_line(err, line);
+		reason_set(why, 0,
+			   *id.container ? "%s\n  %.1000s (%s)" :
+					   "%s\n  %.1000s",
+			   why->text, id.name, container_name(&id).s);
 	}
 	if (search->more)
-		add_line(err, "and more");
+		reason_set(why, 0, "%s\n  and more", why->text);
 	return -ENOTUNIQ;
 }
 
 static int miss(const struct search *search, const char *spec, const char *what,
-		const char *remedy, struct target_error *err)
+		const char *remedy, struct reason *why)
 {
 	const char *denied = container_denied(search->host);
 
 	if (denied)
-		return target_fail(
-			err, -ENOENT,
+		return reason_set(
+			why, -ENOENT,
 			"%s: no such %s; names in %s can be read only by root, so give an id or a path",
 			spec, what, denied);
-	return target_fail(err, -ENOENT, "%s: no such %s; %s", spec, what,
-			   remedy);
+	return reason_set(why, -ENOENT, "%s: no such %s; %s", spec, what,
+			  remedy);
 }
 
 static int take_match(const struct search *search, const char *spec,
-		      struct target **out, struct target_error *err)
+		      struct target **out, struct reason *why)
 {
 	const struct match *match = &search->matches[0];
 	int ret;
 
 	if (search->nr > 1) {
-		target_fail(err, 0, "%s is ambiguous; give -G one of:", spec);
-		return list_matches(search, err);
+		reason_set(why, 0, "%s is ambiguous; give -G one of:", spec);
+		return list_matches(search, why);
 	}
 	ret = target_new(search->host, match->hier, match->path, out);
-	return ret ? target_fail(err, ret, "%s: %s", spec, strerror(-ret)) : 0;
+	return ret ? reason_set(why, ret, "%s: %s", spec, strerror(-ret)) : 0;
 }
 
 /* docker/ID as in a cgroupfs path, and RUNTIME://ID as kubectl prints it. */
@@ -279,8 +265,30 @@ static void read_runtime(struct search *search)
 	}
 }
 
+int target_rank(const char *spec, const char *name, const char *container)
+{
+	struct search search = { .word = cgroup_name(spec) };
+	const char *rest = text_after(search.word, name);
+	struct cgroup_owner owner;
+
+	if (rest && !rest[strspn(rest, "/")])
+		return TARGET_BY_PATH;
+	if (is_unit(cgroup_path_leaf(name), search.word) ||
+	    (container && ends_with_parts(container, search.word)))
+		return RANK_NAME;
+	read_runtime(&search);
+	cgroup_path_owner(name, &owner);
+	if (container && ends_with_parts(container, search.word))
+		return RANK_NAME;
+	return owner.is_container && *search.word &&
+			       !strncasecmp(owner.id, search.word,
+					    strlen(search.word)) ?
+		       RANK_PREFIX :
+		       RANK_NONE;
+}
+
 static int find_by_name(struct host *host, const char *spec, const char *word,
-			struct target **out, struct target_error *err)
+			struct target **out, struct reason *why)
 {
 	struct search search = { .host = host, .word = word };
 
@@ -288,11 +296,11 @@ static int find_by_name(struct host *host, const char *spec, const char *word,
 	if (*search.word)
 		search_all(&search, match_name);
 	if (search.nr)
-		return take_match(&search, spec, out, err);
+		return take_match(&search, spec, out, why);
 	return miss(
 		&search, spec, "cgroup, running container or unit",
 		"/proc/PID/cgroup shows a process's path, and -p PID takes it",
-		err);
+		why);
 }
 
 /* @below is "" or "/...", from the top of the mount. */
@@ -346,24 +354,24 @@ static int find_path(struct host *host, const char *path, struct target **out)
 }
 
 int target_find(struct host *host, const char *spec, struct target **out,
-		struct target_error *err)
+		struct reason *why)
 {
 	char path[PATH_MAX];
 	int ret = -ENOENT;
 
 	if (!*spec)
-		return target_fail(
-			err, -EINVAL,
+		return reason_set(
+			why, -EINVAL,
 			"the cgroup's name is empty; -G / is the whole host");
 	/* "0::" is how a line pasted from /proc/PID/cgroup begins. */
 	if (!target_path(path, "/%s",
 			 spec + (strncmp(spec, "0::/", 4) ? 0 : 3)))
-		return target_fail(err, -ENAMETOOLONG,
-				   "%.40s...: longer than any cgroup's path",
-				   spec);
+		return reason_set(why, -ENAMETOOLONG,
+				  "%.40s...: longer than any cgroup's path",
+				  spec);
 	if (!cgroup_path_clean(path + 1))
-		return target_fail(
-			err, -EINVAL,
+		return reason_set(
+			why, -EINVAL,
 			"%s: '..' could lead out of the cgroup hierarchy; give the path from its root",
 			spec);
 	if (*spec == '/')
@@ -373,31 +381,31 @@ int target_find(struct host *host, const char *spec, struct target **out,
 	if (ret)
 		ret = find_path(host, path, out);
 	if (ret == -ENOENT)
-		return find_by_name(host, spec, path + 1, out, err);
-	return ret ? target_fail(err, ret, "%s: %s", spec, strerror(-ret)) : 0;
+		return find_by_name(host, spec, path + 1, out, why);
+	return ret ? reason_set(why, ret, "%s: %s", spec, strerror(-ret)) : 0;
 }
 
 int target_find_pod(struct host *host, const char *pod, struct target **out,
-		    struct target_error *err)
+		    struct reason *why)
 {
 	struct search search = { .host = host, .word = pod };
 	const char *slash = strchr(pod, '/');
 
 	if (!slash || slash == pod || !slash[1])
-		return target_fail(
-			err, -EINVAL,
+		return reason_set(
+			why, -EINVAL,
 			"'%s' is not NAMESPACE/NAME; for example, --pod default/web-0",
 			pod);
 	search_all(&search, match_pod);
 	if (!search.nr)
 		return miss(&search, pod, "pod runs on this node",
 			    "'kubectl get pod -o wide' shows where it does",
-			    err);
+			    why);
 	if (search.rank != RANK_STRAY)
-		return take_match(&search, pod, out, err);
-	target_fail(
-		err, 0,
+		return take_match(&search, pod, out, why);
+	reason_set(
+		why, 0,
 		"%s: no one cgroup holds this pod's containers; give -G for each:",
 		pod);
-	return list_matches(&search, err);
+	return list_matches(&search, why);
 }

@@ -11,12 +11,12 @@
  */
 #include <errno.h>
 #include <fcntl.h>
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "cgroup/path.h"
+#include "util/name_map.h"
 #include "util/proc_parse.h"
 #include "cgroup/private.h"
 #include "util/file.h"
@@ -32,7 +32,7 @@ struct target_set_state {
 	struct target_list listed; /* what the caller sees */
 	struct target_list next; /* this round's walk */
 	struct target_list fresh; /* the part of next that is not in listed */
-	void *by_name; /* tsearch() tree of the newest target of each name */
+	struct name_map by_name; /* the newest target of each name */
 	unsigned int max_depth;
 	unsigned int round;
 	enum hier hier; /* being walked */
@@ -42,69 +42,10 @@ struct target_set_state {
 	uint64_t met;
 };
 
-int target_request_add(struct target_request *request, int kind,
-		       const char *text)
-{
-	struct target_spec *specs =
-		reallocarray(request->specs, request->nr + 1, sizeof(*specs));
-
-	if (!specs)
-		return -ENOMEM;
-	specs[request->nr++] = (struct target_spec){ kind, text };
-	request->specs = specs;
-	return 0;
-}
-
-void target_request_free(struct target_request *request)
-{
-	free(request->specs);
-	*request = (struct target_request){ 0 };
-}
-
-static int list_add(struct target_list *list, struct target *target)
-{
-	if (array_reserve(&list->items, &list->room, list->nr + 1,
-			  sizeof(void *)))
-		return -ENOMEM;
-	list->items[list->nr++] = target;
-	return 0;
-}
-
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(((const struct target *)a)->name,
-		      ((const struct target *)b)->name);
-}
-
-static struct target *lookup(struct target_set_state *state, const char *name)
-{
-	struct target key = { .name = (char *)name };
-	struct target **slot = tfind(&key, &state->by_name, compare_names);
-
-	return slot ? *slot : NULL;
-}
-
-static struct target *nearest(struct target_set_state *state, const char *path,
-			      bool strictly_above)
-{
-	struct target *found = NULL;
-	char name[PATH_MAX];
-
-	target_path(name, "%s", path + (*path == '/'));
-	for (bool skip = strictly_above; *name && !found; skip = false) {
-		if (!skip)
-			found = lookup(state, name);
-		*(strrchr(name, '/') ?: name) = '\0';
-	}
-	return found || (strictly_above && !strcmp(path, "/")) ?
-		       found :
-		       lookup(state, "/");
-}
-
 struct target *target_set_nearest(const struct target_set *set,
 				  const char *path)
 {
-	return nearest(set->state, path, false);
+	return name_map_nearest(&set->state->by_name, path);
 }
 
 bool target_set_lost(const struct target_set *set, const struct target *target)
@@ -122,23 +63,21 @@ bool target_set_lost(const struct target_set *set, const struct target *target)
 /* Takes @target over, in place of any older one of its name. */
 static int adopt(struct target_set_state *state, struct target *target)
 {
-	struct target **slot;
+	struct target *old = name_map_find(&state->by_name, target->name);
 
-	if (list_add(&state->fresh, target)) {
+	if (array_push(state->fresh.items, state->fresh.nr, state->fresh.room,
+		       target)) {
 		target_free(target);
 		return -ENOMEM;
 	}
-	slot = tsearch(target, &state->by_name, compare_names);
-	if (!slot)
-		return -ENOMEM;
-	*slot = target;
-	return 0;
+	if (old)
+		name_map_remove(&state->by_name, old);
+	return name_map_add(&state->by_name, target);
 }
 
 static void discard(struct target_set_state *state, struct target *target)
 {
-	if (lookup(state, target->name) == target)
-		tdelete(target, &state->by_name, compare_names);
+	name_map_remove(&state->by_name, target);
 	target_free(target);
 }
 
@@ -149,7 +88,8 @@ static int stamp(struct target_set_state *state, struct target *target)
 	target->seen = state->round;
 	target->place = state->next.nr;
 	target->leaf = true;
-	return list_add(&state->next, target);
+	return array_push(state->next.items, state->next.nr, state->next.room,
+			  target);
 }
 
 static bool is_alive(const struct target *target)
@@ -208,7 +148,7 @@ static int enter(struct target_set_state *state, struct target *target,
 static int meet(const struct target_entry *entry, void *arg)
 {
 	struct target_set_state *state = arg;
-	struct target *target = lookup(state, entry->name);
+	struct target *target = name_map_find(&state->by_name, entry->name);
 
 	if (target)
 		state->expected = target->place + 1;
@@ -285,7 +225,7 @@ static struct target *find_parent(struct target_set_state *state,
 				  struct target *target)
 {
 	do {
-		target = nearest(state, target->name, true);
+		target = name_map_above(&state->by_name, target->name);
 	} while (target && target->seen != state->round);
 	return target;
 }
@@ -346,7 +286,7 @@ static void publish(struct target_set *set, const struct target_set_ops *ops,
 	state->next = old;
 	set->targets = state->listed.items;
 	set->nr = state->listed.nr;
-	set->nr_named = state->named.nr;
+
 	for (size_t i = 0; i < state->fresh.nr; i++) {
 		struct target *target = state->fresh.items[i];
 
@@ -374,21 +314,27 @@ int target_set_refresh(struct target_set *set, const struct target_set_ops *ops,
 	return ret;
 }
 
-int target_resolve(struct host *host, const struct target_spec *spec,
-		   struct target **out, struct target_error *err)
+int selection_resolve(const struct selection *selection, size_t index,
+		      struct host *host, struct target **out,
+		      struct reason *why)
 {
+	const struct strings *pids = &selection->pids;
 	char *end;
 	long pid;
 
-	if (spec->kind == TARGET_CGROUP)
-		return target_find(host, spec->text, out, err);
-	if (spec->kind == TARGET_POD)
-		return target_find_pod(host, spec->text, out, err);
-	pid = strtol(spec->text, &end, 10);
+	if (index < selection->cgroups.len)
+		return target_find(host, selection->cgroups.item[index], out,
+				   why);
+	index -= selection->cgroups.len;
+	if (index >= pids->len)
+		return target_find_pod(host,
+				       selection->pods.item[index - pids->len],
+				       out, why);
+	pid = strtol(pids->item[index], &end, 10);
 	if (*end || pid <= 0 || pid > INT_MAX)
-		return target_fail(err, -EINVAL, "'%s' is not a process id",
-				   spec->text);
-	return target_find_pid(host, (pid_t)pid, out, err);
+		return reason_set(why, -EINVAL, "'%s' is not a process id",
+				  pids->item[index]);
+	return target_find_pid(host, (pid_t)pid, out, why);
 }
 
 /* Keeps the user's order, but for an ancestor, which goes before its kin. */
@@ -397,11 +343,12 @@ static int add_named(struct target_set_state *state, struct target *target)
 	struct target_list *named = &state->named;
 	size_t at = 0;
 
-	if (lookup(state, target->name)) {
+	if (name_map_find(&state->by_name, target->name)) {
 		target_free(target);
 		return 0;
 	}
-	if (adopt(state, target) || list_add(named, target))
+	if (adopt(state, target) ||
+	    array_push(named->items, named->nr, named->room, target))
 		return -ENOMEM;
 	while (!cgroup_path_below(named->items[at]->name, target->name))
 		at++;
@@ -412,15 +359,15 @@ static int add_named(struct target_set_state *state, struct target *target)
 }
 
 static int fill(struct target_set *set, struct host *host,
-		const struct target_request *request, struct target_error *err)
+		const struct selection *selection, struct reason *why)
 {
 	int ret = 0;
 
-	set->state->max_depth = request->max_depth;
-	for (size_t i = 0; i < request->nr && !ret; i++) {
+	set->state->max_depth = selection->max_depth;
+	for (size_t i = 0; i < selection_count(selection) && !ret; i++) {
 		struct target *target = NULL;
 
-		ret = target_resolve(host, &request->specs[i], &target, err);
+		ret = selection_resolve(selection, i, host, &target, why);
 		if (ret || !target)
 			return ret;
 		ret = add_named(set->state, target);
@@ -428,13 +375,12 @@ static int fill(struct target_set *set, struct host *host,
 	if (!ret)
 		ret = target_set_refresh(set, NULL, NULL);
 	if (ret)
-		target_fail(err, ret, "cannot list cgroups: %s",
-			    strerror(-ret));
+		reason_set(why, ret, "cannot list cgroups: %s", strerror(-ret));
 	return ret;
 }
 
-int target_set_open(struct host *host, const struct target_request *request,
-		    struct target_set **out, struct target_error *err)
+int target_set_open(struct host *host, const struct selection *selection,
+		    struct target_set **out, struct reason *why)
 {
 	struct target_set *set = calloc(1, sizeof(*set));
 	int ret;
@@ -443,9 +389,9 @@ int target_set_open(struct host *host, const struct target_request *request,
 		set->state = calloc(1, sizeof(*set->state));
 	if (!set || !set->state) {
 		free(set);
-		return target_fail(err, -ENOMEM, "%s", strerror(ENOMEM));
+		return no_memory(why);
 	}
-	ret = fill(set, host, request, err);
+	ret = fill(set, host, selection, why);
 	if (ret)
 		target_set_close(set);
 	else

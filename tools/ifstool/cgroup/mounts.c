@@ -18,18 +18,9 @@
 #include "cgroup/path.h"
 #include "cgroup/containers.h"
 #include "cgroup/private.h"
+#include "util/file.h"
 
 #define CGROUP_DIR "/sys/fs/cgroup"
-
-int target_fail(struct target_error *err, int code, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(err->text, sizeof(err->text), format, args);
-	va_end(args);
-	return code;
-}
 
 bool target_path(char *buf, const char *format, ...)
 {
@@ -182,7 +173,7 @@ static int assume_mounts(struct host *host)
 	    !target_path(path, "%s/cgroup.controllers", top) ||
 	    access(top, F_OK))
 		return 0;
-	if (!access(path, F_OK) || host_glob(host, CGROUP_DIR "/*", &dirs))
+	if (!access(path, F_OK) || !dir_list(top, "*", &dirs))
 		return set_mount(&host->mount[HIER_V2], top, "/");
 	for (size_t i = 0; i < dirs.gl_pathc; i++) {
 		const char *dir = dirs.gl_pathv[i];
@@ -198,21 +189,7 @@ static int assume_mounts(struct host *host)
 	return set_mount(&host->mount[HIER_V2], top, "/");
 }
 
-int host_glob(const struct host *host, const char *pattern, glob_t *out)
-{
-	char full[3 * PATH_MAX];
-	size_t len = 0;
-
-	for (const char *c = host->sysroot; *c; c++) {
-		if (strchr("*?[\\", *c))
-			full[len++] = '\\';
-		full[len++] = *c;
-	}
-	snprintf(full + len, sizeof(full) - len, "%s", pattern);
-	return glob(full, GLOB_NOSORT | GLOB_BRACE, NULL, out) ? -ENOENT : 0;
-}
-
-static int find_mounts(struct host *host, struct target_error *err)
+static int find_mounts(struct host *host, struct reason *why)
 {
 	int ret = read_mountinfo(host, "self");
 
@@ -221,34 +198,34 @@ static int find_mounts(struct host *host, struct target_error *err)
 	if (!ret && !has_mounts(host) && *host->sysroot)
 		ret = assume_mounts(host);
 	if (ret)
-		return target_fail(err, ret, "%s", strerror(-ret));
+		return reason_set(why, ret, "%s", strerror(-ret));
 	if (has_mounts(host))
 		return 0;
 	if (*host->sysroot)
-		return target_fail(
-			err, -ENOENT,
+		return reason_set(
+			why, -ENOENT,
 			"%s: no cgroup hierarchy under it; --sysroot takes the directory that holds proc and sys",
 			host->sysroot);
-	return target_fail(
-		err, -ENOENT,
+	return reason_set(
+		why, -ENOENT,
 		"no cgroup hierarchy is mounted; try: mount -t cgroup2 none %s",
 		CGROUP_DIR);
 }
 
-int host_open(const char *sysroot, struct host **out, struct target_error *err)
+int host_open(const char *sysroot, struct host **out, struct reason *why)
 {
 	struct host *host = calloc(1, sizeof(*host));
 	int ret;
 
 	if (!host)
-		return target_fail(err, -ENOMEM, "%s", strerror(ENOMEM));
+		return no_memory(why);
 	host->sysroot = realpath(sysroot && *sysroot ? sysroot : "/", NULL);
 	if (host->sysroot) {
 		if (!strcmp(host->sysroot, "/"))
 			host->sysroot[0] = '\0';
-		ret = find_mounts(host, err);
+		ret = find_mounts(host, why);
 	} else {
-		ret = target_fail(err, -errno, "--sysroot %s: %m", sysroot);
+		ret = reason_set(why, -errno, "--sysroot %s: %m", sysroot);
 	}
 	if (ret)
 		host_close(host);

@@ -113,17 +113,6 @@ bool cgroup_path_clean(char *path)
 	return true;
 }
 
-const char *cgroup_path_below(const char *path, const char *top)
-{
-	size_t len = strlen(top);
-
-	if (!strcmp(top, "/"))
-		return strcmp(path, "/") ? path : "";
-	if (strncmp(path, top, len) != 0 || (path[len] && path[len] != '/'))
-		return NULL;
-	return path + len;
-}
-
 unsigned int cgroup_path_skip_up(const char **path)
 {
 	unsigned int levels = 0;

@@ -26,8 +26,6 @@ bool cgroup_path_parse_pid(char *line, struct cgroup_line *out);
 
 /* Drops empty and "." components, and so both outer slashes. False on "..". */
 bool cgroup_path_clean(char *path);
-/* What follows @top in @path: "" or "/...". NULL unless @path is within it. */
-const char *cgroup_path_below(const char *path, const char *top);
 /* Counts the leading "/.." of *@path and steps over them. */
 unsigned int cgroup_path_skip_up(const char **path);
 const char *cgroup_path_leaf(const char *path);

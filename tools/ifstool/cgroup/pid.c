@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "cgroup/path.h"
-#include "util/dir_list.h"
+#include "util/file.h"
 #include "util/proc_parse.h"
 #include "cgroup/private.h"
 #include "util/file.h"
@@ -174,7 +174,7 @@ static void drop_namesakes(struct target *target, const struct membership *in,
 }
 
 int target_find_pid(struct host *host, pid_t pid, struct target **out,
-		    struct target_error *err)
+		    struct reason *why)
 {
 	struct membership in = { 0 };
 	enum hier best = HIER_V2;
@@ -182,26 +182,26 @@ int target_find_pid(struct host *host, pid_t pid, struct target **out,
 	int ret = read_membership(host, pid, &in);
 
 	if (ret == -ESRCH)
-		return target_fail(
-			err, ret,
+		return reason_set(
+			why, ret,
 			"process %d has ended; give one that runs, or its cgroup with -G",
 			pid);
 	if (ret)
-		return target_fail(err, ret, "process %d: %s", pid,
-				   strerror(ret == -ENOENT ? ESRCH : -ret));
+		return reason_set(why, ret, "process %d: %s", pid,
+				  strerror(ret == -ENOENT ? ESRCH : -ret));
 	for (enum hier h = 0; h < HIER_NR; h++)
 		if (merit(in.path[h]) > merit(in.path[best]))
 			best = h;
 	target_path(clean, "%s", in.path[best]);
 	if (!*clean || !cgroup_path_clean(clean))
-		return target_fail(
-			err, -ENOENT,
+		return reason_set(
+			why, -ENOENT,
 			"process %d: its cgroup cannot be seen from here; run on the host, or in its cgroup namespace (--cgroupns=host)",
 			pid);
 	ret = target_new(host, best, in.path[best], out);
 	if (ret)
-		return target_fail(
-			err, ret,
+		return reason_set(
+			why, ret,
 			"process %d: its cgroup %s is not in %s: it was removed, or is outside that mount",
 			pid, in.path[best], host->mount[best].dir);
 	drop_namesakes(*out, &in, best);

@@ -9,15 +9,8 @@
 #include "cgroup/target.h"
 #include "util/base.h"
 
-/* Sets the text of @err and returns @code. */
-__printf(3, 4) int target_fail(struct target_error *err, int code,
-			       const char *format, ...);
-
 /* Formats a path into @buf, of PATH_MAX bytes. False if it does not fit. */
 __printf(2, 3) bool target_path(char *buf, const char *format, ...);
-
-/* glob() for @pattern under the sysroot. On 0, the caller frees @out. */
-int host_glob(const struct host *host, const char *pattern, glob_t *out);
 
 /* Whether an earlier hierarchy has the same mount, as cpu has for cpuacct. */
 bool host_shares_mount(const struct host *host, enum hier hier);

@@ -13,6 +13,10 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "model/identity.h"
+#include "util/msg.h"
+#include "util/options.h"
+
 /* v2, then the v1 hierarchies by controller. Co-mounted ones share a mount. */
 enum hier {
 	HIER_V2,
@@ -27,11 +31,6 @@ enum hier {
 	HIER_NR,
 };
 
-/* Why a call failed, fit to print: object, cause, remedy, then candidates. */
-struct target_error {
-	char text[2048];
-};
-
 struct host_mount {
 	char *dir; /* mount point, under the sysroot; NULL if not mounted */
 	char *root; /* the cgroup mounted there: "/", or "/docker/ID" */
@@ -42,10 +41,11 @@ struct host {
 	char *sysroot; /* "" for the running system; no trailing slash */
 	struct host_mount mount[HIER_NR];
 	struct container_index *containers; /* private */
+	char identified[65]; /* private: the id that host_identify() gave */
 };
 
 /* @sysroot may be NULL, "" or "/". Fails if no hierarchy is mounted. */
-int host_open(const char *sysroot, struct host **out, struct target_error *err);
+int host_open(const char *sysroot, struct host **out, struct reason *why);
 void host_close(struct host *host);
 /* "v2", "v1" or "hybrid". */
 const char *host_layout(const struct host *host);
@@ -58,8 +58,8 @@ const char *hier_name(enum hier hier);
  * "/" has no dir[HIER_PERF_EVENT], since that would count the whole host.
  */
 struct target {
-	struct host *host;
 	char *name; /* "docker/3f2a...": no leading slash; the root is "/" */
+	struct host *host;
 	enum hier hier; /* the first hierarchy that has a directory */
 	char *dir[HIER_NR]; /* full paths, under the sysroot */
 	uint64_t id[HIER_NR]; /* the directory's inode, which is the cgroup id */
@@ -76,17 +76,23 @@ struct target {
 /*
  * -G: a path in the hierarchy (leading slash or not; "/" is the root), a full
  * path, docker/ID under either driver, a container's id, unique prefix or
- * name, or a systemd unit. -ENOENT: no match. -ENOTUNIQ: several, which @err
+ * name, or a systemd unit. -ENOENT: no match. -ENOTUNIQ: several, which @why
  * lists. -EINVAL: empty, or has "..".
  */
 int target_find(struct host *host, const char *spec, struct target **out,
-		struct target_error *err);
+		struct reason *why);
+/*
+ * How well -G @spec fits a recorded cgroup and its container, which may be NULL:
+ * from 0 for not at all, to TARGET_BY_PATH. Only the best that is found counts.
+ */
+#define TARGET_BY_PATH 9
+int target_rank(const char *spec, const char *name, const char *container);
 /* -p: the cgroup of a process. */
 int target_find_pid(struct host *host, pid_t pid, struct target **out,
-		    struct target_error *err);
+		    struct reason *why);
 /* --pod NAMESPACE/NAME: the cgroup that holds all of the pod's containers. */
 int target_find_pod(struct host *host, const char *pod, struct target **out,
-		    struct target_error *err);
+		    struct reason *why);
 void target_free(struct target *target);
 
 /*
@@ -152,30 +158,25 @@ int target_walk(const struct target *target, enum hier hier,
 		int (*fn)(const struct target_entry *entry, void *arg),
 		void *arg);
 
-struct target_spec {
-	enum {
-		TARGET_CGROUP,
-		TARGET_PID,
-		TARGET_POD
-	} kind;
-	const char *text; /* not copied */
+/* Which cgroups the user asked for. Start it zeroed. */
+struct selection {
+	struct strings cgroups; /* -G */
+	struct strings pids; /* -p */
+	struct strings pods; /* --pod */
+	unsigned int max_depth; /* levels of descendants, or TARGET_ANY_DEPTH */
 };
 
-/* What the command line asked for. Start from zeroes. */
-struct target_request {
-	struct target_spec *specs;
-	size_t nr;
-	unsigned int max_depth; /* 0: named only; --recursive: TARGET_ANY_DEPTH */
-};
+/* How many it names. */
+static inline size_t selection_count(const struct selection *selection)
+{
+	return selection->cgroups.len + selection->pids.len +
+	       selection->pods.len;
+}
 
-/* Whichever of the three look-ups @spec asks for. */
-int target_resolve(struct host *host, const struct target_spec *spec,
-		   struct target **out, struct target_error *err);
-
-/* Call for each -G, -p and --pod. */
-int target_request_add(struct target_request *request, int kind,
-		       const char *text);
-void target_request_free(struct target_request *request);
+/* Looks up one of them: the cgroups count first, then the pids, then the pods. */
+int selection_resolve(const struct selection *selection, size_t index,
+		      struct host *host, struct target **out,
+		      struct reason *why);
 
 /*
  * The named cgroups and their descendants, followed as they come and go. A
@@ -184,7 +185,7 @@ void target_request_free(struct target_request *request);
 struct target_set {
 	struct target **targets; /* parents before children, no repeats */
 	size_t nr;
-	size_t nr_named; /* how many of the named ones are left */
+
 	struct target_set_state *state; /* private */
 };
 
@@ -194,9 +195,9 @@ struct target_set_ops {
 	void (*removed)(struct target *target, void *arg);
 };
 
-/* Resolves every spec, or fails on the first miss, and lists descendants. */
-int target_set_open(struct host *host, const struct target_request *request,
-		    struct target_set **out, struct target_error *err);
+/* Resolves every name, or fails on the first miss, and lists descendants. */
+int target_set_open(struct host *host, const struct selection *selection,
+		    struct target_set **out, struct reason *why);
 /*
  * Reports the changes since the last call or the open, removals first. A
  * cgroup made again at the same path is a removal and an addition. Descendants
@@ -212,21 +213,12 @@ struct target *target_set_nearest(const struct target_set *set,
 bool target_set_lost(const struct target_set *set, const struct target *target);
 void target_set_close(struct target_set *set);
 
-/* Each is "" where it does not apply or is not known. The text is untrusted. */
-struct target_labels {
-	char id[65]; /* the container's 64 hex digits */
-	char runtime[16]; /* docker, containerd, cri-o or podman */
-	char container[256];
-	char pod[256];
-	char namespace[64];
-};
-
 /*
  * Describes the container or pod that the cgroup called @name (as target.name,
  * or with a leading slash) is or lies within, from the runtimes' files. The
- * files are indexed once, and again at most once a second for an unknown id.
+ * files are indexed once, and again at most once a second for an unknown id. The
+ * strings last until the next call.
  */
-void target_labels(struct host *host, const char *name,
-		   struct target_labels *labels);
+struct identity host_identify(struct host *host, const char *name);
 
 #endif

@@ -13,6 +13,8 @@ enum status {
 	STATUS_PARTIAL = 3,
 };
 
+#define feed_status(feed) ((feed)->partial ? STATUS_PARTIAL : STATUS_DONE)
+
 struct command {
 	const char *name;
 	const char *summary; /* one line, for the list of commands */
@@ -24,8 +26,11 @@ struct command {
 	bool operands; /* else main.c refuses any */
 	bool in_order; /* options end at the first operand */
 	bool standalone; /* also runs through a link with its name */
-	/* @argv holds only the operands. Returns an enum status. */
-	int (*run)(void *config, int argc, char **argv);
+	/*
+	 * @argv holds only the operands. Returns an enum status, or -errno,
+	 * which main.c words unless @why has been filled.
+	 */
+	int (*run)(void *config, int argc, char **argv, struct reason *why);
 	struct command *next;
 };
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cmd/jitter_options.h"
 #include "jitter/cpu.h"
+#include "source/source.h"
 
 #define ARGS_TYPE struct cpu_args
 
@@ -11,8 +12,6 @@ struct cpu_args {
 };
 
 static const char *const read_modes[] = { "ordered", "relaxed", NULL };
-static const char *const sources[] = { "auto", "kernel", "bpf", NULL };
-
 static const struct opt options[] = {
 	OPT_GROUP(jitter_counter_options, offsetof(struct cpu_args, common)),
 	JITTER_OPT(0, "counter-read", "MODE", counter_read,
@@ -22,8 +21,9 @@ static const struct opt options[] = {
 	JITTER_OPT(
 		0, "explain", NULL, explain,
 		"split the gap time into hardirq, softirq, other tasks and the rest"),
-	JITTER_OPT(0, "source", "NAME", source,
-		   "for --explain: auto (default), kernel or bpf"),
+	JITTER_OPT(
+		0, "source", "NAME", source,
+		"for --explain: auto (default), or a source that has culprits"),
 	{},
 };
 
@@ -31,7 +31,8 @@ static int configure(struct jitter_run *run, void *data)
 {
 	struct jitter_config *config = &run->config;
 	struct cpu_args *args = data;
-	int relaxed = 0, source = 0, err;
+	const char *sources[8] = { "auto" };
+	int relaxed = 0, source = 0, nr = 1, err;
 
 	if (args->explain && config->raw)
 		return jitter_fail(
@@ -40,6 +41,10 @@ static int configure(struct jitter_run *run, void *data)
 	if (args->source && !args->explain)
 		return jitter_fail(run, -EINVAL,
 				   "--source applies only with --explain");
+	for (const struct source_ops *ops = source_list();
+	     ops && nr + 1 < (int)ARRAY_SIZE(sources); ops = ops->next)
+		if (!ops->lacks_culprits)
+			sources[nr++] = ops->name;
 	args->options.batch = CPU_DEFAULT_BATCH;
 	err = jitter_arg_batch(run, &args->common, &args->options.batch);
 	err = err   ?:
@@ -60,9 +65,9 @@ static int configure(struct jitter_run *run, void *data)
 	config->explain = args->explain;
 	/* On an edge, the bins tell gaps from the rest. */
 	config->gap_floor_ns = finehist_low_edge(config->gap_floor_ns);
-	jitter_fact_text(&run->settings, "counter_read", read_modes[relaxed]);
-	jitter_fact_u64(&run->settings, "gap_floor_ns", config->gap_floor_ns);
-	jitter_fact_bool(&run->settings, "explain", config->explain);
+	meta_text(&run->settings, "counter_read", read_modes[relaxed]);
+	meta_u64(&run->settings, "gap_floor_ns", config->gap_floor_ns);
+	meta_bool(&run->settings, "explain", config->explain);
 	return err;
 }
 
@@ -71,7 +76,7 @@ static int measure(struct jitter_run *run, void *args)
 	return cpu_probe(run, &((struct cpu_args *)args)->options);
 }
 
-static int run_cpujitter(void *args, int argc, char **argv)
+static int run_cpujitter(void *args, int argc, char **argv, struct reason *why)
 {
 	return jitter_command_run(
 		&(struct jitter_command){ JITTER_CPU, configure, measure },

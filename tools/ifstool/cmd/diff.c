@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -6,28 +7,19 @@
 #include "compare/options.h"
 #include "compare/diff.h"
 
-typedef int diff_printer(const struct result *result,
-			 const struct strings *only, FILE *out);
-
 struct diff_config {
 	struct compare_config inputs;
 	struct strings only;
-	diff_printer *print;
+	int format;
 };
 
 static const char *opt_format(const char *text, void *field)
 {
-	diff_printer **print = field;
+	static const char *const names[] = { "table", "markdown", "json" };
 
-	if (!strcasecmp(text, "table"))
-		*print = diff_print_table;
-	else if (!strcasecmp(text, "markdown") || !strcasecmp(text, "md"))
-		*print = diff_print_markdown;
-	else if (!strcasecmp(text, "json"))
-		*print = diff_print_json;
-	else
-		return "table, markdown or json";
-	return NULL;
+	*(int *)field =
+		table_find(names, strcasecmp(text, "md") ? text : "markdown");
+	return *(int *)field < 0 ? "table, markdown or json" : NULL;
 }
 
 static const char *opt_markdown(const char *text, void *field)
@@ -46,15 +38,15 @@ static const struct opt options[] = {
 	OPT_GROUP(compare_options, AT(inputs)),
 	{ 0, "only", "PATTERN", opt_strings, AT(only),
 	  "show only these metrics, as softirq or '*.time'; may repeat" },
-	{ 0, "format", "FORMAT", opt_format, AT(print),
+	{ 0, "format", "FORMAT", opt_format, AT(format),
 	  "table (default), markdown or json" },
-	{ 0, "markdown", NULL, opt_markdown, AT(print), "--format markdown" },
-	{ 0, "json", NULL, opt_json, AT(print), "--format json" },
+	{ 0, "markdown", NULL, opt_markdown, AT(format), "--format markdown" },
+	{ 0, "json", NULL, opt_json, AT(format), "--format json" },
 	{}
 };
 
-static bool patterns_match(const struct strings *only,
-			   const struct comparison *cmp)
+static int check_patterns(const struct strings *only,
+			  const struct comparison *cmp, struct reason *why)
 {
 	for (size_t i = 0; i < only->len; i++) {
 		const struct strings one = { &only->item[i], 1 };
@@ -63,33 +55,27 @@ static bool patterns_match(const struct strings *only,
 		while (at < cmp->nr_changes &&
 		       !diff_selects(&one, &cmp->changes[at]))
 			at++;
-		if (at == cmp->nr_changes) {
-			msg_error(
+		if (at == cmp->nr_changes)
+			return reason_set(
+				why, -ENOENT,
 				"--only '%s' matches no metric; diff without it lists them",
 				only->item[i]);
-			return false;
-		}
 	}
-	return true;
+	return 0;
 }
 
-static int run_diff(void *arg, int argc, char **argv)
+static int run_diff(void *arg, int argc, char **argv, struct reason *why)
 {
 	struct diff_config *config = arg;
 	struct result result = { 0 };
-	int status = STATUS_ERROR;
+	int status = compare_take_paths(&config->inputs, argc, argv, true, why);
 
-	if (compare_take_paths(&config->inputs, argc, argv, true) &&
-	    compare_run(&config->inputs, &result) &&
-	    patterns_match(&config->only, result.cmp)) {
-		int err = config->print(&result, &config->only, stdout);
-
-		if (err)
-			msg_error("cannot print the comparison: %s",
-				  strerror(-err));
-		else
-			status = compare_status(&result);
-	}
+	status = status ?: compare_run(&config->inputs, &result, why);
+	status = status ?: check_patterns(&config->only, result.cmp, why);
+	status = status ?:
+			  diff_print(&result, &config->only, config->format,
+				     stdout);
+	status = status ?: compare_status(&result);
 	result_free(&result);
 	return status;
 }
@@ -106,7 +92,7 @@ static struct command diff_command = {
 		"  ifstool diff -b before/ -c after/\n"
 		"  ifstool diff -b before/ -c after/ --fail-if 'softirq.time>+10%'\n",
 	.options = options,
-	.defaults = &(const struct diff_config){ .print = diff_print_table },
+
 	.config_size = sizeof(struct diff_config),
 	.operands = true,
 	.run = run_diff,

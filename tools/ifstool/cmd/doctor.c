@@ -1,200 +1,274 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* ifstool doctor: try each source, and say what works here and why not. */
+#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "cmd/command.h"
-#include "cmd/doctor_print.h"
+#include "feed/feed.h"
 #include "intp/perf.h"
-#include "source/sampler.h"
-#include "cgroup/target.h"
+#include "output/table.h"
 #include "util/file.h"
 
 struct doctor_config {
-	struct selection selection;
+	struct query query;
 	bool json;
 };
 
-/* A source's strings may go when it is closed. */
-static void lacks(struct doctor_source *result, int ability, const char *why)
+/* What a source may be able to do: each category, then these. */
+enum {
+	CAN_CULPRITS = CAT_KNOWN,
+	CAN_TRIGGERS,
+	ABILITIES
+};
+
+struct tried {
+	const char *name;
+	bool works;
+	struct reason why; /* not; or, if it works, a caveat or "" */
+	struct reason lacks[ABILITIES]; /* "" if it has that one */
+};
+
+struct diagnosis {
+	const struct target *target;
+	struct tried *source;
+	size_t nr, cap;
+	const char *best; /* the first source that works */
+	const char *no_perf; /* why perf events are refused; NULL if they open */
+};
+
+static const char *ability_name(int ability)
 {
-	if (why && !result->lacks[ability].text[0])
-		reason_set(&result->lacks[ability], 0, "%s", why);
+	if (ability < CAT_KNOWN)
+		return category_name(ability);
+	return ability == CAN_CULPRITS ? "culprits" : "triggers";
 }
 
-static void note_categories(struct doctor_source *result,
-			    const struct source *src,
-			    const struct snapshot *reading)
-{
-	for (int cat = 0; cat < CAT_KNOWN; cat++) {
-		if (reading->cat[cat].present)
-			continue;
-		lacks(result, cat, src->absent[cat]);
-		lacks(result, cat,
-		      cat == CAT_THROTTLE ?
-			      "this cgroup has no CPU controller; enable cpu in its parent's cgroup.subtree_control" :
-			      "this cgroup does not show it; try another source, as root");
-	}
-}
-
-static void try_trigger(struct doctor_source *result, struct source *src,
-			void *handle)
+static void note_abilities(struct tried *t, struct source *src,
+			   const struct snapshot *reading)
 {
 	static const struct trigger_spec spec = { CAT_RUNDELAY, NSEC_PER_SEC };
+	struct reason *triggers = &t->lacks[CAN_TRIGGERS];
 	struct pollfd poll;
 
-	if (!src->ops->trigger)
-		lacks(result, DOCTOR_TRIGGERS,
-		      "this source has none, so watch compares its samples instead");
-	else if (!src->ops->trigger(src, handle, &spec, &poll,
-				    &result->lacks[DOCTOR_TRIGGERS]))
-		result->lacks[DOCTOR_TRIGGERS].text[0] = '\0';
+	for (int cat = 0; cat < CAT_KNOWN; cat++)
+		if (!reading->cat[cat].present)
+			reason_fill(
+				&t->lacks[cat], "%s",
+				src->absent[cat] ?:
+					cat == CAT_THROTTLE ?
+					"this cgroup has no CPU controller; enable cpu in its parent's cgroup.subtree_control" :
+					"this cgroup does not show it; try another source, as root");
+	reason_fill(&t->lacks[CAN_CULPRITS], "%s", src->no_culprits ?: "");
+	reason_fill(
+		triggers,
+		"this source has none, so watch compares its samples instead");
+	if (src->ops->trigger &&
+	    !src->ops->trigger(src, src->attached, &spec, &poll, triggers))
+		*triggers->text = '\0';
+	reason_fill(&t->why, "%s", src->ops->note ?: "");
 }
 
-static int try_cgroup(struct doctor_source *result, struct source *src,
-		      const struct target *target)
+static int try_source(struct diagnosis *d, const char *name)
 {
-	const struct source_ops *ops = src->ops;
 	struct snapshot reading = {};
-	void *handle;
-	int err = ops->add(src, target, &handle, &result->why);
+	struct source src = {};
+	struct tried *t;
 
-	if (err)
-		return err;
-	if (ops->refresh)
-		ops->refresh(src);
-	err = ops->read(src, handle, &reading, &result->why);
-	if (!err) {
-		note_categories(result, src, &reading);
-		lacks(result, DOCTOR_CULPRITS, src->no_culprits);
-		try_trigger(result, src, handle);
+	if (array_reserve(d->source, d->cap, d->nr + 1))
+		return -ENOMEM;
+	t = &d->source[d->nr++];
+	t->name = name;
+	t->works = !source_open(&src, name, SOURCE_CULPRITS | SOURCE_TRIGGERS,
+				d->target, &t->why) &&
+		   !source_attach(&src, d->target, &t->why) &&
+		   !source_read(&src, &reading, &t->why);
+	if (t->works) {
+		note_abilities(t, &src, &reading);
+		d->best = d->best ?: name;
 	}
-	ops->remove(src, handle);
+	source_close(&src);
 	snapshot_free(&reading);
+	return 0;
+}
+
+static int try_sources(struct diagnosis *d, const char *only,
+		       struct reason *why)
+{
+	bool all = !only || !strcasecmp(only, "auto");
+	int err = !all && strchr(only, ',') ? try_source(d, only) : 0;
+
+	for (const struct source_ops *ops = source_list(); ops && !err;
+	     ops = ops->next)
+		if (all || !strcasecmp(only, ops->name))
+			err = try_source(d, ops->name);
+	return err || d->nr ?
+		       err :
+		       reason_set(why, -EINVAL,
+				  "unknown source '%s'; see --help", only);
+}
+
+static json_object *outcome_json(bool works, const char *note)
+{
+	const struct column row[] = {
+		{ NULL, "works", value_bool(works) },
+		{ NULL, "note", value_name(note) },
+	};
+
+	return columns_set(json_object_new_object(), row, ARRAY_SIZE(row));
+}
+
+static json_object *sources_json(const struct diagnosis *d)
+{
+	json_object *all = json_object_new_object();
+
+	array_for_each(t, d->source, d->nr) {
+		json_object *source = json_set(
+			all, t->name, outcome_json(t->works, t->why.text));
+		json_object *measured = json_child(source, "categories");
+
+		for (int ability = 0; ability < ABILITIES; ability++) {
+			const char *why = t->works ? t->lacks[ability].text :
+						     t->why.text;
+
+			json_set(ability < CAT_KNOWN ? measured : source,
+				 ability_name(ability),
+				 outcome_json(!*why, why));
+		}
+	}
+	return all;
+}
+
+static json_object *directories_json(const struct target *target)
+{
+	json_object *all = json_object_new_object();
+
+	for (enum hier h = 0; h < HIER_NR; h++)
+		if (target->dir[h])
+			json_set_text(all, hier_name(h), target->dir[h]);
+	return all;
+}
+
+/* Each reason is a footnote, numbered in order of first use. */
+static int print_abilities(const struct diagnosis *d)
+{
+	struct column *row = calloc(1 + d->nr, sizeof(*row));
+	struct table table = { stdout, .apart = true };
+	struct meta notes = {};
+
+	for (int ability = 0; row && ability < ABILITIES; ability++) {
+		size_t nr = 0;
+
+		row[nr++] =
+			(struct column){ "MEASURE", NULL,
+					 value_text(ability_name(ability)) };
+		array_for_each(t, d->source, d->nr) {
+			const char *why = t->lacks[ability].text;
+
+			if (t->works)
+				row[nr++] =
+					(struct column){ t->name, NULL,
+							 value_text("yes") };
+			if (*why && !meta_text(&notes, why, ""))
+				row[nr - 1].shown = short_text(
+					"no [%td]", meta_find(&notes, why) -
+							    notes.item + 1);
+		}
+		table_add(&table, row, nr);
+	}
+	table.err = row ? notes.err ?: table.err : -ENOMEM;
+	table_end(&table);
+	fputs(notes.len ? "\n" : "", stdout);
+	for (size_t i = 0; i < notes.len; i++)
+		text_line(stdout, "[%zu] %s", i + 1, notes.item[i].key);
+	meta_free(&notes);
+	free(row);
+	return table.err;
+}
+
+static int print_diagnosis(const struct diagnosis *d, bool json)
+{
+	const struct target *target = d->target;
+	const struct identity id = host_identify(target->host, target->name);
+	const struct phrase kernel =
+		file_line(sysroot_path("/proc/sys/kernel/osrelease").s);
+	const struct column facts[] = {
+		{ "Linux", "kernel",
+		  value_if(*kernel.s, value_text(kernel.s)) },
+		{ "Layout", "layout", value_text(host_layout(target->host)) },
+		{ "Perf", NULL,
+		  value_text(d->no_perf ?: "events are allowed") },
+		{ "Cgroup", "cgroup", value_text(target->name) },
+		{ "Directory", NULL, value_text(target->dir[target->hier]) },
+		{ NULL, "directories",
+		  value_json(json ? directories_json(target) : NULL) },
+		{ NULL, "id", value_name(id.container_id) },
+		{ "Runtime", "runtime", value_name(id.runtime) },
+		{ "Container", "container", value_name(id.container) },
+		{ "Pod", "pod", value_name(id.pod) },
+		{ "Namespace", "namespace", value_name(id.namespace) },
+		{ NULL, "perf_events",
+		  value_json(json ? outcome_json(!d->no_perf, d->no_perf) :
+				    NULL) },
+		{ NULL, "source", value_text(d->best) },
+		{ NULL, "sources", value_json(json ? sources_json(d) : NULL) },
+	};
+
+	if (json)
+		return json_print(columns_set(json_object_new_object(), facts,
+					      ARRAY_SIZE(facts)),
+				  stdout);
+	array_for_each(fact, facts, ARRAY_SIZE(facts))
+		if (fact->title && fact->value.known)
+			text_line(stdout, "%-11s%s", fact->title,
+				  fact->value.text);
+	putchar('\n');
+	array_for_each(t, d->source, d->nr)
+		text_line(stdout, "%-10s %s%s%s%s", t->name,
+			  t->works ? "works" : "does not work",
+			  t->name == d->best ? " (chosen)" : "",
+			  !*t->why.text ? "" :
+			  t->works	? "; " :
+					  ": ",
+			  t->why.text);
+	return d->best ? print_abilities(d) : 0;
+}
+
+static int doctor_run(void *arg, int argc, char **argv, struct reason *why)
+{
+	const struct doctor_config *config = arg;
+	const struct selection *selection = &config->query.selection;
+	struct diagnosis d = {};
+	struct target *target = NULL;
+	struct host *host = NULL;
+	int err = perf_probe();
+
+	if (selection_count(selection) > 1)
+		return reason_set(
+			why, -EINVAL,
+			"doctor examines one cgroup; give one -G, -p or --pod");
+	d.no_perf = err ? perf_strerror(err) : NULL;
+	err = host_open(sysroot(), &host, why);
+	err = err   ?:
+		      (selection_count(selection) ?
+			       selection_resolve(selection, 0, host, &target,
+						 why) :
+			       target_find(host, "/", &target, why));
+	d.target = target;
+	err = err ?: try_sources(&d, config->query.source, why);
+	err = err ?: print_diagnosis(&d, config->json);
+	if (!err && !d.best)
+		err = reason_set(why, -ENODEV,
+				 "%s: no source that was tried can measure it",
+				 target->name);
+	free(d.source);
+	target_free(target);
+	host_close(host);
 	return err;
 }
 
-static void try_source(struct diagnosis *found, const char *name,
-		       const struct target *target)
-{
-	struct doctor_source *result = &found->source[found->nr_sources++];
-	struct source src = {};
-
-	result->name = name;
-	if (source_open(&src, name, SOURCE_CULPRITS | SOURCE_TRIGGERS, target,
-			&result->why))
-		return;
-	result->works = !try_cgroup(result, &src, target);
-	if (result->works) {
-		reason_set(&result->why, 0, "%s", src.ops->note ?: "");
-		found->best = found->best ?: name;
-	}
-	source_close(&src);
-}
-
-static int try_sources(struct diagnosis *found, const char *only,
-		       const struct target *target)
-{
-	if (only && !strcasecmp(only, "auto"))
-		only = NULL;
-	for (const struct source_ops *ops = source_list();
-	     ops && found->nr_sources < DOCTOR_SOURCES; ops = ops->next)
-		if (!only || !strcasecmp(only, ops->name))
-			try_source(found, ops->name, target);
-	if (found->nr_sources)
-		return 0;
-	msg_error("unknown source '%s'; see --help", only);
-	return -EINVAL;
-}
-
-static void describe_cgroup(struct diagnosis *found,
-			    const struct target *target,
-			    struct target_labels *labels)
-{
-	target_labels(target->host, target->name, labels);
-	found->cgroup = target->name;
-	found->id = labels->id;
-	found->runtime = labels->runtime;
-	found->container = labels->container;
-	found->pod = labels->pod;
-	found->namespace = labels->namespace;
-	for (enum hier h = 0; h < HIER_NR; h++)
-		if (target->dir[h])
-			found->dir[found->nr_dirs++] =
-				(struct doctor_dir){ hier_name(h),
-						     target->dir[h] };
-}
-
-static int examine(const struct doctor_config *config,
-		   const struct target *target)
-{
-	static struct diagnosis found;
-	struct target_labels labels;
-	struct buffer release = {};
-	int err = try_sources(&found, config->selection.source, target);
-
-	_Static_assert(HIER_NR <= DOCTOR_DIRS, "a directory a hierarchy");
-	if (err)
-		return err;
-	if (!file_read(sysroot_path("/proc/sys/kernel/osrelease").s, &release))
-		found.kernel = strsep(&(char *){ release.data }, "\n");
-	err = perf_probe();
-	found.no_perf = err ? perf_strerror(err) : NULL;
-	found.layout = host_layout(target->host);
-	describe_cgroup(&found, target, &labels);
-	err = config->json ? doctor_print_json(&found, stdout) :
-			     doctor_print(&found, stdout);
-	buffer_free(&release);
-	if (err)
-		msg_error("cannot print: %s", strerror(-err));
-	else if (!found.best)
-		msg_error("%s: no source that was tried can measure it",
-			  target->name);
-	return err || !found.best;
-}
-
-static int choose(const struct selection *selection, struct target_spec *spec)
-{
-	*spec = (struct target_spec){ TARGET_CGROUP, "/" };
-	if (selection->cgroups.len)
-		spec->text = selection->cgroups.item[0];
-	if (selection->pids.len)
-		*spec = (struct target_spec){ TARGET_PID,
-					      selection->pids.item[0] };
-	if (selection->pods.len)
-		*spec = (struct target_spec){ TARGET_POD,
-					      selection->pods.item[0] };
-	if (selection->cgroups.len + selection->pids.len + selection->pods.len <
-	    2)
-		return 0;
-	msg_error("doctor examines one cgroup; give one -G, -p or --pod");
-	return -EINVAL;
-}
-
-static int doctor_run(void *arg, int argc, char **argv)
-{
-	const struct doctor_config *config = arg;
-	struct target *target = NULL;
-	struct host *host = NULL;
-	struct target_error error;
-	struct target_spec spec;
-	int err;
-
-	if (choose(&config->selection, &spec))
-		return STATUS_ERROR;
-	err = host_open(sysroot(), &host, &error);
-	if (!err)
-		err = target_resolve(host, &spec, &target, &error);
-	if (err)
-		msg_error("%s", error.text);
-	else
-		err = examine(config, target);
-	target_free(target);
-	host_close(host);
-	return err ? STATUS_ERROR : STATUS_DONE;
-}
-
 static const struct opt options[] = {
-	OPT_GROUP(selection_options, offsetof(struct doctor_config, selection)),
+	OPT_GROUP(query_live_options, offsetof(struct doctor_config, query)),
 	{ 0, "json", NULL, opt_flag, offsetof(struct doctor_config, json),
 	  "print JSON" },
 	{}

@@ -1,188 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "capture/reader.h"
 #include "cmd/command.h"
-#include "feed/live.h"
-#include "util/moment.h"
 #include "explain/explanation.h"
-#include "intp/metrics.h"
+#include "feed/feed.h"
 #include "source/trigger.h"
 #include "util/parse.h"
-#include "util/text.h"
-#include "util/ticker.h"
 
 #define DEFAULT_DURATION_NS (5 * NSEC_PER_SEC)
 #define INTERVAL_NS (500 * NSEC_PER_MSEC)
 #define TEXT_CGROUPS 3
 
 struct explain_config {
-	struct selection selection;
+	struct query query;
 	struct metrics_config metrics;
 	uint64_t duration_ns;
-	struct moment from, to;
+
 	struct verdict_limits limits;
 	bool json;
 };
 
+/* What is kept for each cgroup. */
 struct explained {
-	char *name;
+	const char *name;
 	struct evidence evidence;
 	struct verdict verdict;
-	struct metrics *metrics; /* live only */
-	uint64_t first_mono_ns;
-	size_t index; /* in the list, until it is sorted */
 };
-
-struct explain {
-	const struct explain_config *config;
-	struct explained **subject;
-	size_t len, cap;
-	struct meta meta;
-	struct capture capture;
-	bool partial;
-};
-
-static struct explained *add_subject(struct explain *in, const char *name,
-				     uint64_t first_mono_ns)
-{
-	struct explained *s;
-
-	if (array_reserve(&in->subject, &in->cap, in->len + 1,
-			  sizeof(struct explained *)))
-		return NULL;
-	s = calloc(1, sizeof(*s));
-	if (!s)
-		return NULL;
-	s->index = in->len;
-	in->subject[in->len++] = s;
-	s->first_mono_ns = first_mono_ns;
-	s->name = strdup(name);
-	return s->name ? s : NULL;
-}
-
-static void subject_free(struct explained *s)
-{
-	evidence_free(&s->evidence);
-	free(s->name);
-	free(s);
-}
-
-static void explain_free(struct explain *in)
-{
-	for (size_t i = 0; i < in->len; i++)
-		subject_free(in->subject[i]);
-	free(in->subject);
-	meta_free(&in->meta);
-	capture_free(&in->capture);
-}
-
-static int live_extend(void *ctx, struct watched *cg, struct snapshot *reading)
-{
-	struct explain *in = ctx;
-	struct explained *s = cg->user;
-	struct reason why;
-
-	if (!s) {
-		s = add_subject(in, cg->name, reading->mono_ns);
-		if (!s)
-			return -ENOMEM;
-		cg->user = s;
-		if (metrics_open(&s->metrics, &in->config->metrics, cg->target,
-				 &why)) {
-			msg_error("%s", why.text);
-			return -ECANCELED;
-		}
-	}
-	return metrics_sample(s->metrics, reading);
-}
-
-static int live_sample(void *ctx, struct watched *cg,
-		       const struct snapshot *before,
-		       const struct snapshot *delta)
-{
-	struct explain *in = ctx;
-	struct explained *s = cg->user;
-
-	if (!delta) {
-		s->first_mono_ns = cg->now.mono_ns;
-		return metrics_describe(s->metrics, &in->meta);
-	}
-	return live_name_containers(&in->meta, cg, delta) ?:
-		       evidence_add(&s->evidence, delta,
-				    cg->now.mono_ns - s->first_mono_ns);
-}
-
-static void live_drop(void *ctx, struct watched *cg, bool gone)
-{
-	struct explain *in = ctx;
-	struct explained *s = cg->user;
-
-	if (s)
-		metrics_close(s->metrics);
-	if (gone)
-		msg_warn("%s was removed; explaining it up to then", cg->name);
-	in->partial |= gone;
-}
-
-static int measure(struct explain *in, struct sampler *sampler)
-{
-	uint64_t duration_ns = in->config->duration_ns ?: DEFAULT_DURATION_NS;
-	struct ticker ticker;
-	int event = TICKER_TICK, err = live_round(sampler);
-
-	if (err || ticker_open(&ticker, INTERVAL_NS, duration_ns))
-		return err ?: -ECANCELED;
-	while (!err && event == TICKER_TICK) {
-		msg_progress("measuring for %s; Ctrl-C ends it sooner",
-			     text_ns((double)duration_ns).s);
-		event = ticker_wait(&ticker, NULL, 0);
-		err = live_round(sampler);
-	}
-	msg_progress_end();
-	ticker_close(&ticker);
-	return err == -ENODEV ? 0 : err;
-}
-
-static int gather_live(struct explain *in, struct sampler **sampler)
-{
-	const struct explain_config *config = in->config;
-	const struct sampler_hooks hooks = { live_sample, live_extend,
-					     live_drop, in };
-
-	if (!live_selects_any(&config->selection)) {
-		msg_error(
-			"give a capture to explain, or a cgroup with -G; 'ifstool top' shows which cgroups lose time");
-		return -EINVAL;
-	}
-	if (config->from.kind || config->to.kind) {
-		msg_error(
-			"--from and --to select part of a capture; to measure live, use -d");
-		return -EINVAL;
-	}
-	*sampler = live_open(&config->selection, 0, &hooks);
-	if (!*sampler)
-		return -EINVAL;
-	return live_describe(*sampler, INTERVAL_NS, &in->meta) ?:
-		       measure(in, *sampler);
-}
-
-static bool is_wanted(const struct strings *names, const struct meta *meta,
-		      const char *cgroup)
-{
-	const char *container = container_of_cgroup(meta, cgroup);
-
-	for (size_t i = 0; i < names->len; i++) {
-		const char *name = cgroup_name(names->item[i]);
-		const char *rest = text_after(name, cgroup_name(cgroup));
-
-		if ((rest && !rest[strspn(rest, "/")]) ||
-		    (container && !strcmp(name, container)))
-			return true;
-	}
-	return !names->len;
-}
 
 /* A capture that watch saved says where its spike is. */
 static void mark_spike(struct evidence *ev, const struct meta *meta)
@@ -196,107 +41,34 @@ static void mark_spike(struct evidence *ev, const struct meta *meta)
 		evidence_mark(ev, cat, from_ns, to_ns);
 }
 
-/* An interval belongs to the range if its middle does. */
-static bool in_range(const struct explain *in, const struct snapshot *delta)
+static int on_sample(void *owner, struct feed_cgroup *cg)
 {
-	const struct capture_cgroup *first = in->capture.cgroup[0];
-	const struct moment *from = &in->config->from, *to = &in->config->to;
-	int64_t middle_ns = (int64_t)(delta->mono_ns - delta->span_ns / 2 -
-				      first->first_mono_ns);
+	const struct feed *feed = owner;
+	struct explained *x = cg->user;
 
-	return (!from->kind ||
-		middle_ns >= moment_offset(from, first->first_wall_ns)) &&
-	       (!to->kind ||
-		middle_ns <= moment_offset(to, first->first_wall_ns));
-}
-
-static int file_sample(void *ctx, struct capture_cgroup *cg,
-		       const struct snapshot *now, const struct snapshot *delta)
-{
-	struct explain *in = ctx;
-	struct explained *s = cg->user;
-
-	if (!s && is_wanted(&in->config->selection.cgroups, &in->capture.meta,
-			    cg->name)) {
-		s = add_subject(in, cg->name, now->mono_ns);
-		if (!s)
-			return -ENOMEM;
-		cg->user = s;
-		mark_spike(&s->evidence, &in->capture.meta);
-	}
-	if (!s || !delta || !in_range(in, delta))
+	if (!cg->delta) {
+		mark_spike(&x->evidence, feed->meta);
 		return 0;
-	return evidence_add(&s->evidence, delta,
-			    now->mono_ns - s->first_mono_ns);
-}
-
-static bool file_release(void *ctx, struct capture_cgroup *cg)
-{
-	struct explain *in = ctx;
-	struct explained *s = cg->user;
-
-	if (!s || in->config->selection.cgroups.len)
-		return !s;
-	in->subject[s->index] = in->subject[--in->len];
-	in->subject[s->index]->index = s->index;
-	subject_free(s);
-	return true;
-}
-
-static bool has_evidence(const struct explain *in)
-{
-	for (size_t i = 0; i < in->len; i++)
-		if (in->subject[i]->evidence.sum.span_ns)
-			return true;
-	return false;
-}
-
-static int check_capture(const struct explain *in, const char *path)
-{
-	const struct capture_cgroup *first = in->capture.cgroup[0];
-	const struct explain_config *config = in->config;
-
-	if (has_evidence(in))
-		return 0;
-	if (!in->len)
-		msg_error("%s has no cgroup '%s'; it has '%s'%s", path,
-			  config->selection.cgroups.item[0], first->name,
-			  in->capture.nr_cgroups > 1 ?
-				  " and others that 'ifstool summary' lists" :
-				  "");
-	else if ((config->from.kind || config->to.kind) && first->sum.span_ns)
-		msg_error(
-			"%s has no interval between --from and --to; it lasts %s from %s",
-			path, text_ns((double)first->sum.span_ns).s,
-			text_utc(first->first_wall_ns).s);
-	else
-		msg_error("%s covers no time; record at least two samples",
-			  path);
-	return -ENODATA;
-}
-
-static int gather_file(struct explain *in, const char *path)
-{
-	const struct explain_config *config = in->config;
-	const struct selection *selection = &config->selection;
-	struct reason why = { "out of memory" };
-
-	if (config->duration_ns || selection->pids.len || selection->pods.len ||
-	    selection->source) {
-		msg_error(
-			"-d, -p, --pod and --source measure live; in a capture, choose with -G, --from and --to");
-		return -EINVAL;
 	}
-	in->capture.release = file_release;
-	if (capture_read(&in->capture, path, file_sample, in, &why) ||
-	    meta_copy(&in->meta, &in->capture.meta)) {
-		msg_error("%s", why.text);
-		return -EINVAL;
-	}
-	if (in->capture.folded && !selection->cgroups.len)
-		msg_warn(CAPTURE_FOLDED_NOTE, path, in->capture.folded);
-	in->partial = in->capture.cut;
-	return check_capture(in, path);
+	return feed_name_containers(feed->meta, cg, true) ?:
+		       evidence_add(&x->evidence, cg->delta, cg->offset_ns);
+}
+
+static int on_round(void *owner)
+{
+	msg_progress("measuring for %s; Ctrl-C ends it sooner",
+		     text_ns((double)((struct feed *)owner)->duration_ns).s);
+	return 0;
+}
+
+static void on_gone(void *owner, struct feed_cgroup *cg)
+{
+	msg_warn("%s was removed; explaining it up to then", cg->name);
+}
+
+static void on_release(void *owner, struct feed_cgroup *cg)
+{
+	evidence_free(&((struct explained *)cg->user)->evidence);
 }
 
 static int worst_first(const void *left, const void *right)
@@ -310,14 +82,13 @@ static int worst_first(const void *left, const void *right)
 	return strcmp(b->name, a->name);
 }
 
-static int print_subject(const struct explain *in, const struct explained *s,
-			 size_t rank)
+static int print_one(const struct feed *feed, const struct explained *x,
+		     size_t rank, bool json)
 {
-	const struct explanation e = { s->name, &s->evidence, &s->verdict,
-				       &in->meta, in->capture.undated };
-	struct phrase line;
+	const struct explanation e = { x->name, &x->evidence, &x->verdict,
+				       feed->meta, feed->capture.undated };
 
-	if (in->config->json)
+	if (json)
 		return explanation_print_json(&e, stdout);
 	if (rank && rank <= TEXT_CGROUPS)
 		puts(rank < TEXT_CGROUPS ?
@@ -325,68 +96,86 @@ static int print_subject(const struct explain *in, const struct explained *s,
 			     "\n\nThe other cgroups; choose one with -G:");
 	if (rank < TEXT_CGROUPS)
 		return explanation_print(&e, stdout);
-	puts(text_safe(line.s, sizeof(line.s),
-		       word_verdict(e.meta, e.cgroup, e.verdict, e.evidence).s));
+	text_line(stdout, "%s",
+		  verdict_headline(e.verdict, e.cgroup, e.meta).s);
 	return 0;
 }
 
-static int conclude(struct explain *in)
+static int conclude(const struct feed *feed,
+		    const struct explain_config *config)
 {
-	size_t rank = 0;
+	struct explained **ranked = NULL;
+	size_t nr = 0, cap = 0;
 	int err = 0;
 
-	if (!has_evidence(in)) {
-		msg_error("the cgroup was removed before it could be measured");
-		return -ENODATA;
+	msg_progress_end();
+	feed_warn_folded(feed);
+	for_each_feed_cgroup(cg, feed) {
+		struct explained *x = cg->user;
+
+		x->name = cg->name;
+		verdict_reach(&x->verdict, &x->evidence, &config->limits);
+		if (!err && x->evidence.sum.span_ns)
+			err = array_push(ranked, nr, cap, x);
 	}
-	for (size_t i = 0; i < in->len; i++)
-		verdict_reach(&in->subject[i]->verdict,
-			      &in->subject[i]->evidence, &in->config->limits);
-	qsort(in->subject, in->len, sizeof(struct explained *), worst_first);
-	for (size_t i = 0; !err && i < in->len; i++)
-		if (in->subject[i]->evidence.sum.span_ns)
-			err = print_subject(in, in->subject[i], rank++);
-	if (err)
-		msg_error("cannot print the explanation: %s", strerror(-err));
-	return err;
+	if (!ranked && config->query.capture)
+		return err   ?:
+			       reason_set(
+				       feed->why, -ENODATA,
+				       "%s covers no time; record at least two samples",
+				       config->query.capture);
+	if (!ranked)
+		return err   ?:
+			       reason_set(
+				       feed->why, -ENODATA,
+				       "the cgroup was removed before it could be measured");
+	qsort(ranked, nr, sizeof(void *), worst_first);
+	for (size_t i = 0; !err && i < nr; i++)
+		err = print_one(feed, ranked[i], i, config->json);
+	free(ranked);
+	return err ?: feed_status(feed);
 }
 
-static int run_explain(void *config, int argc, char **argv)
+static int run_explain(void *arg, int argc, char **argv, struct reason *why)
 {
-	struct explain in = { config };
-	struct sampler *sampler = NULL;
-	int err;
+	struct explain_config *config = arg;
+	struct feed feed = {
+		.query = &config->query,
+		.why = why,
+		.flags = SOURCE_CULPRITS,
+		.interval_ns = INTERVAL_NS,
+		.duration_ns = config->duration_ns ?:
+						     !argc * DEFAULT_DURATION_NS,
+		.metrics = &config->metrics,
+		.user_size = sizeof(struct explained),
+		.sample = on_sample,
+		.round = on_round,
+		.gone = on_gone,
+		.release = on_release,
+	};
+	int status;
 
-	if (argc > 1) {
-		msg_error("unexpected argument '%s'; explain takes one capture",
-			  argv[1]);
-		return STATUS_ERROR;
-	}
-	err = argc ? gather_file(&in, argv[0]) : gather_live(&in, &sampler);
-	err = err ?: conclude(&in);
-	sampler_close(sampler);
-	explain_free(&in);
-	if (err)
-		return STATUS_ERROR;
-	return in.partial ? STATUS_PARTIAL : STATUS_DONE;
-}
-
-static const char *opt_moment(const char *text, void *field)
-{
-	return moment_parse(text, field) ?
-		       "a time from the start (90, 1.5m), a UTC time of day (10:00:05) or a date and time (2026-12-25T10:00:05Z)" :
-		       NULL;
+	if (!argc && !selection_count(&config->query.selection))
+		return reason_set(
+			why, -EINVAL,
+			"give a capture to explain, or a cgroup with -G; 'ifstool top' shows which cgroups lose time");
+	status = query_take_capture(&config->query, argc, argv, why);
+	status = status ?: feed_open(&feed);
+	status = status ?: feed_run(&feed);
+	/* From here on, Ctrl-C ends the printing. */
+	ticker_close(&feed.ticker);
+	status = status ?: conclude(&feed, config);
+	feed_close(&feed);
+	return status;
 }
 
 static const char *opt_percent(const char *text, void *field)
 {
-	char number[32];
+	int len = (int)strlen(text);
 	double value;
-	size_t len = strlen(text);
 
-	snprintf(number, sizeof(number), "%.*s",
-		 (int)(len - (len && text[len - 1] == '%')), text);
-	if (len >= sizeof(number) || parse_double(number, &value) || value < 0)
+	len -= len && text[len - 1] == '%';
+	if (parse_double(phrase("%.*s", len, text).s, &value) || value < 0)
 		return "a percentage such as 5";
 	*(double *)field = value / 100;
 	return NULL;
@@ -395,12 +184,10 @@ static const char *opt_percent(const char *text, void *field)
 #define AT(member) offsetof(struct explain_config, member)
 
 static const struct opt options[] = {
-	OPT_GROUP(selection_options, AT(selection)),
+	OPT_GROUP(query_live_options, AT(query)),
 	{ 'd', "duration", "SEC", opt_time, AT(duration_ns),
 	  "how long to measure (default 5)" },
-	{ 0, "from", "TIME", opt_moment, AT(from),
-	  "skip the capture before TIME" },
-	{ 0, "to", "TIME", opt_moment, AT(to), "skip the capture after TIME" },
+	OPT_GROUP(query_range_options, AT(query)),
 	{ 0, "min-share", "PERCENT", opt_percent, AT(limits.share),
 	  "a cause counts from this share of the cgroup's CPU time (default 5)" },
 	{ 0, "min-spike", "TIME", opt_threshold, AT(limits.spike_ns),

@@ -1,19 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdlib.h>
+#include <errno.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "export/scrapers.h"
 #include "cmd/command.h"
-#include "feed/live.h"
 #include "export/http.h"
 #include "export/prometheus.h"
-#include "output/textfile.h"
-#include "intp/metrics.h"
+#include "export/scrapers.h"
+#include "feed/feed.h"
 #include "util/clock.h"
-#include "util/ticker.h"
+#include "util/output.h"
 
 #define DEFAULT_LISTEN "127.0.0.1:9743"
 #define MAX_TOP 100
@@ -23,157 +21,116 @@
 #define FRESH_NS (250 * NSEC_PER_MSEC)
 
 struct export_config {
-	struct selection selection;
+	struct query query;
 	struct metrics_config metrics;
 	const char *listen, *textfile;
 	uint64_t interval_ns, duration_ns, level, top, max_series;
 };
 
-/* The intp metrics of a cgroup that the user named. */
-struct meter {
-	struct watched *cg; /* NULL once it is gone */
-	struct metrics *metrics;
-};
-
 struct exporter {
+	struct feed feed;
 	struct export_config *config;
-	struct sampler *sampler;
 	struct http_server *server;
 	struct counters counters;
 	struct scrapers scrapers;
-	struct meter meter[MAX_METERS];
+	/* The second is always readable, and is polled while the server has work left. */
+	struct pollfd fds[2];
 	struct prometheus_intp intp[MAX_METERS];
 	struct prometheus_page page;
 	uint64_t round_end_ns, rounds_at_tick, round_served;
 	int err; /* ends the run */
 	bool textfile_failing;
-	bool gone; /* all the named cgroups */
-	bool ending; /* no page will follow this one */
 };
 
-static int count_sample(struct exporter *ex, struct watched *cg)
+static int on_sample(void *owner, struct feed_cgroup *cg)
 {
 	struct counters_entry *entry = cg->user;
-	int renamed = live_rename(&entry->node, cg);
+	struct exporter *ex = owner;
+	struct identity id;
+	int renamed;
 
+	if (!entry) {
+		id = feed_identify(owner, cg);
+		cg->user = counters_add(&ex->counters, &id, cg->now);
+		return cg->user ? 0 : -ENOMEM;
+	}
+	renamed = feed_rename(owner, cg, &entry->node.id);
 	if (renamed < 0)
 		return renamed;
 	if (renamed)
 		listing_rejoin(&entry->listing);
-	live_forget(ex->sampler, cg);
+	feed_forget(owner, cg);
 	return counters_sample(&ex->counters, entry, cg->own);
 }
 
-static int on_sample(void *ctx, struct watched *cg,
-		     const struct snapshot *before,
-		     const struct snapshot *delta)
+static void on_gone(void *owner, struct feed_cgroup *cg)
 {
-	struct exporter *ex = ctx;
-	struct target_labels labels;
-	struct identity id;
-
 	if (cg->user)
-		return count_sample(ex, cg);
-	id = live_identity(cg, &labels);
-	cg->user = counters_add(&ex->counters, &id, &cg->now);
-	return cg->user ? 0 : -ENOMEM;
+		counters_remove(&((struct exporter *)owner)->counters,
+				cg->user);
 }
 
-static void on_drop(void *ctx, struct watched *cg, bool gone)
-{
-	struct exporter *ex = ctx;
-
-	for (struct meter *m = ex->meter; m < ex->meter + MAX_METERS; m++) {
-		if (m->cg != cg)
-			continue;
-		metrics_close(m->metrics);
-		*m = (struct meter){};
-	}
-	if (cg->user && gone)
-		counters_remove(&ex->counters, cg->user);
-}
-
-static bool is_host(const struct watched *cg)
+static bool is_host(const struct feed_cgroup *cg)
 {
 	return !strcmp(cg->name, "/");
 }
 
-/* Returns how many, or -errno. */
-static int open_meters(struct exporter *ex, struct reason *why)
+/* These are not part of the readings. Returns how many, or -errno. */
+static int open_meters(struct exporter *ex)
 {
 	int nr = 0, err = 0;
 
-	for (size_t i = 0; !err && i < sampler_count(ex->sampler); i++) {
-		struct watched *cg = sampler_get(ex->sampler, i);
-
-		if (!cg->selected)
-			continue;
-		if (nr == MAX_METERS) {
-			msg_warn(
-				"only the first %d named cgroups get the intp metrics",
-				nr);
-			break;
-		}
-		ex->meter[nr].cg = cg;
-		err = metrics_open(&ex->meter[nr++].metrics,
-				   &ex->config->metrics,
-				   is_host(cg) ? NULL : cg->target, why);
-	}
-	return err ?: nr;
+	for_each_feed_cgroup(cg, &ex->feed)
+		if (!err && nr++ < MAX_METERS)
+			err = metrics_open(&cg->metrics, &ex->config->metrics,
+					   is_host(cg) ? NULL :
+							 cg->live->target,
+					   ex->feed.why);
+	if (nr > MAX_METERS)
+		msg_warn("only the first %d named cgroups get the intp metrics",
+			 MAX_METERS);
+	return err ?: (int)min_u64(nr, MAX_METERS);
 }
 
-static void read_meters(struct exporter *ex)
+static int end_round(struct exporter *ex)
 {
-	ex->page.nr_intp = 0;
-	for (struct meter *m = ex->meter; m < ex->meter + MAX_METERS; m++) {
-		const struct counters_entry *entry = m->cg ? m->cg->user : NULL;
-
-		if (entry)
-			ex->intp[ex->page.nr_intp++] = (struct prometheus_intp){
-				&entry->node.id,
-				metrics_read(m->metrics, is_host(m->cg) ?
-								 NULL :
-								 &m->cg->now),
-			};
-	}
-}
-
-static void take_round(struct exporter *ex)
-{
-	uint64_t start_ns = clock_mono_ns();
+	const struct feed *feed = &ex->feed;
 	struct rusage usage;
 
-	ex->err = live_round(ex->sampler);
-	/* The named cgroups' last interval is still to be shown. */
-	ex->gone = ex->err == -ENODEV;
-	ex->err = ex->gone ? 0 : ex->err;
-	scrapers_report(&ex->scrapers, start_ns, &ex->counters.clock);
-	if (ex->gone || ex->ending)
+	scrapers_report(&ex->scrapers, feed->round_start_ns,
+			&ex->counters.clock);
+	/* No page will follow, so nothing is held back. */
+	if (feed->exhausted || feed->ticker.ending)
 		ex->counters.clock.met = UINT64_MAX;
-	if (!ex->err && counters_end_round(&ex->counters)) {
-		msg_error("out of memory");
-		ex->err = -ENOMEM;
-	}
-	if (ex->err)
-		return;
-	read_meters(ex);
+	if (counters_end_round(&ex->counters))
+		return -ENOMEM;
+	ex->page.nr_intp = 0;
+	for_each_feed_cgroup(cg, feed)
+		if (cg->metrics && cg->user)
+			ex->intp[ex->page.nr_intp++] = (struct prometheus_intp){
+				&((struct counters_entry *)cg->user)->node.id,
+				metrics_read(cg->metrics,
+					     is_host(cg) ? NULL :
+							   &cg->live->now),
+			};
 	getrusage(RUSAGE_SELF, &usage);
 	ex->round_end_ns = clock_mono_ns();
 	ex->page.rounds++;
-	ex->page.round_ns = ex->round_end_ns - start_ns;
+	ex->page.round_ns = ex->round_end_ns - feed->round_start_ns;
 	ex->page.wall_ns = clock_wall_ns();
-	ex->page.skipped = sampler_skipped(ex->sampler);
+	ex->page.skipped = sampler_skipped(feed->sampler);
 	ex->page.cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 	ex->page.peak_bytes = (uint64_t)usage.ru_maxrss << 10;
+	return 0;
 }
 
 static bool is_stale(void *ctx, uint64_t client)
 {
 	struct exporter *ex = ctx;
 
-	if (!ex->err && !ex->gone &&
+	if (!ex->err && !ex->feed.exhausted &&
 	    clock_mono_ns() - ex->round_end_ns >= FRESH_NS)
-		take_round(ex);
+		ex->err = feed_round(&ex->feed);
 	scrapers_served(&ex->scrapers, client, ex->counters.clock.page,
 			clock_mono_ns());
 	return ex->err || ex->round_served != ex->page.rounds;
@@ -193,7 +150,7 @@ static bool write_textfile(struct exporter *ex)
 	struct reason why = { "out of memory" };
 	struct buffer text = {};
 	bool failed = prometheus_write(&ex->page, &text) ||
-		      textfile_replace(ex->config->textfile, &text, &why);
+		      output_textfile(ex->config->textfile, &text, &why);
 
 	if (failed && !ex->textfile_failing)
 		msg_error("%s", why.text);
@@ -205,42 +162,43 @@ static bool write_textfile(struct exporter *ex)
 	return !failed;
 }
 
-/* Without scrapes, ticks still find new cgroups and drain the source. */
-static void on_tick(struct exporter *ex)
+static int on_round(void *owner)
 {
-	if (!ex->err &&
-	    (ex->config->textfile || ex->page.rounds == ex->rounds_at_tick))
-		take_round(ex);
-	ex->rounds_at_tick = ex->page.rounds;
-	if (!ex->err && ex->config->textfile)
-		write_textfile(ex);
+	struct exporter *ex = owner;
+	const char *textfile = ex->config->textfile;
+	int err = end_round(ex);
+
+	if (err || ex->feed.rounds > 1)
+		return err;
+	if (textfile && !write_textfile(ex)) {
+		ex->feed.stop = true;
+		return 0;
+	}
+	ex->feed.ticker.fds = ex->fds;
+	ex->feed.ticker.nr_fds = 1;
+	feed_announce(&ex->feed,
+		      (ex->server ? phrase("listening on http://%s/metrics",
+					   http_name(ex->server)) :
+				    phrase("writing %s", textfile))
+			      .s);
+	return 0;
 }
 
-static int serve(struct exporter *ex, struct ticker *ticker)
+/* Without scrapes, ticks still find new cgroups and drain the source. */
+static int on_event(void *owner, enum ticker_event event)
 {
-	/* The second is always readable, and is polled while the server has work left. */
-	struct pollfd fds[] = { { ex->server ? http_fd(ex->server) : -1,
-				  POLLIN },
-				{ eventfd(1, EFD_CLOEXEC), POLLIN } };
-	int event = TICKER_TICK;
-	bool busy = false;
+	struct exporter *ex = owner;
 
-	while (!ex->err && !ex->gone &&
-	       (event == TICKER_TICK || event == TICKER_FD)) {
-		event = ticker_wait(ticker, fds, 1 + busy);
-		ex->ending = event != TICKER_TICK && event != TICKER_FD;
-		if (event >= 0 && event != TICKER_FD)
-			on_tick(ex);
-		busy = ex->server && http_run(ex->server);
+	if (event != TICKER_FD) {
+		if (ex->config->textfile ||
+		    ex->page.rounds == ex->rounds_at_tick)
+			ex->err = feed_round(&ex->feed);
+		ex->rounds_at_tick = ex->page.rounds;
+		if (!ex->err && ex->config->textfile)
+			write_textfile(ex);
 	}
-	close(fds[1].fd);
-	if (event < 0)
-		msg_error("cannot wait for a scrape: %s", strerror(-event));
-	if (ex->gone && !ex->err) {
-		msg_warn("the cgroup was removed");
-		return -ENODEV;
-	}
-	return ex->err ?: -(event < 0 || ex->textfile_failing);
+	ex->feed.ticker.nr_fds = 1 + (ex->server && http_run(ex->server));
+	return ex->err;
 }
 
 static int open_server(struct exporter *ex, struct reason *why)
@@ -275,80 +233,54 @@ static int check_config(struct export_config *config, struct reason *why)
 				  MAX_TOP);
 	if (!config->listen && !config->textfile)
 		config->listen = DEFAULT_LISTEN;
-	live_select_tree(&config->selection);
-	config->selection.recursive = config->level;
-	config->selection.max_depth =
-		(unsigned int)min_u64(config->level, TARGET_ANY_DEPTH);
+	config->query.selection.max_depth =
+		min_u64(config->level, TARGET_ANY_DEPTH);
 	return 0;
 }
 
 static int start(struct exporter *ex, struct reason *why)
 {
-	const struct sampler_hooks hooks = { on_sample, live_read_cpu, on_drop,
-					     ex };
 	struct export_config *config = ex->config;
 	int meters, err = check_config(config, why);
 
 	if (!err && config->listen)
 		err = open_server(ex, why);
-	err = err   ?:
-		      sampler_open(&ex->sampler, &config->selection,
-				   SOURCE_CULPRITS | SOURCE_OWN_DETAIL, &hooks,
-				   why);
-	meters = err ?: open_meters(ex, why);
+	err = err ?: feed_open(&ex->feed);
+	meters = err ?: open_meters(ex);
 	if (meters < 0)
 		return meters;
+	ex->fds[0] = (struct pollfd){ ex->server ? http_fd(ex->server) : -1,
+				      POLLIN };
 	ex->page = (struct prometheus_page){
 		&ex->counters, ex->intp, 0, config->max_series,
-		sampler_source(ex->sampler)->ops->name
+		sampler_source(ex->feed.sampler)->ops->name
 	};
-	if (counters_init(&ex->counters, config->top,
-			  prometheus_room(config->max_series, meters)))
-		return reason_set(why, -ENOMEM, "out of memory");
-	return 0;
+	return counters_init(&ex->counters, config->top,
+			     prometheus_room(config->max_series, meters));
 }
 
-static int export_until_done(struct exporter *ex)
+static int run_export(void *arg, int argc, char **argv, struct reason *why)
 {
-	const struct export_config *config = ex->config;
-	struct ticker ticker;
-	struct path doing;
-	int err;
+	struct export_config *config = arg;
+	struct exporter ex = {
+		{ &config->query, why,
+		  SOURCE_CULPRITS | SOURCE_OWN_DETAIL | FEED_TREE,
+		  config->interval_ns, config->duration_ns, .sample = on_sample,
+		  .round = on_round, .wake = on_event, .gone = on_gone },
+		config,
+		.fds[1] = { eventfd(1, EFD_CLOEXEC), POLLIN },
+	};
+	int err = start(&ex, why) ?: feed_run(&ex.feed);
 
-	take_round(ex);
-	if (ex->err || (config->textfile && !write_textfile(ex)))
-		return ex->err ?: -EIO;
-	err = ticker_open(&ticker, config->interval_ns, config->duration_ns);
-	if (err) {
-		msg_error("cannot start a timer: %s", strerror(-err));
-		return err;
-	}
-	if (ex->server)
-		snprintf(doing.s, sizeof(doing.s),
-			 "listening on http://%s/metrics",
-			 http_name(ex->server));
-	else
-		snprintf(doing.s, sizeof(doing.s), "writing %s",
-			 config->textfile);
-	live_announce(ex->sampler, doing.s);
-	err = serve(ex, &ticker);
-	ticker_close(&ticker);
-	return err;
-}
-
-static int run_export(void *config, int argc, char **argv)
-{
-	struct exporter ex = { config };
-	struct reason why;
-	int err = start(&ex, &why);
-
-	if (err)
-		msg_error("%s", why.text);
-	err = err ? -EINVAL : export_until_done(&ex);
+	if (!err && ex.feed.exhausted)
+		msg_warn("the cgroup was removed");
+	close(ex.fds[1].fd);
 	http_close(ex.server);
-	sampler_close(ex.sampler);
+	feed_close(&ex.feed);
 	counters_free(&ex.counters);
-	return live_status(err);
+	if (err || ex.feed.exhausted)
+		return err ?: STATUS_PARTIAL;
+	return ex.textfile_failing ? STATUS_ERROR : STATUS_DONE;
 }
 
 #define AT(member) offsetof(struct export_config, member)
@@ -359,7 +291,7 @@ static const struct opt options[] = {
 	  ")" },
 	{ 0, "textfile", "FILE", opt_string, AT(textfile),
 	  "replace FILE at each interval instead" },
-	OPT_GROUP(selection_options, AT(selection)),
+	OPT_GROUP(query_live_options, AT(query)),
 	{ 0, "level", "N", opt_u64, AT(level),
 	  "export the cgroups down to N levels below those named (default: all)" },
 	{ 0, "top", "N", opt_u64, AT(top),

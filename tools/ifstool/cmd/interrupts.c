@@ -15,6 +15,7 @@ struct interrupts_config {
 struct interrupts_session {
 	const struct interrupts_config *config;
 	struct irq_reader hard, soft;
+	struct reason *why;
 	bool soft_read, soft_warned;
 	uint64_t start_ns, frames;
 };
@@ -48,10 +49,8 @@ static int read_both(struct interrupts_session *s)
 {
 	struct reason why;
 
-	if (irq_reader_read(&s->hard, &why)) {
-		msg_error("%s", why.text);
+	if (irq_reader_read(&s->hard, s->why))
 		return -EIO;
-	}
 	s->soft_read = !irq_reader_read(&s->soft, &why);
 	if (!s->soft_read && !s->soft_warned)
 		msg_warn("no softirqs: %s", why.text);
@@ -80,57 +79,44 @@ static int print_frame(struct interrupts_session *s)
 		putchar('\n');
 	err = s->config->json ? interrupts_print_json(&frame, stdout) :
 				interrupts_print_text(&frame, stdout);
-	if (err == -ENOMEM)
-		msg_error("out of memory");
+
 	return err ?: fflush(stdout);
 }
 
-static int sample(struct interrupts_session *s, struct ticker *ticker)
+static int on_event(void *ctx, enum ticker_event event)
 {
-	int event = TICKER_TICK, err = 0;
+	struct interrupts_session *s = ctx;
 
-	while (!err && event == TICKER_TICK &&
-	       s->frames < (s->config->count ?: UINT64_MAX)) {
-		event = ticker_wait(ticker, NULL, 0);
-		if (event < 0)
-			msg_error("cannot wait: %s", strerror(-event));
-		if (event == TICKER_TICK || event == TICKER_END)
-			err = read_both(s) ?: print_frame(s);
-	}
-	if (ticker->missed)
+	if (event == TICKER_SIGNAL)
+		return 0;
+	return read_both(s) ?: print_frame(s) ?: s->frames == s->config->count;
+}
+
+static int run_interrupts(void *arg, int argc, char **argv, struct reason *why)
+{
+	struct interrupts_session s = {
+		arg, { IRQ_FILE_HARD }, { IRQ_FILE_SOFT }, why
+	};
+	const struct interrupts_config *config = arg;
+	struct ticker ticker = {};
+	int err = config->once ? 0 :
+				 ticker_open(&ticker, config->interval_ns,
+					     config->duration_ns, why);
+
+	s.start_ns = ticker.start_ns;
+	err = err ?: read_both(&s);
+	err = err   ?:
+		      (config->once ? print_frame(&s) :
+				      ticker_run(&ticker, on_event, &s, why));
+	if (ticker.missed)
 		msg_warn(
 			"%" PRIu64
 			" reads were skipped as the last was late; the next window covers them",
-			ticker->missed);
-	return err ?: event < 0;
-}
-
-static int watch(struct interrupts_session *s)
-{
-	struct ticker ticker;
-	int err = ticker_open(&ticker, s->config->interval_ns,
-			      s->config->duration_ns);
-
-	if (err) {
-		msg_error("cannot set a timer: %s", strerror(-err));
-		return err;
-	}
-	s->start_ns = ticker.start_ns;
-	err = read_both(s) ?: sample(s, &ticker);
+			ticker.missed);
 	ticker_close(&ticker);
-	return err;
-}
-
-static int run_interrupts(void *arg, int argc, char **argv)
-{
-	struct interrupts_session s = { arg,
-					{ IRQ_FILE_HARD },
-					{ IRQ_FILE_SOFT } };
-	int err = s.config->once ? read_both(&s) ?: print_frame(&s) : watch(&s);
-
 	irq_reader_free(&s.hard);
 	irq_reader_free(&s.soft);
-	return err ? STATUS_ERROR : STATUS_DONE;
+	return err < 0 ? err : STATUS_DONE;
 }
 
 static const struct interrupts_config defaults = { .interval_ns = NSEC_PER_SEC,

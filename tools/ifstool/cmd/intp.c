@@ -7,7 +7,8 @@
 
 #include "cmd/command.h"
 #include "intp/print.h"
-#include "output/textfile.h"
+#include "source/source.h"
+#include "util/output.h"
 #include "intp/metrics.h"
 #include "intp/process_list.h"
 #include "util/clock.h"
@@ -26,9 +27,10 @@ enum format {
 
 struct intp_config {
 	struct metrics_config metrics;
-	struct strings pids, comms, cgroups, pods;
+	struct selection selection; /* a cgroup or a pod */
+	struct strings pids, comms;
 	uint64_t interval_ns, duration_ns;
-	enum format format;
+	int format;
 	const char *missing, *textfile;
 	bool no_header, list, clip_mbw, verbose;
 };
@@ -42,7 +44,9 @@ struct intp_session {
 	struct metric_value value[METRIC_NR];
 	const char *told[METRIC_NR]; /* the status last explained on stderr */
 	unsigned int nr_told[METRIC_NR];
-	uint64_t start_ns, rows;
+	struct ticker ticker;
+	uint64_t rows;
+	struct reason *why;
 };
 
 static const char *opt_format(const char *text, void *field)
@@ -50,12 +54,9 @@ static const char *opt_format(const char *text, void *field)
 	static const char *const names[] = { "tsv", "meyer", "json",
 					     "prometheus", "table" };
 
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (!strcasecmp(text, names[i])) {
-			*(enum format *)field = i;
-			return NULL;
-		}
-	}
+	*(int *)field = table_find(names, text);
+	if (*(int *)field >= 0)
+		return NULL;
 	return "a format: tsv, meyer, json, prometheus or table (for a file, redirect the output)";
 }
 
@@ -89,7 +90,7 @@ static const char *opt_source(const char *text, void *field)
 	if (!strcasecmp(text, "auto") ||
 	    metrics_backend_find(METRIC_NETS, text))
 		return NULL;
-	return "auto, kernel, bpf or procfs";
+	return source_help.s;
 }
 
 static const char *opt_disable(const char *text, void *field)
@@ -104,7 +105,7 @@ static const char *opt_disable(const char *text, void *field)
 
 static const char *opt_backend(const char *text, void *field)
 {
-	static struct reason expected;
+	static struct phrase expected;
 	const char **backend = field, *colon = strchrnul(text, ':');
 	char name[16];
 	int id;
@@ -116,9 +117,9 @@ static const char *opt_backend(const char *text, void *field)
 	backend[id] = metrics_backend_find(id, colon + 1);
 	if (backend[id])
 		return NULL;
-	reason_set(&expected, 0, "one of %s's backends: %s", name,
-		   metrics_backend_list(id).text);
-	return expected.text;
+	expected = phrase("one of %s's backends: %s", name,
+			  metrics_backend_list(id).s);
+	return expected.s;
 }
 
 #define AT(member) offsetof(struct intp_config, member)
@@ -128,9 +129,10 @@ static const struct opt options[] = {
 	  "these processes, with commas or blanks between" },
 	{ 0, "comm", "NAME", opt_strings, AT(comms),
 	  "the processes with this command name" },
-	{ 'G', "cgroup", "CGROUP", opt_strings, AT(cgroups),
+	{ 'G', "cgroup", "CGROUP", opt_strings, AT(selection.cgroups),
 	  "this cgroup, container or unit, with its descendants" },
-	{ 0, "pod", "NAMESPACE/NAME", opt_strings, AT(pods), "this pod" },
+	{ 0, "pod", "NAMESPACE/NAME", opt_strings, AT(selection.pods),
+	  "this pod" },
 	{ 'i', "interval", "SEC", opt_interval, AT(interval_ns),
 	  "time between rows (default 1)" },
 	{ 'd', "duration", "SEC", opt_time_or_zero, AT(duration_ns),
@@ -151,7 +153,7 @@ static const struct opt options[] = {
 	  "show an mbw above the peak as 100" },
 	OPT_GROUP(metrics_options, AT(metrics)),
 	{ 0, "source", "SOURCE", opt_source, AT(metrics.source),
-	  "nets: auto (default), kernel, bpf or procfs" },
+	  source_help.s },
 	{ 0, "disable-metric", "METRIC", opt_disable, AT(metrics.disabled),
 	  "do not measure this one; may repeat" },
 	{ 0, "force-backend", "METRIC:NAME", opt_backend, AT(metrics.backend),
@@ -167,23 +169,6 @@ static const struct opt options[] = {
 	  "accepted for intp; there is no ring buffer" },
 	{},
 };
-
-static int find_cgroup(struct intp_session *s)
-{
-	const struct intp_config *config = s->config;
-	struct target_error error;
-	int err = host_open(sysroot(), &s->host, &error);
-
-	if (!err && config->pods.len)
-		err = target_find_pod(s->host, config->pods.item[0], &s->cgroup,
-				      &error);
-	else if (!err)
-		err = target_find(s->host, config->cgroups.item[0], &s->cgroup,
-				  &error);
-	if (err)
-		msg_error("%s", error.text);
-	return err;
-}
 
 /* pgrep -f also matches shells that have ended by now, so some may be missing. */
 static int check_processes(const struct tids *pids, struct reason *why)
@@ -233,22 +218,21 @@ static int find_processes(struct intp_session *s, int argc, char **argv,
 static int open_session(struct intp_session *s, int argc, char **argv)
 {
 	const struct intp_config *config = s->config;
-	size_t cgroups = config->cgroups.len + config->pods.len;
-	struct reason why;
+	size_t cgroups = selection_count(&config->selection);
+	int err = 0;
 
-	if (cgroups + (config->pids.len || config->comms.len) > 1) {
-		msg_error(
+	if (cgroups + (config->pids.len || config->comms.len) > 1)
+		return reason_set(
+			s->why, -EINVAL,
 			"give one target: a cgroup, a pod, or a list of processes");
-		return -EINVAL;
-	}
-	if (cgroups && find_cgroup(s))
-		return -ENOENT;
-	if (find_processes(s, argc, argv, &why) ||
-	    metrics_open(&s->metrics, &config->metrics, s->cgroup, &why)) {
-		msg_error("%s", why.text);
-		return -EINVAL;
-	}
-	return 0;
+	if (cgroups)
+		err = host_open(sysroot(), &s->host, s->why) ?:
+			      selection_resolve(&config->selection, 0, s->host,
+						&s->cgroup, s->why);
+	err = err ?: find_processes(s, argc, argv, s->why);
+	return err   ?:
+		       metrics_open(&s->metrics, &config->metrics, s->cgroup,
+				    s->why);
 }
 
 static bool is_as_asked(const struct metrics_config *config, int id,
@@ -272,9 +256,9 @@ static int check_forced(const struct intp_session *s,
 	for (int id = 0; id < METRIC_NR; id++) {
 		if (is_as_asked(&s->config->metrics, id, &values[id]))
 			continue;
-		msg_error("%s cannot be measured as asked: %s",
-			  metric_info[id].name, values[id].note);
-		return -ENODEV;
+		return reason_set(s->why, -ENODEV,
+				  "%s cannot be measured as asked: %s",
+				  metric_info[id].name, values[id].note);
 	}
 	return 0;
 }
@@ -306,21 +290,15 @@ static void explain_values(struct intp_session *s)
 	}
 }
 
-static int write_textfile(const struct intp_session *s)
+static int write_prometheus(const struct intp_session *s)
 {
-	struct reason why = { "out of memory" };
 	struct buffer text = {};
-	FILE *out = open_memstream(&text.data, &text.len);
-	int err = -ENOMEM;
+	int err = intp_write_prometheus(s->value, &text);
 
-	if (out) {
-		intp_print_prometheus(s->value, out);
-		if (!fclose(out))
-			err = textfile_replace(s->config->textfile, &text,
-					       &why);
-	}
-	if (err)
-		msg_error("%s", why.text);
+	if (!err && s->config->textfile)
+		err = output_textfile(s->config->textfile, &text, s->why);
+	else if (!err)
+		fputs(text.data ?: "", stdout);
 	buffer_free(&text);
 	return err;
 }
@@ -329,7 +307,7 @@ static int print_row(const struct intp_session *s, uint64_t now_ns)
 {
 	const struct intp_config *config = s->config;
 
-	switch (config->format) {
+	switch (config->textfile ? FORMAT_PROMETHEUS : config->format) {
 	case FORMAT_TSV:
 		if (!s->rows && !config->no_header)
 			intp_print_header(s->value, stdout);
@@ -340,10 +318,10 @@ static int print_row(const struct intp_session *s, uint64_t now_ns)
 		break;
 	case FORMAT_JSON:
 		return intp_print_json(
-			s->value, (double)(now_ns - s->start_ns) / 1e9, stdout);
+			s->value, (double)(now_ns - s->ticker.start_ns) / 1e9,
+			stdout);
 	case FORMAT_PROMETHEUS:
-		intp_print_prometheus(s->value, stdout);
-		break;
+		return write_prometheus(s);
 	case FORMAT_TABLE:
 		fputs(s->rows ? "\n" : "", stdout);
 		return intp_print_table(s->value, stdout);
@@ -351,73 +329,47 @@ static int print_row(const struct intp_session *s, uint64_t now_ns)
 	return 0;
 }
 
-/* Returns -ENODEV, unprinted, once the target is gone. */
-static int take_row(struct intp_session *s)
+/* Returns 1 once the target is gone. */
+static int take_row(void *ctx, enum ticker_event event)
 {
+	struct intp_session *s = ctx;
 	const struct intp_config *config = s->config;
 	uint64_t now_ns = clock_mono_ns();
 	int err;
 
+	/* A sliver of a window would be a row of noise. */
+	if (event == TICKER_SIGNAL && s->rows)
+		return 0;
 	memcpy(s->value, metrics_read(s->metrics, NULL), sizeof(s->value));
 	if (metrics_target_gone(s->metrics))
-		return -ENODEV;
+		return 1;
 	if (config->clip_mbw && s->value[METRIC_MBW].percent > 100)
 		s->value[METRIC_MBW].percent = 100;
 	if (config->verbose && !s->rows)
 		intp_print_table(s->value, stderr);
 	if (config->format != FORMAT_JSON && config->format != FORMAT_TABLE)
 		explain_values(s);
-	/* main() words a failure of standard output. */
-	err = config->textfile	   ? write_textfile(s) :
-	      print_row(s, now_ns) ?:
-				     fflush(stdout);
+	err = print_row(s, now_ns);
 	s->rows++;
-	return err ? -EIO : 0;
-}
-
-static int sample(struct intp_session *s, struct ticker *ticker)
-{
-	for (;;) {
-		int event = ticker_wait(ticker, NULL, 0), err;
-
-		if (event < 0) {
-			msg_error("cannot wait: %s", strerror(-event));
-			return STATUS_ERROR;
-		}
-		/* A sliver of a window would be a row of noise. */
-		if (event == TICKER_SIGNAL && s->rows)
-			return STATUS_DONE;
-		err = take_row(s);
-		if (err == -ENODEV) {
-			msg_warn("stopped: %s",
-				 s->cgroup ? "the cgroup was removed" :
-					     "the processes have ended");
-			return ticker->end_ns || !s->rows ? STATUS_PARTIAL :
-							    STATUS_DONE;
-		}
-		if (err || event != TICKER_TICK)
-			return err ? STATUS_ERROR : STATUS_DONE;
-	}
+	return err ?: (fflush(stdout) ? -EIO : 0);
 }
 
 static int run_session(struct intp_session *s)
 {
 	const struct intp_config *config = s->config;
-	struct ticker ticker;
-	int status, err;
+	int result = check_forced(s, metrics_read(s->metrics, NULL));
 
-	if (check_forced(s, metrics_read(s->metrics, NULL)))
-		return STATUS_ERROR;
 	/* Loading BPF can take a while: the first window starts after it. */
-	s->start_ns = clock_mono_ns();
-	err = ticker_open(&ticker, config->interval_ns, config->duration_ns);
-	if (err) {
-		msg_error("cannot set a timer: %s", strerror(-err));
-		return STATUS_ERROR;
-	}
-	status = sample(s, &ticker);
-	ticker_close(&ticker);
-	return status;
+	result = result ?:
+			  ticker_open(&s->ticker, config->interval_ns,
+				      config->duration_ns, s->why);
+	result = result ?: ticker_run(&s->ticker, take_row, s, s->why);
+	ticker_close(&s->ticker);
+	if (result <= 0)
+		return result;
+	msg_warn("stopped: %s", s->cgroup ? "the cgroup was removed" :
+					    "the processes have ended");
+	return config->duration_ns || !s->rows ? STATUS_PARTIAL : STATUS_DONE;
 }
 
 static void settle_options(struct intp_config *config)
@@ -436,9 +388,9 @@ static void settle_options(struct intp_config *config)
 	}
 }
 
-static int run_intp(void *config, int argc, char **argv)
+static int run_intp(void *config, int argc, char **argv, struct reason *why)
 {
-	struct intp_session s = { .config = config };
+	struct intp_session s = { .config = config, .why = why };
 	sigset_t deferred, saved;
 	int status;
 
@@ -453,11 +405,11 @@ static int run_intp(void *config, int argc, char **argv)
 	sigprocmask(SIG_BLOCK, &deferred, &saved);
 	pipe_guard_stdio();
 	settle_options(config);
-	status = open_session(&s, argc, argv) ? STATUS_ERROR : run_session(&s);
+	status = open_session(&s, argc, argv) ?: run_session(&s);
 	metrics_close(s.metrics);
 	target_free(s.cgroup);
-	if (s.host)
-		host_close(s.host);
+
+	host_close(s.host);
 	free(s.pids.tid);
 	sigprocmask(SIG_SETMASK, &saved, NULL);
 	return status;

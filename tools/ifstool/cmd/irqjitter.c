@@ -45,8 +45,7 @@ static void note_targets(struct jitter_run *run, const struct cpulist *cpus)
 		len += snprintf(text + len, sizeof(text) - len,
 				first == cpu ? ",%d" : ",%d-%d", first, cpu);
 	}
-	jitter_fact_text(&run->settings, "target_cpus",
-			 cpus ? text + 1 : "all");
+	meta_text(&run->settings, "target_cpus", cpus ? text + 1 : "all");
 }
 
 static int configure(struct jitter_run *run, void *data)
@@ -78,7 +77,7 @@ static int configure(struct jitter_run *run, void *data)
 			      1U << JITTER_WAIT | 1U << JITTER_UNHANDLED |
 			      (args->napi ? 1U << JITTER_NAPI : 0);
 	note_targets(run, request->cpus);
-	jitter_fact_bool(&run->settings, "napi", request->napi);
+	meta_bool(&run->settings, "napi", request->napi);
 	return jitter_arg_u64(run, "--buffer-kb", args->buffer_kb, 4,
 			      MAX_BUFFER_KB, &request->buffer_kb);
 }
@@ -87,11 +86,11 @@ static int measure(struct jitter_run *run, void *data)
 {
 	const struct irq_args *args = data;
 
-	jitter_fact_u64(&run->probe, "buffer_kb", args->request.buffer_kb);
+	meta_u64(&run->probe, "buffer_kb", args->request.buffer_kb);
 	return irq_probe(run, &args->request);
 }
 
-static int run_irqjitter(void *args, int argc, char **argv)
+static int run_irqjitter(void *args, int argc, char **argv, struct reason *why)
 {
 	return jitter_command_run(
 		&(struct jitter_command){ JITTER_IRQ, configure, measure },

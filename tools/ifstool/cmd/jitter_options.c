@@ -102,7 +102,7 @@ int jitter_arg_batch(struct jitter_run *run, const struct jitter_args *args,
 				 BATCH_MAX_RECORDS, &value);
 
 	*batch = value;
-	jitter_fact_u64(&run->settings, "batch", value);
+	meta_u64(&run->settings, "batch", value);
 	return err;
 }
 
@@ -202,49 +202,34 @@ static int configure(struct jitter_run *run, const struct jitter_args *args)
 	pipe_guard_stdio();
 	run->out = stdout;
 
-	jitter_fact_text(&run->settings, "version", IFSTOOL_VERSION);
-	jitter_fact_u64(&run->settings, "interval_ns", config->interval_ns);
-	jitter_fact_maybe(&run->settings, "duration_ns", args->duration,
-			  config->duration_ns);
-	jitter_fact_maybe(&run->settings, "samples", args->samples,
-			  config->samples);
-	jitter_fact_bool(&run->settings, "raw", config->raw);
+	meta_text(&run->settings, "version", IFSTOOL_VERSION);
+	meta_u64(&run->settings, "interval_ns", config->interval_ns);
+	meta_maybe(&run->settings, "duration_ns", args->duration,
+		   config->duration_ns);
+	meta_maybe(&run->settings, "samples", args->samples, config->samples);
+	meta_bool(&run->settings, "raw", config->raw);
 	return err;
 }
 
-static void describe_build(struct jitter_facts *build, enum jitter_tool tool)
+static void describe_build(struct meta *build, enum jitter_tool tool)
 {
-	jitter_fact_text(build, "tool", jitter_tool_names[tool]);
-	jitter_fact_text(build, "version", IFSTOOL_VERSION);
-	jitter_fact_int(build, "format", JITTER_FORMAT);
-	jitter_fact_text(build, "compiler", __VERSION__);
+	meta_text(build, "tool", jitter_tool_names[tool]);
+	meta_text(build, "version", IFSTOOL_VERSION);
+	meta_int(build, "format", JITTER_FORMAT);
+	meta_text(build, "compiler", __VERSION__);
 
 	/* AT_BASE is where the dynamic linker is. */
-	jitter_fact_text(build, "linkage",
-			 getauxval(AT_BASE) ? "dynamic" : "static");
-	jitter_fact_text(build, "counter", COUNTER_NAME);
-}
-
-static int describe_boot(struct jitter_facts *host, bool show)
-{
-	struct meta boot = {};
-	int err = source_describe_boot(show, &boot);
-
-	jitter_fact_text(host, secret_key(SECRET_CMDLINE),
-			 meta_get(&boot, secret_key(SECRET_CMDLINE)));
-	jitter_fact_text(host, secret_rest_key(SECRET_CMDLINE),
-			 meta_get(&boot, secret_rest_key(SECRET_CMDLINE)));
-	meta_free(&boot);
-	return err;
+	meta_text(build, "linkage", getauxval(AT_BASE) ? "dynamic" : "static");
+	meta_text(build, "counter", COUNTER_NAME);
 }
 
 static void tell_outcome(const struct jitter_run *run)
 {
-	if (run->observed.nr)
+	if (run->observed.len)
 		jitter_text_facts("memjitter: the mapping at the end:",
 				  &run->observed, stderr);
-	if (run->error[0])
-		msg_error("%s", run->error);
+	if (run->error.text[0])
+		msg_error("%s", run->error.text);
 	for (int i = 0; run->started && i < JITTER_NR_FLAWS; i++)
 		if (run->total.flaws & 1U << i)
 			msg_warn("unqualified (%s): %s", jitter_flaws[i].name,
@@ -259,8 +244,11 @@ static int measure(struct jitter_run *run, const struct jitter_command *command,
 
 	err = err ?: parse_thresholds(run, args->threshold);
 	err = err ?: session_open(run);
-	if (!err && args->json)
-		err = describe_boot(&run->host, args->record_command);
+	if (!err && args->json) {
+		meta_text(&run->host, secret_key(SECRET_CMDLINE), NULL);
+		meta_text(&run->host, secret_rest_key(SECRET_CMDLINE), NULL);
+		err = source_describe_boot(args->record_command, &run->host);
+	}
 	err = err ?: command->measure(run, args);
 	session_close();
 	if (err)

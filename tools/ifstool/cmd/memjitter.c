@@ -197,31 +197,30 @@ static int check_layout(struct jitter_run *run, const struct mem_options *o)
 	return check_rules(run, rules, ARRAY_SIZE(rules));
 }
 
-static void note_settings(struct jitter_facts *settings,
-			  const struct mem_options *o, int mode)
+static void note_settings(struct meta *settings, const struct mem_options *o,
+			  int mode)
 {
 	const struct mapping_policy *policy = &o->policy;
 
-	jitter_fact_text(settings, "mode", modes[mode]);
-	jitter_fact_text(settings, "operation",
-			 operations[o->metric - JITTER_READ]);
-	jitter_fact_u64(settings, "bytes", policy->bytes);
-	jitter_fact_maybe(settings, "hugetlb_bytes", policy->hugetlb_bytes,
-			  policy->hugetlb_bytes);
+	meta_text(settings, "mode", modes[mode]);
+	meta_text(settings, "operation", operations[o->metric - JITTER_READ]);
+	meta_u64(settings, "bytes", policy->bytes);
+	meta_maybe(settings, "hugetlb_bytes", policy->hugetlb_bytes,
+		   policy->hugetlb_bytes);
 	if (mode == MODE_ALLOC)
 		return;
-	jitter_fact_text(settings, "pattern", patterns[o->pattern]);
-	jitter_fact_u64(settings, "stride", o->stride);
-	jitter_fact_u64(settings, "offset", o->offset);
-	jitter_fact_u64(settings, "seed", o->seed);
+	meta_text(settings, "pattern", patterns[o->pattern]);
+	meta_u64(settings, "stride", o->stride);
+	meta_u64(settings, "offset", o->offset);
+	meta_u64(settings, "seed", o->seed);
 	if (mode == MODE_FIRST_TOUCH)
-		jitter_fact_text(settings, "reset", resets[!o->remap]);
-	jitter_fact_text(settings, "lock", locks[policy->lock]);
-	jitter_fact_text(settings, "thp", thps[policy->thp]);
+		meta_text(settings, "reset", resets[!o->remap]);
+	meta_text(settings, "lock", locks[policy->lock]);
+	meta_text(settings, "thp", thps[policy->thp]);
 	if (policy->node < 0)
-		jitter_fact_text(settings, "numa_node", NULL);
+		meta_text(settings, "numa_node", NULL);
 	else
-		jitter_fact_int(settings, "numa_node", policy->node);
+		meta_int(settings, "numa_node", policy->node);
 }
 
 static int configure(struct jitter_run *run, void *data)
@@ -256,7 +255,7 @@ static int measure(struct jitter_run *run, void *args)
 	return mem_probe(run, &((struct mem_args *)args)->options);
 }
 
-static int run_memjitter(void *args, int argc, char **argv)
+static int run_memjitter(void *args, int argc, char **argv, struct reason *why)
 {
 	return jitter_command_run(
 		&(struct jitter_command){ JITTER_MEM, configure, measure },

@@ -1,142 +1,105 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* ifstool monitor: record cgroups into a capture. */
+#include <errno.h>
 #include <string.h>
 
 #include "cmd/command.h"
+#include "explain/explanation.h"
 #include "feed/recorder.h"
-#include "explain/summary.h"
 #include "source/describe.h"
 #include "util/clock.h"
-#include "util/text.h"
-#include "util/ticker.h"
 
 /* A duration this long has no end in view, so a signal cuts nothing short. */
 #define UNTIL_STOPPED_NS (NSEC_PER_SEC * 365 * 86400)
 
-struct monitor_config {
-	struct recorder_config recorder;
+struct monitor {
+	struct recorder rec;
+	struct query query;
 	struct metrics_config metrics;
-	uint64_t duration_ns;
 	uint64_t max_depth;
-};
-
-struct monitor_session {
-	const struct monitor_config *config;
-	struct recorder *rec;
-	struct ticker ticker;
+	bool recursive, no_culprits;
 	uint64_t samples;
-	size_t named, named_left;
 	size_t most_cgroups;
 };
 
-#define AT(member) offsetof(struct monitor_config, member)
+#define AT(member) offsetof(struct monitor, member)
 
 static const struct opt options[] = {
-	OPT_GROUP(selection_options, AT(recorder.selection)),
-	{ 'd', "duration", "SEC", opt_time, AT(duration_ns),
+	OPT_GROUP(query_live_options, AT(query)),
+	{ 'd', "duration", "SEC", opt_time, AT(rec.feed.duration_ns),
 	  "how long to record (default 30); 365d is until stopped" },
-	{ 'i', "interval", "SEC", opt_interval, AT(recorder.interval_ns),
+	{ 'i', "interval", "SEC", opt_interval, AT(rec.feed.interval_ns),
 	  "time between samples (default 1)" },
-	{ 'o', "output", "CSV", opt_string, AT(recorder.output),
+	{ 'o', "output", "CSV", opt_string, AT(rec.output),
 	  "the capture (default capture.csv); .gz compresses, - is standard output" },
-	{ 'r', "recursive", NULL, opt_flag, AT(recorder.selection.recursive),
+	{ 'r', "recursive", NULL, opt_flag, AT(recursive),
 	  "record each descendant too, as they come and go" },
 	{ 0, "max-depth", "N", opt_count, AT(max_depth),
 	  "like --recursive, down to N levels" },
-	{ 0, "no-culprits", NULL, opt_flag, AT(recorder.no_culprits),
+	{ 0, "no-culprits", NULL, opt_flag, AT(no_culprits),
 	  "do not record who took the time" },
-	{ 0, "record-command", NULL, opt_flag, AT(recorder.record_command),
+	{ 0, "record-command", NULL, opt_flag, AT(rec.record_command),
 	  DESCRIBE_SHOW_HELP },
-	{ 'q', "quiet", NULL, opt_flag, AT(recorder.quiet),
+	{ 'q', "quiet", NULL, opt_flag, AT(rec.quiet),
 	  "print only warnings and errors" },
 	OPT_GROUP(metrics_options, AT(metrics)),
 	{},
 };
 
-static size_t count_named(const struct sampler *sampler)
+static int on_round(void *owner)
 {
-	size_t named = 0;
-
-	for (size_t i = 0; i < sampler_count(sampler); i++)
-		named += sampler_get(sampler, i)->selected;
-	return named;
-}
-
-static void show_progress(const struct monitor_session *s)
-{
-	uint64_t elapsed_ns = clock_mono_ns() - s->ticker.start_ns;
+	struct monitor *m = owner;
+	const struct feed *feed = owner;
 	uint64_t stolen_ns;
-	bool known = snapshot_stolen(recorder_sum(s->rec), &stolen_ns);
+	bool known = snapshot_stolen(&m->rec.sum, &stolen_ns);
 
-	msg_progress("%.0f of %g s, %" PRIu64 " samples%s%s",
-		     (double)elapsed_ns / NSEC_PER_SEC,
-		     (double)s->config->duration_ns / NSEC_PER_SEC, s->samples,
-		     known ? ", stolen " : "",
-		     known ? text_ns((double)stolen_ns).s : "");
+	m->samples += !feed->exhausted;
+	m->most_cgroups =
+		max_u64(m->most_cgroups, sampler_count(feed->sampler));
+	if (!m->rec.quiet)
+		msg_progress("%.0f of %g s, %" PRIu64 " samples%s%s",
+			     (double)(clock_mono_ns() - feed->ticker.start_ns) /
+				     1e9,
+			     (double)feed->duration_ns / 1e9, m->samples,
+			     known ? ", stolen " : "",
+			     known ? text_ns((double)stolen_ns).s : "");
+	return 0;
 }
 
-static int take_sample(struct monitor_session *s)
+static void print_outcome(const struct monitor *m)
 {
-	const struct sampler *sampler = recorder_sampler(s->rec);
-	int err = recorder_sample(s->rec);
-
-	s->samples += !err;
-	s->named_left = count_named(sampler);
-	s->most_cgroups = max_u64(s->most_cgroups, sampler_count(sampler));
-	if (!s->config->recorder.quiet)
-		show_progress(s);
-	return err;
-}
-
-/* A signal ends the run as the duration does, with a closing sample. */
-static int record(struct monitor_session *s)
-{
-	int event = TICKER_TICK, err = take_sample(s);
-
-	while (!err && event == TICKER_TICK) {
-		event = ticker_wait(&s->ticker, NULL, 0);
-		if (event < 0) {
-			msg_error("cannot wait: %s", strerror(-event));
-			return event;
-		}
-		err = take_sample(s);
-	}
-	return err;
-}
-
-static void print_outcome(const struct monitor_session *s)
-{
-	const struct snapshot *sum = recorder_sum(s->rec);
-	const char *output = s->config->recorder.output;
+	const struct snapshot *sum = &m->rec.sum;
 
 	msg_info("wrote %" PRIu64 " samples of %zu cgroup%s over %s to %s",
-		 s->samples, s->most_cgroups, s->most_cgroups == 1 ? "" : "s",
+		 m->samples, m->most_cgroups, m->most_cgroups == 1 ? "" : "s",
 		 text_ns((double)sum->span_ns).s,
-		 strcmp(output, "-") ? output : "standard output");
+		 strcmp(m->rec.output, "-") ? m->rec.output :
+					      "standard output");
 	if (sum->span_ns)
-		msg_info("%s", summary_headline(sum).text);
+		msg_info("%s", summary_headline(sum).s);
 }
 
 /* Says what the capture lacks, there and on stderr. Returns the status. */
-static int note_gaps(const struct monitor_session *s, struct meta *closing)
+static int note_gaps(const struct recorder *rec, struct meta *closing)
 {
-	uint64_t skipped = sampler_skipped(recorder_sampler(s->rec));
-	uint64_t lost = snapshot_lost(recorder_sum(s->rec));
+	const struct ticker *ticker = &rec->feed.ticker;
+	uint64_t skipped = sampler_skipped(rec->feed.sampler),
+		 lost = snapshot_lost(&rec->sum);
+	size_t named = 0, gone = 0;
 
-	if (s->ticker.signal && s->config->duration_ns < UNTIL_STOPPED_NS) {
-		if (!s->config->recorder.quiet)
+	if (ticker->signal && rec->feed.duration_ns < UNTIL_STOPPED_NS) {
+		if (!rec->quiet)
 			msg_info("stopped early by SIG%s",
-				 sigabbrev_np(s->ticker.signal));
+				 sigabbrev_np(ticker->signal));
 		meta_set(closing, META_STOPPED, "SIG%s",
-			 sigabbrev_np(s->ticker.signal));
+			 sigabbrev_np(ticker->signal));
 	}
-	if (s->ticker.missed) {
+	if (ticker->missed) {
 		msg_warn(
 			"%" PRIu64
 			" samples were due while the last was unfinished; their counts are in the next; a longer -i avoids this",
-			s->ticker.missed);
-		meta_set(closing, "missed_samples", "%" PRIu64,
-			 s->ticker.missed);
+			ticker->missed);
+		meta_u64(closing, "missed_samples", ticker->missed);
 	}
 	if (lost)
 		msg_warn("the source lost %" PRIu64
@@ -145,69 +108,54 @@ static int note_gaps(const struct monitor_session *s, struct meta *closing)
 	if (skipped) {
 		msg_warn("%" PRIu64 " readings failed and were skipped",
 			 skipped);
-		meta_set(closing, "skipped_readings", "%" PRIu64, skipped);
+		meta_u64(closing, "skipped_readings", skipped);
 	}
-	if (s->named_left == s->named)
-		return skipped ? STATUS_PARTIAL : STATUS_DONE;
-	if (s->named == 1)
+	for_each_feed_cgroup(cg, &rec->feed) {
+		named += cg->named;
+		gone += cg->gone;
+	}
+	if (gone && named == 1)
 		msg_warn("stopped early: the cgroup was removed");
-	else
+	else if (gone)
 		msg_warn("%zu of the %zu cgroups were removed during the run",
-			 s->named - s->named_left, s->named);
+			 gone, named);
 	/* A signal cut every cgroup short, so it says more. */
-	if (!meta_get(closing, META_STOPPED))
-		meta_set(closing, META_STOPPED, META_REMOVED);
-	return STATUS_PARTIAL;
+	if (gone && !meta_get(closing, META_STOPPED))
+		meta_text(closing, META_STOPPED, META_REMOVED);
+	return gone || skipped ? STATUS_PARTIAL : STATUS_DONE;
 }
 
-static int run_session(struct monitor_session *s)
+/* A signal ends the run as the duration does, with a closing sample. */
+static int run_monitor(void *arg, int argc, char **argv, struct reason *why)
 {
+	struct monitor *m = arg;
+	struct feed *feed = arg;
 	struct meta closing = {};
-	int err, status = STATUS_ERROR;
+	int status;
 
-	s->named = count_named(recorder_sampler(s->rec));
-	err = record(s);
-	if (!err || err == -ENODEV)
-		status = note_gaps(s, &closing);
-	if (!s->samples)
-		status = STATUS_ERROR;
-	if (status != STATUS_ERROR && !s->config->recorder.quiet)
-		print_outcome(s);
-	if (recorder_close(s->rec, status == STATUS_ERROR ? NULL : &closing))
-		status = STATUS_ERROR;
+	m->query.selection.max_depth = min_u64(
+		m->max_depth ?: m->recursive * UINT64_MAX, TARGET_ANY_DEPTH);
+	feed->query = &m->query;
+	feed->why = why;
+	feed->flags = m->no_culprits ? 0 : SOURCE_CULPRITS;
+	feed->metrics = &m->metrics;
+	status = recorder_open(&m->rec) ?: feed_run(feed);
+	status = status ?: note_gaps(&m->rec, &closing);
+	if (status >= 0 && !m->samples)
+		status = reason_set(why, -ENODEV, "no sample was taken");
+	if (status >= 0 && !m->rec.quiet)
+		print_outcome(m);
+	status = recorder_close(&m->rec, status < 0 ? NULL : &closing) ?:
+									 status;
 	meta_free(&closing);
 	return status;
 }
 
-static int run_monitor(void *arg, int argc, char **argv)
-{
-	struct monitor_config *config = arg;
-	struct selection *selection = &config->recorder.selection;
-	struct monitor_session session = { .config = config };
-	int err, status;
-
-	selection->recursive |= config->max_depth > 0;
-	selection->max_depth = min_u64(config->max_depth, UINT32_MAX);
-	config->recorder.metrics = &config->metrics;
-	session.rec = recorder_open(&config->recorder);
-	if (!session.rec)
-		return STATUS_ERROR;
-	/* Signals stay blocked until the capture is closed. */
-	err = ticker_open(&session.ticker, config->recorder.interval_ns,
-			  config->duration_ns);
-	if (err) {
-		msg_error("cannot set a timer: %s", strerror(-err));
-		recorder_close(session.rec, NULL);
-		return STATUS_ERROR;
-	}
-	status = run_session(&session);
-	ticker_close(&session.ticker);
-	return status;
-}
-
-static const struct monitor_config defaults = {
-	.recorder = { .output = "capture.csv", .interval_ns = NSEC_PER_SEC },
-	.duration_ns = 30 * NSEC_PER_SEC,
+static const struct monitor defaults = {
+	.rec = { .feed = { .interval_ns = NSEC_PER_SEC,
+			   .duration_ns = 30 * NSEC_PER_SEC },
+		 .output = "capture.csv",
+		 .round = on_round },
 };
 
 static struct command monitor = {

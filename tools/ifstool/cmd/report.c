@@ -24,20 +24,14 @@ static const struct opt options[] = {
 };
 
 /* Finds out before a long read, and leaves the file as it was. */
-static bool can_write(const char *path)
+static int check_output(const char *path, struct reason *why)
 {
-	struct reason why;
-
-	if (run_files_is_run(path)) {
-		msg_error(
+	if (run_files_is_run(path))
+		return reason_set(
+			why, -EEXIST,
 			"%s: the output would overwrite a capture, or pass for one; end its name in .html",
 			path);
-		return false;
-	}
-	if (!output_check(path, &why))
-		return true;
-	msg_error("%s", why.text);
-	return false;
+	return output_check(path, why);
 }
 
 /* All in memory, so that a failure leaves an earlier report alone. */
@@ -79,34 +73,29 @@ static void announce(const struct result *result, const char *output)
 		msg_info("wrote %s. %s.", output, headline.text.s);
 }
 
-static int run_report(void *arg, int argc, char **argv)
+static int run_report(void *arg, int argc, char **argv, struct reason *why)
 {
 	struct report_config *config = arg;
 	struct runs_request *request = &config->inputs.request;
 	enum gnuplot_format format = gnuplot_format_of(config->output);
 	struct result result = { 0 };
 	struct buffer content = { 0 };
-	int status = STATUS_ERROR;
-	struct reason why;
+	int err;
 
 	request->many = true;
 	request->output = config->output;
 	request->columns = format ? GNUPLOT_COLUMNS : HTML_COLUMNS;
-	if (!compare_take_paths(&config->inputs, argc, argv, false) ||
-	    !can_write(config->output) ||
-	    !compare_run(&config->inputs, &result))
-		goto out;
-	if (render(&result, format, &content, &why) ||
-	    output_replace(config->output, &content, &why)) {
-		msg_error("%s", why.text);
-		goto out;
-	}
-	announce(&result, config->output);
-	status = compare_status(&result);
-out:
+	err = compare_take_paths(&config->inputs, argc, argv, false, why);
+	err = err ?: check_output(config->output, why);
+	err = err ?: compare_run(&config->inputs, &result, why);
+	err = err ?: render(&result, format, &content, why);
+	err = err ?: output_replace(config->output, &content, why);
+	if (!err)
+		announce(&result, config->output);
+	err = err ?: compare_status(&result);
 	buffer_free(&content);
 	result_free(&result);
-	return status;
+	return err;
 }
 
 static struct command report_command = {

@@ -18,8 +18,6 @@
 #include "util/output.h"
 #include "util/parse.h"
 #include "util/pipe.h"
-#include "util/text.h"
-#include "util/ticker.h"
 
 #define CGROUP_NAME "ifstool-run"
 #define VERSUS "--versus"
@@ -49,7 +47,9 @@ struct run_series {
 	struct host *host;
 	struct tested sides[2];
 	size_t nr_sides;
-	const char *source; /* once chosen, so that every run has the same */
+	struct short_text
+		source; /* once chosen, so that every run has the same */
+	struct reason *why;
 	sigset_t child_mask;
 	uint64_t kept, failed;
 	int claims[3]; /* the folder, and its base and curr */
@@ -57,54 +57,19 @@ struct run_series {
 };
 
 struct trial {
+	struct recorder rec;
 	struct run_series *series;
 	struct tested *side;
 	struct scratch cgroup;
-	struct recorder *recorder;
+
 	struct child child;
 	int exit_status;
-	uint64_t wall_ns;
+	uint64_t start_ns, wall_ns;
 };
 
-static int fail(int err, const char *object)
+static int fail(const struct run_series *series, int err, const char *object)
 {
-	msg_error("%s: %s", object, strerror(-err));
-	return err;
-}
-
-static int open_recorder(struct trial *trial, const char *path)
-{
-	const struct target *target = trial->cgroup.target;
-	const char *dir = target->dir[target->hier];
-	struct run_series *series = trial->series;
-	struct sampler *sampler;
-
-	trial->recorder = recorder_open(&(struct recorder_config){
-		.selection.cgroups = { .item = &dir, .len = 1 },
-		.selection.source = series->source ?: series->config->source,
-		.output = path,
-		.interval_ns = series->config->interval_ns,
-		.meta = &trial->side->meta,
-		.record_command = series->config->record_command,
-		.quiet = series->source,
-	});
-	if (!trial->recorder)
-		return -EIO;
-	sampler = recorder_sampler(trial->recorder);
-	series->source = sampler_source(sampler)->ops->name;
-	/* The real name has our process id, which would differ between series. */
-	sampler_get(sampler, 0)->name = CGROUP_NAME;
-	return 0;
-}
-
-static int sample(struct trial *trial)
-{
-	int ret = recorder_sample(trial->recorder);
-
-	if (ret == -ENODEV)
-		msg_error("%s: the cgroup was removed during the run",
-			  trial->cgroup.target->name);
-	return ret;
+	return reason_set(series->why, err, "%s: %s", object, strerror(-err));
 }
 
 /* Lets the command end by itself; removing the cgroup kills it otherwise. */
@@ -119,108 +84,117 @@ static int interrupt(struct trial *trial, int signal)
 	return -EINTR;
 }
 
-static int follow(struct trial *trial, struct ticker *ticker)
+static int on_event(void *owner, enum ticker_event event)
 {
-	uint64_t start_ns = clock_mono_ns();
-	int ret = child_release(&trial->child);
+	struct trial *trial = owner;
+	struct feed *feed = owner;
 
-	if (ret) {
-		msg_error("cannot run %s: %s%s", trial->side->argv[0],
-			  strerror(-ret),
-			  strchr(trial->side->argv[0], ' ') ?
-				  "; for a shell command, use: sh -c '...'" :
-				  "");
-		return ret;
-	}
-	while (!ret) {
-		int event = ticker_wait(ticker, NULL, 0);
+	if (feed->ticker.ending)
+		return interrupt(trial, feed->ticker.signal);
+	feed->stop = child_ended(&trial->child, &trial->exit_status);
+	trial->wall_ns = clock_mono_ns() - trial->start_ns;
+	return feed->stop || event == TICKER_TICK;
+}
 
-		if (event < 0)
-			return fail(event, "cannot wait");
-		if (event == TICKER_SIGNAL && ticker->signal != SIGCHLD)
-			return interrupt(trial, ticker->signal);
-		if (child_ended(&trial->child, &trial->exit_status)) {
-			trial->wall_ns = clock_mono_ns() - start_ns;
-			return sample(trial);
-		}
-		if (event == TICKER_TICK)
-			ret = sample(trial);
-	}
-	return ret;
+/* The command starts after the first sample. */
+static int on_round(void *owner)
+{
+	struct trial *trial = owner;
+	struct feed *feed = owner;
+	const char *program = trial->side->argv[0];
+	int err;
+
+	if (feed->exhausted)
+		return reason_set(feed->why, -ENODEV,
+				  "%s: the cgroup was removed during the run",
+				  trial->cgroup.target->name);
+	err = feed->rounds > 1 ? 0 : ticker_catch(&feed->ticker, SIGCHLD);
+	if (err || feed->rounds > 1)
+		return err;
+	trial->start_ns = clock_mono_ns();
+	err = child_release(&trial->child);
+	return err ? reason_set(
+			     feed->why, err, "cannot run %s: %s%s", program,
+			     strerror(-err),
+			     strchr(program, ' ') ?
+				     "; for a shell command, use: sh -c '...'" :
+				     "") :
+		     0;
 }
 
 /* The move into the cgroup takes milliseconds, so it precedes the clock. */
 static int execute(struct trial *trial)
 {
-	struct ticker ticker;
-	struct reason why;
-	int ret = child_start(&trial->child, trial->side->argv,
-			      &trial->series->child_mask);
+	struct run_series *series = trial->series;
+	struct feed *feed = &trial->rec.feed;
+	int err = child_start(&trial->child, trial->side->argv,
+			      &series->child_mask);
 
-	if (ret)
-		return fail(ret, "cannot start a process");
-	ret = scratch_enter(&trial->cgroup, trial->child.pid, &why);
-	if (ret) {
-		msg_error("%s", why.text);
-		return ret;
-	}
-	ret = ticker_open(&ticker, trial->series->config->interval_ns, 0);
-	if (ret)
-		return fail(ret, "cannot set a timer");
-	ret = ticker_catch(&ticker, SIGCHLD);
-	if (ret)
-		fail(ret, "cannot catch SIGCHLD");
-	else
-		ret = sample(trial) ?: follow(trial, &ticker);
-	ticker_close(&ticker);
-	return ret;
+	if (err)
+		return fail(series, err, "cannot start a process");
+	series->source =
+		short_text("%s", sampler_source(feed->sampler)->ops->name);
+	/* The real name has our process id, which would differ between series. */
+	TAILQ_FIRST(&feed->cgroups)->name = CGROUP_NAME;
+	err = meta_copy(feed->meta, &trial->side->meta);
+	err = err ?: scratch_enter(&trial->cgroup, trial->child.pid, feed->why);
+	err = err ?: feed_run(feed);
+	/* A signal from now on waits for the next run. */
+	ticker_close(&feed->ticker);
+	return err;
 }
 
 static int describe(const struct trial *trial, const char *title,
 		    struct meta *closing)
 {
+	const struct snapshot *sum = &trial->rec.sum;
 	uint64_t cpu_ns = 0, stolen_ns = 0;
 	bool has_cpu = !scratch_cpu_ns(&trial->cgroup, &cpu_ns);
-	bool has_stolen =
-		snapshot_stolen(recorder_sum(trial->recorder), &stolen_ns);
+	bool has_stolen = snapshot_stolen(sum, &stolen_ns);
 
 	msg_info("%s: exit %d, wall %s, CPU %s, stolen %s%s", title,
 		 trial->exit_status, text_ns((double)trial->wall_ns).s,
 		 has_cpu ? text_ns((double)cpu_ns).s : "unknown",
-		 snapshot_stolen_at_least(recorder_sum(trial->recorder)) ?
-			 "at least " :
-			 "",
+		 snapshot_stolen_at_least(sum) ? "at least " : "",
 		 has_stolen ? text_ns((double)stolen_ns).s : "unknown");
-	if (meta_set(closing, "run", "%" PRIu64, trial->side->last + 1) ||
-	    meta_set(closing, "exit_status", "%d", trial->exit_status) ||
-	    meta_set(closing, "wall_ns", "%" PRIu64, trial->wall_ns) ||
-	    (has_cpu && meta_set(closing, "cpu_ns", "%" PRIu64, cpu_ns)))
-		return fail(-ENOMEM, title);
-	return 0;
+	meta_u64(closing, "run", trial->side->last + 1);
+	meta_int(closing, "exit_status", trial->exit_status);
+	meta_u64(closing, "wall_ns", trial->wall_ns);
+	return has_cpu ? meta_u64(closing, "cpu_ns", cpu_ns) : closing->err;
 }
 
 static int record(struct trial *trial, const char *path, const char *title)
 {
+	struct run_series *series = trial->series;
+	const struct run_config *config = series->config;
+	struct query query = { .source = *series->source.s ? series->source.s :
+							     config->source };
 	struct meta closing = { 0 };
-	struct reason why;
-	int ret = scratch_create(&trial->cgroup, trial->series->host,
-				 CGROUP_NAME, &why);
+	const char *dir;
+	struct reason left;
+	int ret = scratch_create(&trial->cgroup, series->host, CGROUP_NAME,
+				 series->why);
 
-	if (ret) {
-		msg_error("%s", why.text);
+	if (ret)
 		return ret;
-	}
-	ret = open_recorder(trial, path);
-	if (!ret) {
-		ret = execute(trial) ?: describe(trial, title, &closing);
-		if (recorder_close(trial->recorder, ret ? NULL : &closing) &&
-		    !ret)
-			ret = -EIO;
-	}
+	dir = trial->cgroup.target->dir[trial->cgroup.target->hier];
+	query.selection.cgroups = (struct strings){ &dir, 1 };
+	trial->rec = (struct recorder){
+		{ &query, series->why, SOURCE_CULPRITS, config->interval_ns,
+		  .wake = on_event },
+		.output = path,
+		.record_command = config->record_command,
+		.quiet = *series->source.s,
+		.round = on_round,
+	};
+	ret = recorder_open(&trial->rec) ?: execute(trial);
+	ret = ret ?: describe(trial, title, &closing);
+	ret = recorder_close(&trial->rec, ret ? NULL : &closing) ?: ret;
 	child_stop(&trial->child);
-	if (scratch_remove(&trial->cgroup, &why)) {
-		msg_error("%s", why.text);
-		ret = ret ?: -EBUSY;
+	if (scratch_remove(&trial->cgroup, &left)) {
+		if (ret)
+			msg_error("%s", left.text);
+		ret = ret ?: reason_set(series->why, -EBUSY, "%s", left.text);
 	}
 	meta_free(&closing);
 	return ret;
@@ -232,25 +206,23 @@ static int run_once(struct run_series *series, struct tested *side,
 {
 	const struct run_config *config = series->config;
 	struct trial trial = { .series = series, .side = side };
-	char whole[PATH_MAX + 32], part[sizeof(whole) + 8], title[96];
+	char whole[PATH_MAX + 32], part[sizeof(whole) + 8];
 	bool keep = round >= config->warmup;
+	struct short_text title =
+		short_text("%s%s %" PRIu64 " of %" PRIu64, side->label,
+			   keep ? "run" : "warm-up",
+			   round + 1 - (keep ? config->warmup : 0),
+			   keep ? config->runs : config->warmup);
 	int ret;
 
 	snprintf(whole, sizeof(whole), "%s/run-%03" PRIu64 ".csv", side->dir.s,
 		 side->last + 1);
 	snprintf(part, sizeof(part), "%s.part", whole);
-	snprintf(title, sizeof(title), "%s%s %" PRIu64 " of %" PRIu64,
-		 side->label, keep ? "run" : "warm-up",
-		 round + 1 - (keep ? config->warmup : 0),
-		 keep ? config->runs : config->warmup);
 	unlink(part); /* of a run that was killed */
-	ret = record(&trial, part, title);
-	if (ret || !keep) {
-		unlink(part);
-		return ret;
-	}
-	if (rename(part, whole))
-		return fail(-errno, whole);
+	ret = record(&trial, part, title.s);
+	ret = output_publish(part, whole, ret ?: !keep, series->why);
+	if (ret)
+		return ret < 0 ? ret : 0;
 	side->last++;
 	series->kept++;
 	series->failed += trial.exit_status != 0;
@@ -271,13 +243,13 @@ static int run_all(struct run_series *series)
 	return ret;
 }
 
-static int find_last_run(struct tested *side)
+static int find_last_run(const struct run_series *series, struct tested *side)
 {
 	DIR *dir = opendir(side->dir.s);
 	const struct dirent *ent;
 
 	if (!dir)
-		return fail(-errno, side->dir.s);
+		return fail(series, -errno, side->dir.s);
 	while ((ent = readdir(dir))) {
 		const char *rest = text_after(ent->d_name, "run-");
 		uint64_t number;
@@ -298,20 +270,20 @@ static int claim_dir(struct run_series *series, struct path *dir,
 
 	if (snprintf(dir->s, PATH_MAX, "%s%s", series->config->output,
 		     folder) >= PATH_MAX)
-		return fail(-ENAMETOOLONG, "-o");
+		return fail(series, -ENAMETOOLONG, "-o");
 	ret = file_make_dirs(dir->s);
 	if (ret)
-		return fail(ret, dir->s);
+		return fail(series, ret, dir->s);
 	fd = open(dir->s, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (fd < 0)
-		return fail(-errno, dir->s);
+		return fail(series, -errno, dir->s);
 	series->claims[series->nr_claims++] = fd;
 	if (output_claim(fd))
 		return 0;
-	msg_error(
+	return reason_set(
+		series->why, -EBUSY,
 		"%s: another process is writing runs there; wait for it, or choose another folder",
 		dir->s);
-	return -EBUSY;
 }
 
 static int note_command(struct tested *side, bool show)
@@ -326,27 +298,26 @@ static int note_command(struct tested *side, bool show)
 		      secret_record(&side->meta, SECRET_COMMAND, text.data,
 				    show);
 	buffer_free(&text);
-	return ret ? fail(ret, side->argv[0]) : 0;
+	return ret;
 }
 
 static int prepare(struct run_series *series, struct tested *side,
 		   const char *folder)
 {
 	const struct run_config *config = series->config;
-	int ret = claim_dir(series, &side->dir, folder) ?: find_last_run(side);
+	int ret = claim_dir(series, &side->dir, folder) ?:
+			  find_last_run(series, side);
 
-	if (!ret && side->last && !config->append) {
-		msg_error(
+	if (!ret && side->last && !config->append)
+		return reason_set(
+			series->why, -EEXIST,
 			"%s already holds runs; choose another folder, or add to them with --append",
 			side->dir.s);
-		return -EEXIST;
-	}
-	if (!ret && side->held + config->runs > RUN_FILES_MAX) {
-		msg_error(
+	if (!ret && side->held + config->runs > RUN_FILES_MAX)
+		return reason_set(
+			series->why, -E2BIG,
 			"%s would hold more than the %d runs that diff reads; choose another folder",
 			side->dir.s, RUN_FILES_MAX);
-		return -E2BIG;
-	}
 	return ret ?: note_command(side, config->record_command);
 }
 
@@ -378,14 +349,11 @@ static const char *split_commands(struct run_series *series, int argc,
 
 static int prepare_all(struct run_series *series)
 {
-	struct target_error err;
 	struct path top;
-	int ret = host_open(sysroot(), &series->host, &err);
+	int ret = host_open(sysroot(), &series->host, series->why);
 
-	if (ret) {
-		msg_error("%s", err.text);
+	if (ret)
 		return ret;
-	}
 	if (series->nr_sides == 1)
 		return prepare(series, &series->sides[0], "");
 	return claim_dir(series, &top, "")			   ?:
@@ -401,7 +369,7 @@ static int conclude(const struct run_series *series, int ret)
 		return STATUS_PARTIAL;
 	}
 	if (ret)
-		return STATUS_ERROR;
+		return ret;
 	if (series->failed) {
 		msg_warn("the command failed in %" PRIu64 " of %" PRIu64
 			 " runs",
@@ -414,17 +382,15 @@ static int conclude(const struct run_series *series, int ret)
 	return STATUS_DONE;
 }
 
-static int run_run(void *config, int argc, char **argv)
+static int run_run(void *config, int argc, char **argv, struct reason *why)
 {
-	struct run_series series = { .config = config };
+	struct run_series series = { .config = config, .why = why };
 	const char *problem = split_commands(&series, argc, argv);
 	sigset_t stop;
 	int status;
 
-	if (problem) {
-		msg_error("%s", problem);
-		return STATUS_ERROR;
-	}
+	if (problem)
+		return reason_set(why, -EINVAL, "%s", problem);
 	/* One that comes between two runs waits for the next run's ticker. */
 	sigemptyset(&stop);
 	sigaddset(&stop, SIGINT);
@@ -442,22 +408,21 @@ static int run_run(void *config, int argc, char **argv)
 	return status;
 }
 
+#define AT(member) offsetof(struct run_config, member)
+
 static const struct opt options[] = {
-	{ 'o', "output", "DIR", opt_string, offsetof(struct run_config, output),
+	{ 'o', "output", "DIR", opt_string, AT(output),
 	  "write DIR/run-001.csv and so on; for two commands, in DIR/base and DIR/curr" },
-	{ 'n', "runs", "N", opt_count, offsetof(struct run_config, runs),
+	{ 'n', "runs", "N", opt_count, AT(runs),
 	  "runs of each command (default 10)" },
-	{ 'w', "warmup", "N", opt_u64, offsetof(struct run_config, warmup),
+	{ 'w', "warmup", "N", opt_u64, AT(warmup),
 	  "runs to make first and discard (default 0)" },
-	{ 'i', "interval", "SEC", opt_interval,
-	  offsetof(struct run_config, interval_ns),
+	{ 'i', "interval", "SEC", opt_interval, AT(interval_ns),
 	  "time between samples (default 1)" },
-	{ 0, "source", "NAME", opt_string, offsetof(struct run_config, source),
-	  "auto (the default), kernel, bpf or procfs" },
-	{ 0, "append", NULL, opt_flag, offsetof(struct run_config, append),
+	{ 0, "source", "NAME", opt_string, AT(source), source_help.s },
+	{ 0, "append", NULL, opt_flag, AT(append),
 	  "add to the runs that DIR already holds" },
-	{ 0, "record-command", NULL, opt_flag,
-	  offsetof(struct run_config, record_command),
+	{ 0, "record-command", NULL, opt_flag, AT(record_command),
 	  "record the arguments and the whole kernel command line, with any secrets" },
 	{}
 };

@@ -1,30 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* ifstool summary: the totals, rates and percentiles of a capture. */
+#include <errno.h>
 #include <string.h>
 
-#include "capture/reader.h"
 #include "cmd/command.h"
+#include "explain/explanation.h"
+#include "feed/feed.h"
 #include "model/secret.h"
-#include "explain/summary.h"
-#include "util/text.h"
 
 struct summary_config {
-	const char *cgroup;
+	struct query query;
 	bool json;
 };
 
-/* A run of a capture's cgroups. */
-struct chosen {
-	struct capture_cgroup *const *cgroup;
-	size_t count;
-};
+#define AT(member) offsetof(struct summary_config, member)
 
 static const struct opt options[] = {
-	{ 'G', "cgroup", "NAME", opt_string,
-	  offsetof(struct summary_config, cgroup),
-	  "only this cgroup of the capture" },
-	{ 0, "json", NULL, opt_flag, offsetof(struct summary_config, json),
-	  "print JSON" },
+	OPT_GROUP(query_capture_options, AT(query)),
+	{ 0, "json", NULL, opt_flag, AT(json), "print JSON" },
 	{},
 };
 
@@ -33,132 +26,97 @@ static void print_setup(const struct capture *capture)
 	static const char *const keys[] = {
 		"host", "kernel", "source", "source_note", "stopped",
 	};
-	const char *mark = "";
-	char safe[1024];
+	const struct moment *from = &capture->range.from;
+	int64_t start_ns = capture->cgroup[0]->first_wall_ns;
+	struct phrase line = {};
 
-	if (!capture->undated) {
-		printf("start %s",
-		       text_utc(capture->cgroup[0]->first_wall_ns).s);
-		mark = "; ";
-	}
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
-		const char *value = meta_get(&capture->meta, keys[i]);
+	if (moment_offset(from, start_ns) > 0)
+		start_ns += moment_offset(from, start_ns);
+	if (!capture->undated)
+		line = phrase("start %s", text_utc(start_ns).s);
+	array_for_each(key, keys, ARRAY_SIZE(keys)) {
+		const char *value = meta_get(&capture->meta, *key);
 
-		if (!value)
-			continue;
-		printf("%s%s %s", mark,
-		       strchr(keys[i], '_') ? "note:" : keys[i],
-		       text_safe(safe, sizeof(safe), value));
-		mark = "; ";
+		if (value)
+			phrase_join(&line, "; ",
+				    phrase("%s %s",
+					   strchr(*key, '_') ? "note:" : *key,
+					   value)
+					    .s);
 	}
-	if (*mark)
-		puts("\n");
+	if (*line.s) {
+		text_line(stdout, "%s", line.s);
+		putchar('\n');
+	}
 }
 
-static int print_text(const struct capture *capture, struct chosen chosen)
+static int print_text(const struct feed *feed)
 {
 	int err = 0;
 
-	print_setup(capture);
-	for (size_t i = 0; !err && i < chosen.count; i++) {
-		const struct capture_cgroup *cg = chosen.cgroup[i];
-
-		if (i)
-			putchar('\n');
-		err = summary_print(cg->name, cg->samples, &cg->sum, stdout);
+	print_setup(&feed->capture);
+	for_each_feed_cgroup(cg, feed) {
+		fputs(cg == TAILQ_FIRST(&feed->cgroups) ? "" : "\n", stdout);
+		err = err   ?:
+			      summary_print(cg->name, cg->samples,
+					    &cg->recorded->sum, stdout);
 	}
 	return err;
 }
 
 /* One cgroup at a time: a tree of thousands would take gigabytes. */
-static int print_json(const struct capture *capture, struct chosen chosen)
+static int print_json(const struct feed *feed)
 {
 	json_object *meta = json_object_new_object();
 	int err = 0;
 
 	fputs("{\"cgroups\":[", stdout);
-	for (size_t i = 0; !err && i < chosen.count; i++) {
-		const struct capture_cgroup *cg = chosen.cgroup[i];
-
-		if (i)
-			putchar(',');
-		err = json_write(summary_json(cg->name, cg->samples, &cg->sum),
-				 stdout);
+	for_each_feed_cgroup(cg, feed) {
+		fputs(cg == TAILQ_FIRST(&feed->cgroups) ? "" : ",", stdout);
+		err = err   ?:
+			      json_write(summary_json(cg->name, cg->samples,
+						      &cg->recorded->sum),
+					 stdout);
 	}
-	printf("],\"cut\":%s,", capture->cut ? "true" : "false");
-	if (capture->folded)
-		printf("\"folded\":%" PRIu64 ",", capture->folded);
+	printf("],\"cut\":%s,", feed->capture.cut ? "true" : "false");
+	if (feed->capture.folded)
+		printf("\"folded\":%" PRIu64 ",", feed->capture.folded);
 	fputs("\"meta\":", stdout);
-	for (size_t i = 0; i < capture->meta.len; i++)
-		json_set(meta, capture->meta.item[i].key,
-			 json_text(secret_shown(capture->meta.item[i].key,
-						capture->meta.item[i].value)));
+	array_for_each(item, feed->meta->item, feed->meta->len)
+		json_set_text(meta, item->key,
+			      secret_shown(item->key, item->value));
 	err = json_write(meta, stdout) ?: err;
 	puts("}");
 	return err;
 }
 
-static bool has_interval(struct chosen chosen)
+static int summarise(const struct feed *feed, bool json)
 {
-	for (size_t i = 0; i < chosen.count; i++)
-		if (chosen.cgroup[i]->samples > 1)
-			return true;
-	return false;
-}
-
-static int summarise(const struct summary_config *config, const char *path,
-		     const struct capture *capture)
-{
-	struct chosen chosen = { capture->cgroup, capture->nr_cgroups };
-	struct capture_cgroup *only = NULL;
 	int err;
 
-	if (config->cgroup) {
-		only = capture_find(capture, config->cgroup);
-		chosen = (struct chosen){ &only, 1 };
-	}
-	if (config->cgroup && !only) {
-		msg_error("%s has no cgroup '%s'; it has '%s'%s", path,
-			  config->cgroup, capture->cgroup[0]->name,
-			  capture->nr_cgroups > 1 ?
-				  " and more: leave out -G to list them" :
-				  "");
-		return STATUS_ERROR;
-	}
-	if (capture->folded && !only)
-		msg_warn(CAPTURE_FOLDED_NOTE, path, capture->folded);
-	err = config->json ? print_json(capture, chosen) :
-			     print_text(capture, chosen);
-	if (err) {
-		msg_error("cannot print the summary: %s", strerror(-err));
-		return STATUS_ERROR;
-	}
-	if (has_interval(chosen))
-		return capture->cut ? STATUS_PARTIAL : STATUS_DONE;
-	msg_warn("%s: one sample gives no totals; it takes two", path);
+	feed_warn_folded(feed);
+	err = json ? print_json(feed) : print_text(feed);
+	for_each_feed_cgroup(cg, feed)
+		if (err || cg->samples > 1)
+			return err ?: feed_status(feed);
+	msg_warn("%s: one sample gives no totals; it takes two",
+		 feed->query->capture);
 	return STATUS_PARTIAL;
 }
 
-static bool release(void *ctx, struct capture_cgroup *cg)
+static int run_summary(void *arg, int argc, char **argv, struct reason *why)
 {
-	const char *wanted = ((const struct summary_config *)ctx)->cgroup;
-
-	return !wanted || strcmp(cg->name, wanted + (*wanted == '/')) != 0;
-}
-
-static int run_summary(void *config, int argc, char **argv)
-{
-	struct capture capture = { .release = release };
-	int status = STATUS_ERROR;
-	struct reason why;
+	struct summary_config *config = arg;
+	struct feed feed = { &config->query, why };
+	int status;
 
 	if (argc != 1)
-		msg_error("name one capture: ifstool summary CSV");
-	else if (capture_read(&capture, argv[0], NULL, config, &why))
-		msg_error("%s", why.text);
-	else
-		status = summarise(config, argv[0], &capture);
-	capture_free(&capture);
+		return reason_set(why, -EINVAL,
+				  "name one capture: ifstool summary CSV");
+	config->query.capture = argv[0];
+	status = feed_open(&feed) ?: feed_run(&feed);
+	status = status ?: summarise(&feed, config->json);
+	feed_close(&feed);
 	return status;
 }
 

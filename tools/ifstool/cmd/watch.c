@@ -1,118 +1,94 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdlib.h>
-#include <string.h>
+#include <errno.h>
 
 #include "cmd/command.h"
 #include "explain/spike_recorder.h"
-#include "feed/live.h"
+#include "feed/feed.h"
 #include "source/describe.h"
-#include "intp/metrics.h"
 #include "source/trigger.h"
 #include "util/clock.h"
-#include "util/ticker.h"
 
 #define MAX_TRIGGERS 8
 #define MAX_CGROUPS 64
 #define MAX_SAMPLES 10000
 
-struct watch_config {
-	struct selection selection;
+struct watch {
+	struct feed feed;
+	struct query query;
 	struct metrics_config metrics;
 	struct strings triggers;
 	struct spike_plan plan;
-	uint64_t interval_ns, duration_ns, count;
+	uint64_t count;
 	bool record_command;
-};
-
-struct watch_target {
-	struct watched *cg; /* NULL once it is gone */
-	struct spike_recorder spikes;
-	struct metrics *metrics;
-	struct pollfd *poll; /* one for each trigger; fd -1 where we check it */
-};
-
-struct watch {
-	struct watch_config *config;
-	struct sampler *sampler;
 	struct spike_trigger trigger[MAX_TRIGGERS];
-	size_t nr_triggers, nr_subjects;
-	struct watch_target subject[MAX_CGROUPS];
+	size_t nr_triggers, nr_polls;
 	struct pollfd poll[MAX_CGROUPS * MAX_TRIGGERS];
 };
 
-static int on_extend(void *ctx, struct watched *cg, struct snapshot *reading)
+/* What is kept for each cgroup. */
+struct watch_target {
+	struct spike_recorder spikes;
+	struct pollfd *poll; /* one for each trigger; fd -1 where we check it */
+};
+
+static int on_sample(void *owner, struct feed_cgroup *cg)
 {
-	const struct watch_target *s = cg->user;
+	struct watch_target *t = cg->user;
+	struct watch *w = owner;
+	int err = feed_name_containers(&t->spikes.containers, cg, true) ?:
+			  spike_record(&t->spikes, cg->now);
 
-	return metrics_sample(s->metrics, reading);
-}
-
-static int on_sample(void *ctx, struct watched *cg,
-		     const struct snapshot *before,
-		     const struct snapshot *delta)
-{
-	struct watch_target *s = cg->user;
-	struct watch *w = ctx;
-	int err =
-		delta ? live_name_containers(&s->spikes.containers, cg, delta) :
-			metrics_describe(s->metrics, &w->config->plan.meta);
-
-	err = err ?: spike_record(&s->spikes, &cg->now);
 	for (size_t i = 0; !err && i < w->nr_triggers; i++)
-		if (s->poll[i].fd < 0 &&
-		    spike_shows(&s->spikes, &w->trigger[i].spec))
-			spike_fire(&s->spikes, &w->trigger[i], cg->now.mono_ns);
+		if (t->poll[i].fd < 0 &&
+		    spike_shows(&t->spikes, &w->trigger[i].spec))
+			spike_fire(&t->spikes, &w->trigger[i],
+				   cg->now->mono_ns);
 	return err;
 }
 
-static void on_drop(void *ctx, struct watched *cg, bool gone)
+/* This saves a capture that is under way. */
+static void on_release(void *owner, struct feed_cgroup *cg)
 {
-	struct watch_target *s = cg->user;
-	struct watch *w = ctx;
-
-	if (!s)
-		return;
-	if (gone)
-		msg_warn("%s was removed", cg->name);
-	spike_recorder_close(&s->spikes);
-	metrics_close(s->metrics);
-	for (size_t i = 0; i < w->nr_triggers; i++)
-		s->poll[i].fd = -1;
-	s->cg = NULL;
+	spike_recorder_close(&((struct watch_target *)cg->user)->spikes);
 }
 
-static int add_subjects(struct watch *w, struct reason *why)
+static void on_gone(void *owner, struct feed_cgroup *cg)
 {
-	int err = 0;
+	const struct watch_target *t = cg->user;
 
-	if (sampler_count(w->sampler) > MAX_CGROUPS)
+	msg_warn("%s was removed", cg->name);
+	on_release(owner, cg);
+	array_for_each(poll, t->poll, ((struct watch *)owner)->nr_triggers)
+		poll->fd = -1;
+}
+
+static int add_targets(struct watch *w)
+{
+	if (sampler_count(w->feed.sampler) > MAX_CGROUPS)
 		return reason_set(
-			why, -E2BIG,
+			w->feed.why, -E2BIG,
 			"more than %d cgroups; watch their parent instead",
 			MAX_CGROUPS);
-	for (size_t i = 0; i < ARRAY_SIZE(w->poll); i++)
-		w->poll[i].fd = -1;
-	while (!err && w->nr_subjects < sampler_count(w->sampler)) {
-		struct watch_target *s = &w->subject[w->nr_subjects];
-
-		s->cg = sampler_get(w->sampler, w->nr_subjects);
-		s->cg->user = s;
-		s->spikes = (struct spike_recorder){ &w->config->plan,
-						     s->cg->name };
-		s->poll = &w->poll[w->nr_subjects++ * w->nr_triggers];
-		err = metrics_open(&s->metrics, &w->config->metrics,
-				   s->cg->target, why);
+	array_for_each(poll, w->poll, ARRAY_SIZE(w->poll))
+		poll->fd = -1;
+	for_each_feed_cgroup(cg, &w->feed) {
+		*(struct watch_target *)cg->user =
+			(struct watch_target){ { &w->plan, cg->name },
+					       &w->poll[w->nr_polls] };
+		w->nr_polls += w->nr_triggers;
 	}
-	return err;
+	w->plan.meta = w->feed.meta;
+	return source_describe_boot(w->record_command, w->feed.meta);
 }
 
-static int arm(struct watch *w, struct watch_target *s, size_t index,
-	       struct reason *why)
+static int arm(struct watch *w, const struct feed_cgroup *cg, size_t index)
 {
+	struct pollfd *poll = &((struct watch_target *)cg->user)->poll[index];
 	const struct spike_trigger *t = &w->trigger[index];
-	const struct cat_stat *stat = &s->cg->now.cat[t->spec.cat];
-	struct source *src = sampler_source(w->sampler);
+	const struct cat_stat *stat = &cg->live->now.cat[t->spec.cat];
+	struct source *src = sampler_source(w->feed.sampler);
 	const char *name = category_name(t->spec.cat);
+	struct reason *why = w->feed.why;
 	int err = -EOPNOTSUPP;
 
 	if (!stat->present)
@@ -127,11 +103,12 @@ static int arm(struct watch *w, struct watch_target *s, size_t index,
 			"trigger '%s': source %s has only a total of %s; give a window, as in '%s>100ms/1s'",
 			t->text, src->ops->name, name, name);
 	if (src->ops->trigger)
-		err = src->ops->trigger(src, s->cg->handle, &t->spec,
-					&s->poll[index], why);
+		err = src->ops->trigger(src, cg->live->handle, &t->spec, poll,
+					why);
 	if (err != -EOPNOTSUPP)
 		return err;
-	s->poll[index].fd = -1;
+	*why->text = '\0';
+	poll->fd = -1;
 	msg_info(
 		"the source cannot signal '%s', so it is checked at each sample",
 		t->text);
@@ -139,89 +116,75 @@ static int arm(struct watch *w, struct watch_target *s, size_t index,
 }
 
 /* The first reading comes before the triggers, so that it precedes any spike. */
-static int start(struct watch *w, struct reason *why)
+static int on_round(void *owner)
 {
-	struct watch_config *config = w->config;
-	int err = live_describe(w->sampler, config->interval_ns,
-				&config->plan.meta);
+	struct watch *w = owner;
+	int err = 0;
 
-	err = err   ?:
-		      source_describe_boot(config->record_command,
-					   &config->plan.meta);
-	err = err ?: add_subjects(w, why);
-	err = err ?: sampler_round(w->sampler, why);
-	for (size_t i = 0; !err && i < w->nr_subjects * w->nr_triggers; i++)
-		if (w->subject[i / w->nr_triggers].cg)
-			err = arm(w, &w->subject[i / w->nr_triggers],
-				  i % w->nr_triggers, why);
-	return err ?: spike_folder_open(&config->plan.folder, why);
+	w->feed.stop |= w->plan.saved >= (w->count ?: UINT64_MAX);
+	if (w->feed.rounds > 1)
+		return 0;
+	for_each_feed_cgroup(cg, &w->feed)
+		for (size_t i = 0; !err && cg->live && i < w->nr_triggers; i++)
+			err = arm(w, cg, i);
+	err = err ?: spike_folder_open(&w->plan.folder, w->feed.why);
+	w->feed.ticker.fds = w->poll;
+	w->feed.ticker.nr_fds = w->nr_polls;
+	if (!err)
+		feed_announce(&w->feed, "watching");
+	return err;
 }
 
-/* Returns whether a capture began or a cgroup went: both call for a sample. */
-static bool acknowledge(struct watch *w)
+/* A capture that began, or a cgroup that went, calls for a sample at once. */
+static int on_event(void *owner, enum ticker_event event)
 {
-	struct source *src = sampler_source(w->sampler);
-	bool urgent = false;
+	struct watch *w = owner;
+	struct source *src = sampler_source(w->feed.sampler);
+	bool due = event != TICKER_FD;
 
-	for (size_t i = 0; i < w->nr_subjects * w->nr_triggers; i++) {
-		struct watch_target *s = &w->subject[i / w->nr_triggers];
-		int fired;
+	for_each_feed_cgroup(cg, &w->feed) {
+		struct watch_target *t = cg->user;
 
-		if (w->poll[i].fd < 0 || !w->poll[i].revents)
-			continue;
-		fired = src->ops->trigger_ack(src, s->cg->handle, &w->poll[i]);
-		if (fired < 0)
-			w->poll[i].fd = -1;
-		if (fired)
-			urgent |= fired < 0 ||
-				  spike_fire(&s->spikes,
-					     &w->trigger[i % w->nr_triggers],
-					     clock_mono_ns());
+		for (size_t i = 0; i < w->nr_triggers; i++) {
+			struct pollfd *poll = &t->poll[i];
+			int fired =
+				poll->fd >= 0 && poll->revents ?
+					src->ops->trigger_ack(
+						src, cg->live->handle, poll) :
+					0;
+
+			if (fired < 0)
+				poll->fd = -1;
+			if (fired)
+				due |= fired < 0 ||
+				       spike_fire(&t->spikes, &w->trigger[i],
+						  clock_mono_ns());
+		}
 	}
-	return urgent;
-}
-
-static int follow(struct watch *w, struct ticker *ticker)
-{
-	const struct watch_config *config = w->config;
-	int err = 0, event = TICKER_TICK;
-
-	while (!err && (event == TICKER_TICK || event == TICKER_FD) &&
-	       config->plan.saved < (config->count ?: UINT64_MAX)) {
-		event = ticker_wait(ticker, w->poll,
-				    w->nr_subjects * w->nr_triggers);
-		if (event < 0)
-			msg_error("cannot wait for a trigger: %s",
-				  strerror(-event));
-		else if (acknowledge(w) || event != TICKER_FD)
-			err = live_round(w->sampler);
-	}
-	return event < 0 ? event : err;
+	return due;
 }
 
 static int check_config(struct watch *w, struct reason *why)
 {
-	const struct watch_config *config = w->config;
-	const struct spike_plan *plan = &config->plan;
+	const struct spike_plan *plan = &w->plan;
 	int err = 0;
 
-	if (!config->triggers.len || config->triggers.len > MAX_TRIGGERS)
+	if (!w->triggers.len || w->triggers.len > MAX_TRIGGERS)
 		return reason_set(
 			why, -EINVAL,
 			"give from 1 to %d triggers, such as --trigger 'rundelay>5ms'",
 			MAX_TRIGGERS);
-	for (; !err && w->nr_triggers < config->triggers.len;
-	     w->nr_triggers++) {
+	for (; !err && w->nr_triggers < w->triggers.len; w->nr_triggers++) {
 		struct spike_trigger *t = &w->trigger[w->nr_triggers];
 
-		t->text = config->triggers.item[w->nr_triggers];
+		t->text = w->triggers.item[w->nr_triggers];
 		err = trigger_parse(t->text, &t->spec, why);
 	}
 	if (!err && !plan->folder.dir)
 		return reason_set(why, -EINVAL,
 				  "give a folder for the captures with -o DIR");
-	if (!err && plan->before_ns / config->interval_ns +
-				    plan->after_ns / config->interval_ns >
+	if (!err && plan->before_ns / w->feed.interval_ns +
+				    plan->after_ns / w->feed.interval_ns >
 			    MAX_SAMPLES)
 		return reason_set(
 			why, -E2BIG,
@@ -230,55 +193,29 @@ static int check_config(struct watch *w, struct reason *why)
 	return err;
 }
 
-static int watch_until_done(struct watch *w)
+static int run_watch(void *config, int argc, char **argv, struct reason *why)
 {
-	struct reason why = { "out of memory" };
-	struct ticker ticker;
-	int err = start(w, &why);
+	struct watch *w = config;
+	int err = check_config(w, why);
 
-	err = err   ?:
-		      ticker_open(&ticker, w->config->interval_ns,
-				  w->config->duration_ns);
-	if (err) {
-		msg_error("%s", why.text);
-		sampler_close(w->sampler);
-		return -EINVAL;
-	}
-	live_announce(w->sampler, "watching");
-	err = follow(w, &ticker);
-	/* This saves what is under way, so signals stay blocked until it ends. */
-	sampler_close(w->sampler);
-	ticker_close(&ticker);
-	return err;
-}
-
-static int run_watch(void *config, int argc, char **argv)
-{
-	struct watch w = { config };
-	const struct sampler_hooks hooks = { on_sample, on_extend, on_drop,
-					     &w };
-	struct spike_plan *plan = &w.config->plan;
-	struct reason why;
-	int err;
-
-	if (check_config(&w, &why)) {
-		msg_error("%s", why.text);
-		return STATUS_ERROR;
-	}
-	w.sampler = live_open(&w.config->selection, SOURCE_TRIGGERS, &hooks);
-	if (!w.sampler)
-		return STATUS_ERROR;
-	err = watch_until_done(&w);
-	meta_free(&plan->meta);
-	if (!err && !plan->saved && !plan->failed)
+	w->feed.query = &w->query;
+	w->feed.why = why;
+	w->feed.metrics = &w->metrics;
+	err = err ?: feed_open(&w->feed);
+	err = err ?: add_targets(w);
+	err = err ?: feed_run(&w->feed);
+	feed_close(&w->feed);
+	if (!err && !w->feed.exhausted && !w->plan.saved && !w->plan.failed)
 		msg_info("no trigger fired, so nothing was saved");
-	return !err && plan->failed ? STATUS_PARTIAL : live_status(err);
+	return err   ?:
+		       (w->plan.failed || w->feed.exhausted ? STATUS_PARTIAL :
+							      STATUS_DONE);
 }
 
-#define AT(member) offsetof(struct watch_config, member)
+#define AT(member) offsetof(struct watch, member)
 
 static const struct opt options[] = {
-	OPT_GROUP(selection_options, AT(selection)),
+	OPT_GROUP(query_live_options, AT(query)),
 	{ 't', "trigger", "EXPR", opt_strings, AT(triggers),
 	  "'rundelay>5ms' for one event, or 'rundelay>200ms/1s' for a total in a window; may be repeated" },
 	{ 'o', "output", "DIR", opt_string, AT(plan.folder.dir),
@@ -287,9 +224,9 @@ static const struct opt options[] = {
 	  "time to save before a spike (default 30)" },
 	{ 0, "after", "SEC", opt_time_or_zero, AT(plan.after_ns),
 	  "time to save after it (default 5)" },
-	{ 'i', "interval", "SEC", opt_interval, AT(interval_ns),
+	{ 'i', "interval", "SEC", opt_interval, AT(feed.interval_ns),
 	  "time between samples (default 250ms)" },
-	{ 'd', "duration", "SEC", opt_time, AT(duration_ns),
+	{ 'd', "duration", "SEC", opt_time, AT(feed.duration_ns),
 	  "stop after this long" },
 	{ 'n', "count", "N", opt_count, AT(count), "stop after N captures" },
 	{ 0, "max-disk", "SIZE", opt_size, AT(plan.folder.max_bytes),
@@ -302,11 +239,20 @@ static const struct opt options[] = {
 	{},
 };
 
-static const struct watch_config defaults = {
+static const struct watch defaults = {
 	.plan = { 30 * NSEC_PER_SEC,
 		  5 * NSEC_PER_SEC,
 		  { .max_bytes = 256 << 20 } },
-	.interval_ns = 250 * NSEC_PER_MSEC,
+	.feed = {
+		.flags = SOURCE_CULPRITS | SOURCE_TRIGGERS,
+		.interval_ns = 250 * NSEC_PER_MSEC,
+		.user_size = sizeof(struct watch_target),
+		.sample = on_sample,
+		.round = on_round,
+		.wake = on_event,
+		.gone = on_gone,
+		.release = on_release,
+	},
 };
 
 static struct command watch_command = {
@@ -319,7 +265,7 @@ static struct command watch_command = {
 		"  ifstool watch -G shop/checkout --trigger 'rundelay>5ms' -o spikes\n",
 	.options = options,
 	.defaults = &defaults,
-	.config_size = sizeof(struct watch_config),
+	.config_size = sizeof(struct watch),
 	.run = run_watch,
 };
 COMMAND(watch_command);

@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "compare/quantile.h"
 #include "model/metric.h"
 #include "util/text.h"
 
@@ -57,7 +56,7 @@ static double run_value(const struct series *s, enum basis per,
 		return NAN;
 	amount = (double)(what == MEASURE_TIME ? s->total : s->events);
 	if (measures[what].permille)
-		return quantile_of(s, measures[what].permille).guess_ns;
+		return series_quantile(s, measures[what].permille).guess_ns;
 	if (what == MEASURE_LEVEL)
 		return series_rate(s);
 	if (per == PER_SECOND)
@@ -91,13 +90,13 @@ static struct figure figure_over_runs(const struct run_set *set,
 	return figure;
 }
 
-static struct quantile pool_figure(struct figure *figure,
-				   const struct series *s, enum measure measure)
+static struct event_length
+pool_figure(struct figure *figure, const struct series *s, enum measure measure)
 {
-	struct quantile q = { NAN, NAN, NAN };
+	struct event_length q = { NAN, NAN, NAN };
 
 	if (has_measure(s, measure))
-		q = quantile_of(s, measures[measure].permille);
+		q = series_quantile(s, measures[measure].permille);
 	figure->value = isinf(q.hi_ns) ? q.lo_ns : q.hi_ns;
 	if (q.lo_ns < q.hi_ns)
 		figure->bound = isinf(q.hi_ns) ? BOUND_AT_LEAST : BOUND_AT_MOST;
@@ -113,7 +112,7 @@ static double ratio_of(double base, double curr)
 static bool same_edges(const struct series *base, const struct series *curr)
 {
 	if (!base->is_stolen)
-		return quantile_same_edges(base, curr);
+		return hist_same_edges(&base->hist, &curr->hist);
 	for (size_t i = 0; i < base->timeline->nr_series; i++) {
 		const struct series *part = base->timeline->series[i];
 		const struct series *twin =
@@ -121,7 +120,7 @@ static bool same_edges(const struct series *base, const struct series *curr)
 				timeline_find(curr->timeline, part->name) :
 				NULL;
 
-		if (twin && !quantile_same_edges(part, twin))
+		if (twin && !hist_same_edges(&part->hist, &twin->hist))
 			return false;
 	}
 	return true;
@@ -136,9 +135,9 @@ static bool same_edges(const struct series *base, const struct series *curr)
 static void pool_change(struct change *change, const struct series *base,
 			const struct series *curr)
 {
-	struct quantile b =
+	struct event_length b =
 		pool_figure(&change->side[SIDE_BASE], base, change->measure);
-	struct quantile c =
+	struct event_length c =
 		pool_figure(&change->side[SIDE_CURR], curr, change->measure);
 
 	if (isnan(b.lo_ns) || isnan(c.lo_ns))

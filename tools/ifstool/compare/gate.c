@@ -69,7 +69,7 @@ int gate_add(struct gate *gate, const char *text, struct reason *why)
 			text);
 	rules = reallocarray(gate->rules, gate->nr_rules + 1, sizeof(*rules));
 	if (!rules)
-		return reason_set(why, -ENOMEM, "out of memory");
+		return no_memory(why);
 	gate->rules = rules;
 	rules[gate->nr_rules++] = rule;
 	return 0;

@@ -12,18 +12,7 @@
 
 #define NOTABLE_SHARE 0.05 /* of stolen time, for a part's change to be told */
 
-static __printf(2, 3) void append(struct sentence *sentence, const char *format,
-				  ...)
-{
-	size_t len = strlen(sentence->s);
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(sentence->s + len, sizeof(sentence->s) - len, format, args);
-	va_end(args);
-}
-
-static struct sentence *next_line(struct headline *headline)
+static struct phrase *next_line(struct headline *headline)
 {
 	return &headline->line[headline->nr_lines++];
 }
@@ -49,14 +38,14 @@ static const char *lead_name(const struct change *lead)
 	return lead->series->is_stolen ? "Stolen time" : lead->name;
 }
 
-static struct sentence amount(const struct comparison *cmp,
-			      const struct change *change, int side)
+static struct phrase amount(const struct comparison *cmp,
+			    const struct change *change, int side)
 {
-	struct sentence text = { "" };
+	struct phrase text = { "" };
 
-	append(&text, "%s", text_figure(change, side, cmp->basis).s);
+	phrase_add(&text, "%s", text_figure(change, side, cmp->basis).s);
 	if (cmp->basis != PER_SECOND && change->measure == MEASURE_TIME)
-		append(&text, " per %s", basis_name(cmp->basis));
+		phrase_add(&text, " per %s", basis_name(cmp->basis));
 	return text;
 }
 
@@ -89,7 +78,7 @@ static const struct change *largest_part(const struct comparison *cmp,
 	return best;
 }
 
-static void tell_culprit(struct sentence *line, const struct comparison *cmp,
+static void tell_culprit(struct phrase *line, const struct comparison *cmp,
 			 const struct change *part, int side)
 {
 	struct culprit_share shares[SHARES_MAX];
@@ -100,11 +89,11 @@ static void tell_culprit(struct sentence *line, const struct comparison *cmp,
 		if (shares[i].share[side] > (top ? top->share[side] : 0))
 			top = &shares[i];
 	if (top)
-		append(line, " Its main culprit%s is %s, with %s.",
-		       !cmp->subject->side[!side].pooled ? "" :
-		       side == SIDE_BASE		 ? " in the base" :
-							   " now",
-		       top->name, text_share(top->share[side]).s);
+		phrase_add(line, " Its main culprit%s is %s, with %s.",
+			   !cmp->subject->side[!side].pooled ? "" :
+			   side == SIDE_BASE		     ? " in the base" :
+							       " now",
+			   top->name, text_share(top->share[side]).s);
 }
 
 static void tell_longest(struct headline *headline,
@@ -129,9 +118,9 @@ static void tell_longest(struct headline *headline,
 	if (!worst)
 		return;
 	length = text_figure(worst, side, cmp->basis);
-	append(next_line(headline), "The longest event, in %s, took %s%s.",
-	       worst->series->name, bounds[worst->side[side].bound],
-	       length.s + strspn(length.s, "<=>"));
+	phrase_add(next_line(headline), "The longest event, in %s, took %s%s.",
+		   worst->series->name, bounds[worst->side[side].bound],
+		   length.s + strspn(length.s, "<=>"));
 }
 
 static void tell_peak(struct headline *headline, const struct series *s)
@@ -147,25 +136,25 @@ static void tell_peak(struct headline *headline, const struct series *s)
 	if (at == tl->nr_columns)
 		return;
 	utc = text_utc(tl->start_ns + (int64_t)tl->columns[at].from_ns);
-	append(next_line(headline), "The loss peaked at %s, near %.8s%s.",
-	       text_rate(s->whole.peak).s, strchrnul(utc.s, 'T') + 1,
-	       tl->has_date ? " UTC" : "");
+	phrase_add(next_line(headline), "The loss peaked at %s, near %.8s%s.",
+		   text_rate(s->whole.peak).s, strchrnul(utc.s, 'T') + 1,
+		   tl->has_date ? " UTC" : "");
 }
 
 /* Stolen time must not pass for the whole where the source sees only a part. */
 static void tell_blind_spots(struct headline *headline,
 			     const struct comparison *cmp)
 {
-	struct sentence names = { "" };
+	struct phrase names = { "" };
 
 	for (int cat = 0; cat < CAT_KNOWN; cat++)
-		if (category_is_stolen(cat) &&
+		if (category_is(cat, CATEGORY_STOLEN) &&
 		    !compare_find(cmp, category_name(cat), MEASURE_TIME))
-			append(&names, "%s%s", names.s[0] ? ", " : "",
-			       category_name(cat));
+			phrase_add(&names, "%s%s", names.s[0] ? ", " : "",
+				   category_name(cat));
 	if (names.s[0])
-		append(next_line(headline),
-		       "Not measured, and so left out: %s.", names.s);
+		phrase_add(next_line(headline),
+			   "Not measured, and so left out: %s.", names.s);
 }
 
 static void tell_one_side(struct headline *headline,
@@ -174,25 +163,25 @@ static void tell_one_side(struct headline *headline,
 {
 	const int weight[NR_SIDES] = { side == SIDE_BASE, side == SIDE_CURR };
 	const struct change *part = largest_part(cmp, weight, 0);
-	struct sentence *line;
+	struct phrase *line;
 
 	if (!lead->series->is_stolen)
-		append(&headline->text, "%s is %s", lead->name,
-		       amount(cmp, lead, side).s);
+		phrase_add(&headline->text, "%s is %s", lead->name,
+			   amount(cmp, lead, side).s);
 	else if (!lead->series->total)
-		append(&headline->text, "No time was stolen");
+		phrase_add(&headline->text, "No time was stolen");
 	else
-		append(&headline->text, "%s stolen in %s: %s",
-		       text_duration(lead->series->total).s,
-		       text_duration(lead->series->timeline->duration_ns).s,
-		       amount(cmp, lead, side).s);
+		phrase_add(&headline->text, "%s stolen in %s: %s",
+			   text_duration(lead->series->total).s,
+			   text_duration(lead->series->timeline->duration_ns).s,
+			   amount(cmp, lead, side).s);
 	if (part) {
 		line = next_line(headline);
-		append(line, "The largest part is %s, at %s.",
-		       part->series->name,
-		       text_share(part->side[side].value /
-				  lead->side[side].value)
-			       .s);
+		phrase_add(line, "The largest part is %s, at %s.",
+			   part->series->name,
+			   text_share(part->side[side].value /
+				      lead->side[side].value)
+				   .s);
 		tell_culprit(line, cmp, part, side);
 	}
 	if (lead->measure == MEASURE_TIME)
@@ -201,46 +190,49 @@ static void tell_one_side(struct headline *headline,
 	headline->first_caveat = headline->nr_lines;
 }
 
-static void tell_change(struct sentence *line, const struct comparison *cmp,
+static void tell_change(struct phrase *line, const struct comparison *cmp,
 			const struct change *change)
 {
-	append(line, "from %s to %s (%s",
-	       text_figure(change, SIDE_BASE, cmp->basis).s,
-	       amount(cmp, change, SIDE_CURR).s, text_ratio(change->ratio).s);
+	phrase_add(line, "from %s to %s (%s",
+		   text_figure(change, SIDE_BASE, cmp->basis).s,
+		   amount(cmp, change, SIDE_CURR).s,
+		   text_ratio(change->ratio).s);
 	if (!isnan(change_interval(change, COMPARE_ALPHA).lo))
-		append(line, "; 95%% interval %s",
-		       text_interval(change_interval(change, COMPARE_ALPHA)).s);
-	append(line, ").");
+		phrase_add(
+			line, "; 95%% interval %s",
+			text_interval(change_interval(change, COMPARE_ALPHA)).s);
+	phrase_add(line, ").");
 }
 
 static void tell_headline(struct headline *headline, const struct change *lead)
 {
 	struct interval interval = change_interval(lead, COMPARE_ALPHA);
 	bool has_interval = !isnan(interval.lo);
-	struct sentence *title = &headline->text;
+	struct phrase *title = &headline->text;
 	struct short_text ratio = text_ratio(lead->ratio);
 	const char *size = ratio.s + strspn(ratio.s, "+-"),
 		   *name = lead_name(lead);
 
 	if (isnan(lead->ratio))
-		append(title, "%s cannot be compared", name);
+		phrase_add(title, "%s cannot be compared", name);
 	else if (!headline->direction && interval.hi > 2 * interval.lo)
-		append(title, "%s varies too much between runs to tell", name);
+		phrase_add(title, "%s varies too much between runs to tell",
+			   name);
 	else if (has_interval && !headline->direction)
-		append(title, "%s shows no clear change", name);
+		phrase_add(title, "%s shows no clear change", name);
 	else if (isinf(lead->ratio))
-		append(title, "%s rose from nothing", name);
+		phrase_add(title, "%s rose from nothing", name);
 	else if (lead->ratio >= 3)
-		append(title, "%s %s %s the base", name,
-		       has_interval ? "rose to" : "is", size);
+		phrase_add(title, "%s %s %s the base", name,
+			   has_interval ? "rose to" : "is", size);
 	else if (has_interval)
-		append(title, "%s %s by %s", name,
-		       lead->ratio < 1 ? "fell" : "rose", size);
+		phrase_add(title, "%s %s by %s", name,
+			   lead->ratio < 1 ? "fell" : "rose", size);
 	else if (!strcmp(size, "0%"))
-		append(title, "%s is the same", name);
+		phrase_add(title, "%s is the same", name);
 	else
-		append(title, "%s is %s %s", name, size,
-		       lead->ratio < 1 ? "lower" : "higher");
+		phrase_add(title, "%s is %s %s", name, size,
+			   lead->ratio < 1 ? "lower" : "higher");
 }
 
 /* The largest rise and the largest fall, so that one cannot hide the other. */
@@ -255,14 +247,14 @@ static void tell_movers(struct headline *headline, const struct comparison *cmp,
 		bool fell = (lead->ratio < 1) != i;
 		const struct change *part =
 			largest_part(cmp, weights[fell], least);
-		struct sentence *line;
+		struct phrase *line;
 
 		if (!part || (!isnan(change_interval(part, COMPARE_ALPHA).lo) &&
 			      !change_direction(part)))
 			continue;
 		line = next_line(headline);
-		append(line, "The largest %s is in %s, ",
-		       fell ? "fall" : "rise", part->series->name);
+		phrase_add(line, "The largest %s is in %s, ",
+			   fell ? "fall" : "rise", part->series->name);
 		tell_change(line, cmp, part);
 		tell_culprit(line, cmp, part, fell ? SIDE_BASE : SIDE_CURR);
 	}
@@ -273,28 +265,30 @@ static void tell_both_sides(struct headline *headline,
 			    const struct change *lead)
 {
 	const char *flaw = subject_flaw(cmp->subject);
-	struct sentence *line = next_line(headline);
+	struct phrase *line = next_line(headline);
 
 	headline->direction = change_direction(lead);
 	tell_headline(headline, lead);
 	if (lead->unlike_parts) {
-		append(line,
-		       "The runs measured different parts of it. Compare the categories that both sides have.");
+		phrase_add(
+			line,
+			"The runs measured different parts of it. Compare the categories that both sides have.");
 	} else if (isnan(lead->ratio)) {
-		append(line, "One side has no value for it.");
+		phrase_add(line, "One side has no value for it.");
 	} else {
-		append(line, "It went ");
+		phrase_add(line, "It went ");
 		tell_change(line, cmp, lead);
 	}
 	tell_movers(headline, cmp, lead);
 	headline->first_caveat = headline->nr_lines;
 	if (min_u64(cmp->subject->side[SIDE_BASE].nr_runs,
 		    cmp->subject->side[SIDE_CURR].nr_runs) < COMPARE_MIN_RUNS)
-		append(next_line(headline),
-		       "This is not proof: it takes %d runs a side to tell a change from the noise between runs. See 'ifstool run'.",
-		       COMPARE_MIN_RUNS);
+		phrase_add(
+			next_line(headline),
+			"This is not proof: it takes %d runs a side to tell a change from the noise between runs. See 'ifstool run'.",
+			COMPARE_MIN_RUNS);
 	else if (flaw)
-		append(next_line(headline), "This is not proof: %s.", flaw);
+		phrase_add(next_line(headline), "This is not proof: %s.", flaw);
 	if (flaw)
 		headline->direction = 0;
 }
@@ -306,7 +300,7 @@ void headline_write(struct headline *headline, const struct comparison *cmp)
 
 	memset(headline, 0, sizeof(*headline));
 	if (!lead)
-		append(&headline->text, "Nothing was measured");
+		phrase_add(&headline->text, "Nothing was measured");
 	else if (sides[SIDE_BASE].pooled && sides[SIDE_CURR].pooled)
 		tell_both_sides(headline, cmp, lead);
 	else
@@ -316,45 +310,46 @@ void headline_write(struct headline *headline, const struct comparison *cmp)
 		tell_blind_spots(headline, cmp);
 }
 
-struct sentence text_extent(const struct run_set *set)
+struct phrase text_extent(const struct run_set *set)
 {
-	struct sentence text = { "" };
+	struct phrase text = { "" };
 
 	if (!set->pooled)
-		append(&text, "no samples");
+		phrase_add(&text, "no samples");
 	else if (set->nr_runs > 1)
-		append(&text, "%zu runs, %s in all", set->nr_runs,
-		       text_duration(set->pooled->duration_ns).s);
+		phrase_add(&text, "%zu runs, %s in all", set->nr_runs,
+			   text_duration(set->pooled->duration_ns).s);
 	else
-		append(&text, "1 run of %s",
-		       text_duration(set->pooled->duration_ns).s);
+		phrase_add(&text, "1 run of %s",
+			   text_duration(set->pooled->duration_ns).s);
 	return text;
 }
 
-struct sentence text_check(const struct gate *gate, const struct check *check)
+struct phrase text_check(const struct gate *gate, const struct check *check)
 {
 	const struct change *change = check->change;
-	struct sentence text = { "" };
+	struct phrase text = { "" };
 
-	append(&text, "%s", change ? change->name : check->rule->metric);
+	phrase_add(&text, "%s", change ? change->name : check->rule->metric);
 	if (change && !isnan(change->ratio))
-		append(&text, " %s", text_ratio(change->ratio).s);
+		phrase_add(&text, " %s", text_ratio(change->ratio).s);
 	if (!isnan(check->interval.lo))
-		append(&text, " (%s)", text_interval(check->interval).s);
+		phrase_add(&text, " (%s)", text_interval(check->interval).s);
 	else if (gate->point)
-		append(&text, " (point value)");
-	append(&text, ", %s %s", check->rule->below ? "floor" : "limit",
-	       text_ratio(check->rule->limit).s);
+		phrase_add(&text, " (point value)");
+	phrase_add(&text, ", %s %s", check->rule->below ? "floor" : "limit",
+		   text_ratio(check->rule->limit).s);
 	if (check->doubt)
-		append(&text, ": %s", check->doubt);
+		phrase_add(&text, ": %s", check->doubt);
 	if (isnan(check->runs_needed))
 		return text;
 	if (isnan(check->interval.lo))
-		append(&text,
-		       "; record at least %.0f runs a side, or compare point values with --point",
-		       check->runs_needed);
+		phrase_add(
+			&text,
+			"; record at least %.0f runs a side, or compare point values with --point",
+			check->runs_needed);
 	else
-		append(&text, "; about %.0f runs a side should settle it",
-		       check->runs_needed);
+		phrase_add(&text, "; about %.0f runs a side should settle it",
+			   check->runs_needed);
 	return text;
 }

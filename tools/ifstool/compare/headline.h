@@ -4,17 +4,14 @@
 #define COMPARE_HEADLINE_H
 
 #include "compare/gate.h"
+#include "util/text.h"
 
 #define HEADLINE_MAX_LINES 6
 
-struct sentence {
-	char s[1536];
-};
-
 struct headline {
-	struct sentence text;
+	struct phrase text;
 	int direction; /* 1 if the runs prove it worse, -1 better, else 0 */
-	struct sentence line[HEADLINE_MAX_LINES];
+	struct phrase line[HEADLINE_MAX_LINES];
 	size_t nr_lines;
 	size_t first_caveat; /* the lines from here on limit those before */
 };
@@ -22,8 +19,8 @@ struct headline {
 void headline_write(struct headline *headline, const struct comparison *cmp);
 
 /* "10 runs, 30.0 s in all" or "1 run of 30.0 s". */
-struct sentence text_extent(const struct run_set *set);
+struct phrase text_extent(const struct run_set *set);
 /* One check of a gate, without its verdict. */
-struct sentence text_check(const struct gate *gate, const struct check *check);
+struct phrase text_check(const struct gate *gate, const struct check *check);
 
 #endif

@@ -8,7 +8,6 @@
 #include "compare/load.h"
 
 #include <math.h>
-#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +18,7 @@
 #include "capture/run_files.h"
 #include "compare/read_capture.h"
 #include "util/file.h"
+#include "util/name_map.h"
 
 #define MAX_SUBJECTS 65536
 #define SECOND_CGROUP (-EMLINK)
@@ -40,7 +40,7 @@ struct loader {
 	struct reason *why;
 	struct run_files files[NR_SIDES];
 	enum pass pass;
-	void *names; /* a tsearch() tree of struct name_index, while ranking */
+	struct name_map names; /* of struct name_index, while ranking */
 	size_t subject_cap;
 	int nr_captures, nr_probes;
 	uint64_t folded; /* cgroups that the ranking leaves out */
@@ -49,26 +49,15 @@ struct loader {
 	const char *path;
 	int side;
 	size_t nr_seen, nr_taken;
-	char seen[400]; /* the first of its cgroups, for a message */
+	struct phrase seen; /* the first of its cgroups, for a message */
 };
-
-static const char *bare(const char *cgroup)
-{
-	return cgroup + (cgroup[0] == '/' && cgroup[1]);
-}
-
-static int by_name(const void *a, const void *b)
-{
-	return strcmp(((const struct name_index *)a)->name,
-		      ((const struct name_index *)b)->name);
-}
 
 static struct subject *add_subject(struct loader *loader, const char *name)
 {
 	struct all_runs *all = loader->all;
 
-	if (array_reserve(&all->subjects, &loader->subject_cap,
-			  all->nr_subjects + 1, sizeof(*all->subjects)))
+	if (array_reserve(all->subjects, loader->subject_cap,
+			  all->nr_subjects + 1))
 		return NULL;
 	all->subjects[all->nr_subjects].name = strdup(name);
 	if (!all->subjects[all->nr_subjects].name)
@@ -83,7 +72,7 @@ static int index_subject(struct loader *loader, size_t at)
 	if (!entry)
 		return -ENOMEM;
 	*entry = (struct name_index){ loader->all->subjects[at].name, at };
-	if (tsearch(entry, &loader->names, by_name))
+	if (!name_map_add(&loader->names, entry))
 		return 0;
 	free(entry);
 	return -ENOMEM;
@@ -118,8 +107,8 @@ static int fold_subjects(struct loader *loader)
 	struct all_runs *all = loader->all;
 	int err = 0;
 
-	tdestroy(loader->names, free);
-	loader->names = NULL;
+	name_map_clear(&loader->names, free);
+
 	qsort(all->subjects, all->nr_subjects, sizeof(*all->subjects),
 	      most_stolen_first);
 	for (; all->nr_subjects > MAX_SUBJECTS - MAX_SUBJECTS / 4;
@@ -132,13 +121,12 @@ static int fold_subjects(struct loader *loader)
 
 static struct subject *ranked_subject(struct loader *loader, const char *name)
 {
-	struct name_index key = { .name = name };
-	struct name_index **found = tfind(&key, &loader->names, by_name);
+	const struct name_index *found = name_map_find(&loader->names, name);
 	struct all_runs *all = loader->all;
 	struct subject *subject;
 
 	if (found)
-		return &all->subjects[(*found)->at];
+		return &all->subjects[found->at];
 	if (all->nr_subjects == MAX_SUBJECTS && fold_subjects(loader))
 		return NULL;
 	subject = add_subject(loader, name);
@@ -170,25 +158,20 @@ static int want(void *ctx, const char *cgroup)
 {
 	struct loader *loader = ctx;
 	const struct runs_request *request = loader->request;
-	size_t len = strlen(loader->seen);
 
 	if (loader->nr_seen++ <= 3)
-		snprintf(loader->seen + len, sizeof(loader->seen) - len, "%s%s",
-			 len ? ", " : "",
-			 loader->nr_seen <= 3 ? cgroup : "...");
+		phrase_join(&loader->seen, ", ",
+			    loader->nr_seen <= 3 ? cgroup : "...");
 	if (loader->pass == PASS_RANK)
 		return RUN_TIMES_ONLY;
 	if (loader->pass == PASS_DETAIL &&
-	    !detailed_subject(loader->all, bare(cgroup)))
+	    !detailed_subject(loader->all, cgroup_name(cgroup)))
 		return RUN_SKIP;
 	/* The subjects share the room that one would have. */
 	if (loader->pass == PASS_DETAIL)
 		return (int)(request->columns / loader->all->nr_detailed / 2 *
 			     2);
-	if (request->cgroup && strcmp(bare(cgroup), bare(request->cgroup)) != 0)
-		return RUN_SKIP;
-	return request->cgroup || loader->nr_seen == 1 ? (int)request->columns :
-							 SECOND_CGROUP;
+	return loader->nr_seen == 1 ? (int)request->columns : SECOND_CGROUP;
 }
 
 /* Once a side, not once a run. */
@@ -251,7 +234,7 @@ static int take(void *ctx, struct timeline *run, uint64_t lost_events)
 		timeline_free(run);
 		return 0;
 	}
-	subject = subject_for(loader, bare(run->subject));
+	subject = subject_for(loader, cgroup_name(run->subject));
 	if (!subject)
 		err = -ENOMEM;
 	else if (loader->pass != PASS_RANK)
@@ -272,51 +255,32 @@ static int take_probe(struct loader *loader)
 	struct timeline *run;
 	int err;
 
-	if (request->cgroup || request->from_ns || request->to_ns)
+	if (selection_count(&request->query.selection) ||
+	    !range_is_whole(&request->query.range))
 		return reason_set(
 			loader->why, -EINVAL,
-			"%s: -G, --from and --to apply to captures, not to a probe's output",
+			"%s: -G, --pod, --from and --to apply to captures, not to a probe's output",
 			loader->path);
 	err = jitter_read(loader->path, request->columns, &run, loader->why);
 	return err ?: take(loader, run, 0);
 }
 
-static int explain_nothing_taken(const struct loader *loader)
-{
-	const struct runs_request *request = loader->request;
-
-	if (request->from_ns || request->to_ns)
-		return reason_set(
-			loader->why, -ENODATA,
-			"%s: no samples%s between --from and --to, which count from the first sample",
-			loader->path, request->cgroup ? " of that cgroup" : "");
-	if (request->cgroup)
-		return reason_set(
-			loader->why, -ENODATA,
-			"%s: fewer than two samples of cgroup %s; it holds %s",
-			loader->path, request->cgroup, loader->seen);
-	return reason_set(
-		loader->why, -ENODATA,
-		"%s: covers no time; it takes two samples with different stamps, so record for longer",
-		loader->path);
-}
-
 static int read_file(struct loader *loader)
 {
-	struct run_reader reader = { loader->request->from_ns,
-				     loader->request->to_ns, want, take,
+	struct run_reader reader = { &loader->request->query, want, take,
 				     loader };
-	bool probe = strcmp(loader->path, "-") != 0 &&
-		     jitter_read_detect(loader->path);
+	bool probe = jitter_read_detect(loader->path);
 	int err;
 
 	loader->nr_seen = 0;
 	loader->nr_taken = 0;
-	loader->seen[0] = '\0';
+	*loader->seen.s = '\0';
 	loader->nr_probes += probe;
 	loader->nr_captures += !probe;
 	err = probe ? take_probe(loader) :
 		      run_read(&reader, loader->path, loader->why);
+	if (loader->path == loader->files[SIDE_BASE].path[0])
+		loader->all->from_ns = reader.from_ns;
 	if (loader->pass == PASS_RANK)
 		loader->folded += reader.folded;
 	if (!err && loader->nr_probes && loader->nr_captures)
@@ -325,7 +289,10 @@ static int read_file(struct loader *loader)
 			"%s: a capture and a probe's output cannot be compared or pooled",
 			loader->path);
 	if (!err && !loader->nr_taken && loader->pass != PASS_DETAIL)
-		return explain_nothing_taken(loader);
+		return reason_set(
+			loader->why, -ENODATA,
+			"%s: covers no time; it takes two samples with different stamps, so record for longer",
+			loader->path);
 	return err;
 }
 
@@ -348,27 +315,6 @@ static int read_all(struct loader *loader, enum pass pass)
 	return err;
 }
 
-/* The nearest ancestor that is a subject too, or NULL. */
-static struct subject *parent_of(const struct loader *loader,
-				 const struct subject *subject)
-{
-	struct name_index **found = NULL;
-	char path[PATH_MAX];
-
-	snprintf(path, sizeof(path), "%s", subject->name);
-	while (!found && strcmp(path, "/") != 0) {
-		struct name_index key = { .name = path };
-		char *slash = strrchr(path, '/');
-
-		if (slash && slash != path)
-			*slash = '\0';
-		else
-			memcpy(path, "/", sizeof("/"));
-		found = tfind(&key, &loader->names, by_name);
-	}
-	return found ? &loader->all->subjects[(*found)->at] : NULL;
-}
-
 /* A parent includes its children, and would otherwise always outrank them. */
 static void find_own_rates(const struct loader *loader)
 {
@@ -376,11 +322,13 @@ static void find_own_rates(const struct loader *loader)
 
 	for (size_t i = 0; all->subjects && i < all->nr_subjects; i++) {
 		struct subject *subject = &all->subjects[i];
-		struct subject *parent = parent_of(loader, subject);
+		const struct name_index *parent =
+			name_map_above(&loader->names, subject->name);
 
 		subject->own_rate += subject_worst_rate(subject);
 		if (parent)
-			parent->own_rate -= subject_worst_rate(subject);
+			all->subjects[parent->at].own_rate -=
+				subject_worst_rate(subject);
 	}
 }
 
@@ -399,7 +347,7 @@ static void start_study(struct loader *loader)
 	runs_free(loader->all);
 	loader->subject_cap = 0;
 	memcpy(loader->all->path, request->path, sizeof(request->path));
-	loader->all->from_ns = request->from_ns;
+
 	loader->all->nr_sides = request->path[SIDE_CURR] ? 2 : 1;
 }
 
@@ -424,12 +372,12 @@ static int read_many(struct loader *loader)
 		return reason_set(
 			loader->why, -EINVAL,
 			"%s: holds several cgroups (%s, ...); choose one with -G",
-			loader->path, loader->seen);
+			loader->path, loader->seen.s);
 	start_study(loader);
 	err = read_all(loader, PASS_RANK);
 	if (!err)
 		find_own_rates(loader);
-	tdestroy(loader->names, free);
+	name_map_clear(&loader->names, free);
 	if (err)
 		return err;
 	if (loader->folded)

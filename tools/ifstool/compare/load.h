@@ -4,15 +4,14 @@
 #define COMPARE_LOAD_H
 
 #include "compare/runs.h"
+#include "feed/feed.h"
 #include "util/msg.h"
 
 struct runs_request {
 	const char *path[NR_SIDES]; /* the second may be NULL */
-	const char *cgroup; /* only this one, or NULL */
-	uint64_t from_ns,
-		to_ns; /* a part of each capture; to_ns = 0 is its end */
+	struct query query; /* which part of each capture */
 	size_t columns; /* of a timeline; 0 for none */
-	bool many; /* else a capture of many cgroups needs @cgroup */
+	bool many; /* else a capture of many cgroups needs -G to choose one */
 	const char *output; /* refused if it is an input or a capture; or NULL */
 };
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "compare/options.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -12,13 +13,8 @@ static const char *opt_basis(const char *text, void *field)
 	static const char *const names[NR_BASES] = { "second", "cpu-second",
 						     "run" };
 
-	for (enum basis basis = 0; basis < NR_BASES; basis++) {
-		if (!strcasecmp(text, names[basis])) {
-			*(enum basis *)field = basis;
-			return NULL;
-		}
-	}
-	return "second, cpu-second or run";
+	*(int *)field = table_find(names, text);
+	return *(int *)field < 0 ? "second, cpu-second or run" : NULL;
 }
 
 #define AT(member) offsetof(struct compare_config, member)
@@ -28,12 +24,7 @@ const struct opt compare_options[] = {
 	  "a capture, a probe's JSON Lines, or a folder of runs" },
 	{ 'c', "curr", "PATH", opt_string, AT(request.path[SIDE_CURR]),
 	  "what to compare with the base" },
-	{ 'G', "cgroup", "CGROUP", opt_string, AT(request.cgroup),
-	  "only this cgroup, of a capture of many" },
-	{ 0, "from", "TIME", opt_time_or_zero, AT(request.from_ns),
-	  "start this long after each capture's first sample" },
-	{ 0, "to", "TIME", opt_time, AT(request.to_ns),
-	  "end this long after each capture's first sample" },
+	OPT_GROUP(query_capture_options, AT(request.query)),
 	{ 0, "per", "UNIT", opt_basis, AT(basis),
 	  "time and events per second (default), cpu-second or run" },
 	{ 0, "fail-if", "EXPR", opt_strings, AT(rules),
@@ -63,9 +54,10 @@ static void open_halves(struct compare_config *inputs)
 		path[side] = inputs->halves[side].s;
 }
 
-bool compare_take_paths(struct compare_config *inputs, int argc, char **argv,
-			bool needs_curr)
+int compare_take_paths(struct compare_config *inputs, int argc, char **argv,
+		       bool needs_curr, struct reason *why)
 {
+	const struct time_range *range = &inputs->request.query.range;
 	const char **path = inputs->request.path;
 	int used = 0;
 
@@ -75,40 +67,39 @@ bool compare_take_paths(struct compare_config *inputs, int argc, char **argv,
 	if (path[SIDE_BASE] && !path[SIDE_CURR])
 		open_halves(inputs);
 	if (used < argc)
-		msg_error(
+		return reason_set(
+			why, -EINVAL,
 			"unexpected argument '%s'; for several runs, name their folder",
 			argv[used]);
-	else if (!path[SIDE_BASE])
-		msg_error(
+	if (!path[SIDE_BASE])
+		return reason_set(
+			why, -EINVAL,
 			"no input; name a capture or a folder of runs with -b");
-	else if (!path[SIDE_CURR] && (needs_curr || inputs->rules.len))
-		msg_error(
+	if (!path[SIDE_CURR] && (needs_curr || inputs->rules.len))
+		return reason_set(
+			why, -EINVAL,
 			"nothing to compare with; name a capture or a folder of runs with -c");
-	else if (inputs->request.to_ns &&
-		 inputs->request.to_ns <= inputs->request.from_ns)
-		msg_error("--to must be later than --from");
-	else
-		return true;
-	return false;
+	if (range->to.kind == MOMENT_OFFSET &&
+	    range->from.kind <= MOMENT_OFFSET && range->to.ns <= range->from.ns)
+		return reason_set(why, -EINVAL,
+				  "--to must be later than --from");
+	return 0;
 }
 
-bool compare_run(struct compare_config *inputs, struct result *result)
+int compare_run(struct compare_config *inputs, struct result *result,
+		struct reason *why)
 {
-	struct reason why;
 	int err = 0;
 
 	*result = (struct result){ .gate.point = inputs->point };
 	for (size_t i = 0; !err && i < inputs->rules.len; i++)
-		err = gate_add(&result->gate, inputs->rules.item[i], &why);
+		err = gate_add(&result->gate, inputs->rules.item[i], why);
 	free(inputs->rules.item);
 	inputs->rules = (struct strings){ 0 };
 	/* A gate judges one cgroup. */
 	inputs->request.many &= !result->gate.nr_rules;
-	err = err ?: runs_load(&result->all, &inputs->request, &why);
-	err = err ?: result_draw(result, inputs->basis, &why);
-	if (err)
-		msg_error("%s", why.text);
-	return !err;
+	err = err ?: runs_load(&result->all, &inputs->request, why);
+	return err ?: result_draw(result, inputs->basis, why);
 }
 
 int compare_status(const struct result *result)

@@ -10,7 +10,7 @@
 
 struct compare_config {
 	struct runs_request request;
-	enum basis basis;
+	int basis;
 	struct strings rules;
 	bool point;
 	struct path halves[NR_SIDES]; /* of a folder that holds both sides */
@@ -19,13 +19,15 @@ struct compare_config {
 /* For OPT_GROUP(), on a struct compare_config. */
 extern const struct opt compare_options[];
 
-/* Takes operands as the paths that -b and -c left open. False after a message. */
-bool compare_take_paths(struct compare_config *inputs, int argc, char **argv,
-			bool needs_curr);
-
-/* False after a message. Call result_free() either way. */
-bool compare_run(struct compare_config *inputs, struct result *result);
-
+/*
+ * Takes operands as the paths that -b and -c left open. Like the next, it returns
+ * 0, or -errno with @why.
+ */
+int compare_take_paths(struct compare_config *inputs, int argc, char **argv,
+		       bool needs_curr, struct reason *why);
+/* Call result_free() either way. */
+int compare_run(struct compare_config *inputs, struct result *result,
+		struct reason *why);
 /* An enum status. */
 int compare_status(const struct result *result);
 

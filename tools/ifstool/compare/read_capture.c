@@ -5,16 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "capture/reader.h"
 #include "model/metric.h"
 #include "util/parse.h"
 #include "util/text.h"
 
 struct capture_input {
+	struct feed feed;
 	const struct run_reader *reader;
-	const char *path;
-	struct capture capture;
-	struct reason *why;
 };
 
 /* What is gathered for one cgroup. */
@@ -23,30 +20,6 @@ struct gathered {
 	bool times_only;
 	uint64_t lost_events;
 };
-
-static void culprit_label(char *buf, size_t size, const struct culprit *culprit)
-{
-	switch (culprit->kind) {
-	case CULPRIT_SELF:
-		snprintf(buf, size, "its own threads");
-		break;
-	case CULPRIT_KTHREAD:
-		snprintf(buf, size, "kernel threads");
-		break;
-	case CULPRIT_IDLE:
-		snprintf(buf, size, "waking an idle CPU");
-		break;
-	case CULPRIT_HIDDEN:
-		snprintf(buf, size, "cgroups outside this namespace");
-		break;
-	case CULPRIT_IRQ:
-		snprintf(buf, size, "IRQ %" PRIu64 " %s", culprit->id,
-			 culprit->name);
-		break;
-	default:
-		snprintf(buf, size, "%s", culprit->name);
-	}
-}
 
 static int blame(struct series *s, const char *name, uint64_t ns)
 {
@@ -62,35 +35,34 @@ static int blame(struct series *s, const char *name, uint64_t ns)
 static int record_culprits(struct series *s, const struct snapshot *delta,
 			   int cat)
 {
-	int err = blame(s, TIMELINE_OTHER, delta->blame[cat].other_ns);
-	char label[1024];
+	int err = blame(s, TIMELINE_OTHER, blame_of(&delta->cat[cat]).other_ns);
 
-	for (size_t i = 0; !err && i < delta->nr_culprits; i++) {
-		const struct culprit *culprit = &delta->culprit[i];
+	for (size_t i = 0; !err && i < delta->culprits.len; i++) {
+		const struct culprit *culprit = &delta->culprits.item[i];
 
 		if (culprit->cat != cat || !culprit->ns)
 			continue;
-		culprit_label(label, sizeof(label), culprit);
-		err = blame(s, label, culprit->ns);
+		err = blame(s, culprit_name(culprit, NAME_IN_REPORT, NULL).s,
+			    culprit->ns);
 	}
 	return err;
 }
 
-static int record_category(struct gathered *track, const struct snapshot *delta,
+static int record_category(struct gathered *g, const struct snapshot *delta,
 			   int cat)
 {
 	struct series *s =
-		timeline_series(track->tl, category_name(cat), SERIES_LATENCY);
+		timeline_series(g->tl, category_name(cat), SERIES_LATENCY);
 	const struct cat_stat *stat = &delta->cat[cat];
 	int err = 0;
 
 	if (!s)
 		return -errno;
-	s->about = category_help(cat);
-	s->in_stolen = category_is_stolen(cat);
+	s->about = categories[cat].help;
+	s->in_stolen = category_is(cat, CATEGORY_STOLEN);
 	s->at_least |= snapshot_at_least(delta, cat);
 	series_add_time(s, stat->total_ns);
-	if (track->times_only)
+	if (g->times_only)
 		return 0;
 	s->has_events |= stat->has_events;
 	for (size_t i = 0; !err && i < stat->hist.len; i++) {
@@ -98,7 +70,7 @@ static int record_category(struct gathered *track, const struct snapshot *delta,
 
 		err = series_add_events(s, b->low_ns, b->high_ns, b->count);
 	}
-	if (!err && cat < CAT_KNOWN && delta->blame[cat].present)
+	if (!err && delta->cat[cat].blamed)
 		err = record_culprits(s, delta, cat);
 	return err;
 }
@@ -119,9 +91,9 @@ static int record_stolen(struct timeline *tl, const struct snapshot *delta)
 	return 0;
 }
 
-static int record_step(struct gathered *track, const struct snapshot *delta)
+static int record_step(struct gathered *g, const struct snapshot *delta)
 {
-	struct timeline *tl = track->tl;
+	struct timeline *tl = g->tl;
 	int err;
 
 	if (!tl->nr_steps)
@@ -129,77 +101,48 @@ static int record_step(struct gathered *track, const struct snapshot *delta)
 	timeline_step(tl, tl->duration_ns, tl->duration_ns + delta->span_ns);
 	tl->resets += delta->resets;
 	tl->cpu_ns += delta->has_cpu ? delta->cpu_ns : 0;
-	track->lost_events += snapshot_lost(delta);
+	g->lost_events += snapshot_lost(delta);
 	err = record_stolen(tl, delta);
 	for_each_category(cat)
 		if (!err && delta->cat[cat].present)
-			err = record_category(track, delta, cat);
-	return err || track->times_only ? err : metric_record(tl, delta);
+			err = record_category(g, delta, cat);
+	return err || g->times_only ? err : metric_record(tl, delta);
 }
 
-static int start_track(struct capture_input *reading, struct capture_cgroup *cg)
+static int start_gathering(const struct run_reader *reader,
+			   struct feed_cgroup *cg)
 {
-	int want = reading->reader->want(reading->reader->ctx, cg->name);
-	struct gathered *track;
+	int want = reader->want(reader->ctx, cg->name);
+	struct gathered *g = cg->user;
 
 	if (want < 0 && want != RUN_TIMES_ONLY)
 		return want == RUN_SKIP ? 0 : want;
-	track = calloc(1, sizeof(*track));
-	if (!track)
-		return -ENOMEM;
-	cg->user = track;
-	track->times_only = want == RUN_TIMES_ONLY;
-	track->tl = timeline_new(cg->name, track->times_only ? 0 : want);
-	return track->tl ? 0 : -ENOMEM;
+	g->times_only = want == RUN_TIMES_ONLY;
+	cg->pinned = !g->times_only;
+	g->tl = timeline_new(cg->name, g->times_only ? 0 : want);
+	return g->tl ? 0 : -ENOMEM;
 }
 
-static void track_free(struct gathered *track)
+static void on_release(void *owner, struct feed_cgroup *cg)
 {
-	if (track)
-		timeline_free(track->tl);
-	free(track);
+	timeline_free(((struct gathered *)cg->user)->tl);
 }
 
-static bool release(void *ctx, struct capture_cgroup *cg)
+static int on_sample(void *owner, struct feed_cgroup *cg)
 {
-	struct gathered *track = cg->user;
-
-	if (track && !track->times_only)
-		return false;
-	track_free(track);
-	cg->user = NULL;
-	return true;
-}
-
-/* An interval belongs where its middle lies, counted from the capture's first sample. */
-static bool in_window(const struct capture_input *reading,
-		      const struct snapshot *now, uint64_t span_ns)
-{
-	const struct run_reader *reader = reading->reader;
-	uint64_t at_ns = sub_or_zero(now->mono_ns - span_ns / 2,
-				     reading->capture.cgroup[0]->first_mono_ns);
-
-	return at_ns >= reader->from_ns &&
-	       (!reader->to_ns || at_ns < reader->to_ns);
-}
-
-static int on_sample(void *ctx, struct capture_cgroup *cg,
-		     const struct snapshot *now, const struct snapshot *delta)
-{
-	struct capture_input *reading = ctx;
+	struct capture_input *reading = owner;
+	struct gathered *g = cg->user;
 	int err;
 
-	if (!delta)
-		return cg->user ? 0 : start_track(reading, cg);
-	if (!cg->user || !in_window(reading, now, delta->span_ns))
-		return 0;
-	err = record_step(cg->user, delta);
+	if (!cg->delta)
+		return start_gathering(reading->reader, cg);
+	err = g->tl ? record_step(g, cg->delta) : 0;
 	if (err == -E2BIG)
 		reason_set(
-			reading->why, err,
+			reading->feed.why, err,
 			"%s: %s has too many series or buckets: the limits are %d, and %d in one series",
-			reading->path, cg->name, TIMELINE_MAX_SERIES,
-			TIMELINE_MAX_ROWS);
+			reading->feed.query->capture, cg->name,
+			TIMELINE_MAX_SERIES, TIMELINE_MAX_ROWS);
 	return err;
 }
 
@@ -220,12 +163,11 @@ static int record_meta(struct timeline *tl, const struct meta_item *item,
 {
 	static const char *const not_setup[] = { "format", "run",
 						 "monotonic_ns", "sparse" };
-	const char *cgroup = text_after(item->key, "container:");
+	const char *cgroup = text_after(item->key, META_CONTAINER);
 	uint64_t number = 0;
 
 	if (cgroup)
-		return strcmp(cgroup + (*cgroup == '/'),
-			      tl->subject + (*tl->subject == '/')) ?
+		return strcmp(cgroup_name(cgroup), tl->subject) ?
 			       0 :
 			       timeline_set(tl, "container", item->value,
 					    false);
@@ -264,47 +206,53 @@ static void note_ending(struct timeline *tl, const struct capture *capture,
 	}
 }
 
-static int finish_track(const struct capture_input *reading,
-			const struct capture_cgroup *cg)
+static int hand_over(const struct capture_input *reading,
+		     const struct feed_cgroup *cg)
 {
-	struct gathered *track = cg->user;
-	const struct capture *capture = &reading->capture;
+	struct gathered *g = cg->user;
+	const struct capture *capture = &reading->feed.capture;
 	const struct run_reader *reader = reading->reader;
-	struct timeline *tl = track->tl;
+	struct timeline *tl = g->tl;
 	int err = timeline_pool_stolen(tl);
 
 	tl->has_clock = true;
 	tl->has_date = !capture->undated;
-	for (size_t i = 0; !err && !track->times_only && i < capture->meta.len;
-	     i++)
+	for (size_t i = 0; !err && !g->times_only && i < capture->meta.len; i++)
 		err = record_meta(tl, &capture->meta.item[i],
-				  !reader->from_ns && !reader->to_ns);
-	note_ending(tl, capture, cg);
+				  range_is_whole(&capture->range));
+	note_ending(tl, capture, cg->recorded);
 	if (err)
 		return err;
-	track->tl = NULL;
-	return reader->take(reader->ctx, tl, track->lost_events);
+	g->tl = NULL;
+	return reader->take(reader->ctx, tl, g->lost_events);
 }
 
 int run_read(struct run_reader *reader, const char *path, struct reason *why)
 {
-	struct capture_input reading = { .reader = reader,
-					 .path = path,
-					 .capture.release = release,
-					 .why = why };
-	int err =
-		capture_read(&reading.capture, path, on_sample, &reading, why);
+	struct query query = *reader->query;
+	struct capture_input reading = {
+		{ &query, why, .user_size = sizeof(struct gathered),
+		  .sample = on_sample, .release = on_release },
+		reader
+	};
+	struct feed *feed = &reading.feed;
+	int err;
 
-	for (size_t i = 0; i < reading.capture.nr_cgroups; i++) {
-		struct gathered *track = reading.capture.cgroup[i]->user;
+	query.capture = path;
+	query.range.to_excluded = true;
+	err = feed_open(feed) ?: feed_run(feed);
+	for_each_feed_cgroup(cg, feed)
+		if (!err && ((struct gathered *)cg->user)->tl)
+			err = hand_over(&reading, cg);
+	if (!err) {
+		int64_t from_ns =
+			moment_offset(&query.range.from,
+				      feed->capture.cgroup[0]->first_wall_ns);
 
-		if (!track)
-			continue;
-		if (!err)
-			err = finish_track(&reading, reading.capture.cgroup[i]);
-		track_free(track);
+		reader->from_ns = from_ns > 0 ? from_ns : 0;
 	}
-	reader->folded = reading.capture.folded;
-	capture_free(&reading.capture);
+	reader->folded =
+		selection_count(&query.selection) ? 0 : feed->capture.folded;
+	feed_close(feed);
 	return err;
 }

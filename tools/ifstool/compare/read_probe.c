@@ -3,12 +3,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <zlib.h>
 
 #include "compare/read_probe.h"
 #include "jitter/stats.h"
+#include "model/culprit.h"
 #include "model/secret.h"
+#include "util/file.h"
 #include "util/parse.h"
 #include "util/text.h"
 
@@ -18,12 +19,6 @@
 #define MAX_SOURCES 256 /* named in one window; the rest are "other" */
 /* Far above any run, and low enough that no later sum can wrap. */
 #define MAX_TOTAL (UINT64_C(1) << 56)
-
-struct source_time {
-	struct series *parent;
-	char name[96];
-	uint64_t ns;
-};
 
 struct probe_input {
 	const char *path;
@@ -38,18 +33,14 @@ struct probe_input {
 	/* The open window, which several records may fill. */
 	uint64_t start_ns, end_ns;
 	uint64_t sum[JITTER_NR_METRICS];
-	struct source_time sources[MAX_SOURCES];
-	size_t nr_sources;
+	struct culprits sources; /* their cat is a metric */
 };
 
 __printf(2, 3) static void bad(struct probe_input *r, const char *fmt, ...)
 {
 	char cause[512];
-	va_list args;
 
-	va_start(args, fmt);
-	vsnprintf(cause, sizeof(cause), fmt, args);
-	va_end(args);
+	format_args(cause, sizeof(cause), fmt);
 	if (!r->err)
 		r->err = reason_set(r->why, -EINVAL, "%s: line %lu: %s",
 				    r->path, r->line, cause);
@@ -146,23 +137,6 @@ static void read_facts(struct probe_input *r, json_object *facts,
 					      must_match));
 }
 
-/* An older probe wrote the kernel's whole command line. */
-static void hide_cmdline(struct probe_input *r)
-{
-	const char *key = secret_key(SECRET_CMDLINE);
-	const struct setting *whole = timeline_get(r->tl, key);
-	struct meta parts = {};
-
-	if (!whole || timeline_get(r->tl, secret_rest_key(SECRET_CMDLINE)))
-		return;
-	check(r, meta_set(&parts, key, "%s", whole->value) ?:
-			 secret_hide(&parts, SECRET_CMDLINE));
-	for (size_t i = 0; i < parts.len; i++)
-		check(r, timeline_set(r->tl, parts.item[i].key,
-				      parts.item[i].value, false));
-	meta_free(&parts);
-}
-
 static void declare_metric(struct probe_input *r, const char *name)
 {
 	int metric = jitter_metric_find(name);
@@ -205,7 +179,9 @@ static void read_meta(struct probe_input *r, json_object *meta)
 	r->tl->has_date = true;
 	r->tl->flaw = "was cut short";
 	read_facts(r, optional(meta, "host", json_type_object), false);
-	hide_cmdline(r);
+	/* An older probe wrote the kernel's whole command line. */
+	if (!meta_get(&r->tl->settings, secret_rest_key(SECRET_CMDLINE)))
+		check(r, secret_hide(&r->tl->settings, SECRET_CMDLINE));
 	read_facts(r, required(r, meta, "settings", json_type_object), true);
 	for (size_t i = 0; i < length_of(metrics); i++)
 		declare_metric(
@@ -225,28 +201,19 @@ static void blame(struct probe_input *r, struct series *parent,
 }
 
 /* Adds up one source over the CPUs of the open window. */
-static void note_source(struct probe_input *r, struct series *parent,
-			json_object *series, uint64_t ns)
+static void note_source(struct probe_input *r, int metric, json_object *series,
+			uint64_t ns)
 {
-	struct source_time source = { .parent = parent, .ns = ns };
-	const char *name = text_of(r, series, "name");
+	struct culprit source = { metric, CULPRIT_VECTOR, .ns = ns }, dropped;
 
-	if (!strcmp(text_of(r, series, "kind"), "irq"))
-		snprintf(source.name, sizeof(source.name), "IRQ %" PRIu64 " %s",
-			 u64_of(r, series, "number"), name);
-	else
-		snprintf(source.name, sizeof(source.name), "%s", name);
-	for (size_t i = 0; i < r->nr_sources; i++) {
-		if (r->sources[i].parent == parent &&
-		    !strcmp(r->sources[i].name, source.name)) {
-			r->sources[i].ns += ns;
-			return;
-		}
+	source.name = (char *)text_of(r, series, "name");
+	if (!strcmp(text_of(r, series, "kind"), "irq")) {
+		source.kind = CULPRIT_IRQ;
+		source.id = u64_of(r, series, "number");
 	}
-	if (r->nr_sources < MAX_SOURCES)
-		r->sources[r->nr_sources++] = source;
-	else
-		blame(r, parent, TIMELINE_OTHER, ns);
+	check(r, culprits_add(&r->sources, &source, MAX_SOURCES, &dropped));
+	if (dropped.ns)
+		blame(r, r->series[dropped.cat], TIMELINE_OTHER, dropped.ns);
 }
 
 static void close_window(struct probe_input *r)
@@ -260,10 +227,10 @@ static void close_window(struct probe_input *r)
 			series_add_time(r->series[i], r->sum[i]);
 		r->sum[i] = 0;
 	}
-	for (size_t i = 0; i < r->nr_sources; i++)
-		blame(r, r->sources[i].parent, r->sources[i].name,
-		      r->sources[i].ns);
-	r->nr_sources = 0;
+	for_each_culprit(c, &r->sources)
+		blame(r, r->series[c->cat],
+		      culprit_name(c, NAME_IN_REPORT, NULL).s, c->ns);
+	culprits_clear(&r->sources);
 }
 
 static void enter_window(struct probe_input *r, json_object *record)
@@ -402,8 +369,7 @@ static void read_window(struct probe_input *r, json_object *window)
 			read_explanation(r, explain, u64_of(r, gaps, "sum"));
 	} else if (jitter_metrics[metric].tool == JITTER_IRQ &&
 		   metric != JITTER_NAPI) {
-		note_source(r, r->series[metric], series,
-			    u64_of(r, stats, "sum"));
+		note_source(r, metric, series, u64_of(r, stats, "sum"));
 	}
 }
 
@@ -521,6 +487,7 @@ int jitter_read(const char *path, size_t max_columns, struct timeline **out,
 	if (tokener)
 		json_tokener_free(tokener);
 	gzclose(file);
+	culprits_free(&r.sources);
 	if (r.err)
 		timeline_free(r.tl);
 	*out = r.err ? NULL : r.tl;
@@ -529,18 +496,9 @@ int jitter_read(const char *path, size_t max_columns, struct timeline **out,
 
 bool jitter_read_detect(const char *path)
 {
-	char head[256] = "";
-	const char *text;
-	struct stat st;
-	gzFile file;
+	struct phrase head = file_head(path);
+	const char *text = text_after(head.s, BYTE_ORDER_MARK) ?: head.s;
 
-	/* What is read from a pipe here would be lost to the real reader. */
-	if (stat(path, &st) || !S_ISREG(st.st_mode))
-		return false;
-	file = gzopen(path, "rbe");
-	gzread(file, head, sizeof(head) - 1);
-	gzclose(file);
-	text = text_after(head, BYTE_ORDER_MARK) ?: head;
 	text += strspn(text, BLANKS);
 	return *text == '{' || text_after(text, TABLE_HEADING);
 }

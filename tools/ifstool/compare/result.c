@@ -57,7 +57,7 @@ int result_draw(struct result *result, enum basis basis, struct reason *why)
 		err = check_cpu_time(all, why);
 	for (size_t i = 0; !err && i < all->nr_detailed; i++)
 		if (compare_subject(&result->cmp[i], &all->subjects[i], basis))
-			err = reason_set(why, -ENOMEM, "out of memory");
+			err = no_memory(why);
 	return err ?: gate_judge(&result->gate, result->cmp, why);
 }
 

@@ -5,13 +5,6 @@
 
 #include "model/secret.h"
 
-static const char *value_in(const struct timeline *run, const char *key)
-{
-	const struct setting *setting = timeline_get(run, key);
-
-	return setting ? setting->value : NULL;
-}
-
 static bool differ(struct setup_row *row, const char *a, const char *b)
 {
 	enum secret_match match;
@@ -29,7 +22,7 @@ static void fill_side(struct setup_row *row, const struct run_set *set,
 		      int side)
 {
 	for (size_t i = 0; i < set->nr_runs && !row->also[side]; i++) {
-		const char *value = value_in(set->runs[i], row->key);
+		const char *value = meta_get(&set->runs[i]->settings, row->key);
 
 		if (!i)
 			row->value[side] = value;
@@ -66,21 +59,22 @@ static void mask_rest(struct setup_row *row)
 }
 
 static size_t add_row(const struct subject *subject,
-		      const struct setting *setting, struct setup_row *rows,
+		      const struct meta_item *setting, struct setup_row *rows,
 		      size_t nr)
 {
 	struct setup_row *row = &rows[nr];
 
 	for (size_t i = 0; i < nr; i++) {
 		if (!strcmp(rows[i].key, setting->key)) {
-			rows[i].must_match |= setting->must_match;
+			rows[i].must_match |= setting->flags & META_MUST_MATCH;
 			return nr;
 		}
 	}
 	if (nr == TIMELINE_MAX_SETTINGS)
 		return nr;
 	*row = (struct setup_row){ .key = setting->key,
-				   .must_match = setting->must_match };
+				   .must_match = setting->flags &
+						 META_MUST_MATCH };
 	for (int side = 0; side < NR_SIDES; side++)
 		fill_side(row, &subject->side[side], side);
 	if (subject->side[SIDE_BASE].nr_runs &&
@@ -100,10 +94,10 @@ size_t setup_list(const struct subject *subject, struct setup_row *rows)
 		const struct run_set *set = &subject->side[side];
 
 		for (size_t i = 0; i < set->nr_runs; i++)
-			for (size_t j = 0; j < set->runs[i]->nr_settings; j++)
+			for (size_t j = 0; j < set->runs[i]->settings.len; j++)
 				nr = add_row(subject,
-					     &set->runs[i]->settings[j], rows,
-					     nr);
+					     &set->runs[i]->settings.item[j],
+					     rows, nr);
 	}
 	return nr;
 }

@@ -28,8 +28,7 @@ static void series_drop_timeline(struct series *s)
 {
 	for (size_t i = 0; i < s->nr_rows; i++)
 		free(s->rows[i].cells);
-	for (size_t i = 0; i < s->nr_bins; i++)
-		s->bins[i].cells = NULL;
+
 	free(s->rows);
 	free(s->points);
 	s->rows = NULL;
@@ -40,7 +39,7 @@ static void series_drop_timeline(struct series *s)
 static void series_free(struct series *s)
 {
 	series_drop_timeline(s);
-	free(s->bins);
+	hist_free(&s->hist);
 	free(s->name);
 	free(s);
 }
@@ -61,61 +60,21 @@ void timeline_free(struct timeline *tl)
 		return;
 	for (size_t i = 0; i < tl->nr_series; i++)
 		series_free(tl->series[i]);
-	for (size_t i = 0; i < tl->nr_settings; i++) {
-		free(tl->settings[i].key);
-		free(tl->settings[i].value);
-	}
 	free(tl->series);
-	free(tl->settings);
+	meta_free(&tl->settings);
 	free(tl->columns);
 	free(tl->subject);
 	free(tl);
 }
 
-static struct setting *find_setting(const struct timeline *tl, const char *key)
-{
-	for (size_t i = 0; i < tl->nr_settings; i++)
-		if (!strcmp(tl->settings[i].key, key))
-			return &tl->settings[i];
-	return NULL;
-}
-
-const struct setting *timeline_get(const struct timeline *tl, const char *key)
-{
-	return find_setting(tl, key);
-}
-
-static struct setting *add_setting(struct timeline *tl, const char *key)
-{
-	struct setting *all =
-		reallocarray(tl->settings, tl->nr_settings + 1, sizeof(*all));
-
-	if (!all)
-		return NULL;
-	tl->settings = all;
-	all[tl->nr_settings] = (struct setting){ .key = strdup(key) };
-	return all[tl->nr_settings].key ? &all[tl->nr_settings++] : NULL;
-}
-
 int timeline_set(struct timeline *tl, const char *key, const char *value,
 		 bool must_match)
 {
-	struct setting *setting = find_setting(tl, key);
-	char *copy;
-
-	if (!setting && tl->nr_settings == TIMELINE_MAX_SETTINGS)
+	if (tl->settings.len == TIMELINE_MAX_SETTINGS &&
+	    !meta_find(&tl->settings, key))
 		return -E2BIG;
-	copy = strdup(value);
-	if (copy && !setting)
-		setting = add_setting(tl, key);
-	if (!copy || !setting) {
-		free(copy);
-		return -ENOMEM;
-	}
-	free(setting->value);
-	setting->value = copy;
-	setting->must_match = must_match;
-	return 0;
+	return meta_put(&tl->settings, key, value,
+			must_match ? META_MUST_MATCH : 0);
 }
 
 static void point_merge(struct point *into, const struct point *from)
@@ -348,11 +307,11 @@ void series_add_level(struct series *s, double level)
 	add_point(s, level * s->timeline->step_s);
 }
 
-static bool edges_before(uint64_t lo_ns, uint64_t hi_ns, uint64_t next_lo_ns,
-			 uint64_t next_hi_ns)
+static bool is_before(const struct heat_row *row, uint64_t lo_ns,
+		      uint64_t hi_ns)
 {
-	return lo_ns < next_lo_ns ||
-	       (lo_ns == next_lo_ns && hi_ns < next_hi_ns);
+	return row->lo_ns < lo_ns ||
+	       (row->lo_ns == lo_ns && row->hi_ns < hi_ns);
 }
 
 /* Widen a fine bin to the quarter doubling that holds its middle. */
@@ -372,11 +331,14 @@ static uint64_t *row_cells(struct series *s, uint64_t lo_ns, uint64_t hi_ns)
 {
 	struct heat_row *rows = s->rows;
 	uint64_t *cells;
-	size_t at = 0;
+	size_t at = s->last_row;
 
-	while (at < s->nr_rows &&
-	       edges_before(rows[at].lo_ns, rows[at].hi_ns, lo_ns, hi_ns))
+	/* Buckets come in rising order. */
+	if (at >= s->nr_rows || !is_before(&rows[at], lo_ns, hi_ns))
+		at = 0;
+	while (at < s->nr_rows && is_before(&rows[at], lo_ns, hi_ns))
 		at++;
+	s->last_row = at - !!at;
 	if (at < s->nr_rows && rows[at].lo_ns == lo_ns &&
 	    rows[at].hi_ns == hi_ns)
 		return rows[at].cells;
@@ -396,71 +358,44 @@ static uint64_t *row_cells(struct series *s, uint64_t lo_ns, uint64_t hi_ns)
 	return cells;
 }
 
-static struct bin *insert_bin(struct series *s, size_t at, uint64_t lo_ns,
-			      uint64_t hi_ns)
-{
-	struct bin bin = { .lo_ns = lo_ns, .hi_ns = hi_ns }, *bins;
-
-	if (s->nr_bins == TIMELINE_MAX_BINS) {
-		errno = E2BIG;
-		return NULL;
-	}
-	if (s->points && !s->is_stolen) {
-		row_edges(&lo_ns, &hi_ns);
-		bin.cells = row_cells(s, lo_ns, hi_ns);
-		if (!bin.cells)
-			return NULL;
-	}
-	bins = reallocarray(s->bins, s->nr_bins + 1, sizeof(*bins));
-	if (!bins)
-		return NULL;
-	s->bins = bins;
-	memmove(&bins[at + 1], &bins[at], (s->nr_bins++ - at) * sizeof(*bins));
-	bins[at] = bin;
-	return &bins[at];
-}
-
-static struct bin *count_events(struct series *s, uint64_t lo_ns,
-				uint64_t hi_ns, uint64_t count)
-{
-	size_t at = 0, end = s->nr_bins;
-	struct bin *bin;
-
-	while (at < end) {
-		size_t middle = (at + end) / 2;
-
-		if (edges_before(s->bins[middle].lo_ns, s->bins[middle].hi_ns,
-				 lo_ns, hi_ns))
-			at = middle + 1;
-		else
-			end = middle;
-	}
-	if (at < s->nr_bins && s->bins[at].lo_ns == lo_ns &&
-	    s->bins[at].hi_ns == hi_ns)
-		bin = &s->bins[at];
-	else
-		bin = insert_bin(s, at, lo_ns, hi_ns);
-	if (bin)
-		bin->count += count;
-	return bin;
-}
-
 int series_add_events(struct series *s, uint64_t lo_ns, uint64_t hi_ns,
 		      uint64_t count)
 {
 	size_t nr_columns = s->timeline->nr_columns;
-	struct bin *bin;
+	uint64_t *cells;
 
 	s->has_events = true;
-	if (!count)
-		return 0;
-	bin = count_events(s, lo_ns, hi_ns, count);
-	if (!bin)
-		return -errno;
+	if (hist_add(&s->hist, lo_ns, hi_ns, count))
+		return -ENOMEM;
 	s->events += count;
-	if (nr_columns && bin->cells)
-		bin->cells[nr_columns - 1] += count;
+	if (s->hist.len > TIMELINE_MAX_BINS)
+		return -E2BIG;
+	if (!count || !nr_columns)
+		return 0;
+	row_edges(&lo_ns, &hi_ns);
+	cells = row_cells(s, lo_ns, hi_ns);
+	if (!cells)
+		return -errno;
+	cells[nr_columns - 1] += count;
 	return 0;
+}
+
+struct event_length series_quantile(const struct series *s,
+				    unsigned int permille)
+{
+	struct quantile q = hist_quantile(&s->hist, permille / 1000.0);
+	double lo = (double)q.low_ns,
+	       hi = (double)min_u64(q.high_ns, s->max_ns ?: HIST_OPEN);
+
+	if (!q.known)
+		return (struct event_length){ NAN, NAN, NAN };
+	if (permille == 1000 && s->max_ns)
+		return (struct event_length){ (double)s->max_ns,
+					      (double)s->max_ns,
+					      (double)s->max_ns };
+	if (q.high_ns == HIST_OPEN && !s->max_ns)
+		return (struct event_length){ lo, INFINITY, lo };
+	return (struct event_length){ lo, hi, lo + (hi - lo) * q.place };
 }
 
 double series_rate(const struct series *s)
@@ -472,11 +407,9 @@ double series_rate(const struct series *s)
 static int pool_events(struct series *into, const struct series *s)
 {
 	into->events += s->events;
-	for (size_t i = 0; i < s->nr_bins; i++)
-		if (!count_events(into, s->bins[i].lo_ns, s->bins[i].hi_ns,
-				  s->bins[i].count))
-			return -errno;
-	return 0;
+	if (hist_merge(&into->hist, &s->hist))
+		return -ENOMEM;
+	return into->hist.len > TIMELINE_MAX_BINS ? -E2BIG : 0;
 }
 
 int timeline_pool_stolen(struct timeline *tl)

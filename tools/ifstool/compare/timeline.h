@@ -19,6 +19,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "model/hist.h"
+#include "model/meta.h"
+
 #define TIMELINE_MAX_SERIES 4096
 #define TIMELINE_MAX_BINS 16384 /* in one series */
 #define TIMELINE_MAX_ROWS 512 /* in one heatmap */
@@ -26,21 +29,12 @@
 #define TIMELINE_MAX_SETTINGS 256
 #define TIMELINE_STOLEN "stolen" /* name of the series that is_stolen */
 #define TIMELINE_OTHER "other" /* the culprits that are not named */
-#define TIMELINE_OPEN_END UINT64_MAX /* upper edge of a bin that has none */
 
 enum series_kind {
 	SERIES_LATENCY, /* time, in events that have a length */
 	SERIES_CULPRIT, /* the part of a latency series that one culprit took */
 	SERIES_COUNT, /* events without a length */
 	SERIES_GAUGE, /* a level, averaged over time */
-};
-
-/* Events that lasted from lo_ns to at most hi_ns. */
-struct bin {
-	uint64_t lo_ns;
-	uint64_t hi_ns;
-	uint64_t count;
-	uint64_t *cells; /* the heatmap row that it is drawn in, or NULL */
 };
 
 /* One row of a heatmap. Bins much finer than a quarter doubling share a row. */
@@ -77,12 +71,12 @@ struct series {
 	uint64_t total; /* ns, or events of SERIES_COUNT */
 	uint64_t events;
 	struct point whole; /* all steps together */
-	struct bin *bins; /* sorted by edges; may overlap if sources were mixed */
-	size_t nr_bins;
+	struct hist hist;
 
 	struct point *points; /* one a column; NULL without a timeline */
 	struct heat_row *rows; /* sorted by edges */
 	size_t nr_rows;
+	size_t last_row; /* where the next search starts */
 };
 
 /* Times count from the start of the run. */
@@ -91,18 +85,11 @@ struct time_column {
 	uint64_t to_ns;
 };
 
-struct setting {
-	char *key;
-	char *value;
-	bool must_match; /* runs that differ in it cannot be compared */
-};
-
 struct timeline {
 	char *subject; /* the cgroup, or the probe */
 	struct series **series;
 	size_t nr_series;
-	struct setting *settings;
-	size_t nr_settings;
+	struct meta settings;
 
 	/* The reader sets these where it knows them. */
 	int64_t start_ns; /* wall clock; the time of day alone without has_date */
@@ -132,7 +119,6 @@ void timeline_free(struct timeline *tl);
 /* Note a fact about the set-up, replacing an earlier value. */
 int timeline_set(struct timeline *tl, const char *key, const char *value,
 		 bool must_match);
-const struct setting *timeline_get(const struct timeline *tl, const char *key);
 
 /* Begin the next interval. Times count from the start and never go back. */
 void timeline_step(struct timeline *tl, uint64_t from_ns, uint64_t to_ns);
@@ -158,6 +144,16 @@ int series_add_events(struct series *s, uint64_t lo_ns, uint64_t hi_ns,
 
 /* The sum per second measured: for a gauge, its mean. NaN if unknown or @s is NULL. */
 double series_rate(const struct series *s);
+
+struct event_length {
+	double lo_ns; /* the true value is from here... */
+	double hi_ns; /* ...to here; infinite in an open-ended bin */
+	double guess_ns; /* interpolated: compared between runs, never shown */
+};
+
+/* @permille of 1000 is the maximum. All NaN for a series without events. */
+struct event_length series_quantile(const struct series *s,
+				    unsigned int permille);
 
 /* Once the last step is in, give the stolen series the events of its parts. */
 int timeline_pool_stolen(struct timeline *tl);

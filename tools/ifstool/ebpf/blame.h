@@ -7,15 +7,9 @@
 
 #define BLAME_TABLE_ENTRIES 16
 
-struct blame_entry {
-	struct culprit culprit;
-	uint64_t recent_ns; /* fades, so that old culprits give way */
-};
-
-/* One category's. Start it zeroed. */
+/* One category's. Start it zeroed, and end with culprits_free(). */
 struct blame_table {
-	struct blame_entry *entry;
-	size_t len, cap;
+	struct culprits culprits;
 	uint64_t last_entry;
 	uint64_t known_ns; /* the entries', and that of those that did not fit */
 	uint64_t samples, dropped;
@@ -24,13 +18,11 @@ struct blame_table {
 /* Adds the time and samples of @more, and copies its name if it is new. */
 int blame_table_add(struct blame_table *table, const struct culprit *more);
 
-/* Call once a round. */
+/* Call once a round, so that old culprits give way. */
 void blame_table_fade(struct blame_table *table);
 
 /* Fills the blame of @cat in @out, which must already hold its total. */
 int blame_table_read(const struct blame_table *table, int cat,
 		     struct snapshot *out);
-
-void blame_table_free(struct blame_table *table);
 
 #endif

@@ -22,7 +22,7 @@ static int start(struct host_softirqs *host, struct reason *why)
 
 	host->bpf = bpf;
 	if (!bpf)
-		return reason_set(why, -ENOMEM, "%s", strerror(ENOMEM));
+		return no_memory(why);
 	err = attach_load(bpf->skeleton, why);
 	if (err)
 		return err;
@@ -53,7 +53,7 @@ int host_softirqs_open(struct host_softirqs **out, struct reason *why)
 				  strerror(-nr_cpus));
 	host = calloc(1, sizeof(*host) + nr_cpus * sizeof(*host->cpu));
 	if (!host)
-		return reason_set(why, -ENOMEM, "%s", strerror(ENOMEM));
+		return no_memory(why);
 	host->nr_cpus = nr_cpus;
 	err = start(host, why);
 	if (err)

@@ -62,14 +62,14 @@ static int open_tree(struct source *src, enum hier hier, struct reason *why)
 
 static int bpf_open(struct source *src, struct reason *why)
 {
-	int hier = src->probe ? choose_hierarchy(src->probe, why) : HIER_V2;
+	int hier = choose_hierarchy(src->probe, why);
 	int err;
 
 	if (hier < 0)
 		return hier;
 	src->priv = calloc(1, sizeof(struct bpf_trees));
 	if (!src->priv)
-		return reason_set(why, -ENOMEM, "%s", strerror(ENOMEM));
+		return no_memory(why);
 	err = open_tree(src, hier, why);
 	if (err)
 		free(src->priv);
@@ -136,7 +136,7 @@ static bool is_gone(const struct bpf_group *group)
 static int read_category(const struct bpf_group *group, int cat,
 			 struct snapshot *out)
 {
-	const struct cat_stat *sum = &group->cat[cat];
+	const struct bpf_sum *sum = &group->cat[cat];
 	const struct bpf_tree *tree = group->tree;
 	struct cat_stat *stat = &out->cat[cat];
 
@@ -150,8 +150,9 @@ static int read_category(const struct bpf_group *group, int cat,
 		return -ENOMEM;
 	if (!tree->blame || !(BLAMED_CATS & 1U << cat))
 		return 0;
-	out->blame[cat].quantum_ns = BLAME_QUANTUM_NS;
-	out->blame[cat].dropped = group->blame[cat].dropped;
+	if (!blame_make(stat))
+		return -ENOMEM;
+	stat->blame->quantum_ns = BLAME_QUANTUM_NS;
 	return blame_table_read(&group->blame[cat], cat, out);
 }
 
@@ -182,8 +183,8 @@ static int bpf_own_culprits(void *handle, struct snapshot *own)
 	const struct bpf_group *group = handle;
 	int err = 0;
 
-	for (size_t i = 0; !err && i < group->nr_fresh; i++)
-		err = snapshot_add_culprit(own, &group->fresh[i]);
+	for_each_culprit(c, &group->fresh)
+		err = err ?: culprits_append(&own->culprits, c);
 	return err;
 }
 
@@ -196,8 +197,7 @@ static int bpf_trigger(struct source *src, void *handle,
 		       const struct trigger_spec *spec, struct pollfd *poll,
 		       struct reason *why)
 {
-	const char *absent = spec->cat < CAT_KNOWN ? src->absent[spec->cat] :
-						     "BPF does not measure it";
+	const char *absent = src->absent[spec->cat];
 	struct bpf_group *group = handle;
 	int err;
 
@@ -242,6 +242,8 @@ static int bpf_trigger_ack(struct source *src, void *handle,
 static struct source_ops bpf_source = {
 	.name = "bpf",
 	.priority = 20,
+	.categories = (1U << TRACER_CATS) - 1,
+	.lacks = "BPF does not measure it; use the patched kernel",
 	.open = bpf_open,
 	.close = bpf_close,
 	.add = bpf_add,

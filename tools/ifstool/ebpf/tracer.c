@@ -206,7 +206,7 @@ static int start(struct tracer *tracer, const struct tracer_config *config,
 				      tracer->nr_cpus * sizeof(*tracer->cores));
 	tracer->bpf = ifs_bpf__open();
 	if (!tracer->cores || !tracer->bpf)
-		return reason_set(why, -ENOMEM, "%s", strerror(ENOMEM));
+		return no_memory(why);
 	memset(tracer->cores, 0, tracer->nr_cpus * sizeof(*tracer->cores));
 	configure(tracer, config);
 	err = attach_load(tracer->bpf->skeleton, why);
@@ -233,7 +233,7 @@ int tracer_open(struct tracer **out, const struct tracer_config *config,
 		return err;
 	tracer = calloc(1, sizeof(*tracer));
 	if (!tracer)
-		return reason_set(why, -ENOMEM, "%s", strerror(ENOMEM));
+		return no_memory(why);
 	err = start(tracer, config, absent, why);
 	/* libbpf has just freed its copy of the kernel's types: megabytes. */
 	malloc_trim(0);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "ebpf/tree.h"
 
-#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,12 +17,6 @@
 #define WIDE_AT_ONCE 16
 #define WIDE_EVENTS 10000
 #define MAX_WIDE 128
-
-static int compare_paths(const void *a, const void *b)
-{
-	return strcmp(((const struct bpf_group *)a)->path,
-		      ((const struct bpf_group *)b)->path);
-}
 
 /* Aligned, so that the span lies within one chunk. */
 static int find_free_rows(const struct bpf_tree *tree, unsigned int nr)
@@ -77,31 +70,12 @@ static void widen(struct bpf_group *group)
 		tree->nr_wide++;
 }
 
-static void drop_fresh(struct bpf_group *group)
-{
-	while (group->nr_fresh)
-		free(group->fresh[--group->nr_fresh].name);
-	free(group->fresh);
-	group->fresh = NULL;
-	group->fresh_cap = 0;
-}
-
-static int keep_fresh(struct bpf_group *group, struct culprit culprit)
-{
-	if (array_reserve(&group->fresh, &group->fresh_cap, group->nr_fresh + 1,
-			  sizeof(culprit)))
-		return -ENOMEM;
-	culprit.name = strdup(culprit.name);
-	group->fresh[group->nr_fresh++] = culprit;
-	return culprit.name ? 0 : -ENOMEM;
-}
-
 void bpf_tree_forget(struct bpf_group *group)
 {
-	drop_fresh(group);
+	culprits_free(&group->fresh);
 	for (int cat = 0; cat < TRACER_CATS; cat++) {
 		hist_free(&group->cat[cat].hist);
-		blame_table_free(&group->blame[cat]);
+		culprits_free(&group->blame[cat].culprits);
 	}
 	memset(group->cat, 0, sizeof(group->cat));
 	memset(group->blame, 0, sizeof(group->blame));
@@ -131,47 +105,30 @@ static struct bpf_group *new_group(struct bpf_tree *tree,
 		free(group);
 		return NULL;
 	}
+	group->name = cgroup_name(group->path);
 	group->tree = tree;
 	group->target = target;
 	group->id = target->id[tree->hier];
 	return group;
 }
 
-static struct bpf_group *find_parent(const struct bpf_group *group)
-{
-	char path[PATH_MAX];
-	struct bpf_group key = { .path = path }, **slot = NULL;
-
-	snprintf(path, sizeof(path), "%s", group->path);
-	while (!slot && path[1]) {
-		char *slash = strrchr(path, '/');
-
-		slash[slash == path] = '\0';
-		slot = tfind(&key, &group->tree->by_path, compare_paths);
-	}
-	return slot ? *slot : NULL;
-}
-
 static int enlist(struct bpf_tree *tree, struct bpf_group *group)
 {
-	struct bpf_group **slot = tsearch(group, &tree->by_path, compare_paths);
-	int err;
+	int err = name_map_add(&tree->by_name, group);
 
-	if (!slot)
-		return -ENOMEM;
-	if (*slot != group)
-		return -EEXIST;
+	if (err)
+		return err;
 	err = tree->nr_groups - tree->nr_removed < MAX_GROUPS ? 0 : -ENOSPC;
 	err = err   ?:
-		      array_reserve(&tree->group, &tree->group_cap,
-				    tree->nr_groups + 1, sizeof(void *));
+		      array_reserve(tree->group, tree->group_cap,
+				    tree->nr_groups + 1);
 	err = err ?: claim_rows(group, &group->narrow, 1);
 	if (err) {
-		tdelete(group, &tree->by_path, compare_paths);
+		name_map_remove(&tree->by_name, group);
 		return err;
 	}
 	tree->group[tree->nr_groups++] = group;
-	group->parent = find_parent(group);
+	group->parent = name_map_above(&tree->by_name, group->name);
 	/* It can come after its children: when named, or refused at first. */
 	tree->relink |= !group->target->depth || !group->target->leaf;
 	return 0;
@@ -218,7 +175,7 @@ void bpf_tree_remove(struct bpf_group *group)
 	struct bpf_tree *tree = group->tree;
 
 	tracer_unwatch(tree->tracer, group->id);
-	tdelete(group, &tree->by_path, compare_paths);
+	name_map_remove(&tree->by_name, group);
 	bpf_trigger_free(&group->triggers);
 	group->target = NULL;
 	tree->nr_removed++;
@@ -232,7 +189,8 @@ static void relink(struct bpf_tree *tree)
 		struct bpf_group *group = tree->group[i];
 
 		if (tree->relink || (group->parent && !group->parent->target))
-			group->parent = find_parent(group);
+			group->parent =
+				name_map_above(&tree->by_name, group->name);
 	}
 	tree->relink = false;
 }
@@ -324,7 +282,7 @@ static int charge(const struct blame_key *key, const struct blame_sum *sum,
 	struct bpf_group *group = tree->owner[key->row];
 
 	if (!err && group && tree->keep_fresh)
-		err = keep_fresh(group, culprit);
+		err = culprits_append(&group->fresh, &culprit);
 	for (; group && !err; group = group->parent) {
 		if (culprit.kind == CULPRIT_CGROUP &&
 		    cgroup_path_below(culprit.name, group->path)) {
@@ -366,7 +324,7 @@ int bpf_tree_refresh(struct bpf_tree *tree)
 	/* Blame first: then it is never ahead of the totals. */
 	relink(tree);
 	for (size_t i = 0; i < tree->nr_groups; i++)
-		drop_fresh(tree->group[i]);
+		culprits_free(&tree->group[i]->fresh);
 	if (tree->blame)
 		err = tracer_take_blames(tree->tracer, charge, tree);
 	err = err ?: bpf_tree_drain(tree);
@@ -386,7 +344,7 @@ int bpf_tree_open(struct bpf_tree **out, enum hier hier, unsigned int flags,
 	int err;
 
 	if (!tree)
-		return reason_set(why, -ENOMEM, "%s", strerror(ENOMEM));
+		return no_memory(why);
 	tree->hier = hier;
 	tree->blame = blame;
 	tree->keep_fresh = flags & SOURCE_OWN_DETAIL;

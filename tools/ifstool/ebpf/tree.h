@@ -9,6 +9,7 @@
 #include "ebpf/blame.h"
 #include "ebpf/names.h"
 #include "ebpf/trigger.h"
+#include "util/name_map.h"
 
 /* Leaves rows for the wide ones, and for those that were just removed. */
 #define MAX_GROUPS 10000
@@ -17,7 +18,13 @@ struct row_span {
 	unsigned int first, nr;
 };
 
+struct bpf_sum {
+	uint64_t total_ns, self_ns, events;
+	struct hist hist;
+};
+
 struct bpf_group {
+	const char *name; /* within @path */
 	struct bpf_tree *tree;
 	const struct target *target; /* NULL once it is removed */
 	char *path; /* "/a/b" */
@@ -25,10 +32,10 @@ struct bpf_group {
 	struct bpf_group *parent; /* the nearest watched ancestor */
 	struct row_span narrow, wide; /* wide: a row a CPU, if it is busy */
 	uint64_t fresh_events; /* its rows', since the last round */
-	struct cat_stat cat[TRACER_CATS];
+	struct bpf_sum cat[TRACER_CATS];
 	struct blame_table blame[TRACER_CATS];
-	struct culprit *fresh; /* of its rows, in the last refresh */
-	size_t nr_fresh, fresh_cap;
+	struct culprits fresh; /* of its rows, in the last refresh */
+
 	struct bpf_trigger *triggers;
 };
 
@@ -39,7 +46,7 @@ struct bpf_tree {
 	struct bpf_group **group;
 	size_t nr_groups, group_cap;
 	size_t nr_removed, nr_wide;
-	void *by_path; /* tsearch() tree of those that are not removed */
+	struct name_map by_name; /* of those that are not removed */
 	bool relink; /* a new group may be the parent of older ones */
 	uint64_t drained_ns; /* when, on CLOCK_MONOTONIC */
 	struct tracer_losses losses;

@@ -1,11 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A verdict and the evidence for it, as text or JSON. */
+/* What a span of one cgroup shows, as text or JSON. Errors are -errno. */
 #ifndef EXPLAIN_EXPLANATION_H
 #define EXPLAIN_EXPLANATION_H
 
-#include <stdio.h>
+#include "explain/verdict.h"
+#include "output/table.h"
 
-#include "explain/advice.h"
+/* A row of @table, which has a view, for a category that is present in @sum. */
+json_object *category_row(struct table *table, const struct snapshot *sum,
+			  int cat, const char *mark);
+
+/* "stolen 2.40 s (80.0 ms/s): rundelay 2.10 s, softirq 300 ms" */
+struct phrase summary_headline(const struct snapshot *sum);
+int summary_print(const char *cgroup, uint64_t samples,
+		  const struct snapshot *sum, FILE *out);
+json_object *summary_json(const char *cgroup, uint64_t samples,
+			  const struct snapshot *sum);
 
 struct explanation {
 	const char *cgroup;
@@ -15,23 +25,7 @@ struct explanation {
 	bool undated;
 };
 
-/* Each returns 0 or -errno. */
 int explanation_print(const struct explanation *e, FILE *out);
 int explanation_print_json(const struct explanation *e, FILE *out);
-
-/* The relative standard error that sampling gives a culprit; 0 if it is exact. */
-double explanation_error(const struct explanation *e, const struct culprit *c);
-
-typedef void gap_fn(void *ctx, const char *what, const char *why);
-
-/* For both forms: calls @fn with each thing that was not measured. */
-void explanation_gaps(const struct explanation *e, gap_fn *fn, void *ctx);
-
-/* The wall time @offset_ns after the first sample. */
-static inline int64_t explanation_time(const struct explanation *e,
-				       uint64_t offset_ns)
-{
-	return e->evidence->origin_wall_ns + (int64_t)offset_ns;
-}
 
 #endif

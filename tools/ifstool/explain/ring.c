@@ -10,12 +10,12 @@ static size_t weigh(const struct snapshot *s)
 {
 	size_t bytes = sizeof(*s) + s->extra_cap * sizeof(struct extra) +
 		       s->nr_extras * NAMES_BYTES +
-		       s->culprit_cap * sizeof(struct culprit);
+		       s->culprits.cap * sizeof(struct culprit);
 
 	for (int cat = 0; cat < CAT_MAX; cat++)
 		bytes += s->cat[cat].hist.cap * sizeof(struct bucket);
-	for (size_t i = 0; i < s->nr_culprits; i++)
-		bytes += strlen(s->culprit[i].name);
+	for (size_t i = 0; i < s->culprits.len; i++)
+		bytes += strlen(s->culprits.item[i].name);
 	return bytes;
 }
 
@@ -31,8 +31,7 @@ int ring_push(struct ring *h, const struct snapshot *reading)
 	struct snapshot *copy = calloc(1, sizeof(*copy));
 
 	if (!copy || snapshot_copy(copy, reading) ||
-	    array_reserve(&h->reading, &h->cap, h->len + 1,
-			  sizeof(struct snapshot *))) {
+	    array_reserve(h->reading, h->cap, h->len + 1)) {
 		discard(copy);
 		return -ENOMEM;
 	}
@@ -76,7 +75,7 @@ static const struct bucket *top_bucket(struct ring *h, int cat, size_t i)
 	    hist_delta(&h->scratch, &now->cat[cat].hist, &before->cat[cat].hist,
 		       now->wrap32))
 		return NULL;
-	return hist_quantile(&h->scratch, 1);
+	return hist_top(&h->scratch);
 }
 
 uint64_t ring_last_event_most(struct ring *h, int cat)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdio.h>
 
-#include "explain/advice.h"
+#include "explain/verdict.h"
 #include "explain/spike_recorder.h"
 #include "source/trigger.h"
 #include "util/text.h"
@@ -50,15 +50,12 @@ static uint64_t offset_ns(const struct spike_recorder *f, const struct cut *cut,
 static int describe(const struct spike_recorder *f, const struct cut *cut,
 		    struct meta *meta)
 {
-	return meta_copy(meta, &f->plan->meta) ||
-	       meta_copy(meta, &f->containers) ||
-	       meta_set(meta, META_TRIGGER, "%s", f->fired->text) ||
-	       meta_set(meta, META_SPIKE_CATEGORY, "%s",
-			category_name(f->fired->spec.cat)) ||
-	       meta_set(meta, META_SPIKE_FROM, "%" PRIu64,
-			offset_ns(f, cut, cut->spike_from)) ||
-	       meta_set(meta, META_SPIKE_TO, "%" PRIu64,
-			offset_ns(f, cut, cut->spike_to));
+	meta_copy(meta, f->plan->meta);
+	meta_copy(meta, &f->containers);
+	meta_text(meta, META_TRIGGER, f->fired->text);
+	meta_text(meta, META_SPIKE_CATEGORY, category_name(f->fired->spec.cat));
+	meta_u64(meta, META_SPIKE_FROM, offset_ns(f, cut, cut->spike_from));
+	return meta_u64(meta, META_SPIKE_TO, offset_ns(f, cut, cut->spike_to));
 }
 
 static int write_cut(struct spike_recorder *f, const struct cut *cut,
@@ -73,7 +70,7 @@ static int write_cut(struct spike_recorder *f, const struct cut *cut,
 		cut->last - cut->first + 1,
 	};
 	int err = describe(f, cut, &meta) ?
-			  reason_set(why, -ENOMEM, "out of memory") :
+			  no_memory(why) :
 			  spike_folder_save(&f->plan->folder, &capture, path,
 					    why);
 
@@ -100,7 +97,8 @@ static void tell_verdict(const struct spike_recorder *f, const struct cut *cut)
 	struct snapshot delta = {};
 	struct evidence ev = {};
 	struct verdict verdict;
-	struct phrase line;
+	char line[2048];
+
 	int err = 0;
 
 	evidence_mark(&ev, f->fired->spec.cat,
@@ -111,9 +109,9 @@ static void tell_verdict(const struct spike_recorder *f, const struct cut *cut)
 			      evidence_add(&ev, &delta, offset_ns(f, cut, i));
 	verdict_reach(&verdict, &ev, &limits);
 	if (!err)
-		msg_info("%s", text_safe(line.s, sizeof(line.s),
-					 word_verdict(&f->containers, f->cgroup,
-						      &verdict, &ev)
+		msg_info("%s", text_safe(line, sizeof(line),
+					 verdict_headline(&verdict, f->cgroup,
+							  &f->containers)
 						 .s));
 	snapshot_free(&delta);
 	evidence_free(&ev);

@@ -16,7 +16,7 @@ struct spike_trigger {
 struct spike_plan {
 	uint64_t before_ns, after_ns;
 	struct spike_folder folder;
-	struct meta meta;
+	const struct meta *meta;
 	uint64_t saved, failed; /* captures */
 };
 

@@ -3,14 +3,7 @@
 #include <string.h>
 
 #include "model/metric.h"
-#include "explain/summary.h"
-#include "output/table.h"
-#include "util/text.h"
-
-static const struct {
-	const char *name;
-	double q;
-} quantiles[] = { { "p50", 0.5 }, { "p99", 0.99 }, { "max", 1 } };
+#include "explain/explanation.h"
 
 /* NAN if the span is empty. */
 static double per_second(uint64_t amount, uint64_t span_ns)
@@ -18,76 +11,106 @@ static double per_second(uint64_t amount, uint64_t span_ns)
 	return span_ns ? (double)amount * NSEC_PER_SEC / (double)span_ns : NAN;
 }
 
-struct reason summary_headline(const struct snapshot *sum)
+struct phrase summary_headline(const struct snapshot *sum)
 {
 	const char *mark = ":";
-	struct reason line;
+	struct phrase line;
 	uint64_t stolen_ns;
 
 	if (!snapshot_stolen(sum, &stolen_ns))
-		return (struct reason){ "stolen time is unknown" };
-	reason_set(&line, 0, "stolen %s%s",
-		   snapshot_stolen_at_least(sum) ? "at least " : "",
-		   text_ns((double)stolen_ns).s);
+		return phrase("stolen time is unknown");
+	line = phrase("stolen %s",
+		      word_total(stolen_ns, snapshot_stolen_at_least(sum)).s);
 	if (sum->span_ns)
-		reason_set(&line, 0, "%s (%s/s)", line.text,
+		phrase_add(&line, " (%s/s)",
 			   text_ns(per_second(stolen_ns, sum->span_ns)).s);
 	for_each_category(cat) {
-		if (!category_is_stolen(cat) || !sum->cat[cat].total_ns)
+		if (!category_is(cat, CATEGORY_STOLEN) ||
+		    !sum->cat[cat].total_ns)
 			continue;
-		reason_set(&line, 0, "%s%s %s %s", line.text, mark,
-			   category_name(cat),
+		phrase_add(&line, "%s %s %s", mark, category_name(cat),
 			   text_ns((double)sum->cat[cat].total_ns).s);
 		mark = ",";
 	}
 	return line;
 }
 
-static void add_row(struct table *table, const struct snapshot *sum, int cat)
+/* The open bucket has no upper edge, so its lower one is shown, as "over". */
+static struct column bound(const char *title, const char *key,
+			   struct quantile q)
+{
+	if (q.high_ns == HIST_OPEN)
+		return (struct column){
+			title, key, value_number(INFINITY),
+			short_text(">%s", text_ns((double)q.low_ns).s)
+		};
+	return (struct column){ title, key,
+				value_if(q.known, value_ns(q.high_ns)),
+				text_bound(q.high_ns) };
+}
+
+static struct column over(const char *key, struct quantile q)
+{
+	return (struct column){ NULL, q.high_ns == HIST_OPEN ? key : NULL,
+				value_ns(q.low_ns) };
+}
+
+json_object *category_row(struct table *table, const struct snapshot *sum,
+			  int cat, const char *mark)
 {
 	const struct cat_stat *stat = &sum->cat[cat];
+	const struct hist *hist = &stat->hist;
+	const struct quantile p50 = hist_quantile(hist, 0.5),
+			      p99 = hist_quantile(hist, 0.99),
+			      max = hist_quantile(hist, 1);
+	bool at_least = snapshot_at_least(sum, cat);
+	struct short_text total = short_text("%s%s", at_least ? ">=" : "",
+					     text_ns((double)stat->total_ns).s);
+	double rate = per_second(stat->total_ns, stat->span_ns);
+	uint64_t stolen_ns;
+	bool is_part = snapshot_stolen(sum, &stolen_ns) && stolen_ns &&
+		       category_is(cat, CATEGORY_STOLEN);
+	const struct column row[] = {
+		{ "CATEGORY", NULL, value_text(category_name(cat)),
+		  short_text("%s%s", category_name(cat), mark) },
+		{ "TIME", "total_ns", value_ns(stat->total_ns), total },
+		{ "LOST", NULL, value_ns(stat->total_ns), total },
+		percent_column("SHARE", NULL,
+			       is_part ? 100.0 * (double)stat->total_ns /
+						 (double)stolen_ns :
+					 NAN),
+		{ NULL, "lower_bound", value_bool(at_least) },
+		{ NULL, "self_ns",
+		  value_if(stat->has_self, value_ns(stat->self_ns)) },
+		{ "EVENTS", "events",
+		  value_if(stat->has_events, value_count(stat->events)) },
+		{ "PER SECOND", "ns_per_s", value_number(rate), text_ns(rate) },
+		bound("P50", "p50_ns", p50),
+		over("p50_over_ns", p50),
+		bound("P99", "p99_ns", p99),
+		over("p99_over_ns", p99),
+		bound("MAX", "max_ns", max),
+		over("max_over_ns", max),
+	};
 
-	table_cell(table, "%s%s", category_name(cat),
-		   category_is_stolen(cat) ? " *" : "");
-	table_cell(table, "%s%s", snapshot_at_least(sum, cat) ? ">=" : "",
-		   text_ns((double)stat->total_ns).s);
-	table_cell(
-		table, "%s",
-		stat->span_ns ?
-			text_ns(per_second(stat->total_ns, stat->span_ns)).s :
-			"-");
-	if (stat->has_events)
-		table_cell(table, "%" PRIu64, stat->events);
-	else
-		table_cell(table, "-");
-	for (size_t i = 0; i < ARRAY_SIZE(quantiles); i++) {
-		const struct bucket *b =
-			hist_quantile(&stat->hist, quantiles[i].q);
-
-		if (b && b->high_ns == HIST_OPEN)
-			table_cell(table, ">%s", text_ns((double)b->low_ns).s);
-		else
-			table_cell(table, "%s",
-				   b ? text_bound(b->high_ns).s : "-");
-	}
+	return table_row(table, row);
 }
 
 static int print_categories(const struct snapshot *sum, FILE *out)
 {
-	static const struct table_column columns[] = {
-		{ "CATEGORY" },	    { "TIME", true }, { "PER SECOND", true },
-		{ "EVENTS", true }, { "P50", true },  { "P99", true },
-		{ "MAX", true },
+	struct table table = {
+		out, .view = ",CATEGORY,TIME,PER SECOND,EVENTS,P50,P99,MAX,",
+		.apart = true
 	};
-	struct table *table = table_new(columns, ARRAY_SIZE(columns));
 	const char *mark = "; not measured:";
 	int err;
 
 	for_each_category(cat)
 		if (sum->cat[cat].present)
-			add_row(table, sum, cat);
-	fputc('\n', out);
-	err = table_print(table, out);
+			category_row(&table, sum, cat,
+				     category_is(cat, CATEGORY_STOLEN) ? " *" :
+									 "");
+	err = table_end(&table);
 	fputs("* part of stolen", out);
 	for (int cat = 0; cat < CAT_KNOWN; cat++) {
 		if (sum->cat[cat].present)
@@ -126,15 +149,14 @@ static void print_metrics(const struct snapshot *sum, FILE *out)
 int summary_print(const char *cgroup, uint64_t samples,
 		  const struct snapshot *sum, FILE *out)
 {
-	char name[4096];
+
 	int err;
 
-	fprintf(out, "%s: %" PRIu64 " sample%s over %s\n",
-		text_safe(name, sizeof(name), cgroup), samples,
-		samples == 1 ? "" : "s", text_ns((double)sum->span_ns).s);
+	text_line(out, "%s: %" PRIu64 " sample%s over %s", cgroup, samples,
+		  samples == 1 ? "" : "s", text_ns((double)sum->span_ns).s);
 	if (samples < 2)
 		return 0;
-	fprintf(out, "%s\n", summary_headline(sum).text);
+	fprintf(out, "%s\n", summary_headline(sum).s);
 	err = print_categories(sum, out);
 	if (sum->has_cpu)
 		fprintf(out, "CPU time used: %s\n",
@@ -153,94 +175,46 @@ int summary_print(const char *cgroup, uint64_t samples,
 	return err;
 }
 
-/* The open bucket has no upper edge, so it gives NAME_over_ns instead. */
-static void set_quantile(json_object *object, const char *name,
-			 const struct bucket *b)
+static void set_buckets(json_object *category, const struct cat_stat *stat)
 {
-	bool open = b && b->high_ns == HIST_OPEN;
-	char key[16];
+	json_object *list =
+		json_set(category, "buckets",
+			 stat->has_events ? json_object_new_array() : NULL);
 
-	snprintf(key, sizeof(key), "%s_ns", name);
-	json_set(object, key, b && !open ? json_u64(b->high_ns) : NULL);
-	snprintf(key, sizeof(key), "%s_over_ns", name);
-	if (open)
-		json_set(object, key, json_u64(b->low_ns));
-}
+	for_each_bucket(b, &stat->hist) {
+		json_object *item = json_item(list);
 
-static json_object *buckets_json(const struct hist *hist)
-{
-	json_object *list = json_object_new_array();
-
-	for_each_bucket(b, hist) {
-		json_object *item = json_object_new_object();
-
-		json_set(item, "low_ns", json_u64(b->low_ns));
-		json_set(item, "high_ns",
-			 b->high_ns == HIST_OPEN ? NULL : json_u64(b->high_ns));
-		json_set(item, "count", json_u64(b->count));
-		json_object_array_add(list, item);
+		json_set_u64(item, "low_ns", b->low_ns);
+		json_set_known(item, "high_ns", b->high_ns != HIST_OPEN,
+			       b->high_ns);
+		json_set_u64(item, "count", b->count);
 	}
-	return list;
-}
-
-static json_object *category_json(const struct snapshot *sum, int cat)
-{
-	const struct cat_stat *stat = &sum->cat[cat];
-	json_object *object = json_object_new_object();
-
-	json_set(object, "total_ns", json_u64(stat->total_ns));
-	json_set(object, "lower_bound",
-		 json_object_new_boolean(snapshot_at_least(sum, cat)));
-	json_set(object, "self_ns",
-		 stat->has_self ? json_u64(stat->self_ns) : NULL);
-	json_set(object, "events",
-		 stat->has_events ? json_u64(stat->events) : NULL);
-	json_set(object, "ns_per_s",
-		 json_number(per_second(stat->total_ns, stat->span_ns)));
-	for (size_t i = 0; i < ARRAY_SIZE(quantiles); i++)
-		set_quantile(object, quantiles[i].name,
-			     hist_quantile(&stat->hist, quantiles[i].q));
-	json_set(object, "buckets",
-		 stat->has_events ? buckets_json(&stat->hist) : NULL);
-	return object;
-}
-
-static json_object *extras_json(const struct snapshot *sum)
-{
-	json_object *groups = json_object_new_object();
-
-	for (size_t i = 0; i < sum->nr_extras; i++) {
-		const struct extra *e = &sum->extra[i];
-		json_object *group = json_object_object_get(groups, e->group) ?:
-					     json_set(groups, e->group,
-						      json_object_new_object());
-
-		json_set(group, e->name,
-			 e->gauge ? json_number(extra_mean(e)) :
-				    json_u64(e->count));
-	}
-	return groups;
 }
 
 json_object *summary_json(const char *cgroup, uint64_t samples,
 			  const struct snapshot *sum)
 {
-	json_object *object = json_object_new_object(), *categories;
-	uint64_t stolen_ns;
+	json_object *root = json_object_new_object(), *groups;
+	struct table table = {};
+	uint64_t ns;
 
-	json_set(object, "cgroup", json_text(cgroup));
-	json_set(object, "samples", json_object_new_uint64(samples));
-	json_set(object, "duration_s",
-		 json_number((double)sum->span_ns / NSEC_PER_SEC));
-	json_set(object, "resets", json_object_new_uint64(sum->resets));
-	json_set(object, "stolen_ns",
-		 snapshot_stolen(sum, &stolen_ns) ? json_u64(stolen_ns) : NULL);
-	json_set(object, "cpu_ns", sum->has_cpu ? json_u64(sum->cpu_ns) : NULL);
-	categories = json_set(object, "categories", json_object_new_object());
+	json_set_text(root, "cgroup", cgroup);
+	json_set_number(root, "samples", (double)samples);
+	json_set_number(root, "duration_s", (double)sum->span_ns / 1e9);
+	json_set_number(root, "resets", (double)sum->resets);
+	json_set_known(root, "stolen_ns", snapshot_stolen(sum, &ns), ns);
+	json_set_known(root, "cpu_ns", sum->has_cpu, sum->cpu_ns);
+	table.json = json_child(root, "categories");
 	for_each_category(cat)
 		if (sum->cat[cat].present)
-			json_set(categories, category_name(cat),
-				 category_json(sum, cat));
-	json_set(object, "series", extras_json(sum));
-	return object;
+			set_buckets(category_row(&table, sum, cat, ""),
+				    &sum->cat[cat]);
+	groups = json_child(root, "series");
+	array_for_each(e, sum->extra, sum->nr_extras)
+		json_set(json_object_object_get(groups, e->group) ?:
+				 json_child(groups, e->group),
+			 e->name,
+			 e->gauge ? json_number(extra_mean(e)) :
+				    json_u64(e->count));
+	return root;
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <math.h>
 #include <string.h>
 
 #include "explain/verdict.h"
@@ -9,67 +10,12 @@
  */
 #define LEAST_BUSY 0.2
 
-const char *cause_name(enum cause cause)
-{
-	static const char *const names[CAUSES] = {
-		"quiet",      "neighbour", "own-quota",	 "own-threads",
-		"interrupts", "locks",	   "hypervisor", "unexplained",
-	};
-
-	return names[cause];
-}
-
-/* Waiting for a CPU counts as a neighbour's doing until blame says otherwise. */
-static enum cause category_cause(int cat)
-{
-	switch (cat) {
-	case CAT_RUNDELAY:
-		return CAUSE_NEIGHBOUR;
-	case CAT_THROTTLE:
-		return CAUSE_OWN_QUOTA;
-	case CAT_HARDIRQ:
-	case CAT_SOFTIRQ:
-		return CAUSE_INTERRUPTS;
-	case CAT_SPINLOCK:
-	case CAT_MUTEX:
-	case CAT_RWSEM:
-		return CAUSE_LOCKS;
-	case CAT_STEAL:
-		return CAUSE_HYPERVISOR;
-	default:
-		return CAUSE_QUIET;
-	}
-}
-
-static enum cause culprit_cause(const struct culprit *culprit)
-{
-	if (culprit->cat == CAT_RUNDELAY && culprit->kind == CULPRIT_SELF)
-		return CAUSE_OWN_THREADS;
-	if (culprit->kind == CULPRIT_IDLE)
-		return CAUSE_QUIET;
-	return category_cause(culprit->cat);
-}
-
-bool cause_includes(enum cause cause, const struct culprit *culprit)
-{
-	return cause != CAUSE_QUIET && culprit_cause(culprit) == cause;
-}
-
-const struct culprit *largest_culprit(const struct snapshot *s, int cat)
-{
-	for (size_t i = 0; i < s->nr_culprits; i++)
-		if (s->culprit[i].cat == cat && s->culprit[i].ns)
-			return &s->culprit[i];
-	return NULL;
-}
-
 void evidence_mark(struct evidence *ev, int cat, uint64_t from_ns,
 		   uint64_t to_ns)
 {
-	/* Blame for a late wake-up is recorded as run delay. */
-	if (cat == CAT_WAKELAT)
-		cat = CAT_RUNDELAY;
-	if (category_cause(cat) == CAUSE_QUIET)
+	if (categories[cat].part_of)
+		cat = category_find(categories[cat].part_of);
+	if (!category_is_cause(cat))
 		return;
 	ev->spike.marked = true;
 	ev->spike.cat = cat;
@@ -83,13 +29,10 @@ static int longest_event(const struct snapshot *delta, uint64_t *low_ns)
 	int longest = -1;
 
 	*low_ns = 0;
-	for (int cat = 0; cat < CAT_KNOWN; cat++) {
-		const struct bucket *top;
+	for_each_category(cat) {
+		const struct bucket *top = hist_top(&delta->cat[cat].hist);
 
-		if (category_cause(cat) == CAUSE_QUIET)
-			continue;
-		top = hist_quantile(&delta->cat[cat].hist, 1);
-		if (top && top->low_ns > *low_ns) {
+		if (top && top->low_ns > *low_ns && category_is_cause(cat)) {
 			*low_ns = top->low_ns;
 			longest = cat;
 		}
@@ -101,12 +44,12 @@ static int longest_event(const struct snapshot *delta, uint64_t *low_ns)
 static int spike_grow(struct spike *spike, const struct snapshot *delta,
 		      bool may_reopen)
 {
-	const struct blame *blame = &spike->sum.blame[spike->cat];
 	int err = snapshot_add(&spike->sum, delta);
+	struct blame blame = blame_of(&spike->sum.cat[spike->cat]);
 
 	spike->found = true;
-	spike->open = may_reopen && blame->present &&
-		      blame->unknown_ns > (int64_t)(blame->total_ns / 2);
+	spike->open = may_reopen &&
+		      blame.unknown_ns > (int64_t)(blame.total_ns / 2);
 	return err;
 }
 
@@ -154,99 +97,96 @@ void evidence_free(struct evidence *ev)
 	snapshot_free(&ev->spike.sum);
 }
 
-struct weights {
-	uint64_t measured_ns[CAUSES];
-	double ns[CAUSES]; /* with run delay that has no culprit shared out */
-	bool blind; /* most run delay has no culprit */
+/* What speaks for one cause. */
+struct weight {
+	uint64_t measured_ns;
+	double ns; /* with a share of the time that has no culprit */
+	double largest_ns; /* from @cat */
+	int cat;
+	bool blind; /* most of the time that decides it has no culprit */
 };
 
-static void weigh_rundelay(struct weights *w, const struct snapshot *s)
+static void add_weight(struct weight *w, int cat, uint64_t measured_ns,
+		       double ns, bool blind)
 {
-	uint64_t total = s->cat[CAT_RUNDELAY].total_ns;
-	uint64_t part[CAUSES] = {}, known;
+	w->measured_ns += measured_ns;
+	w->ns += ns;
+	w->blind |= blind && ns > 0;
+	w->cat = ns > w->largest_ns ? cat : w->cat;
+	w->largest_ns = fmax(ns, w->largest_ns);
+}
 
-	/* Only cgroups are many enough to overflow the table. */
-	part[CAUSE_NEIGHBOUR] = s->blame[CAT_RUNDELAY].other_ns;
-	for (size_t i = 0; i < s->nr_culprits; i++)
-		if (s->culprit[i].cat == CAT_RUNDELAY)
-			part[culprit_cause(&s->culprit[i])] += s->culprit[i].ns;
-	known = part[CAUSE_NEIGHBOUR] + part[CAUSE_OWN_THREADS] +
-		part[CAUSE_QUIET];
-	w->blind = known < total / 2;
-	if (!known) {
-		/* A bare total, from procfs, may hide a quota too. */
-		enum cause cause = s->cat[CAT_RUNDELAY].has_events ?
-					   CAUSE_NEIGHBOUR :
-					   CAUSE_UNEXPLAINED;
+/* Whether its culprits decide between several causes. */
+static bool is_divided(int cat)
+{
+	array_for_each(cause, causes, nr_causes)
+		if (cause->category && category_find(cause->category) == cat)
+			return true;
+	return false;
+}
 
-		w->measured_ns[cause] = total;
-		w->ns[cause] = (double)total;
+static void weigh(struct weight *weights, const struct snapshot *s, int cat)
+{
+	const struct cat_stat *stat = &s->cat[cat];
+	const struct cause *usual = category_cause(cat);
+	uint64_t part[CAUSES_MAX] = {}, total = stat->total_ns,
+		 known = blame_of(stat).other_ns;
+
+	if (!is_divided(cat)) {
+		add_weight(&weights[usual - causes], cat, total, (double)total,
+			   usual == CAUSE_UNEXPLAINED);
 		return;
 	}
-	for (int cause = CAUSE_NEIGHBOUR; cause < CAUSES; cause++) {
-		w->measured_ns[cause] += part[cause];
-		w->ns[cause] +=
-			(double)part[cause] * (double)total / (double)known;
+	/* Only cgroups are many enough to overflow the table. */
+	part[usual - causes] = known;
+	for_each_culprit(c, &s->culprits) {
+		part[culprit_cause(c) - causes] += c->cat == cat ? c->ns : 0;
+		known += c->cat == cat ? c->ns : 0;
 	}
+	/* A bare total, from procfs, may hide a quota too. */
+	if (!known)
+		add_weight(
+			&weights[(stat->has_events ? usual : CAUSE_UNEXPLAINED) -
+				 causes],
+			cat, total, (double)total, true);
+	for (size_t i = 0; known && i < nr_causes; i++)
+		add_weight(&weights[i], cat, part[i],
+			   (double)part[i] * (double)total / (double)known,
+			   known < total / 2);
 }
 
-/* @only is a category, or -1 for all. */
-static void weigh(struct weights *w, const struct snapshot *s, int only)
-{
-	for (int cat = 0; cat < CAT_KNOWN; cat++) {
-		enum cause cause = category_cause(cat);
-
-		if (!s->cat[cat].present || cause == CAUSE_QUIET ||
-		    (only >= 0 && cat != only))
-			continue;
-		if (cat == CAT_RUNDELAY) {
-			weigh_rundelay(w, s);
-			continue;
-		}
-		w->measured_ns[cause] += s->cat[cat].total_ns;
-		w->ns[cause] += (double)s->cat[cat].total_ns;
-	}
-}
-
-static const struct culprit *find_chief(const struct snapshot *s,
-					enum cause cause, int only)
-{
-	for (size_t i = 0; i < s->nr_culprits; i++) {
-		const struct culprit *culprit = &s->culprit[i];
-
-		if (culprit->ns && cause_includes(cause, culprit) &&
-		    (only < 0 || culprit->cat == only))
-			return culprit;
-	}
-	return NULL;
-}
-
-/* Leaves @v alone, and returns false, if no cause reaches @floor_ns. */
+/*
+ * @only is a category, or -1 for all. Leaves @v alone, and returns false, if no
+ * cause reaches @floor_ns.
+ */
 static bool judge(struct verdict *v, const struct snapshot *s, int only,
 		  uint64_t floor_ns)
 {
-	enum cause worst = CAUSE_NEIGHBOUR;
+	struct weight weights[CAUSES_MAX] = {}, *worst = &weights[1];
+	struct weight *quota = &weights[category_cause(CAT_THROTTLE) - causes];
 	double unsplit_ns = only < 0 ? (double)snapshot_unsplit_ns(s) : 0;
-	struct weights w = {};
 
-	weigh(&w, s, only);
+	for_each_category(cat)
+		if (s->cat[cat].present && (only < 0 || cat == only))
+			weigh(weights, s, cat);
 	/* A quota did hold it, and may have for this long as well. */
-	w.ns[CAUSE_OWN_QUOTA] += unsplit_ns;
-	for (int cause = CAUSE_NEIGHBOUR; cause < CAUSES; cause++)
-		if (w.ns[cause] > w.ns[worst])
-			worst = cause;
-	if (w.ns[worst] < (double)max_u64(floor_ns, 1))
+	add_weight(quota, CAT_THROTTLE, 0, unsplit_ns, false);
+	for (size_t i = 1; i < nr_causes; i++)
+		worst = weights[i].ns > worst->ns ? &weights[i] : worst;
+	if (worst->ns < (double)max_u64(floor_ns, 1))
 		return false;
-	v->cause = worst;
+	v->cause = &causes[worst - weights];
+	v->cat = worst->cat;
 	v->basis = s;
-	v->cause_ns = w.measured_ns[worst];
-	v->chief = find_chief(s, worst, only);
-	v->certain = !w.blind ||
-		     (worst != CAUSE_NEIGHBOUR && worst != CAUSE_OWN_THREADS &&
-		      worst != CAUSE_UNEXPLAINED);
-	if (worst == CAUSE_OWN_QUOTA && unsplit_ns > 0)
+	v->cause_ns = worst->measured_ns;
+	v->certain = !worst->blind;
+	if (worst == quota && unsplit_ns > 0)
 		v->certain = (double)v->cause_ns >=
-			     w.ns[CAUSE_UNEXPLAINED] + unsplit_ns;
+			     weights[nr_causes - 1].ns + unsplit_ns;
+	for_each_culprit(c, &s->culprits)
+		if (!v->chief && c->ns && culprit_cause(c) == v->cause &&
+		    (only < 0 || c->cat == only))
+			v->chief = c;
 	return true;
 }
 

@@ -5,17 +5,37 @@
 
 #include "model/snapshot.h"
 
-enum cause {
-	CAUSE_QUIET,
-	CAUSE_NEIGHBOUR,
-	CAUSE_OWN_QUOTA,
-	CAUSE_OWN_THREADS,
-	CAUSE_INTERRUPTS,
-	CAUSE_LOCKS,
-	CAUSE_HYPERVISOR,
-	CAUSE_UNEXPLAINED,
-	CAUSES,
+struct verdict;
+
+/* A verdict that can be given: a row of causes[]. */
+struct cause {
+	const char *name;
+	const char *subject; /* who took the time, where no culprit is named */
+	/* What to try next, with {victim}. */
+	const char *advice[2];
+	bool culprits_advice; /* that of the culprit's kind comes first, if it has any */
+	/*
+	 * A category names its verdict. Or this takes from @category the time
+	 * of the culprits of one @kind.
+	 */
+	const char *category, *kind;
+	/* Optional, in place of the usual: the headline, and the first advice. */
+	struct phrase (*headline)(const struct verdict *v, const char *who,
+				  const char *victim);
+	struct phrase (*advise)(const struct verdict *v, const char *victim);
 };
+
+#define CAUSES_MAX 32
+
+/* Of two that weigh the same, the earlier wins. Keep the first and the last. */
+extern const struct cause causes[];
+extern const size_t nr_causes;
+#define CAUSE_QUIET (&causes[0])
+#define CAUSE_UNEXPLAINED (&causes[nr_causes - 1])
+
+/* What a category's time counts towards, until its culprits say otherwise. */
+const struct cause *category_cause(int cat);
+const struct cause *culprit_cause(const struct culprit *culprit);
 
 /* The meta rows by which a capture says which spike it was saved for. */
 #define META_TRIGGER "trigger"
@@ -65,7 +85,8 @@ struct verdict_limits {
 	}
 
 struct verdict {
-	enum cause cause;
+	const struct cause *cause;
+	int cat; /* its largest category, or that of the spike */
 	bool certain; /* false: what would decide it was not measured */
 	bool by_spike;
 	const struct snapshot *basis; /* the sum, or the spike's */
@@ -78,13 +99,18 @@ struct verdict {
 void verdict_reach(struct verdict *verdict, struct evidence *ev,
 		   const struct verdict_limits *limits);
 
-/* Whether @culprit's time is part of @cause. */
-bool cause_includes(enum cause cause, const struct culprit *culprit);
+/* These hold users' text: escape them. */
 
-/* "own-quota" */
-const char *cause_name(enum cause cause);
+/* "2.40 s", or "at least 2.40 s" */
+struct short_text word_total(uint64_t ns, bool at_least);
+/* "batch/etl took 71% of the 2.40 s that shop/checkout lost" */
+struct phrase verdict_headline(const struct verdict *verdict,
+			       const char *victim, const struct meta *meta);
 
-/* Of a settled snapshot: the largest culprit in @cat, or NULL. */
-const struct culprit *largest_culprit(const struct snapshot *s, int cat);
+#define ADVICE_MAX 3
+
+/* What to try next, best first. Returns how many of @steps it filled. */
+size_t verdict_advice(const struct verdict *verdict, const char *victim,
+		      struct phrase steps[ADVICE_MAX]);
 
 #endif

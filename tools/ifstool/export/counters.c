@@ -25,13 +25,14 @@ int counters_init(struct counters *l, size_t top, size_t max_series)
 static void widen_shape(struct counters_shape *shape, const struct snapshot *s)
 {
 	for (int cat = 0; cat < CAT_KNOWN; cat++) {
-		/* Sleep is no loss, and would swamp any sum over categories. */
-		if (!s->cat[cat].present || cat == CAT_SLEEP)
+		if (!s->cat[cat].present ||
+		    category_is(cat, CATEGORY_NOT_EXPORTED))
 			continue;
 		shape->lost |= 1U << cat;
-		if (s->cat[cat].has_events && cat != CAT_SMT)
+		if (s->cat[cat].has_events &&
+		    !category_is(cat, CATEGORY_NO_LOSS))
 			shape->hists |= 1U << cat;
-		if (s->blame[cat].present)
+		if (s->cat[cat].blamed)
 			shape->blamed |= 1U << cat;
 	}
 	shape->cpu |= s->has_cpu;
@@ -62,7 +63,7 @@ static struct counters_entry *unretire(struct counters *l,
 static struct counters_entry *enter(struct counters *l,
 				    const struct identity *id)
 {
-	struct counters_entry *e = entry_of(tree_find(&l->gone, id->name));
+	struct counters_entry *e = name_map_find(&l->gone.by_name, id->name);
 
 	e = e ? unretire(l, e) : calloc(1, sizeof(*e));
 	if (!e || !tree_add(&l->live, &e->node, id))
@@ -75,7 +76,7 @@ struct counters_entry *counters_add(struct counters *l,
 				    const struct identity *id,
 				    const struct snapshot *reading)
 {
-	struct counters_entry *e = entry_of(tree_find(&l->live, id->name));
+	struct counters_entry *e = name_map_find(&l->live.by_name, id->name);
 
 	e = e ?: enter(l, id);
 	if (!e)
@@ -134,18 +135,16 @@ static int add_detail(struct counters *l, struct counters_entry *e,
 	err = err   ?:
 		      victim_sums_add(among_worst ? &e->detail->pending : sums,
 				      own);
-	for (size_t i = 0; !err && i < own->nr_culprits; i++) {
-		const struct culprit *c = &own->culprit[i];
+	for_each_culprit(c, &own->culprits) {
 		bool create = c->ns &&
 			      (among_worst || pair_matters(c, own->span_ns));
 
-		err = create ? need_detail(e) : !e->detail;
-		err = err   ?:
-			      victim_blame(e->detail, c, create, &l->pool,
-					   &l->live);
-		if (err > 0)
-			sums->other_ns[c->cat] += c->ns;
-		err = err > 0 ? 0 : err;
+		if (err || c->cat >= CAT_KNOWN)
+			continue;
+		err = create ? need_detail(e) : 0;
+		if (!err)
+			err = victim_blame(e->detail, c, create, &l->pool,
+					   &l->live, sums);
 	}
 	return err;
 }
@@ -190,7 +189,6 @@ static int nominate(struct counters *l, struct counters_entry *e,
 int counters_sample(struct counters *l, struct counters_entry *e,
 		    const struct snapshot *own)
 {
-	uint64_t stolen_ns = 0;
 
 	/* A source counts its misses for the whole host, in every reading. */
 	l->round_missed = max_u64(l->round_missed, snapshot_lost(own));
@@ -199,14 +197,15 @@ int counters_sample(struct counters *l, struct counters_entry *e,
 	widen_shape(&e->shape, own);
 	widen_shape(&l->shape, own);
 	for (int cat = 0; cat < CAT_KNOWN; cat++) {
-		if (cat != CAT_SLEEP)
+		if (!category_is(cat, CATEGORY_NOT_EXPORTED))
 			e->round.lost_ns[cat] += own->cat[cat].total_ns;
-		l->dropped_samples += own->blame[cat].dropped;
+		/* Its rank is for histograms and culprits, which take events. */
+		if (category_is_cause(cat) &&
+		    !category_is(cat, CATEGORY_NO_EVENTS))
+			e->suffered += (double)own->cat[cat].total_ns;
+		l->dropped_samples += blame_of(&own->cat[cat]).dropped;
 	}
 	e->round.cpu_ns += own->cpu_ns;
-	snapshot_stolen(own, &stolen_ns);
-	e->suffered += (double)(stolen_ns + own->cat[CAT_MUTEX].total_ns +
-				own->cat[CAT_RWSEM].total_ns);
 	if (tree_claim(&l->live, &e->node, own))
 		return -ENOMEM;
 	return is_candidate(e) ? nominate(l, e, own) : 0;
@@ -410,8 +409,7 @@ int counters_end_round(struct counters *l)
 	uint64_t claimed_ns = tree_settle(&l->live);
 	struct plan plan;
 
-	if (array_reserve(&l->shown, &l->shown_cap, l->live.len + 1,
-			  sizeof(struct counters_entry *)))
+	if (array_reserve(l->shown, l->shown_cap, l->live.len + 1))
 		return -ENOMEM;
 	l->clock.page++;
 	plan = make_plan(l, gather(l, claimed_ns));

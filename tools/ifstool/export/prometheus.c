@@ -24,13 +24,14 @@ static size_t label_with(struct exposition *x, const char *const *keys,
 			 const struct identity *id, exposition_label_fn *label)
 {
 	const char *name = id->name ?: OTHER;
-	char short_id[13];
 
 	if (id->name && !strcmp(name, OTHER))
 		name = "/" OTHER;
-	snprintf(short_id, sizeof(short_id), "%s", id->container_id);
+
 	label(x, keys[0], name);
-	label(x, keys[1], *id->container ? id->container : short_id);
+	label(x, keys[1],
+	      *id->container ? id->container :
+			       short_text("%.12s", id->container_id).s);
 	label(x, keys[2], id->pod);
 	return label(x, keys[3], id->namespace);
 }
@@ -112,13 +113,14 @@ static void write_hist(struct exposition *x, const struct victim_hist *hist,
 	uint64_t count = 0;
 
 	for (int i = 0; i <= VICTIM_EDGES; i++) {
-		char edge[32] = "+Inf";
-
-		if (i < VICTIM_EDGES)
-			snprintf(edge, sizeof(edge), "%.10g",
-				 (double)VICTIM_EDGE_NS(i) / 1e9);
 		count += hist->count[i];
-		exposition_label(x, "le", edge);
+		exposition_label(
+			x, "le",
+			i < VICTIM_EDGES ?
+				short_text("%.10g",
+					   (double)VICTIM_EDGE_NS(i) / 1e9)
+					.s :
+				"+Inf");
 		exposition_count(x, "_bucket", count);
 		exposition_unlabel(x, mark);
 	}
@@ -159,7 +161,7 @@ static void write_pairs(struct exposition *x, const struct counters_entry *e,
 		if (!pair->listing.listed)
 			continue;
 		label_category(x, mark, pair->cat);
-		exposition_label(x, "kind", culprit_kind_name(pair->kind));
+		exposition_label(x, "kind", culprit_kinds[pair->kind].name);
 		label_with(x, keys, &pair->who, exposition_label);
 		exposition_seconds(x, "", pair->ns);
 	}
@@ -204,17 +206,15 @@ static void write_metric(struct exposition *x,
 {
 	for (size_t i = 0; i < page->nr_intp; i++) {
 		const struct metric_value *v = &page->intp[i].values[id];
-		double value = ratio ? v->percent / 100 : v->value;
 
-		if (!isfinite(value))
-			continue;
 		label_cgroup(x, page->intp[i].id);
 		exposition_label(x, "metric",
 				 ratio ? metric_info[id].name : "");
 		exposition_label(x, "scope", metric_scope(v));
 		exposition_label(x, "backend", v->backend);
 		exposition_label(x, "status", v->degraded ? "degraded" : "ok");
-		exposition_number(x, value);
+		exposition_number(x, "%.9g",
+				  ratio ? v->percent / 100 : v->value);
 	}
 }
 

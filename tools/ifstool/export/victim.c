@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "export/victim.h"
-#include "explain/advice.h"
 
 #define RANK_MEMORY_NS (60 * NSEC_PER_SEC)
 
@@ -57,8 +56,8 @@ int victim_sums_add(struct victim_sums *sums, const struct snapshot *delta)
 	for (int cat = 0; cat < CAT_KNOWN; cat++) {
 		if (add_hist(&sums->hist[cat], &delta->cat[cat]))
 			return -ENOMEM;
-		sums->other_ns[cat] += delta->blame[cat].other_ns;
-		add_unknown(sums, cat, delta->blame[cat].unknown_ns);
+		sums->other_ns[cat] += blame_of(&delta->cat[cat]).other_ns;
+		add_unknown(sums, cat, blame_of(&delta->cat[cat]).unknown_ns);
 		sums->any |= delta->cat[cat].total_ns || sums->other_ns[cat];
 	}
 	return 0;
@@ -103,20 +102,17 @@ static struct identity name_culprit(const struct tree *tree,
 				    const struct culprit *culprit,
 				    struct phrase *buf)
 {
-	struct identity id = { culprit->name, "", "", "", "" };
+	struct identity id = { cgroup_name(culprit->name), "", "", "", "" };
 	const struct tree_node *node;
 
-	if (culprit->kind == CULPRIT_CGROUP) {
-		node = tree_nearest(tree, culprit->name);
-		if (node && !node->children)
-			return node->id;
-		id.name = cgroup_name(culprit->name);
-	} else if (culprit->kind == CULPRIT_IRQ) {
-		*buf = word_culprit(NULL, culprit);
+	if (culprit->kind != CULPRIT_CGROUP) {
+		*buf = culprit_name(culprit, NAME_IN_LABEL, NULL);
 		id.name = buf->s;
-	} else if (culprit->kind < CULPRIT_IRQ) {
-		id.name = culprit_kind_name(culprit->kind);
+		return id;
 	}
+	node = name_map_nearest(&tree->by_name, culprit->name);
+	if (node && !node->children)
+		return node->id;
 	return id;
 }
 
@@ -144,19 +140,24 @@ bool pair_matters(const struct culprit *culprit, uint64_t span_ns)
 }
 
 int victim_blame(struct victim *d, const struct culprit *culprit, bool create,
-		 struct pair_pool *pool, const struct tree *tree)
+		 struct pair_pool *pool, const struct tree *tree,
+		 struct victim_sums *rest)
 {
 	struct phrase buf;
-	struct identity who = name_culprit(tree, culprit, &buf);
-	struct pair *pair;
+	struct pair *pair = d ? LIST_FIRST(&d->pairs) : NULL;
+	struct identity who = {};
 	int renamed;
 
-	LIST_FOREACH(pair, &d->pairs, of_victim)
-	if (pair->cat == culprit->cat && pair->kind == culprit->kind &&
-	    !strcmp(pair->who.name, who.name))
-		break;
-	if (!pair && !create)
-		return 1;
+	if (d)
+		who = name_culprit(tree, culprit, &buf);
+	while (pair &&
+	       (pair->cat != culprit->cat || pair->kind != culprit->kind ||
+		strcmp(pair->who.name, who.name) != 0))
+		pair = LIST_NEXT(pair, of_victim);
+	if (!d || (!pair && !create)) {
+		rest->other_ns[culprit->cat] += culprit->ns;
+		return 0;
+	}
 	pair = pair ?: add_pair(d, pool, culprit, &who);
 	renamed = pair ? identity_update(&pair->who, &who) : -ENOMEM;
 	if (renamed < 0)

@@ -77,10 +77,11 @@ bool pair_matters(const struct culprit *culprit, uint64_t span_ns);
 
 /*
  * Notes this round's time of @culprit, under the name of its row in @tree.
- * Returns 0 or -ENOMEM; or 1 if the victim has no such pair, without @create.
+ * Without @create, it goes to @rest unless @d has such a pair. 0 or -ENOMEM.
  */
 int victim_blame(struct victim *d, const struct culprit *culprit, bool create,
-		 struct pair_pool *pool, const struct tree *tree);
+		 struct pair_pool *pool, const struct tree *tree,
+		 struct victim_sums *rest);
 
 enum pair_room {
 	PAIRS_NONE, /* the victim is not on the page */

@@ -1,63 +1,134 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdlib.h>
+/* The feed's live origin: a sampler, the intp metrics and containers' names. */
+#include <errno.h>
 #include <string.h>
 
-#include "cmd/command.h"
-#include "feed/live.h"
 #include "cgroup/cpu_stat.h"
+#include "feed/feed.h"
 #include "source/describe.h"
+#include "util/clock.h"
 
-/* Later containers go by their cgroup's path, so that memory stays bounded. */
-#define MAX_NAMES 512
+/*
+ * Later containers go by their cgroup's path, so that memory stays bounded. Some
+ * room is kept for named cgroups and their culprits.
+ */
+#define MAX_NAMES 960
+#define MAX_DESCENDANTS_NAMES 512
 
-struct sampler *live_open(const struct selection *selection, unsigned int flags,
-			  const struct sampler_hooks *hooks)
+static int adopt(struct feed *feed, struct watched *live)
 {
-	struct sampler *sampler;
+	struct feed_cgroup *cg =
+		feed_add(feed, live->target->name, live->selected);
+
+	if (!cg)
+		return -ENOMEM;
+	cg->live = live;
+	live->user = cg;
+	if (cg->named && feed->metrics)
+		return metrics_open(&cg->metrics, feed->metrics, live->target,
+				    feed->why);
+	return 0;
+}
+
+static int on_reading(void *ctx, struct watched *live, struct snapshot *reading)
+{
+	struct feed *feed = ctx;
+	int err = live->user ? 0 : adopt(feed, live);
+	const struct feed_cgroup *cg = live->user;
+
+	if (feed->flags & FEED_TREE && !reading->has_cpu)
+		reading->has_cpu =
+			!cpu_stat_usage_ns(live->target, &reading->cpu_ns);
+	if (err || !feed->metrics || !cg->metrics)
+		return err;
+	err = metrics_sample(cg->metrics, reading);
+	return err || cg->samples ? err :
+				    metrics_describe(cg->metrics, feed->meta);
+}
+
+static int on_sample(void *feed, struct watched *live,
+		     const struct snapshot *before,
+		     const struct snapshot *delta)
+{
+	struct feed_cgroup *cg = live->user;
+
+	cg->now = &live->now;
+	cg->before = before;
+	cg->delta = delta;
+	cg->own = live->own;
+	if (!delta)
+		cg->first_mono_ns = live->now.mono_ns;
+	return feed_deliver(feed, cg);
+}
+
+static void on_drop(void *ctx, struct watched *live, bool gone)
+{
+	struct feed_cgroup *cg = live->user;
+	struct feed *feed = ctx;
+
+	if (!cg)
+		return;
+	cg->gone = gone;
+	feed->partial |= gone && cg->named;
+	if (gone && feed->gone)
+		feed->gone(feed, cg);
+	metrics_close(cg->metrics);
+	cg->metrics = NULL;
+	cg->live = NULL;
+	if (!cg->named)
+		feed_remove(feed, cg);
+}
+
+int live_open(struct feed *feed)
+{
+	const struct sampler_hooks hooks = { on_sample, on_reading, on_drop,
+					     feed };
+	struct selection selection = feed->query->selection;
+	const char *root = "/";
 	struct reason why;
+	int err;
 
-	if (!sampler_open(&sampler, selection, flags | SOURCE_CULPRITS, hooks,
-			  &why))
-		return sampler;
-	msg_error("%s", why.text);
-	return NULL;
+	if (!selection_count(&selection) && !(feed->flags & FEED_TREE))
+		return reason_set(
+			feed->why, -EINVAL,
+			"no cgroup was given; name one with -G CGROUP, -p PID or --pod NS/NAME");
+	if (!selection_count(&selection))
+		selection.cgroups = (struct strings){ &root, 1 };
+	err = sampler_open(&feed->sampler, &selection, feed->query->source,
+			   feed->flags, &hooks, &why);
+	if (err)
+		return reason_set(feed->why, err, "%s", why.text);
+	if (feed->metrics)
+		feed->metrics->source =
+			sampler_source(feed->sampler)->ops->name;
+	for (size_t i = 0; !err && i < sampler_count(feed->sampler); i++)
+		if (sampler_get(feed->sampler, i)->selected)
+			err = adopt(feed, sampler_get(feed->sampler, i));
+	return err   ?:
+		       source_describe(sampler_source(feed->sampler),
+				       feed->interval_ns, feed->meta);
 }
 
-int live_round(struct sampler *sampler)
+int feed_round(struct feed *feed)
 {
-	struct reason why = {};
-	int err = sampler_round(sampler, &why);
+	struct reason why;
+	int err;
 
-	if (err && err != -ENODEV && err != -ECANCELED)
-		msg_error("%s", *why.text ? why.text : strerror(-err));
-	return err;
+	feed->rounds++;
+	feed->round_start_ns = clock_mono_ns();
+	err = sampler_round(feed->sampler, &why);
+	feed->exhausted = err == -ENODEV;
+	feed->stop |= feed->exhausted;
+	/* A hook's own words say more than the sampler's. */
+	if (err && !feed->exhausted)
+		return reason_set(*feed->why->text ? NULL : feed->why, err,
+				  "%s", why.text);
+	return feed->round ? feed->round(feed) : 0;
 }
 
-int live_status(int err)
+void feed_announce(const struct feed *feed, const char *doing)
 {
-	if (err == -ENODEV)
-		return STATUS_PARTIAL;
-	return err ? STATUS_ERROR : STATUS_DONE;
-}
-
-bool live_selects_any(const struct selection *selection)
-{
-	return selection->cgroups.len || selection->pids.len ||
-	       selection->pods.len;
-}
-
-void live_select_tree(struct selection *selection)
-{
-	static const char *root = "/";
-
-	if (!live_selects_any(selection))
-		selection->cgroups = (struct strings){ &root, 1 };
-	selection->recursive = true;
-}
-
-void live_announce(struct sampler *sampler, const char *doing)
-{
-	const struct source *src = sampler_source(sampler);
+	const struct source *src = sampler_source(feed->sampler);
 
 	msg_info("%s, source %s%s%s", doing, src->ops->name,
 		 src->ops->note ? ": " : "", src->ops->note ?: "");
@@ -65,104 +136,53 @@ void live_announce(struct sampler *sampler, const char *doing)
 		msg_warn("no culprits: %s", src->no_culprits);
 }
 
-int live_describe(struct sampler *sampler, uint64_t interval_ns,
-		  struct meta *meta)
+void feed_forget(struct feed *feed, struct feed_cgroup *cg)
 {
-	const struct source *src = sampler_source(sampler);
-	int err = source_describe(src, interval_ns, meta);
-	char key[32];
-
-	if (!err && src->no_culprits)
-		err = meta_set(meta, META_ABSENT "culprits", "%s",
-			       src->no_culprits);
-	for (int cat = 0; !err && cat < CAT_KNOWN; cat++) {
-		snprintf(key, sizeof(key), META_ABSENT "%s",
-			 category_name(cat));
-		if (src->absent[cat])
-			err = meta_set(meta, key, "%s", src->absent[cat]);
-	}
-	return err;
-}
-
-int live_read_cpu(void *ctx, struct watched *cg, struct snapshot *reading)
-{
-	if (!reading->has_cpu)
-		reading->has_cpu =
-			!cpu_stat_usage_ns(cg->target, &reading->cpu_ns);
-	return 0;
-}
-
-void live_forget(struct sampler *sampler, struct watched *cg)
-{
-	struct source *src = sampler_source(sampler);
-	struct snapshot *now = &cg->now;
+	struct source *src = sampler_source(feed->sampler);
+	struct snapshot *now = &cg->live->now;
 
 	/* The intp metrics of a named cgroup follow its running totals. */
-	if (!src->ops->forget || cg->selected)
+	if (!src->ops->forget || cg->named)
 		return;
-	src->ops->forget(src, cg->handle);
-	for (int cat = 0; cat < CAT_KNOWN; cat++) {
-		hist_free(&now->cat[cat].hist);
-		now->cat[cat] = (struct cat_stat){ now->cat[cat].present };
-		now->blame[cat] = (struct blame){ now->blame[cat].present };
+	src->ops->forget(src, cg->live->handle);
+	array_for_each(stat, now->cat, nr_categories) {
+		hist_free(&stat->hist);
+		*stat = (struct cat_stat){ stat->present,
+					   .blamed = stat->blamed,
+					   .blame = stat->blame };
+		if (stat->blamed)
+			*stat->blame = (struct blame){};
 	}
-	snapshot_drop_culprits(now);
-	free(now->culprit);
-	now->culprit = NULL;
-	now->culprit_cap = 0;
+	culprits_free(&now->culprits);
 }
 
-static struct identity identify(struct host *host, const char *name,
-				struct target_labels *labels)
+static void name_container(struct meta *meta, struct host *host,
+			   const char *path)
 {
-	target_labels(host, name, labels);
-	return (struct identity){ name, labels->id, labels->container,
-				  labels->pod, labels->namespace };
-}
-
-struct identity live_identity(const struct watched *cg,
-			      struct target_labels *labels)
-{
-	return identify(cg->target->host, cg->name, labels);
-}
-
-int live_rename(struct tree_node *node, const struct watched *cg)
-{
-	struct target_labels labels;
 	struct identity id;
-
-	/* Each miss reads the runtimes' files again, so look ever less often. */
-	if (!*node->id.container_id ||
-	    (!*node->id.container && (cg->samples & (cg->samples - 1))))
-		return 0;
-	id = live_identity(cg, &labels);
-	return identity_update(&node->id, &id);
-}
-
-static int name_container(struct meta *meta, struct host *host,
-			  const char *path)
-{
-	struct target_labels labels;
-	struct identity id;
-	struct phrase key;
 
 	if (meta->len >= MAX_NAMES || container_of_cgroup(meta, path))
-		return 0;
-	id = identify(host, cgroup_name(path), &labels);
-	if (!*id.container && !*id.pod)
-		return 0;
-	snprintf(key.s, sizeof(key.s), META_CONTAINER "%s", id.name);
-	return meta_set(meta, key.s, "%s", word_container(&id).s);
+		return;
+	id = host_identify(host, cgroup_name(path));
+	if (*id.container || *id.pod)
+		meta_text(meta, phrase(META_CONTAINER "%s", id.name).s,
+			  container_name(&id).s);
 }
 
-int live_name_containers(struct meta *meta, const struct watched *cg,
-			 const struct snapshot *delta)
+int feed_name_containers(struct meta *meta, const struct feed_cgroup *cg,
+			 bool culprits)
 {
-	int err = name_container(meta, cg->target->host, cg->name);
+	bool due = meta->len < MAX_DESCENDANTS_NAMES &&
+		   !(cg->samples & (cg->samples - 1));
 
-	for (size_t i = 0; !err && i < delta->nr_culprits; i++)
-		if (delta->culprit[i].kind == CULPRIT_CGROUP)
-			err = name_container(meta, cg->target->host,
-					     delta->culprit[i].name);
-	return err;
+	if (!cg->live)
+		return 0;
+	if (culprits || due)
+		name_container(meta, cg->live->target->host, cg->name);
+	if (culprits && cg->delta)
+		for_each_culprit(c, &cg->delta->culprits)
+			if (c->kind == CULPRIT_CGROUP)
+				name_container(meta, cg->live->target->host,
+					       c->name);
+	return meta->err;
 }

@@ -1,43 +1,30 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A sampler that writes a capture. Prints its own errors. */
+/* A live feed that writes a capture. */
 #ifndef FEED_RECORDER_H
 #define FEED_RECORDER_H
 
 #include "capture/writer.h"
-#include "intp/metrics.h"
-#include "source/sampler.h"
+#include "feed/feed.h"
 
-struct recorder_config {
-	struct selection selection;
+/* Start it zeroed but for the feed's settings, its wake hook, and the first group. */
+struct recorder {
+	struct feed feed;
 	const char *output;
-	uint64_t interval_ns; /* for the capture's description */
-	const struct metrics_config *metrics; /* NULL: none */
-	const struct meta *meta; /* more to describe the run, or NULL */
-	bool no_culprits;
 	bool record_command; /* the whole kernel command line */
 	bool quiet; /* do not say which source was chosen */
+	int (*round)(void *owner); /* once a round is written */
+
+	struct snapshot sum; /* of the named cgroups together, so far */
+	/* The recorder's: */
+	struct capture_writer *writer;
+	size_t facts_written;
+	uint64_t span_ns, round_span_ns;
+	bool announced_old;
 };
 
-struct recorder;
-
-/*
- * Opens the source and the output; NULL on failure. Takes no sample. What
- * @config points to must outlive the recorder.
- */
-struct recorder *recorder_open(const struct recorder_config *config);
-
-/*
- * Takes and writes one sample. -ENODEV, unprinted, once all cgroups are gone.
- * A failed write is printed by recorder_close().
- */
-int recorder_sample(struct recorder *rec);
-
-/* What happened so far in the selected cgroups, together. */
-const struct snapshot *recorder_sum(const struct recorder *rec);
-
-struct sampler *recorder_sampler(struct recorder *rec);
-
-/* Appends @closing to the description, and frees. NULL leaves the capture cut. */
+/* Opens the source and the output; feed_run() records. Close it either way. */
+int recorder_open(struct recorder *rec);
+/* Appends @closing to the description. NULL leaves the capture cut. */
 int recorder_close(struct recorder *rec, const struct meta *closing);
 
 #endif

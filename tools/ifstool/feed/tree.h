@@ -5,12 +5,7 @@
 
 #include "model/snapshot.h"
 #include "util/file.h"
-
-/* Raw bytes, never NULL; "" where it does not apply. */
-struct identity {
-	const char *name; /* "a/b", or "/" */
-	const char *container_id, *container, *pod, *namespace;
-};
+#include "util/name_map.h"
 
 /* The first member of the caller's own structure. */
 struct tree_node {
@@ -27,25 +22,12 @@ struct tree_node {
 struct tree {
 	struct tree_node **node; /* in no order */
 	size_t len, cap;
-	void *by_name;
+	struct name_map by_name;
 	bool changed;
 	struct tree_claim *claim;
 	size_t nr_claims, claim_cap;
 	struct buffer claim_paths;
 };
-
-/* "a/b" for "/a/b"; the root stays "/". */
-const char *cgroup_name(const char *path);
-
-/* Copies the strings; identity_free() releases them. Returns 0 or -ENOMEM. */
-int identity_copy(struct identity *to, const struct identity *from);
-void identity_free(struct identity *id);
-
-/*
- * Takes over a container's new name. One that its runtime has forgotten keeps
- * the old. Returns 1 if it changed, 0 or -ENOMEM.
- */
-int identity_update(struct identity *id, const struct identity *now);
 
 /* Returns 0, -EEXIST or -ENOMEM. */
 int tree_add(struct tree *tree, struct tree_node *node,
@@ -64,12 +46,6 @@ int tree_claim(struct tree *tree, struct tree_node *victim,
  * a remove, and the time taken. Returns all the time claimed.
  */
 uint64_t tree_settle(struct tree *tree);
-
-/* NULL if there is none called exactly @name. */
-struct tree_node *tree_find(const struct tree *tree, const char *name);
-
-/* The node at @path (leading slash or not) or nearest above it, or NULL. */
-struct tree_node *tree_nearest(const struct tree *tree, const char *path);
 
 /* Remove the nodes first. */
 void tree_free(struct tree *tree);

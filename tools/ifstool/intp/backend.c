@@ -73,15 +73,12 @@ double counter_advance(struct counter *counter, uint64_t now)
 void backend_note(struct metric_value *v, const char *fmt, ...)
 {
 	size_t len = strlen(v->note);
-	va_list args;
 
 	if (len + sizeof("; ") >= sizeof(v->note))
 		return;
 	if (len)
 		len = stpcpy(v->note + len, "; ") - v->note;
-	va_start(args, fmt);
-	vsnprintf(v->note + len, sizeof(v->note) - len, fmt, args);
-	va_end(args);
+	format_args(v->note + len, sizeof(v->note) - len, fmt);
 }
 
 void backend_no_scale(struct metric_value *v, const char *why)

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "intp/backend.h"
-#include "util/dir_list.h"
+#include "util/file.h"
 #include "util/text.h"
 
 /* Beyond a window, what a disk may report at once for a request that hung. */
@@ -118,8 +118,7 @@ static double advance_disk(struct blk *blk, const struct metric_context *ctx,
 	uint32_t busy_ms;
 
 	if (!disk) {
-		if (array_reserve(&blk->disk, &blk->cap, blk->nr + 1,
-				  sizeof(*disk)))
+		if (array_reserve(blk->disk, blk->cap, blk->nr + 1))
 			return NAN;
 		disk = &blk->disk[blk->nr++];
 	}

@@ -158,7 +158,7 @@ int metrics_open(struct metrics **out, const struct metrics_config *config,
 			config->list);
 	m = calloc(1, sizeof(*m));
 	if (!m)
-		return reason_set(why, -ENOMEM, "out of memory");
+		return no_memory(why);
 	m->ctx.config = config;
 	m->wanted = wanted & ~config->disabled;
 	m->irqs[0] = (struct irq_series){ EXTRA_INTERRUPTS, { IRQ_FILE_HARD } };
@@ -301,12 +301,12 @@ int metrics_describe(const struct metrics *m, struct meta *meta)
 			continue;
 		snprintf(key, sizeof(key), EXTRA_INTP ".%s",
 			 metric_info[id].name);
-		err = meta_set(meta, key, "%s", why);
+		err = meta_text(meta, key, why);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(m->irqs) && !err; i++)
 		if (m->irqs[i].why.text[0])
-			err = meta_set(meta, m->irqs[i].group, "%s",
-				       m->irqs[i].why.text);
+			err = meta_text(meta, m->irqs[i].group,
+					m->irqs[i].why.text);
 	return err;
 }
 
@@ -326,15 +326,13 @@ const char *metrics_backend_find(enum metric_id id, const char *name)
 	return NULL;
 }
 
-struct reason metrics_backend_list(enum metric_id id)
+struct phrase metrics_backend_list(enum metric_id id)
 {
-	struct reason list = { "" };
-	char *end = list.text;
+	struct phrase list = {};
 
 	for (size_t i = 0; i < ARRAY_SIZE(backends); i++)
 		if (backends[i]->id == id)
-			end = stpcpy(stpcpy(end, end == list.text ? "" : ", "),
-				     backends[i]->name);
+			phrase_join(&list, ", ", backends[i]->name);
 	return list;
 }
 

@@ -68,7 +68,7 @@ bool metrics_target_gone(const struct metrics *m);
 const char *metrics_backend_find(enum metric_id id, const char *name);
 
 /* The names of the backends of @id, best first, with commas. */
-struct reason metrics_backend_list(enum metric_id id);
+struct phrase metrics_backend_list(enum metric_id id);
 
 /* Removes its resctrl groups. Accepts NULL. */
 void metrics_close(struct metrics *m);

@@ -71,8 +71,7 @@ static void add_namespace(struct netp *netp, ino_t id, pid_t tid)
 	for (size_t i = netp->nr_netns; i--;)
 		if (netp->netns[i].id == id)
 			return;
-	if (!array_reserve(&netp->netns, &netp->netns_cap, netp->nr_netns + 1,
-			   sizeof(*netp->netns)))
+	if (!array_reserve(netp->netns, netp->netns_cap, netp->nr_netns + 1))
 		netp->netns[netp->nr_netns++] = (struct netns){ id, tid };
 }
 
@@ -127,8 +126,7 @@ static struct nic *find_nic(struct netp *netp, ino_t netns, const char *name)
 		if (nic->netns == netns && !strcmp(nic->name, name))
 			return nic;
 	}
-	if (array_reserve(&netp->nic, &netp->nic_cap, netp->nr_nics + 1,
-			  sizeof(*nic)))
+	if (array_reserve(netp->nic, netp->nic_cap, netp->nr_nics + 1))
 		return NULL;
 	nic = &netp->nic[netp->nr_nics++];
 	*nic = (struct nic){ .netns = netns };

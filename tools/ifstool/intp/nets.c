@@ -19,8 +19,7 @@
 struct measured {
 	struct host_softirqs *host;
 	struct source source; /* opened only if the caller brings no readings */
-	void *handle;
-	bool added;
+
 	struct snapshot own_reading;
 	struct counter ns, lost;
 };
@@ -30,7 +29,7 @@ static bool is_allowed(const struct metric_context *ctx, const char *name)
 	const char *source = ctx->config->source;
 
 	return !source || !strcasecmp(source, "auto") ||
-	       !strcasecmp(source, name);
+	       strcasestr(source, name);
 }
 
 static int open_source(struct measured *m, const struct target *cgroup,
@@ -42,9 +41,7 @@ static int open_source(struct measured *m, const struct target *cgroup,
 		return err;
 	if (m->source.no_culprits)
 		return reason_set(why, -EPERM, "%s", m->source.no_culprits);
-	err = m->source.ops->add(&m->source, cgroup, &m->handle, why);
-	m->added = !err;
-	return err;
+	return source_attach(&m->source, cgroup, why);
 }
 
 static int open_cgroup(struct measured *m, const struct metric_context *ctx,
@@ -52,7 +49,7 @@ static int open_cgroup(struct measured *m, const struct metric_context *ctx,
 {
 	if (!ctx->reading)
 		return open_source(m, ctx->subject.cgroup, name, why);
-	if (!ctx->reading->blame[CAT_SOFTIRQ].present)
+	if (!ctx->reading->cat[CAT_SOFTIRQ].blamed)
 		return reason_set(why, -ENODATA,
 				  "softirq culprits are not being recorded");
 	return 0;
@@ -88,21 +85,12 @@ static int bpf_open(void *state, struct metric_context *ctx, struct reason *why)
 	return host_softirqs_open(&m->host, why);
 }
 
-static int read_source(struct measured *m, struct reason *why)
-{
-	const struct source_ops *ops = m->source.ops;
-	int err = ops->refresh ? ops->refresh(&m->source) : 0;
-
-	snapshot_clear(&m->own_reading);
-	return err ?: ops->read(&m->source, m->handle, &m->own_reading, why);
-}
-
 static int sum_culprits(const struct snapshot *reading, uint64_t *ns)
 {
-	if (!reading || !reading->blame[CAT_SOFTIRQ].present)
+	if (!reading || !reading->cat[CAT_SOFTIRQ].blamed)
 		return -ENODATA;
-	for (size_t i = 0; i < reading->nr_culprits; i++) {
-		const struct culprit *c = &reading->culprit[i];
+	for (size_t i = 0; i < reading->culprits.len; i++) {
+		const struct culprit *c = &reading->culprits.item[i];
 
 		if (c->cat == CAT_SOFTIRQ && c->kind == CULPRIT_SOFTIRQ &&
 		    (c->id == NET_TX_VECTOR || c->id == NET_RX_VECTOR))
@@ -114,7 +102,7 @@ static int sum_culprits(const struct snapshot *reading, uint64_t *ns)
 static void note_limits(struct measured *m, const struct snapshot *reading,
 			struct metric_value *v)
 {
-	uint64_t quantum_ns = reading->blame[CAT_SOFTIRQ].quantum_ns;
+	uint64_t quantum_ns = blame_of(&reading->cat[CAT_SOFTIRQ]).quantum_ns;
 
 	if (quantum_ns)
 		backend_note(v, "short softirqs are sampled, in steps of %s",
@@ -127,10 +115,12 @@ static void measured_read(void *state, struct metric_context *ctx,
 			  struct metric_value *v)
 {
 	struct measured *m = state;
-	const struct snapshot *reading = m->added ? &m->own_reading :
-						    ctx->reading;
+	const struct snapshot *reading = m->source.attached ? &m->own_reading :
+							      ctx->reading;
 	struct reason why = { "the source gave no softirq time" };
-	int err = m->added ? read_source(m, &why) : 0;
+	int err = m->source.attached ?
+			  source_read(&m->source, &m->own_reading, &why) :
+			  0;
 	uint64_t ns = 0;
 
 	v->of_target = !m->host;
@@ -154,8 +144,6 @@ static void measured_close(void *state)
 {
 	struct measured *m = state;
 
-	if (m->added)
-		m->source.ops->remove(&m->source, m->handle);
 	source_close(&m->source);
 	host_softirqs_close(m->host);
 	snapshot_free(&m->own_reading);

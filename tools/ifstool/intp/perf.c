@@ -91,8 +91,7 @@ static int open_group(struct perf_group *group, const struct perf_spec *specs,
 int perf_set_add(struct perf_set *set, const struct perf_spec *specs, size_t nr,
 		 const struct perf_place *place)
 {
-	int err = array_reserve(&set->groups, &set->cap, set->nr + 1,
-				sizeof(*set->groups));
+	int err = array_reserve(set->groups, set->cap, set->nr + 1);
 
 	if (err)
 		return err;

@@ -3,7 +3,7 @@
 #ifndef INTP_PMU_H
 #define INTP_PMU_H
 
-#include "util/dir_list.h"
+#include "util/file.h"
 #include "intp/perf.h"
 #include "util/cpulist.h"
 #include "util/msg.h"

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "intp/print.h"
-#include "output/json.h"
+#include "output/exposition.h"
 #include "output/table.h"
 
 static const char *backend_of(const struct metric_value *v)
@@ -48,109 +48,97 @@ void intp_print_meyer(const struct metric_value *values, const char *missing,
 
 static json_object *three_decimals(double value)
 {
-	char digits[32];
-
 	if (!isfinite(value) || value > 1e15)
 		return json_number(value);
-	snprintf(digits, sizeof(digits), "%.3f", value);
-	return json_object_new_double_s(value, digits);
+	return json_object_new_double_s(value, short_text("%.3f", value).s);
 }
 
-static json_object *metric_json(enum metric_id id, const struct metric_value *v)
+static void metric_row(struct table *table, enum metric_id id,
+		       const struct metric_value *v)
 {
-	json_object *object = json_object_new_object();
+	struct phrase note =
+		isnan(v->own_bytes_per_s) ?
+			phrase("%s", v->note) :
+			phrase("the target's own I/O: %s",
+			       metric_text(METRIC_NETP, v->own_bytes_per_s).s);
+	const struct column row[] = {
+		{ "METRIC", NULL, value_text(metric_info[id].name) },
+		{ "%", NULL, value_number(v->percent),
+		  short_text("%.1f", v->percent) },
+		{ NULL, "v", value_json(three_decimals(v->percent)) },
+		{ "STATUS", "status", value_text(metric_status(v)) },
+		{ "BACKEND", "backend", value_text(backend_of(v)) },
+		{ "NOTE", NULL, value_text(note.s) },
+		{ NULL, *v->note ? "note" : NULL, value_text(v->note) },
+		{ "SCOPE", "scope", value_text(metric_scope(v)) },
+		{ "VALUE", "value", value_number(metric_round(v->value)),
+		  metric_text(id, v->value) },
+		{ NULL, "unit", value_text(metric_info[id].key) },
+		{ "DEVICE", *v->device ? "device" : NULL,
+		  value_if(*v->device, value_text(v->device)) },
+		{ NULL, id == METRIC_BLK ? "own_bytes_per_s" : NULL,
+		  value_number(round(v->own_bytes_per_s)) },
+	};
 
-	json_set(object, "v", three_decimals(v->percent));
-	json_set(object, "status", json_text(metric_status(v)));
-	json_set(object, "backend", json_text(backend_of(v)));
-	if (v->note[0])
-		json_set(object, "note", json_text(v->note));
-	json_set(object, "scope", json_text(metric_scope(v)));
-	json_set(object, "value", json_number(metric_round(v->value)));
-	json_set(object, "unit", json_text(metric_info[id].key));
-	if (v->device[0])
-		json_set(object, "device", json_text(v->device));
-	if (id == METRIC_BLK)
-		json_set(object, "own_bytes_per_s",
-			 json_number(round(v->own_bytes_per_s)));
-	return object;
+	table_row(table, row);
 }
 
 int intp_print_json(const struct metric_value *values, double seconds,
 		    FILE *out)
 {
-	json_object *line = json_object_new_object();
+	struct table table = { .json = json_object_new_object() };
 
-	json_set(line, "t", three_decimals(seconds));
+	json_set(table.json, "t", three_decimals(seconds));
 	for (int id = 0; id < METRIC_NR; id++)
-		json_set(line, metric_info[id].name,
-			 metric_json(id, &values[id]));
-	return json_print(line, out);
-}
-
-static void print_family(const char *name, const char *help, FILE *out)
-{
-	fprintf(out, "# HELP %s %s\n# TYPE %s gauge\n", name, help, name);
-}
-
-static void print_value(enum metric_id id, const char *unit, const char *scope,
-			double value, FILE *out)
-{
-	if (!isnan(value))
-		fprintf(out,
-			"intp_v2_value{metric=\"%s\",unit=\"%s\",scope=\"%s\"} %.15g\n",
-			metric_info[id].name, unit, scope, metric_round(value));
-}
-
-/* Every label's value is a constant of ours, so none needs escaping. */
-void intp_print_prometheus(const struct metric_value *values, FILE *out)
-{
-	print_family("intp_v2", "An intp metric, as a percentage.", out);
-	for (int id = 0; id < METRIC_NR; id++)
-		if (!isnan(values[id].percent))
-			fprintf(out,
-				"intp_v2{metric=\"%s\",backend=\"%s\",status=\"%s\"} %.3f\n",
-				metric_info[id].name, values[id].backend,
-				metric_status(&values[id]), values[id].percent);
-	print_family(
-		"intp_v2_value",
-		"An intp metric in its own unit, for the target or the host.",
-		out);
-	for (int id = 0; id < METRIC_NR; id++) {
-		print_value(id, metric_info[id].key, metric_scope(&values[id]),
-			    values[id].value, out);
-		print_value(id, "own_bytes_per_s", "target",
-			    values[id].own_bytes_per_s, out);
-	}
+		metric_row(&table, id, &values[id]);
+	return json_print(table.json, out);
 }
 
 int intp_print_table(const struct metric_value *values, FILE *out)
 {
-	static const struct table_column columns[] = {
-		{ "METRIC" }, { "%", true }, { "VALUE", true }, { "STATUS" },
-		{ "SCOPE" },  { "BACKEND" }, { "DEVICE" },	{ "NOTE" },
+	struct table table = {
+		out, .view = ",METRIC,%,VALUE,STATUS,SCOPE,BACKEND,DEVICE,NOTE,"
 	};
-	struct table *table = table_new(columns, ARRAY_SIZE(columns));
 
+	for (int id = 0; id < METRIC_NR; id++)
+		metric_row(&table, id, &values[id]);
+	return table_end(&table);
+}
+
+static void write_value(struct exposition *x, enum metric_id id,
+			const char *unit, const char *scope, double value)
+{
+	exposition_unlabel(x, 0);
+	exposition_label(x, "metric", metric_info[id].name);
+	exposition_label(x, "unit", unit);
+	exposition_label(x, "scope", scope);
+	exposition_number(x, "%.15g", metric_round(value));
+}
+
+int intp_write_prometheus(const struct metric_value *values,
+			  struct buffer *text)
+{
+	struct exposition x = { SIZE_MAX };
+
+	exposition_family(&x, "intp_v2", "gauge",
+			  "An intp metric, as a percentage.");
 	for (int id = 0; id < METRIC_NR; id++) {
-		const struct metric_value *v = &values[id];
-
-		table_cell(table, "%s", metric_info[id].name);
-		if (isnan(v->percent))
-			table_cell(table, "-");
-		else
-			table_cell(table, "%.1f", v->percent);
-		table_cell(table, "%s", metric_text(id, v->value).s);
-		table_cell(table, "%s", metric_status(v));
-		table_cell(table, "%s", metric_scope(v));
-		table_cell(table, "%s", backend_of(v));
-		table_cell(table, "%s", v->device[0] ? v->device : "-");
-		if (isnan(v->own_bytes_per_s))
-			table_cell(table, "%s", v->note);
-		else
-			table_cell(
-				table, "the target's own I/O: %s",
-				metric_text(METRIC_NETP, v->own_bytes_per_s).s);
+		exposition_unlabel(&x, 0);
+		exposition_label(&x, "metric", metric_info[id].name);
+		exposition_label(&x, "backend", values[id].backend);
+		exposition_label(&x, "status", metric_status(&values[id]));
+		exposition_number(&x, "%.3f", values[id].percent);
 	}
-	return table_print(table, out);
+	exposition_family(
+		&x, "intp_v2_value", "gauge",
+		"An intp metric in its own unit, for the target or the host.");
+	for (int id = 0; id < METRIC_NR; id++) {
+		write_value(&x, id, metric_info[id].key,
+			    metric_scope(&values[id]), values[id].value);
+		write_value(&x, id, "own_bytes_per_s", "target",
+			    values[id].own_bytes_per_s);
+	}
+	buffer_free(&x.labels);
+	*text = x.text;
+	return x.err;
 }

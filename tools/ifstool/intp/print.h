@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "model/metric.h"
+#include "util/file.h"
 
 /* The banner and the names that precede TSV rows. */
 void intp_print_header(const struct metric_value *values, FILE *out);
@@ -20,8 +21,9 @@ void intp_print_meyer(const struct metric_value *values, const char *missing,
 int intp_print_json(const struct metric_value *values, double seconds,
 		    FILE *out);
 
-/* One whole exposition, so only one may go to a file. */
-void intp_print_prometheus(const struct metric_value *values, FILE *out);
+/* One whole exposition, for the caller to free. Returns 0 or -ENOMEM. */
+int intp_write_prometheus(const struct metric_value *values,
+			  struct buffer *text);
 
 /* For people: each metric with its backend, scope and note. */
 int intp_print_table(const struct metric_value *values, FILE *out);

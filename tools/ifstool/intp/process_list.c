@@ -17,9 +17,7 @@ static int add(struct tids *pids, uint64_t pid, struct reason *why)
 			why, -E2BIG,
 			"more than %d processes; name their cgroup with -G",
 			PROCESS_LIST_MAX);
-	return tids_add(pids, (pid_t)pid) ?
-		       reason_set(why, -ENOMEM, "out of memory") :
-		       0;
+	return tids_add(pids, (pid_t)pid) ? no_memory(why) : 0;
 }
 
 int process_list_parse(struct tids *pids, const char *text, struct reason *why)

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "util/dir_list.h"
+#include "util/file.h"
 #include "intp/resctrl.h"
 #include "util/clock.h"
 #include "util/parse.h"
@@ -98,8 +98,7 @@ static void add_control(struct resctrl *r, const char *control)
 		if (!strcmp(r->group[i].control, control))
 			return;
 	if (access(join(control, "mon_data").s, F_OK) ||
-	    array_reserve(&r->group, &r->group_cap, r->nr_groups + 1,
-			  sizeof(*r->group)))
+	    array_reserve(r->group, r->group_cap, r->nr_groups + 1))
 		return;
 	copy = strdup(control);
 	if (copy)
@@ -211,8 +210,7 @@ static int make_ours(struct resctrl *r, struct mon_group *group)
 
 static void note_loan(struct resctrl *r, pid_t tid, const char *lender)
 {
-	if (!array_reserve(&r->loan, &r->loan_cap, r->nr_loans + 1,
-			   sizeof(*r->loan)))
+	if (!array_reserve(r->loan, r->loan_cap, r->nr_loans + 1))
 		r->loan[r->nr_loans++] = (struct loan){ tid, strdup(lender) };
 }
 
@@ -386,7 +384,7 @@ int resctrl_open(struct resctrl **out, const struct metric_target *subject,
 	int err;
 
 	if (!r)
-		return reason_set(why, -ENOMEM, "out of memory");
+		return no_memory(why);
 	r->subject = subject;
 	r->take = take;
 	r->root_fd = open(sysroot_path(RESCTRL_DIR).s,

@@ -66,8 +66,7 @@ static struct counter *find_baseline(struct resctrl_reader *reader,
 	for (size_t i = 0; i < reader->nr; i++)
 		if (!strcmp(reader->baseline[i].path, path))
 			return &reader->baseline[i].counter;
-	if (array_reserve(&reader->baseline, &reader->cap, reader->nr + 1,
-			  sizeof(*baseline)))
+	if (array_reserve(reader->baseline, reader->cap, reader->nr + 1))
 		return NULL;
 	baseline = &reader->baseline[reader->nr];
 	baseline->path = strdup(path);

@@ -10,10 +10,7 @@
 
 int tids_add(struct tids *tids, pid_t tid)
 {
-	if (array_reserve(&tids->tid, &tids->cap, tids->nr + 1, sizeof(tid)))
-		return -ENOMEM;
-	tids->tid[tids->nr++] = tid;
-	return 0;
+	return array_push(tids->tid, tids->nr, tids->cap, tid);
 }
 
 static int compare_tids(const void *a, const void *b)
@@ -70,11 +67,7 @@ static int add_process(struct metric_target *s, pid_t pid, struct buffer *buf)
 			return 0;
 	if (!read_stat(process.pid, &process.stat, buf))
 		return 0;
-	if (array_reserve(&s->process, &s->process_cap, s->nr_processes + 1,
-			  sizeof(process)))
-		return -ENOMEM;
-	s->process[s->nr_processes++] = process;
-	return 0;
+	return array_push(s->process, s->nr_processes, s->process_cap, process);
 }
 
 int subject_open(struct metric_target *subject, const struct target *cgroup,

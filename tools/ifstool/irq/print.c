@@ -1,24 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "irq/print.h"
-#include "output/json.h"
 #include "output/table.h"
-#include "util/text.h"
-
-struct title {
-	char s[IRQ_TITLE_MAX];
-};
-
-static struct title title_of(const struct irq_view *view, size_t row)
-{
-	struct title title;
-
-	irq_row_title(&view->table->rows[row], title.s, sizeof(title.s));
-	return title;
-}
 
 /* NAN for counts since boot: 32-bit cells may have wrapped any number of times. */
 static double rate_of(const struct irq_view *view, uint64_t count)
@@ -26,15 +13,6 @@ static double rate_of(const struct irq_view *view, uint64_t count)
 	if (!view->window_ns)
 		return NAN;
 	return round((double)count * 1e10 / (double)view->window_ns) / 10;
-}
-
-/* Returns the busiest rows, for the caller to free. */
-static size_t *rank(const struct irq_view *view, size_t max, size_t *nr)
-{
-	size_t *rows = calloc(view->table->nr_rows + 1, sizeof(*rows));
-
-	*nr = rows ? irq_counts_rank(view->counts, view->table, rows, max) : 0;
-	return rows;
 }
 
 /* Softirqs have a column for each possible CPU, interrupts for each online one. */
@@ -50,132 +28,134 @@ static const struct irq_cpu_count *find_cpu(const struct irq_view *view,
 	return &view->counts->cpus[*column];
 }
 
-static void count_cell(struct table *table, const struct irq_view *view,
-		       uint64_t count)
+/* In text, a rate where there is a window; in JSON, the count and that rate. */
+static void count_columns(struct column *row, const struct irq_view *view,
+			  const char *rate_title, const char *title, bool known,
+			  uint64_t count)
 {
+	double rate = rate_of(view, count);
+
+	row[0] = (struct column){ view->window_ns ? NULL : title, "total",
+				  value_if(known, value_count(count)) };
+	row[1] = (struct column){};
 	if (view->window_ns)
-		table_cell(table, "%.*f", count && rate_of(view, count) < 10,
-			   rate_of(view, count));
-	else
-		table_cell(table, "%" PRIu64, count);
+		row[1] = (struct column){ rate_title, "per_s",
+					  value_if(known, value_number(rate)),
+					  short_text("%.*f", count && rate < 10,
+						     rate) };
 }
 
-static void busiest_cell(struct table *table, const struct irq_view *view,
-			 const struct irq_cpu_count *cpu, int max)
-{
-	char text[IRQ_CPU_TOP * 64] = "-";
-	size_t len = 0;
+#define CPU_COLUMNS 4
 
-	for (int i = 0; i < max && cpu->top[i].count; i++)
-		len += snprintf(text + len, sizeof(text) - len,
-				"%s%.32s %.0f%%", i ? ", " : "",
-				title_of(view, cpu->top[i].row).s,
-				fmin(100, 100.0 * cpu->top[i].count /
-						  (double)cpu->total));
-	table_cell(table, "%s", text);
+/* @cpu is NULL for one that @view lacks. @busiest is room for a cell. */
+static void cpu_columns(struct column *row, const struct irq_view *view,
+			const struct irq_cpu_count *cpu, bool soft,
+			struct phrase *busiest)
+{
+	bool known = cpu && cpu->known;
+
+	*busiest = (struct phrase){};
+	for (int i = 0; known && i < 2 - soft && cpu->top[i].count; i++)
+		phrase_add(busiest, "%s%.32s %.0f%%", i ? ", " : "",
+			   irq_row_title(&view->table->rows[cpu->top[i].row]).s,
+			   fmin(100, 100.0 * cpu->top[i].count /
+					     (double)cpu->total));
+	count_columns(row, view, soft ? "SOFTIRQS/S" : "IRQS/S",
+		      soft ? "SOFTIRQS" : "IRQS", known,
+		      known ? cpu->total : 0);
+	row[2] = (struct column){
+		soft ? "KINDS" : "SOURCES", "active_sources",
+		value_number(known ? (double)cpu->active_sources : NAN)
+	};
+	row[3] = (struct column){
+		"BUSIEST", NULL, value_if(*busiest->s, value_text(busiest->s))
+	};
 }
 
-static void cpu_cells(struct table *table, const struct irq_view *view,
-		      const struct irq_cpu_count *cpu, int max_busiest)
+static void total_columns(struct column *row, const struct irq_view *view)
 {
-	if (!cpu || !cpu->known) {
-		for (int i = 0; i < 3; i++)
-			table_cell(table, "-");
-		return;
-	}
-	count_cell(table, view, cpu->total);
-	table_cell(table, "%u", cpu->active_sources);
-	busiest_cell(table, view, cpu, max_busiest);
-}
-
-static void total_cells(struct table *table, const struct irq_view *view)
-{
-	if (view->table)
-		count_cell(table, view, view->counts->total);
-	else
-		table_cell(table, "-");
-	table_cell(table, "%s", "");
-	table_cell(table, "%s", "");
+	count_columns(row, view, "", "", view->table,
+		      view->table ? view->counts->total : 0);
+	row[2] = (struct column){ "", NULL, value_text("") };
+	row[3] = row[2];
 }
 
 static int print_cpus(const struct irq_frame *frame, FILE *out)
 {
-	const struct irq_view *hard = &frame->hard, *soft = &frame->soft;
-	const struct table_column columns[] = {
-		{ "CPU", true },
-		{ hard->window_ns ? "IRQS/S" : "IRQS", true },
-		{ "SOURCES", true },
-		{ "BUSIEST" },
-		{ hard->window_ns ? "SOFTIRQS/S" : "SOFTIRQS", true },
-		{ "KINDS", true },
-		{ "BUSIEST" },
-	};
-	struct table *table = table_new(columns, ARRAY_SIZE(columns));
+	const struct irq_view *hard = &frame->hard;
+	struct irq_view soft = frame->soft;
+	struct column row[1 + 2 * CPU_COLUMNS];
+	struct table table = { out };
+	struct phrase busiest[2];
 	size_t soft_column = 0;
 
+	soft.window_ns = soft.table ? soft.window_ns : hard->window_ns;
 	for (size_t i = 0; i < hard->table->nr_cpus; i++) {
 		unsigned int cpu = hard->table->cpus[i];
 
-		table_cell(table, "%u", cpu);
-		cpu_cells(table, hard, &hard->counts->cpus[i], 2);
-		cpu_cells(table, soft, find_cpu(soft, cpu, &soft_column), 1);
+		row[0] = (struct column){ "CPU", NULL, value_number(cpu) };
+		cpu_columns(row + 1, hard, &hard->counts->cpus[i], false,
+			    &busiest[0]);
+		cpu_columns(row + 1 + CPU_COLUMNS, &soft,
+			    find_cpu(&soft, cpu, &soft_column), true,
+			    &busiest[1]);
+		table_row(&table, row);
 	}
-	table_cell(table, "total");
-	total_cells(table, hard);
-	total_cells(table, soft);
-	return table_print(table, out);
+	row[0] = (struct column){ "", NULL, value_text("total") };
+	total_columns(row + 1, hard);
+	total_columns(row + 1 + CPU_COLUMNS, &soft);
+	table_row(&table, row);
+	return table_end(&table);
 }
 
-static int print_sources(const struct irq_view *view, const char *kind,
-			 size_t max, FILE *out)
+static int source_rows(struct table *table, const struct irq_view *view,
+		       const char *kind, size_t max)
 {
-	const struct table_column columns[] = {
-		{ kind },
-		{ view->window_ns ? "PER-SEC" : "COUNT", true },
-		{ "CPUS", true },
-		{ "MOST-ON" },
-		{ "DESCRIPTION" },
-	};
-	size_t nr, *rows = rank(view, max, &nr);
-	/* Softirqs have no description. */
-	size_t nr_columns = ARRAY_SIZE(columns) - !strcmp(kind, "SOFTIRQ");
-	struct table *table = nr ? table_new(columns, nr_columns) : NULL;
+	size_t *ranked = calloc(view->table->nr_rows + 1, sizeof(*ranked));
+	size_t nr = ranked ? irq_counts_rank(view->counts, view->table, ranked,
+					     max) :
+			     0;
 
 	for (size_t i = 0; i < nr; i++) {
 		const struct irq_row_count *count =
-			&view->counts->rows[rows[i]];
-		const struct irq_row *row = &view->table->rows[rows[i]];
+			&view->counts->rows[ranked[i]];
+		const struct irq_row *source = &view->table->rows[ranked[i]];
+		struct phrase title = irq_row_title(source);
+		struct column row[] = {
+			{ NULL, "source", value_text(title.s) },
+			{ kind, "label", value_text(source->label) },
+			{ "DESCRIPTION", "description",
+			  value_text(source->name) },
+			[5] = { "CPUS", "active_cpus",
+				value_number(count->active_cpus) },
+			{ NULL, "top_cpu", value_number(count->top_cpu) },
+			{ "MOST-ON", NULL, value_text(""),
+			  short_text("cpu%u %.0f%%", count->top_cpu,
+				     100.0 * count->top_count /
+					     (double)count->total) },
+		};
 
-		table_cell(table, "%s", row->label);
-		count_cell(table, view, count->total);
-		table_cell(table, "%u", count->active_cpus);
-		table_cell(table, "cpu%u %.0f%%", count->top_cpu,
-			   100.0 * count->top_count / (double)count->total);
-		if (nr_columns == ARRAY_SIZE(columns))
-			table_cell(table, "%s", row->name);
+		count_columns(row + 3, view, "PER-SEC", "COUNT", true,
+			      count->total);
+		table_row(table, row);
 	}
-	free(rows);
-	if (!nr)
-		return 0;
-	fputc('\n', out);
-	return table_print(table, out);
+	free(ranked);
+	return ranked ? table_end(table) : -ENOMEM;
 }
 
 static void print_footer(const struct irq_frame *frame, FILE *out)
 {
 	const struct irq_view *hard = &frame->hard, *soft = &frame->soft;
-	char label[4 * IRQ_LABEL_MAX];
 
 	fputc('\n', out);
 	for (size_t i = 0; i < hard->table->nr_rows; i++)
 		if (hard->table->rows[i].kind == IRQ_ROW_GLOBAL &&
 		    hard->counts->rows[i].total)
-			fprintf(out,
-				"%s: %" PRIu64
-				", on no CPU and not in the total\n",
-				text_safe(label, sizeof(label),
-					  hard->table->rows[i].label),
-				hard->counts->rows[i].total);
+			text_line(out,
+				  "%s: %" PRIu64
+				  ", on no CPU and not in the total",
+				  hard->table->rows[i].label,
+				  hard->counts->rows[i].total);
 	if (hard->counts->new_rows)
 		fprintf(out, "New sources, counted from the next window: %u\n",
 			hard->counts->new_rows);
@@ -187,6 +167,10 @@ static void print_footer(const struct irq_frame *frame, FILE *out)
 
 int interrupts_print_text(const struct irq_frame *frame, FILE *out)
 {
+	struct table table = {
+		out, .view = ",IRQ,PER-SEC,COUNT,CPUS,MOST-ON,DESCRIPTION,",
+		.apart = true
+	};
 	int err;
 
 	if (frame->hard.window_ns)
@@ -195,95 +179,61 @@ int interrupts_print_text(const struct irq_frame *frame, FILE *out)
 	else
 		fputs("Since boot (each count wraps at 2^32):\n", out);
 	err = print_cpus(frame, out) ?:
-		      print_sources(&frame->hard, "IRQ", frame->max_sources,
-				    out);
+				       source_rows(&table, &frame->hard, "IRQ",
+						   frame->max_sources);
+	table.view = ",SOFTIRQ,PER-SEC,COUNT,CPUS,MOST-ON,";
 	if (!err && frame->soft.table)
-		err = print_sources(&frame->soft, "SOFTIRQ", frame->max_sources,
-				    out);
+		err = source_rows(&table, &frame->soft, "SOFTIRQ",
+				  frame->max_sources);
 	print_footer(frame, out);
 	return err;
-}
-
-static void set_count(json_object *object, const struct irq_view *view,
-		      bool known, uint64_t count)
-{
-	json_set(object, "total", known ? json_u64(count) : NULL);
-	if (view->window_ns)
-		json_set(object, "per_s",
-			 known ? json_number(rate_of(view, count)) : NULL);
-}
-
-static json_object *append_object(json_object *array)
-{
-	json_object *object = json_object_new_object();
-
-	if (array && !json_object_array_add(array, object))
-		return object;
-	json_object_put(object);
-	return NULL;
-}
-
-static void fill_cpu(json_object *object, const struct irq_view *view,
-		     size_t column)
-{
-	const struct irq_cpu_count *cpu = &view->counts->cpus[column];
-	json_object *busiest;
-
-	json_set(object, "cpu", json_number(view->table->cpus[column]));
-	set_count(object, view, cpu->known, cpu->total);
-	json_set(object, "active_sources",
-		 cpu->known ? json_number(cpu->active_sources) : NULL);
-	busiest = json_set(object, "busiest", json_object_new_array());
-	for (int i = 0; i < IRQ_CPU_TOP && cpu->top[i].count; i++) {
-		json_object *source = append_object(busiest);
-
-		json_set(source, "source",
-			 json_text(title_of(view, cpu->top[i].row).s));
-		json_set(source, "total", json_u64(cpu->top[i].count));
-	}
-}
-
-static void fill_source(json_object *object, const struct irq_view *view,
-			size_t index)
-{
-	const struct irq_row_count *count = &view->counts->rows[index];
-	const struct irq_row *row = &view->table->rows[index];
-
-	json_set(object, "source", json_text(title_of(view, index).s));
-	json_set(object, "label", json_text(row->label));
-	json_set(object, "description", json_text(row->name));
-	set_count(object, view, true, count->total);
-	json_set(object, "active_cpus", json_number(count->active_cpus));
-	json_set(object, "top_cpu", json_number(count->top_cpu));
 }
 
 static void fill_view(json_object *object, const struct irq_view *view,
 		      size_t max_sources)
 {
 	const struct irq_table *table = view->table;
-	size_t nr, *rows = rank(view, max_sources, &nr);
+	struct column row[1 + CPU_COLUMNS];
+	struct phrase unused;
 	json_object *part;
 
-	set_count(object, view, true, view->counts->total);
-	part = json_set(object, "cpus", json_object_new_array());
-	for (size_t i = 0; i < table->nr_cpus; i++)
-		fill_cpu(append_object(part), view, i);
-	part = json_set(object, "sources", json_object_new_array());
-	for (size_t i = 0; i < nr; i++)
-		fill_source(append_object(part), view, rows[i]);
-	part = json_set(object, "global", json_object_new_object());
+	count_columns(row, view, NULL, NULL, true, view->counts->total);
+	part = json_list(columns_set(object, row, 2), "cpus");
+	for (size_t i = 0; i < table->nr_cpus; i++) {
+		const struct irq_cpu_count *cpu = &view->counts->cpus[i];
+		json_object *busiest;
+
+		row[0] = (struct column){ NULL, "cpu",
+					  value_number(table->cpus[i]) };
+		cpu_columns(row + 1, view, cpu, false, &unused);
+		busiest = json_list(columns_set(json_item(part), row,
+						ARRAY_SIZE(row)),
+				    "busiest");
+		for (int top = 0; top < IRQ_CPU_TOP && cpu->top[top].count;
+		     top++) {
+			json_object *source = json_item(busiest);
+
+			json_set_text(
+				source, "source",
+				irq_row_title(&table->rows[cpu->top[top].row])
+					.s);
+			json_set_u64(source, "total", cpu->top[top].count);
+		}
+	}
+	source_rows(&(struct table){ .json = json_list(object, "sources") },
+		    view, NULL, max_sources);
+	part = json_child(object, "global");
 	for (size_t i = 0; i < table->nr_rows; i++)
 		if (table->rows[i].kind == IRQ_ROW_GLOBAL)
-			json_set(part, table->rows[i].label,
-				 json_u64(view->counts->rows[i].total));
-	json_set(object, "new_sources", json_number(view->counts->new_rows));
-	json_set(object, "restarted_sources",
-		 json_number(view->counts->restarted_rows));
-	part = json_set(object, "read", json_object_new_object());
-	json_set(part, "wall_ns", json_u64(view->cost.wall_ns));
-	json_set(part, "cpu_ns", json_u64(view->cost.cpu_ns));
-	json_set(part, "bytes", json_u64(view->cost.bytes));
-	free(rows);
+			json_set_u64(part, table->rows[i].label,
+				     view->counts->rows[i].total);
+	json_set_number(object, "new_sources", view->counts->new_rows);
+	json_set_number(object, "restarted_sources",
+			view->counts->restarted_rows);
+	part = json_child(object, "read");
+	json_set_u64(part, "wall_ns", view->cost.wall_ns);
+	json_set_u64(part, "cpu_ns", view->cost.cpu_ns);
+	json_set_u64(part, "bytes", view->cost.bytes);
 }
 
 int interrupts_print_json(const struct irq_frame *frame, FILE *out)
@@ -291,14 +241,13 @@ int interrupts_print_json(const struct irq_frame *frame, FILE *out)
 	json_object *line = json_object_new_object();
 
 	if (frame->hard.window_ns) {
-		json_set(line, "t",
-			 json_number(round(frame->seconds * 1e3) / 1e3));
-		json_set(line, "window_ns", json_u64(frame->hard.window_ns));
+		json_set_number(line, "t", round(frame->seconds * 1e3) / 1e3);
+		json_set_u64(line, "window_ns", frame->hard.window_ns);
 	}
 	fill_view(line, &frame->hard, frame->max_sources);
 	if (frame->soft.table)
-		fill_view(json_set(line, "softirqs", json_object_new_object()),
-			  &frame->soft, frame->max_sources);
+		fill_view(json_child(line, "softirqs"), &frame->soft,
+			  frame->max_sources);
 	else
 		json_set(line, "softirqs", NULL);
 	return json_print(line, out);

@@ -33,8 +33,7 @@ static int parse_fd(struct irq_reader *reader, int fd)
 
 	irq_parse_begin(table);
 	for (buf->len = 0; got && !err;) {
-		if (array_reserve(&buf->data, &buf->cap, buf->len + CHUNK_BYTES,
-				  1))
+		if (array_reserve(buf->data, buf->cap, buf->len + CHUNK_BYTES))
 			return -ENOMEM;
 		got = read(fd, buf->data + buf->len, CHUNK_BYTES);
 		if (got < 0)

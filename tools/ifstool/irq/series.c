@@ -15,10 +15,10 @@ struct irq_tally {
 static struct irq_tally *find_tally(struct irq_series *s,
 				    const struct irq_row *row)
 {
-	struct irq_tally tally = { IRQ_EXTRA_SOURCE };
+	struct irq_tally tally = {};
 
-	irq_row_title(row, tally.name + strlen(IRQ_EXTRA_SOURCE),
-		      IRQ_TITLE_MAX);
+	snprintf(tally.name, sizeof(tally.name), IRQ_EXTRA_SOURCE "%.*s",
+		 IRQ_TITLE_MAX, irq_row_title(row).s);
 	for (size_t n = 0; n < s->nr_sources; n++) {
 		struct irq_tally *known =
 			&s->source[s->cursor++ % s->nr_sources];
@@ -26,8 +26,7 @@ static struct irq_tally *find_tally(struct irq_series *s,
 		if (!strcmp(known->name, tally.name))
 			return known;
 	}
-	if (array_reserve(&s->source, &s->source_cap, s->nr_sources + 1,
-			  sizeof(tally)))
+	if (array_reserve(s->source, s->source_cap, s->nr_sources + 1))
 		return NULL;
 	s->source[s->nr_sources] = tally;
 	return &s->source[s->nr_sources++];
@@ -80,9 +79,8 @@ static int accumulate(struct irq_series *s)
 	const struct irq_reader *reader = &s->reader;
 	const struct irq_table *table = &reader->table;
 
-	if (array_reserve(&s->cpu_total, &s->cpu_cap,
-			  table->cpus[table->nr_cpus - 1] + 1,
-			  sizeof(*s->cpu_total)))
+	if (array_reserve(s->cpu_total, s->cpu_cap,
+			  table->cpus[table->nr_cpus - 1] + 1))
 		return -ENOMEM;
 	for (size_t i = 0; reader->window_ns && i < table->nr_cpus; i++) {
 		s->cpu_total[table->cpus[i]] += reader->counts.cpus[i].total;
@@ -123,7 +121,7 @@ int irq_series_sample(struct irq_series *s, struct snapshot *reading)
 				    now + IRQ_MIN_INTERVAL_NS / 2);
 		s->why.text[0] = '\0';
 		if (!irq_reader_read(&s->reader, &s->why) && accumulate(s))
-			return reason_set(&s->why, -ENOMEM, "out of memory");
+			return no_memory(&s->why);
 	}
 	return s->why.text[0] ? 0 : append(s, reading);
 }

@@ -227,11 +227,9 @@ static const char *handlers_of(const char *name)
 	return handlers;
 }
 
-void irq_row_title(const struct irq_row *row, char *buf, size_t size)
+struct phrase irq_row_title(const struct irq_row *row)
 {
 	if (is_numbered(row) && row->name[0])
-		snprintf(buf, size, "%s %s", row->label,
-			 handlers_of(row->name));
-	else
-		snprintf(buf, size, "%s", row->label);
+		return phrase("%s %s", row->label, handlers_of(row->name));
+	return phrase("%s", row->label);
 }

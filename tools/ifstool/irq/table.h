@@ -10,6 +10,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "util/text.h"
+
 #define IRQ_LABEL_MAX 24
 #define IRQ_NAME_MAX 160
 
@@ -95,7 +97,7 @@ size_t irq_counts_rank(const struct irq_counts *counts,
  * "24 eth0-rx-0" or "LOC": the label, and for a numbered IRQ the device behind
  * it.
  */
-void irq_row_title(const struct irq_row *row, char *buf, size_t size);
+struct phrase irq_row_title(const struct irq_row *row);
 #define IRQ_TITLE_MAX (IRQ_LABEL_MAX + IRQ_NAME_MAX)
 
 #endif

@@ -124,10 +124,10 @@ static int calibrate(struct jitter_run *run, bool allow_unstable, uint64_t *hz)
 			(unsigned long long)*hz);
 
 	spread_ppm = scale(rates[SEGMENTS - 1] - rates[0], 1000000, *hz);
-	jitter_fact_u64(&run->probe, "counter_hz", *hz);
-	jitter_fact_int(&run->probe, "calibration_segments", SEGMENTS);
-	jitter_fact_u64(&run->probe, "calibration_spread_ppm", spread_ppm);
-	jitter_fact_text(&run->probe, "physical_accuracy_ns", NULL);
+	meta_u64(&run->probe, "counter_hz", *hz);
+	meta_int(&run->probe, "calibration_segments", SEGMENTS);
+	meta_u64(&run->probe, "calibration_spread_ppm", spread_ppm);
+	meta_text(&run->probe, "physical_accuracy_ns", NULL);
 	if (spread_ppm > MAX_SPREAD_PPM)
 		return distrust(run, allow_unstable,
 				"changed its rate by over 0.1% in calibration");
@@ -148,8 +148,8 @@ int counter_open(struct jitter_run *run, bool allow_unstable, uint64_t *hz)
 		return jitter_fail(
 			run, -EPERM,
 			"PR_SET_TSC forbids reading the counter here");
-	jitter_fact_text(&run->probe, "counter", name);
-	jitter_fact_bool(&run->probe, "counter_invariant", invariant);
+	meta_text(&run->probe, "counter", name);
+	meta_bool(&run->probe, "counter_invariant", invariant);
 	if (!invariant &&
 	    distrust(run, allow_unstable, "is not declared invariant"))
 		return -ENOTSUP;

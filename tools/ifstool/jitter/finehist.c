@@ -4,8 +4,7 @@
 #include <string.h>
 
 #include "jitter/finehist.h"
-
-#define PPM 1000000ULL
+#include "model/hist.h"
 
 static unsigned int bin_of(uint64_t value)
 {
@@ -89,14 +88,6 @@ bool finehist_next(const struct finehist *hist, struct finehist_bin *bin)
 	return false;
 }
 
-/* In integers: 0.99 * 100 in floating point may round up to rank 100. */
-static uint64_t rank_of(uint64_t count, double q)
-{
-	uint64_t ppm = (uint64_t)(q * PPM + 0.5);
-
-	return count / PPM * ppm + (count % PPM * ppm + PPM - 1) / PPM;
-}
-
 uint64_t finehist_quantile(const struct finehist *hist, double q)
 {
 	struct finehist_bin bin = {};
@@ -104,7 +95,7 @@ uint64_t finehist_quantile(const struct finehist *hist, double q)
 
 	while (finehist_next(hist, &bin))
 		count += bin.count;
-	rank = rank_of(count, q);
+	rank = quantile_rank(count, q);
 
 	bin.next = 0;
 	while (finehist_next(hist, &bin) && bin.count < rank)

@@ -16,8 +16,7 @@ struct explainer {
 	struct host *host;
 	struct scratch scratch;
 	struct source source;
-	void *handle;
-	bool added;
+
 	struct switches *switches; /* NULL where perf is not allowed */
 	struct snapshot before, now, delta;
 };
@@ -31,43 +30,19 @@ static const int part_category[JITTER_NR_PARTS] = {
 	[JITTER_PART_STOPPED] = CAT_SLEEP,
 };
 
-/* Not the sources' own "auto": procfs cannot say whom an interrupt hit. */
-static int open_source(struct explainer *e, const char *name,
-		       struct reason *why)
-{
-	const struct target *target = e->scratch.target;
-	struct reason kernel, bpf;
-	int err;
-
-	if (strcmp(name, "auto") != 0)
-		return source_open(&e->source, name, SOURCE_CULPRITS, target,
-				   why);
-	if (!open_source(e, "kernel", &kernel))
-		return 0;
-	err = open_source(e, "bpf", &bpf);
-	return err ? reason_set(
-			     why, err,
-			     "needs the kernel or the BPF source\n  kernel: %s\n  bpf: %s",
-			     kernel.text, bpf.text) :
-		     0;
-}
-
 static int watch_ourselves(struct explainer *e, const char *source,
 			   struct reason *why)
 {
-	struct target_error error;
-	int err = host_open(NULL, &e->host, &error);
+	int err = host_open(NULL, &e->host, why);
 
-	if (err)
-		return reason_set(why, err, "%s", error.text);
-	err = scratch_create(&e->scratch, e->host, "ifs-cpujitter", why);
+	err = err ?: scratch_create(&e->scratch, e->host, "ifs-cpujitter", why);
 	err = err ?: scratch_enter(&e->scratch, getpid(), why);
-	err = err ?: open_source(e, source, why);
+	/* A source without culprits cannot say whom an interrupt hit. */
 	err = err   ?:
-		      e->source.ops->add(&e->source, e->scratch.target,
-					 &e->handle, why);
-	e->added = !err;
-	return err;
+		      source_open(&e->source, source,
+				  SOURCE_CULPRITS | SOURCE_WITH_CULPRITS,
+				  e->scratch.target, why);
+	return err ?: source_attach(&e->source, e->scratch.target, why);
 }
 
 int explainer_open(struct jitter_run *run, const char *source,
@@ -84,32 +59,26 @@ int explainer_open(struct jitter_run *run, const char *source,
 	err = watch_ourselves(e, source, &why);
 	if (err)
 		return jitter_fail(run, err, "--explain: %s", why.text);
-	jitter_fact_text(&run->settings, "explain_source", e->source.ops->name);
-	jitter_fact_text(&run->probe, "explain_cgroup",
-			 e->scratch.target->name);
-	jitter_fact_text(&run->probe, "why_no_culprits", e->source.no_culprits);
+	meta_text(&run->settings, "explain_source", e->source.ops->name);
+	meta_text(&run->probe, "explain_cgroup", e->scratch.target->name);
+	meta_text(&run->probe, "why_no_culprits", e->source.no_culprits);
 	err = switches_open(run->config.cpu, &e->switches);
 	if (err)
 		reason_set(&why, err, "perf_event_open: %s",
 			   perf_strerror(err));
-	jitter_fact_text(&run->probe, "why_no_task_names",
-			 err ? why.text : NULL);
+	meta_text(&run->probe, "why_no_task_names", err ? why.text : NULL);
 	return session_pin(run);
 }
 
 static int take_reading(struct explainer *e, struct snapshot *reading)
 {
-	const struct source_ops *ops = e->source.ops;
-	struct reason why = {};
-	int err = ops->refresh ? ops->refresh(&e->source) : 0;
+	struct reason why;
+	int err = source_read(&e->source, reading, &why);
 
-	snapshot_clear(reading);
-	err = err ?: ops->read(&e->source, e->handle, reading, &why);
-	if (err)
-		jitter_fail(e->run, err,
-			    "--explain: cannot read the %s source: %s",
-			    ops->name, why.text[0] ? why.text : strerror(-err));
-	return err;
+	return err ? jitter_fail(e->run, err,
+				 "--explain: cannot read the %s source: %s",
+				 e->source.ops->name, why.text) :
+		     0;
 }
 
 int explainer_begin(struct explainer *e)
@@ -133,26 +102,22 @@ void explainer_poll(struct explainer *e)
 static void add_culprits(struct jitter_explanation *into,
 			 const struct snapshot *delta, enum jitter_part part)
 {
-	for (size_t i = 0; i < delta->nr_culprits; i++) {
-		const struct culprit *c = &delta->culprit[i];
-		struct jitter_culprit culprit = { .part = part,
-						  .kind = culprit_kind_name(
-							  c->kind),
-						  .ns = c->ns,
-						  .samples = c->samples };
+	for_each_culprit(c, &delta->culprits) {
+		bool anonymous = culprit_kinds[c->kind].flags &
+					 KIND_ANONYMOUS ||
+				 !*c->name;
+		struct phrase name =
+			anonymous ? phrase("%s", culprit_kinds[c->kind].name) :
+				    culprit_name(c, NAME_IN_REPORT, NULL);
+		struct culprit culprit = { part, c->kind, .ns = c->ns,
+					   .samples = c->samples,
+					   .name = name.s };
 
-		if (c->cat != part_category[part] || !c->ns)
-			continue;
 		/* A source reads its totals and its blame a moment apart. */
 		if (!c->samples)
 			culprit.ns = min_u64(c->ns, into->ns[part]);
-		if (c->kind == CULPRIT_IRQ)
-			snprintf(culprit.name, sizeof(culprit.name),
-				 "IRQ %" PRIu64 " %s", c->id, c->name);
-		else
-			snprintf(culprit.name, sizeof(culprit.name), "%s",
-				 c->name && *c->name ? c->name : culprit.kind);
-		jitter_explanation_blame(into, &culprit);
+		if (c->cat == part_category[part] && c->ns)
+			jitter_explanation_blame(into, &culprit);
 	}
 }
 
@@ -189,15 +154,14 @@ void explainer_close(struct explainer *e)
 	if (!e)
 		return;
 	switches_close(e->switches);
-	if (e->added)
-		e->source.ops->remove(&e->source, e->handle);
+
 	source_close(&e->source);
 	if (scratch_remove(&e->scratch, &why)) {
 		e->run->cleanup_failed = true;
 		jitter_fail(e->run, 0, "%s", why.text);
 	}
-	if (e->host)
-		host_close(e->host);
+
+	host_close(e->host);
 	snapshot_free(&e->before);
 	snapshot_free(&e->now);
 	snapshot_free(&e->delta);

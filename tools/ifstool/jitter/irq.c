@@ -48,8 +48,7 @@ static int add_stream(struct collector *c, int cpu)
 	for (size_t i = 0; i < c->nr_streams; i++)
 		if (c->streams[i].pairer.cpu == cpu)
 			return 0;
-	err = array_reserve(&c->streams, &c->cap, c->nr_streams + 1,
-			    sizeof(stream));
+	err = array_reserve(c->streams, c->cap, c->nr_streams + 1);
 	err = err ?: trace_cpu_open(c->trace, cpu, &stream.reader, &c->why);
 	if (!err)
 		c->streams[c->nr_streams++] = stream;
@@ -220,8 +219,7 @@ static int prepare(struct collector *c)
 				&c->why, -ENODEV,
 				"--target-cpus: CPU %d is not online (online: %s)",
 				cpu,
-				jitter_fact_get(&c->run->host, "cpus") ?:
-					"unknown");
+				meta_get(&c->run->host, "cpus") ?: "unknown");
 	file_raise_limit();
 	err = err ?: trace_open(c->request, &c->trace, &c->why);
 	for_each_cpu(cpu, cpus)

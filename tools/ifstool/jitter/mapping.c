@@ -246,13 +246,12 @@ int mapping_reset(struct mapping *map, bool remap)
 	return err ?: confirm_resident(map, 0);
 }
 
-static void observe_u64(struct jitter_facts *facts, const char *key,
-			uint64_t value)
+static void observe_u64(struct meta *facts, const char *key, uint64_t value)
 {
-	jitter_fact_maybe(facts, key, value != UINT64_MAX, value);
+	meta_maybe(facts, key, value != UINT64_MAX, value);
 }
 
-static void observe_smaps(const struct mapping *map, struct jitter_facts *facts)
+static void observe_smaps(const struct mapping *map, struct meta *facts)
 {
 	static const char *const fields[][2] = {
 		{ "kernel_page_bytes", "\nKernelPageSize:" },
@@ -274,8 +273,7 @@ static void observe_smaps(const struct mapping *map, struct jitter_facts *facts)
 }
 
 /* As "0:1000,1:24": the nodes of evenly spaced pages, which the policy does not prove. */
-static void observe_placement(const struct mapping *map,
-			      struct jitter_facts *facts)
+static void observe_placement(const struct mapping *map, struct meta *facts)
 {
 	size_t nr = MIN(PLACEMENT_SAMPLES, map->pages), len = 0;
 	unsigned int on_node[NODE_BITS] = {};
@@ -295,14 +293,14 @@ static void observe_placement(const struct mapping *map,
 			len += snprintf(text + len, sizeof(text) - len,
 					"%s%d:%u", len ? "," : "", node,
 					on_node[node]);
-	jitter_fact_text(facts, "sampled_pages_by_node", len ? text : NULL);
+	meta_text(facts, "sampled_pages_by_node", len ? text : NULL);
 }
 
-void mapping_observe(const struct mapping *map, struct jitter_facts *facts)
+void mapping_observe(const struct mapping *map, struct meta *facts)
 {
 	size_t resident;
 
-	jitter_fact_u64(facts, "pages", map->pages);
+	meta_u64(facts, "pages", map->pages);
 	observe_u64(facts, "resident_pages",
 		    count_resident(map, &resident) ? UINT64_MAX : resident);
 	observe_smaps(map, facts);

@@ -53,7 +53,7 @@ int mapping_populate(struct mapping *map);
 /* Gives up every page, by a new mapping or by madvise(), and confirms it. */
 int mapping_reset(struct mapping *map, bool remap);
 /* What the kernel shows of it now; a fact that it does not show is unknown. */
-void mapping_observe(const struct mapping *map, struct jitter_facts *facts);
+void mapping_observe(const struct mapping *map, struct meta *facts);
 void mapping_close(struct mapping *map);
 
 #endif

@@ -169,9 +169,8 @@ static int run_mapped(struct mem_probe *probe)
 	int err = prepare(probe);
 
 	if (!err) {
-		jitter_fact_u64(&run->probe, "positions",
-				probe->walk.positions);
-		jitter_fact_bool(&run->probe, "policies_applied", true);
+		meta_u64(&run->probe, "positions", probe->walk.positions);
+		meta_bool(&run->probe, "policies_applied", true);
 		mapping_observe(&probe->map, &run->probe);
 		err = batch_run(run, &probe->base);
 		mapping_observe(&probe->map, &run->observed);

@@ -11,9 +11,8 @@ extern const struct jitter_sink jitter_text_sink;
 extern const struct jitter_sink jitter_json_sink;
 
 /* One line: a JSON object, or @title and then KEY=VALUE words. */
-int jitter_json_facts(const struct jitter_facts *facts, FILE *out);
-void jitter_text_facts(const char *title, const struct jitter_facts *facts,
-		       FILE *out);
+int jitter_json_facts(const struct meta *facts, FILE *out);
+void jitter_text_facts(const char *title, const struct meta *facts, FILE *out);
 
 /* Every window is flushed, so that a reader can follow and a kill loses little. */
 static inline int jitter_flush(FILE *out)

@@ -15,11 +15,6 @@
 #define DIAGNOSTICS " %9s %5s %7s %5s %4s"
 #define RAW "%15s %4s %-24s %-28s %10s %4s %6s\n"
 
-/* Text that stays one field, returned by value. */
-struct word {
-	char s[1040];
-};
-
 static const struct {
 	enum jitter_metric metric;
 	const char *label;
@@ -29,10 +24,11 @@ static const struct {
 	{ JITTER_WAIT, "WAIT" },
 };
 
-static struct word word(const char *text)
+/* Text that stays one field. */
+static struct phrase word(const char *text)
 {
-	char safe[sizeof(struct word) / 4];
-	struct word out = {};
+	char safe[260];
+	struct phrase out = {};
 	char *at = out.s;
 
 	for (const char *c = text_safe(safe, sizeof(safe), text); *c; c++)
@@ -74,7 +70,7 @@ static struct short_text quantile(const struct jitter_stats *stats, double q)
 }
 
 /* "irq:36:virtio1-req.0", "softirq:3:NET_RX", "napi:eth0" */
-static struct word source(const struct jitter_key *key)
+static struct phrase source(const struct jitter_key *key)
 {
 	char text[JITTER_NAME_BYTES + 32] = "NA";
 
@@ -86,9 +82,9 @@ static struct word source(const struct jitter_key *key)
 	return word(text);
 }
 
-static struct word quality(unsigned int flaws)
+static struct phrase quality(unsigned int flaws)
 {
-	struct word out = { "ok" };
+	struct phrase out = { "ok" };
 	char *at = out.s;
 
 	for (int i = 0; i < JITTER_NR_FLAWS; i++)
@@ -103,13 +99,12 @@ static bool is_overview(const struct jitter_config *config)
 	return config->tool == JITTER_IRQ && !config->details && !config->raw;
 }
 
-void jitter_text_facts(const char *title, const struct jitter_facts *facts,
-		       FILE *out)
+void jitter_text_facts(const char *title, const struct meta *facts, FILE *out)
 {
 	fputs(title, out);
-	for (size_t i = 0; i < facts->nr; i++)
-		fprintf(out, " %s=%s", facts->fact[i].key,
-			word(facts->fact[i].text ?: "NA").s);
+	for (size_t i = 0; i < facts->len; i++)
+		fprintf(out, " %s=%s", facts->item[i].key,
+			word(facts->item[i].value ?: "NA").s);
 	fputc('\n', out);
 }
 
@@ -141,7 +136,7 @@ static int write_meta(struct jitter_run *run)
 	fprintf(run->out,
 		"# jitter probe %s on CPU %d, Linux %s; times in ns\n",
 		jitter_tool_names[run->config.tool], run->config.cpu,
-		word(jitter_fact_get(&run->host, "kernel") ?: "NA").s);
+		word(meta_get(&run->host, "kernel") ?: "NA").s);
 	jitter_text_facts("# SETTINGS", &run->settings, run->out);
 	jitter_text_facts("# PROBE", &run->probe, run->out);
 	print_header(&run->config, run->out);
@@ -384,14 +379,15 @@ static void print_culprits(const struct jitter_run *run, enum jitter_part part,
 	const struct jitter_explanation *explanation = &run->total.explanation;
 	int left = 8;
 
-	for (size_t i = 0; left && i < explanation->nr_culprits; i++) {
-		const struct jitter_culprit *culprit = &explanation->culprit[i];
-		char label[32], name[sizeof(struct word)];
+	for (size_t i = 0; left && i < explanation->culprits.len; i++) {
+		const struct culprit *culprit = &explanation->culprits.item[i];
+		char label[32], name[sizeof(struct phrase)];
 
-		if (culprit->part != part ||
-		    tasks != !strcmp(culprit->kind, JITTER_KIND_TASK))
+		if (culprit->cat != (int)part ||
+		    tasks != (culprit->kind == CULPRIT_TASK))
 			continue;
-		snprintf(label, sizeof(label), "  %s", culprit->kind);
+		snprintf(label, sizeof(label), "  %s",
+			 culprit_kinds[culprit->kind].name);
 		print_share(run, label, culprit->samples ? "~" : "",
 			    (int64_t)culprit->ns);
 		fprintf(run->out, "  %s\n",

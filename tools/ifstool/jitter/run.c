@@ -82,22 +82,13 @@ void jitter_run_free(struct jitter_run *run)
 	}
 	free(run->series);
 	free(run->chains);
-	jitter_facts_free(&run->build);
-	jitter_facts_free(&run->settings);
-	jitter_facts_free(&run->host);
-	jitter_facts_free(&run->probe);
-	jitter_facts_free(&run->observed);
-}
-
-int jitter_fail(struct jitter_run *run, int error, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	if (!run->error[0])
-		vsnprintf(run->error, sizeof(run->error), format, args);
-	va_end(args);
-	return error;
+	culprits_free(&run->window.explanation.culprits);
+	culprits_free(&run->total.explanation.culprits);
+	meta_free(&run->build);
+	meta_free(&run->settings);
+	meta_free(&run->host);
+	meta_free(&run->probe);
+	meta_free(&run->observed);
 }
 
 static int written(struct jitter_run *run, int ret)
@@ -114,10 +105,10 @@ static int written(struct jitter_run *run, int ret)
 
 int jitter_run_start(struct jitter_run *run)
 {
-	int ret = run->build.error	      ?:
-			  run->settings.error ?:
-			  run->host.error     ?:
-						run->probe.error;
+	int ret = run->build.err	    ?:
+			  run->settings.err ?:
+			  run->host.err	    ?:
+					      run->probe.err;
 
 	if (ret)
 		return ret;
@@ -128,14 +119,14 @@ int jitter_run_start(struct jitter_run *run)
 
 int jitter_run_status(const struct jitter_run *run)
 {
-	if (run->error[0])
+	if (run->error.text[0])
 		return 2;
 	return run->total.flaws ? 3 : 0;
 }
 
 const char *jitter_run_execution(const struct jitter_run *run)
 {
-	if (run->error[0])
+	if (run->error.text[0])
 		return "failed";
 	return run->total.flaws & (1U << JITTER_INTERRUPTED) ? "interrupted" :
 							       "completed";
@@ -292,31 +283,6 @@ static int population_merge(struct jitter_population *into,
 	return jitter_stats_merge(&into->stats, &from->stats);
 }
 
-void jitter_explanation_blame(struct jitter_explanation *explanation,
-			      const struct jitter_culprit *culprit)
-{
-	struct jitter_culprit *table = explanation->culprit;
-	struct jitter_culprit sum = *culprit;
-	size_t i;
-
-	for (i = 0; i < explanation->nr_culprits; i++)
-		if (table[i].part == sum.part &&
-		    !strcmp(table[i].kind, sum.kind) &&
-		    !strcmp(table[i].name, sum.name))
-			break;
-	if (i < explanation->nr_culprits) {
-		sum.ns += table[i].ns;
-		sum.samples += table[i].samples;
-	} else if (i < JITTER_MAX_CULPRITS) {
-		explanation->nr_culprits++;
-	} else if (table[--i].ns >= sum.ns) {
-		return;
-	}
-	for (; i && table[i - 1].ns < sum.ns; i--)
-		table[i] = table[i - 1];
-	table[i] = sum;
-}
-
 static void explanation_merge(struct jitter_explanation *into,
 			      const struct jitter_explanation *from)
 {
@@ -326,8 +292,9 @@ static void explanation_merge(struct jitter_explanation *into,
 	into->has_tasks |= from->has_tasks;
 	into->has_steal |= from->has_steal;
 	into->steal_ns += from->steal_ns;
-	for (size_t i = 0; i < from->nr_culprits; i++)
-		jitter_explanation_blame(into, &from->culprit[i]);
+	for_each_culprit(c, &from->culprits)
+		jitter_explanation_blame(into, c);
+	culprits_sort(&into->culprits);
 }
 
 static void span_merge(struct jitter_span *total,
@@ -374,6 +341,7 @@ int jitter_window_close(struct jitter_run *run, uint64_t end_ns)
 		qsort(run->series, run->nr_series,
 		      sizeof(struct jitter_series *), series_order);
 	run->nr_sorted = run->nr_series;
+	culprits_sort(&window->explanation.culprits);
 	window->end_ns = end_ns;
 	window->partial = end_ns - window->start_ns < run->config.interval_ns;
 	ret = written(run, run->sink->window(run));
@@ -388,6 +356,7 @@ int jitter_window_close(struct jitter_run *run, uint64_t end_ns)
 		series->window.budget = (struct jitter_budget){};
 	}
 	span_merge(&run->total, window);
+	culprits_free(&window->explanation.culprits);
 	*window = (struct jitter_span){
 		.index = run->total.index,
 		.start_ns = end_ns,

@@ -10,6 +10,8 @@
 #define JITTER_RUN_H
 
 #include "jitter/stats.h"
+#include "model/culprit.h"
+#include "util/msg.h"
 
 #define JITTER_MAX_SERIES 32768
 #define JITTER_NAME_BYTES 64
@@ -96,25 +98,14 @@ struct jitter_sample {
 	uint64_t budget; /* NAPI only */
 };
 
-#define JITTER_KIND_TASK "task"
-
-/* Tasks, and the cgroups that they are in, are two views of the same time. */
-struct jitter_culprit {
-	enum jitter_part part;
-	const char *kind; /* a constant */
-	char name[256]; /* untrusted */
-	uint64_t ns;
-	uint64_t samples; /* 0: exact */
-};
-
 struct jitter_explanation {
 	unsigned int measured; /* one bit a part */
 	uint64_t ns[JITTER_NR_PARTS];
 	bool has_tasks;
 	bool has_steal;
 	uint64_t steal_ns;
-	struct jitter_culprit culprit[JITTER_MAX_CULPRITS]; /* largest first */
-	size_t nr_culprits;
+	/* Their cat is a part. Tasks, and their cgroups, are two views of one time. */
+	struct culprits culprits;
 };
 
 /* A window, or all reported windows together. */
@@ -172,13 +163,11 @@ struct jitter_run {
 	const struct jitter_sink *sink;
 	void *out; /* the sink's */
 
-	struct jitter_facts build;
-	struct jitter_facts settings; /* alike in runs that may be compared */
-	struct jitter_facts host;
-	struct jitter_facts
-		probe; /* the counter, the mapping or the trace instance */
-	struct jitter_facts
-		observed; /* memjitter: the mapping just before it goes */
+	struct meta build;
+	struct meta settings; /* alike in runs that may be compared */
+	struct meta host;
+	struct meta probe; /* the counter, the mapping or the trace instance */
+	struct meta observed; /* memjitter: the mapping just before it goes */
 
 	uint64_t start_ns; /* CLOCK_MONOTONIC */
 	uint64_t start_unix_ns;
@@ -194,7 +183,7 @@ struct jitter_run {
 	uint64_t emitted; /* raw samples written */
 	int signal; /* that stopped it, or 0 */
 	bool cleanup_failed;
-	char error[1024]; /* the first failure: object, cause and remedy */
+	struct reason error; /* the first failure */
 };
 
 struct jitter_flaw_info {
@@ -208,9 +197,10 @@ extern const char *const jitter_kind_names[];
 
 void jitter_run_init(struct jitter_run *run, enum jitter_tool tool);
 void jitter_run_free(struct jitter_run *run);
-/* Keeps the first message, and returns @error. */
-__printf(3, 4) int jitter_fail(struct jitter_run *run, int error,
-			       const char *format, ...);
+/* As reason_set(), but it keeps the first message. */
+#define jitter_fail(run, err, ...)                                   \
+	reason_set((run)->error.text[0] ? NULL : &(run)->error, err, \
+		   __VA_ARGS__)
 
 /* Writes the meta record. Set start_ns and start_unix_ns first. */
 int jitter_run_start(struct jitter_run *run);
@@ -255,8 +245,15 @@ double jitter_span_active_percent(const struct jitter_span *span);
 uint64_t jitter_span_pair_gaps(const struct jitter_span *span);
 /* Gap time less its measured parts. Negative if the kernel counted more. */
 int64_t jitter_span_unexplained(const struct jitter_span *span);
-/* Merges by part, kind and name. When the table is full the smallest is left out. */
-void jitter_explanation_blame(struct jitter_explanation *explanation,
-			      const struct jitter_culprit *culprit);
+/* When the table is full, or memory is, the smallest is left out. */
+static inline void
+jitter_explanation_blame(struct jitter_explanation *explanation,
+			 const struct culprit *culprit)
+{
+	struct culprit dropped;
+
+	culprits_add(&explanation->culprits, culprit, JITTER_MAX_CULPRITS,
+		     &dropped);
+}
 
 #endif

@@ -62,13 +62,13 @@ int session_pin(struct jitter_run *run)
 			run, err,
 			"cannot run on CPU %d: it is offline, absent or outside our cpuset (online: %s); give another with -c",
 			run->config.cpu,
-			jitter_fact_get(&run->host, "cpus") ?: "unknown");
+			meta_get(&run->host, "cpus") ?: "unknown");
 	return err;
 }
 
 /* The rest of the first line that starts with @key, past any colon. */
-static void file_fact(struct jitter_facts *facts, const char *name,
-		      const char *path, const char *key)
+static void file_fact(struct meta *facts, const char *name, const char *path,
+		      const char *key)
 {
 	struct buffer buf = {};
 	char *text = file_read(path, &buf) ? NULL : strstr(buf.data, key);
@@ -78,11 +78,11 @@ static void file_fact(struct jitter_facts *facts, const char *name,
 		text += strspn(text, "\t :");
 		text[strcspn(text, "\n")] = '\0';
 	}
-	jitter_fact_text(facts, name, text);
+	meta_text(facts, name, text);
 	buffer_free(&buf);
 }
 
-static void describe_host(struct jitter_facts *host)
+static void describe_host(struct meta *host)
 {
 	static const char *const files[][3] = {
 		{ "cpu_model", "/proc/cpuinfo", "model name" },
@@ -98,14 +98,14 @@ static void describe_host(struct jitter_facts *host)
 	struct utsname names;
 
 	uname(&names);
-	jitter_fact_text(host, "host", names.nodename);
-	jitter_fact_text(host, "kernel", names.release);
-	jitter_fact_text(host, "machine", names.machine);
+	meta_text(host, "host", names.nodename);
+	meta_text(host, "kernel", names.release);
+	meta_text(host, "machine", names.machine);
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
 		file_fact(host, files[i][0], files[i][1], files[i][2]);
 }
 
-static void describe_placement(struct jitter_facts *host, int cpu)
+static void describe_placement(struct meta *host, int cpu)
 {
 	static const char *const policies[] = { "other",    "fifo", "rr",
 						"batch",    NULL,   "idle",
@@ -113,7 +113,7 @@ static void describe_placement(struct jitter_facts *host, int cpu)
 	unsigned int policy = sched_getscheduler(0) & ~SCHED_RESET_ON_FORK;
 	struct sched_param param = {};
 
-	jitter_fact_int(host, "cpu", cpu);
+	meta_int(host, "cpu", cpu);
 	file_fact(host, "smt_siblings",
 		  sysroot_path(CPU_DIR "/cpu%d/topology/thread_siblings_list",
 			       cpu)
@@ -124,11 +124,10 @@ static void describe_placement(struct jitter_facts *host, int cpu)
 		sysroot_path(CPU_DIR "/cpu%d/cpufreq/scaling_governor", cpu).s,
 		"");
 	sched_getparam(0, &param);
-	jitter_fact_text(host, "sched_policy",
-			 policy < ARRAY_SIZE(policies) ? policies[policy] :
-							 NULL);
-	jitter_fact_int(host, "sched_priority", param.sched_priority);
-	jitter_fact_int(host, "nice", getpriority(PRIO_PROCESS, 0));
+	meta_text(host, "sched_policy",
+		  policy < ARRAY_SIZE(policies) ? policies[policy] : NULL);
+	meta_int(host, "sched_priority", param.sched_priority);
+	meta_int(host, "nice", getpriority(PRIO_PROCESS, 0));
 }
 
 /* Housekeeping gathers on low numbers: measure the last CPU, collect on the first. */

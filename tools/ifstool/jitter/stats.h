@@ -4,6 +4,7 @@
 #define JITTER_STATS_H
 
 #include "jitter/finehist.h"
+#include "model/meta.h"
 #include "util/base.h"
 
 /* The version of the JSON Lines records. */
@@ -77,43 +78,5 @@ void jitter_stats_free(struct jitter_stats *stats);
 
 /* An upper bound, within 1% of the true quantile and never above the maximum. */
 uint64_t jitter_stats_quantile(const struct jitter_stats *stats, double q);
-
-/* Named values that describe a run: its settings, its host, its mapping. */
-enum jitter_fact_type {
-	JITTER_FACT_NULL,
-	JITTER_FACT_TEXT,
-	JITTER_FACT_INT,
-	JITTER_FACT_BOOL
-};
-
-struct jitter_fact {
-	char *key;
-	char *text; /* NULL if unknown; otherwise set for every type */
-	enum jitter_fact_type type;
-};
-
-#define JITTER_MAX_FACTS 48
-
-struct jitter_facts {
-	struct jitter_fact fact[JITTER_MAX_FACTS];
-	size_t nr;
-	int error; /* the first failure to add one, as a negative errno */
-};
-
-/* A NULL text records the fact as unknown. */
-void jitter_fact_text(struct jitter_facts *facts, const char *key,
-		      const char *text);
-/* A wide integer, which JSON carries as a string. */
-void jitter_fact_u64(struct jitter_facts *facts, const char *key,
-		     uint64_t value);
-/* Likewise, or unknown. */
-void jitter_fact_maybe(struct jitter_facts *facts, const char *key, bool known,
-		       uint64_t value);
-/* A small integer. */
-void jitter_fact_int(struct jitter_facts *facts, const char *key, int value);
-void jitter_fact_bool(struct jitter_facts *facts, const char *key, bool value);
-/* NULL if absent or unknown. */
-const char *jitter_fact_get(const struct jitter_facts *facts, const char *key);
-void jitter_facts_free(struct jitter_facts *facts);
 
 #endif

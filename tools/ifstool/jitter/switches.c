@@ -116,8 +116,7 @@ static void renamed(struct switches *s, const struct comm_record *record)
 static void switched_out(struct switches *s, const struct switch_record *record,
 			 struct jitter_explanation *into)
 {
-	struct jitter_culprit task = { .part = JITTER_PART_TASKS,
-				       .kind = JITTER_KIND_TASK };
+	struct culprit task = { JITTER_PART_TASKS, CULPRIT_TASK };
 
 	if (record->tid == s->self) {
 		s->since_ns =
@@ -133,7 +132,7 @@ static void switched_out(struct switches *s, const struct switch_record *record,
 	s->since_ns = record->other_tid == s->self ? 0 : record->ns;
 	if (!into)
 		return;
-	snprintf(task.name, sizeof(task.name), "%s", name_of(s, record->tid));
+	task.name = (char *)name_of(s, record->tid);
 	jitter_explanation_blame(into, &task);
 }
 

@@ -319,11 +319,11 @@ int trace_open(const struct trace_request *request, struct trace **out,
 	return err ?: add_events(trace, request->napi, why);
 }
 
-void trace_describe(const struct trace *trace, struct jitter_facts *facts)
+void trace_describe(const struct trace *trace, struct meta *facts)
 {
-	jitter_fact_text(facts, "instance", trace->path);
-	jitter_fact_text(facts, "trace_clock", "mono");
-	jitter_fact_text(facts, "vectors", trace->vector_names);
+	meta_text(facts, "instance", trace->path);
+	meta_text(facts, "trace_clock", "mono");
+	meta_text(facts, "vectors", trace->vector_names);
 }
 
 int trace_record(struct trace *trace, bool on, struct reason *why)

@@ -23,7 +23,7 @@ struct trace_cpu;
 /* Sets it up, not yet recording. Close it even on failure. */
 int trace_open(const struct trace_request *request, struct trace **out,
 	       struct reason *why);
-void trace_describe(const struct trace *trace, struct jitter_facts *facts);
+void trace_describe(const struct trace *trace, struct meta *facts);
 int trace_record(struct trace *trace, bool on, struct reason *why);
 /* Removes the instance; close its CPUs first. Accepts NULL. */
 int trace_close(struct trace *trace, struct reason *why);

@@ -67,18 +67,18 @@ static int diff_culprits(struct snapshot *delta, const struct snapshot *now,
 			 const struct snapshot *before, int cat,
 			 uint64_t *named_ns)
 {
-	for (size_t i = 0; i < now->nr_culprits; i++) {
-		struct culprit c = now->culprit[i];
+	for (size_t i = 0; i < now->culprits.len; i++) {
+		struct culprit c = now->culprits.item[i];
 		const struct culprit *old;
 
 		if (c.cat != cat)
 			continue;
-		old = snapshot_match_culprit(before, &c);
+		old = culprits_match(&before->culprits, &c);
 		if (old) {
 			c.ns = sub_or_zero(c.ns, old->ns);
 			c.samples = sub_or_zero(c.samples, old->samples);
 		}
-		if (c.ns && snapshot_add_culprit(delta, &c))
+		if (c.ns && culprits_append(&delta->culprits, &c))
 			return -ENOMEM;
 		*named_ns += c.ns;
 	}
@@ -96,18 +96,22 @@ static uint64_t explained_ns(const struct blame *blame)
 static int diff_blame(struct snapshot *delta, const struct snapshot *now,
 		      const struct snapshot *before, int cat)
 {
-	const struct blame *n = &now->blame[cat], *b = &before->blame[cat];
-	struct blame *d = &delta->blame[cat];
+	static const struct blame none;
+	const struct blame *n = now->cat[cat].blame,
+			   *b = before->cat[cat].blame;
+	struct blame *d;
 	uint64_t named_ns = 0, known_ns;
 
-	if (!n->present || !b->present)
+	if (!now->cat[cat].blamed || !before->cat[cat].blamed)
 		return 0;
 	if (n->total_ns < b->total_ns) {
 		before = &zero;
-		b = &zero.blame[cat];
+		b = &none;
 	}
-	if (diff_culprits(delta, now, before, cat, &named_ns))
+	d = blame_make(&delta->cat[cat]);
+	if (!d || diff_culprits(delta, now, before, cat, &named_ns))
 		return -ENOMEM;
+
 	*d = *n;
 	d->total_ns -= b->total_ns;
 	d->samples = sub_or_zero(n->samples, b->samples);
@@ -160,13 +164,27 @@ int snapshot_delta(struct snapshot *delta, const struct snapshot *now,
 		delta->resets = 1;
 		err = diff_categories(delta, now, before);
 	}
-	for (int cat = 0; !err && cat < CAT_KNOWN; cat++)
-		err = diff_blame(delta, now, before, cat);
+	for_each_category(cat)
+		err = err ?: diff_blame(delta, now, before, cat);
 	return err ?: diff_extras(delta, now, before);
+}
+
+static void add_blame(struct blame *sum, const struct blame *more)
+{
+	sum->total_ns += more->total_ns;
+	sum->other_ns += more->other_ns;
+	add_unknown(sum, more->unknown_ns);
+	sum->samples += more->samples;
+	sum->dropped += more->dropped;
+	sum->quantum_ns = max_u64(sum->quantum_ns, more->quantum_ns);
 }
 
 static int add_category(struct cat_stat *sum, const struct cat_stat *more)
 {
+	if (more->blamed && !blame_make(sum))
+		return -ENOMEM;
+	if (more->blamed)
+		add_blame(sum->blame, more->blame);
 	if (!more->present)
 		return 0;
 	sum->present = true;
@@ -179,47 +197,15 @@ static int add_category(struct cat_stat *sum, const struct cat_stat *more)
 	return hist_merge(&sum->hist, &more->hist);
 }
 
-static void add_blame(struct blame *sum, const struct blame *more)
-{
-	if (!more->present)
-		return;
-	sum->present = true;
-	sum->total_ns += more->total_ns;
-	sum->other_ns += more->other_ns;
-	add_unknown(sum, more->unknown_ns);
-	sum->samples += more->samples;
-	sum->dropped += more->dropped;
-	sum->quantum_ns = max_u64(sum->quantum_ns, more->quantum_ns);
-}
-
-static void evict_smallest(struct snapshot *sum)
-{
-	struct culprit *least = sum->culprit;
-
-	for (size_t i = 1; i < sum->nr_culprits; i++)
-		if (sum->culprit[i].ns < least->ns)
-			least = &sum->culprit[i];
-	sum->blame[least->cat].other_ns += least->ns;
-	free(least->name);
-	*least = sum->culprit[--sum->nr_culprits];
-}
-
 static int add_culprit(struct snapshot *sum, const struct culprit *more)
 {
-	for (size_t i = 0; i < sum->nr_culprits; i++) {
-		struct culprit *c = &sum->culprit[i];
+	struct culprit dropped;
+	int err =
+		culprits_add(&sum->culprits, more, SUM_MAX_CULPRITS, &dropped);
 
-		if (!culprit_same(c, more))
-			continue;
-		c->ns += more->ns;
-		c->samples += more->samples;
-		return 0;
-	}
-	if (snapshot_add_culprit(sum, more))
-		return -ENOMEM;
-	if (sum->nr_culprits > SUM_MAX_CULPRITS)
-		evict_smallest(sum);
-	return 0;
+	if (sum->cat[dropped.cat].blamed)
+		sum->cat[dropped.cat].blame->other_ns += dropped.ns;
+	return err;
 }
 
 static int add_extras(struct snapshot *sum, const struct snapshot *delta)
@@ -252,10 +238,9 @@ int snapshot_add(struct snapshot *sum, const struct snapshot *delta)
 	sum->cpu_ns += delta->cpu_ns;
 	for_each_category(cat)
 		err = err ?: add_category(&sum->cat[cat], &delta->cat[cat]);
-	for (int cat = 0; cat < CAT_KNOWN; cat++)
-		add_blame(&sum->blame[cat], &delta->blame[cat]);
-	for (size_t i = 0; !err && i < delta->nr_culprits; i++)
-		err = add_culprit(sum, &delta->culprit[i]);
+
+	for (size_t i = 0; !err && i < delta->culprits.len; i++)
+		err = add_culprit(sum, &delta->culprits.item[i]);
 	return err ?: add_extras(sum, delta);
 }
 
@@ -271,20 +256,20 @@ static uint64_t shrink(uint64_t ns, double scale, uint64_t most_ns)
  */
 static void settle_blame(struct snapshot *s, int cat)
 {
-	struct blame *blame = &s->blame[cat];
+	struct blame *blame = s->cat[cat].blame;
 	uint64_t left_ns;
 	double known_ns = (double)blame->other_ns, scale = 1;
 
 	if (s->cat[cat].present)
 		blame->total_ns = s->cat[cat].total_ns;
-	for (size_t i = 0; i < s->nr_culprits; i++)
-		if (s->culprit[i].cat == cat)
-			known_ns += s->culprit[i].ns;
+	for (size_t i = 0; i < s->culprits.len; i++)
+		if (s->culprits.item[i].cat == cat)
+			known_ns += s->culprits.item[i].ns;
 	if (known_ns > blame->total_ns)
 		scale = blame->total_ns / known_ns;
 	left_ns = blame->total_ns;
-	for (size_t i = 0; i < s->nr_culprits; i++) {
-		struct culprit *c = &s->culprit[i];
+	for (size_t i = 0; i < s->culprits.len; i++) {
+		struct culprit *c = &s->culprits.item[i];
 
 		if (c->cat != cat)
 			continue;
@@ -295,21 +280,10 @@ static void settle_blame(struct snapshot *s, int cat)
 	blame->unknown_ns = (int64_t)(left_ns - blame->other_ns);
 }
 
-static int largest_first(const void *left, const void *right)
-{
-	const struct culprit *a = left, *b = right;
-
-	if (a->ns != b->ns)
-		return a->ns < b->ns ? 1 : -1;
-	return strcmp(a->name, b->name);
-}
-
 void snapshot_settle(struct snapshot *s)
 {
-	for (int cat = 0; cat < CAT_KNOWN; cat++)
-		if (s->blame[cat].present)
+	for_each_category(cat)
+		if (s->cat[cat].blamed)
 			settle_blame(s, cat);
-	if (s->nr_culprits)
-		qsort(s->culprit, s->nr_culprits, sizeof(*s->culprit),
-		      largest_first);
+	culprits_sort(&s->culprits);
 }

@@ -43,8 +43,8 @@ uint64_t hist_high_ns(int index)
 
 static bool below(const struct bucket *b, uint64_t low_ns, uint64_t high_ns)
 {
-	return b->high_ns < high_ns ||
-	       (b->high_ns == high_ns && b->low_ns < low_ns);
+	return b->low_ns < low_ns ||
+	       (b->low_ns == low_ns && b->high_ns < high_ns);
 }
 
 static bool is_at(const struct hist *hist, size_t i, uint64_t low_ns,
@@ -75,14 +75,6 @@ static size_t position(const struct hist *hist, uint64_t low_ns,
 	return first;
 }
 
-static int reserve(struct hist *hist, size_t want)
-{
-	if (want <= hist->cap)
-		return 0;
-	return array_reserve(&hist->bucket, &hist->cap, want,
-			     sizeof(*hist->bucket));
-}
-
 const struct bucket *hist_find(const struct hist *hist, uint64_t low_ns,
 			       uint64_t high_ns)
 {
@@ -97,7 +89,7 @@ struct bucket *hist_slot(struct hist *hist, uint64_t low_ns, uint64_t high_ns)
 
 	if (is_at(hist, i, low_ns, high_ns))
 		return &hist->bucket[i];
-	if (reserve(hist, hist->len + 1))
+	if (array_reserve(hist->bucket, hist->cap, hist->len + 1))
 		return NULL;
 	if (i < hist->len)
 		memmove(&hist->bucket[i + 1], &hist->bucket[i],
@@ -155,7 +147,7 @@ int hist_merge(struct hist *sum, const struct hist *more)
 
 int hist_copy(struct hist *to, const struct hist *from)
 {
-	if (reserve(to, from->len))
+	if (array_reserve(to->bucket, to->cap, from->len))
 		return -ENOMEM;
 	if (from->len)
 		memcpy(to->bucket, from->bucket,
@@ -178,10 +170,11 @@ static void push_change(struct hist *delta, const struct bucket *edges,
 int hist_delta(struct hist *delta, const struct hist *now,
 	       const struct hist *before, bool wrap32)
 {
-	const struct bucket *old = before->bucket, *end = hist_end(before);
+	const struct bucket *old = before->bucket,
+			    *end = before->len ? old + before->len : old;
 
 	delta->len = 0;
-	if (reserve(delta, now->len + before->len))
+	if (array_reserve(delta->bucket, delta->cap, now->len + before->len))
 		return -ENOMEM;
 	for_each_bucket(b, now) {
 		uint64_t was = 0;
@@ -206,21 +199,68 @@ uint64_t hist_events(const struct hist *hist)
 	return events;
 }
 
-const struct bucket *hist_quantile(const struct hist *hist, double q)
+/* In parts per billion, so that 0.99 of 100 events is exactly 99. */
+uint64_t quantile_rank(uint64_t events, double q)
 {
-	/* In parts per billion, so that 0.99 of 100 events is exactly 99. */
-	uint64_t events = hist_events(hist), ppb = llround(q * 1e9);
-	uint64_t rank =
-		events / NSEC_PER_SEC * ppb +
-		(events % NSEC_PER_SEC * ppb + NSEC_PER_SEC - 1) / NSEC_PER_SEC;
-	uint64_t seen = 0;
+	uint64_t ppb = llround(q * 1e9);
+
+	return events / NSEC_PER_SEC * ppb +
+	       (events % NSEC_PER_SEC * ppb + NSEC_PER_SEC - 1) / NSEC_PER_SEC;
+}
+
+/* Buckets may overlap, so their upper edges need not be in order. */
+static uint64_t least_bound(const struct hist *hist, uint64_t rank)
+{
+	uint64_t low_ns = 0, high_ns = HIST_OPEN;
+
+	while (low_ns < high_ns) {
+		uint64_t middle = low_ns + (high_ns - low_ns) / 2, within = 0;
+
+		for_each_bucket(b, hist)
+			within += b->high_ns <= middle ? b->count : 0;
+		if (within >= rank)
+			high_ns = middle;
+		else
+			low_ns = middle + 1;
+	}
+	return high_ns;
+}
+
+struct quantile hist_quantile(const struct hist *hist, double q)
+{
+	uint64_t rank = quantile_rank(hist_events(hist), q), left = rank;
+	bool apart = hist_same_edges(hist, &(struct hist){});
 
 	for_each_bucket(b, hist) {
-		seen += b->count;
-		if (seen >= rank)
-			return b;
+		if (left <= b->count)
+			return (struct quantile){
+				true, b->low_ns,
+				apart ? b->high_ns : least_bound(hist, rank),
+				((double)left - 0.5) / (double)b->count
+			};
+		left -= b->count;
 	}
-	return NULL;
+	return (struct quantile){};
+}
+
+bool hist_same_edges(const struct hist *a, const struct hist *b)
+{
+	const struct bucket *last = NULL;
+
+	for (size_t i = 0, j = 0; i < a->len || j < b->len;) {
+		bool from_a = j == b->len ||
+			      (i < a->len &&
+			       a->bucket[i].low_ns <= b->bucket[j].low_ns);
+		const struct bucket *next = from_a ? &a->bucket[i++] :
+						     &b->bucket[j++];
+
+		if (last && next->low_ns < last->high_ns &&
+		    (next->low_ns != last->low_ns ||
+		     next->high_ns != last->high_ns))
+			return false;
+		last = next;
+	}
+	return true;
 }
 
 void hist_free(struct hist *hist)

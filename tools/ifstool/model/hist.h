@@ -22,7 +22,7 @@ struct bucket {
 };
 
 /*
- * Only non-empty buckets, sorted by upper edge. openEuler's edges depend on
+ * Only non-empty buckets, sorted by their edges. openEuler's edges depend on
  * the machine's clock, so buckets summed from unlike captures may overlap.
  * Start it zeroed. Calls that can grow it return 0 or -ENOMEM.
  */
@@ -31,13 +31,7 @@ struct hist {
 	size_t len, cap;
 };
 
-#define for_each_bucket(b, hist) \
-	for (const struct bucket *b = (hist)->bucket; b != hist_end(hist); b++)
-
-static inline const struct bucket *hist_end(const struct hist *hist)
-{
-	return hist->len ? hist->bucket + hist->len : hist->bucket;
-}
+#define for_each_bucket(b, hist) array_for_each(b, (hist)->bucket, (hist)->len)
 
 /* Fastest in rising order. */
 int hist_add(struct hist *hist, uint64_t low_ns, uint64_t high_ns,
@@ -66,11 +60,25 @@ int hist_delta(struct hist *delta, const struct hist *now,
 
 uint64_t hist_events(const struct hist *hist);
 
-/*
- * The bucket that holds the @q quantile, 0 < q <= 1, or NULL if there are no
- * events. Show its upper edge, as "<=". q = 1 gives the maximum.
- */
-const struct bucket *hist_quantile(const struct hist *hist, double q);
+/* The bucket of the longest events, or NULL. */
+static inline const struct bucket *hist_top(const struct hist *hist)
+{
+	return hist->len ? &hist->bucket[hist->len - 1] : NULL;
+}
+
+struct quantile {
+	bool known; /* false without events */
+	uint64_t low_ns,
+		high_ns; /* it lies between; show the second, as "<=" */
+	double place; /* of its rank among its bucket's events, from 0 to 1 */
+};
+
+/* 0 < @q <= 1, and 1 is the maximum. */
+struct quantile hist_quantile(const struct hist *hist, double q);
+/* Which of @events, from 1 and shortest first, is that quantile. */
+uint64_t quantile_rank(uint64_t events, double q);
+/* Are any two buckets of @a and @b either the same or apart? */
+bool hist_same_edges(const struct hist *a, const struct hist *b);
 
 void hist_free(struct hist *hist);
 

@@ -1,69 +1,57 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdarg.h>
-#include <stdio.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "model/meta.h"
 
-static struct meta_item *find(const struct meta *meta, const char *key)
+struct meta_item *meta_find(const struct meta *meta, const char *key)
 {
-	for (size_t i = 0; i < meta->len; i++)
-		if (!strcmp(meta->item[i].key, key))
-			return &meta->item[i];
+	array_for_each(item, meta->item, meta->len)
+		if (!strcmp(item->key, key))
+			return item;
 	return NULL;
-}
-
-static struct meta_item *append(struct meta *meta, const char *key)
-{
-	struct meta_item *item;
-
-	if (array_reserve(&meta->item, &meta->cap, meta->len + 1,
-			  sizeof(*item)))
-		return NULL;
-	item = &meta->item[meta->len];
-	item->key = strdup(key);
-	if (!item->key)
-		return NULL;
-	meta->len++;
-	return item;
-}
-
-int meta_set(struct meta *meta, const char *key, const char *fmt, ...)
-{
-	struct meta_item *item;
-	va_list args;
-	char *value;
-	int len;
-
-	va_start(args, fmt);
-	len = vasprintf(&value, fmt, args);
-	va_end(args);
-	if (len < 0)
-		return -ENOMEM;
-	item = find(meta, key) ?: append(meta, key);
-	if (!item) {
-		free(value);
-		return -ENOMEM;
-	}
-	free(item->value);
-	item->value = value;
-	return 0;
 }
 
 const char *meta_get(const struct meta *meta, const char *key)
 {
-	const struct meta_item *item = find(meta, key);
+	const struct meta_item *item = meta_find(meta, key);
 
 	return item ? item->value : NULL;
 }
 
+int meta_put(struct meta *meta, const char *key, const char *value,
+	     unsigned int flags)
+{
+	struct meta_item *old = meta_find(meta, key);
+	struct meta_item item = { old ? old->key : strdup(key),
+				  value ? strdup(value) : NULL, flags };
+
+	if (!item.key || (value && !item.value) ||
+	    (!old && array_push(meta->item, meta->len, meta->cap, item))) {
+		free(old ? NULL : item.key);
+		free(item.value);
+		meta->err = -ENOMEM;
+	} else if (old) {
+		free(old->value);
+		*old = item;
+	}
+	return meta->err;
+}
+
+int meta_set(struct meta *meta, const char *key, const char *fmt, ...)
+{
+	char value[2 * PATH_MAX];
+
+	format_args(value, sizeof(value), fmt);
+	return meta_text(meta, key, value);
+}
+
 int meta_copy(struct meta *to, const struct meta *from)
 {
-	for (size_t i = 0; i < from->len; i++)
-		if (meta_set(to, from->item[i].key, "%s", from->item[i].value))
-			return -ENOMEM;
-	return 0;
+	array_for_each(item, from->item, from->len)
+		meta_put(to, item->key, item->value, item->flags);
+	return to->err;
 }
 
 void meta_free(struct meta *meta)

@@ -3,34 +3,52 @@
 #ifndef MODEL_META_H
 #define MODEL_META_H
 
-#include "util/base.h"
+#include <inttypes.h>
+
+#include "util/text.h"
 
 /* Why a recording ended before its time: a signal's name, or META_REMOVED. */
 #define META_STOPPED "stopped"
 #define META_REMOVED "cgroup removed"
+/* The keys "no_culprits", "no_smt" and so on say why that was not measured. */
+#define META_ABSENT "no_"
+
+#define META_LITERAL \
+	1U /* a small number or a boolean, which JSON does not quote */
+#define META_MUST_MATCH 2U /* runs that differ in it cannot be compared */
 
 struct meta_item {
-	char *key, *value;
+	char *key;
+	char *value; /* NULL: unknown, which only a probe records */
+	unsigned int flags;
 };
 
-/*
- * The recorder writes: tool, source, kernel, cmdline, cpus (online), host,
- * interval_ns, and source_note where the source is coarse. Start it zeroed.
- */
+/* Start it zeroed. Calls that grow it return @err, so the last check will do. */
 struct meta {
 	struct meta_item *item;
 	size_t len, cap;
+	int err; /* -ENOMEM once something could not be added */
 };
 
-/* Adds or replaces @key. Returns 0 or -ENOMEM. */
+/* Each adds or replaces @key. */
+int meta_put(struct meta *meta, const char *key, const char *value,
+	     unsigned int flags);
 __printf(3, 4) int meta_set(struct meta *meta, const char *key, const char *fmt,
 			    ...);
-
-/* NULL if it was not recorded. */
-const char *meta_get(const struct meta *meta, const char *key);
-
 /* Sets each key of @from in @to, which keeps its others. */
 int meta_copy(struct meta *to, const struct meta *from);
+/* Each is NULL if it was not recorded. */
+struct meta_item *meta_find(const struct meta *meta, const char *key);
+const char *meta_get(const struct meta *meta, const char *key);
 void meta_free(struct meta *meta);
+
+#define meta_text(meta, key, text) meta_put(meta, key, text, 0)
+#define meta_bool(meta, key, is) \
+	meta_put(meta, key, (is) ? "true" : "false", META_LITERAL)
+#define meta_int(meta, key, n) \
+	meta_put(meta, key, short_text("%d", n).s, META_LITERAL)
+#define meta_u64(meta, key, n) meta_set(meta, key, "%" PRIu64, (uint64_t)(n))
+#define meta_maybe(meta, key, known, n) \
+	((known) ? meta_u64(meta, key, n) : meta_text(meta, key, NULL))
 
 #endif

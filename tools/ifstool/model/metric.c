@@ -45,12 +45,12 @@ const char *metric_scope(const struct metric_value *v)
 	return v->of_target ? "target" : "host";
 }
 
-struct metric_text metric_text(enum metric_id id, double value)
+struct short_text metric_text(enum metric_id id, double value)
 {
 	static const char *const prefixes[] = { "", "k", "M", "G", "T" };
 	const char *unit = metric_info[id].unit;
 	bool scaled = unit[0] == 'B' || id == METRIC_LLCMR;
-	struct metric_text text = { "-" };
+	struct short_text text = { "-" };
 	size_t step = 0;
 
 	if (isnan(value))

@@ -4,6 +4,7 @@
 #define MODEL_METRIC_H
 
 #include "model/snapshot.h"
+#include "util/text.h"
 
 /* The groups of a snapshot's extras. */
 #define EXTRA_INTP "intp"
@@ -59,10 +60,7 @@ const char *metric_status(const struct metric_value *v);
 const char *metric_scope(const struct metric_value *v);
 
 /* "1.25 GB/s", "0.98 CPUs"; "-" if @value is NAN. */
-struct metric_text {
-	char s[48];
-};
-struct metric_text metric_text(enum metric_id id, double value);
+struct short_text metric_text(enum metric_id id, double value);
 
 /* Drops the digits that are only noise. */
 double metric_round(double value);

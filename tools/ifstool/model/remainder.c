@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "model/remainder.h"
-#include "util/text.h"
 
 /* Returns what @from was short by. */
 static uint64_t take(uint64_t *from, uint64_t amount)
@@ -33,24 +32,17 @@ static int take_hist(struct hist *from, const struct hist *part,
 	return 0;
 }
 
-static bool is_within(const char *path, const char *name)
-{
-	const char *rest = *path ? text_after(path + 1, name) : NULL;
-
-	return !strcmp(name, "/") || (rest && (!*rest || *rest == '/'));
-}
-
 /* A neighbour of a descendant may be one of the cgroup's own. */
 static void take_culprit(struct snapshot *from, const char *name,
 			 const struct culprit *part)
 {
-	bool own =
-		part->kind == CULPRIT_SELF ||
-		(part->kind == CULPRIT_CGROUP && is_within(part->name, name));
+	bool own = part->kind == CULPRIT_SELF ||
+		   (part->kind == CULPRIT_CGROUP && *part->name &&
+		    cgroup_path_below(cgroup_name(part->name), name));
 	uint64_t ns = part->ns;
 
-	for (size_t i = 0; ns && i < from->nr_culprits; i++) {
-		struct culprit *c = &from->culprit[i];
+	for (size_t i = 0; ns && i < from->culprits.len; i++) {
+		struct culprit *c = &from->culprits.item[i];
 
 		if (own ? c->cat == part->cat && c->kind == CULPRIT_SELF :
 			  culprit_same(c, part)) {
@@ -58,7 +50,8 @@ static void take_culprit(struct snapshot *from, const char *name,
 			take(&c->samples, part->samples);
 		}
 	}
-	take(&from->blame[part->cat].other_ns, ns);
+	if (from->cat[part->cat].blamed)
+		take(&from->cat[part->cat].blame->other_ns, ns);
 }
 
 void remainder_take_totals(struct snapshot *from, const struct snapshot *part,
@@ -87,12 +80,16 @@ int remainder_take_detail(struct snapshot *from, const char *name,
 		    take_hist(&from->cat[cat].hist, &part->cat[cat].hist,
 			      &owed->cat[cat].hist))
 			return -ENOMEM;
-	for (int cat = 0; cat < CAT_KNOWN; cat++) {
-		take(&from->blame[cat].other_ns, part->blame[cat].other_ns);
-		take(&from->blame[cat].dropped, part->blame[cat].dropped);
+	for_each_category(cat) {
+		struct blame less = blame_of(&part->cat[cat]);
+
+		if (!from->cat[cat].blamed)
+			continue;
+		take(&from->cat[cat].blame->other_ns, less.other_ns);
+		take(&from->cat[cat].blame->dropped, less.dropped);
 	}
-	for (size_t i = 0; i < part->nr_culprits; i++)
-		take_culprit(from, name, &part->culprit[i]);
+	for (size_t i = 0; i < part->culprits.len; i++)
+		take_culprit(from, name, &part->culprits.item[i]);
 	return 0;
 }
 
@@ -110,9 +107,9 @@ void remainder_clear(struct snapshot *s)
 		s->cat[cat].total_ns = 0;
 		s->cat[cat].events = 0;
 		s->cat[cat].hist.len = 0;
+		if (s->cat[cat].blamed)
+			*s->cat[cat].blame = (struct blame){};
 	}
-	for (int cat = 0; cat < CAT_KNOWN; cat++)
-		s->blame[cat] = (struct blame){ s->blame[cat].present };
-	snapshot_drop_culprits(s);
+	culprits_clear(&s->culprits);
 	s->cpu_ns = 0;
 }

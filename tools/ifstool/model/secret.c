@@ -145,10 +145,10 @@ static int set_both(struct meta *meta, enum secret which, const char *safe,
 	struct digest digest;
 
 	return meta_set(meta, secret_key(which), "%.*s", SHOWN_MAX, safe) ?:
-		       meta_set(meta, secret_rest_key(which), "%s",
-				!*rest			   ? REST_NONE :
-				digest_text(&digest, rest) ? REST_UNKNOWN :
-							     digest.s);
+		       meta_text(meta, secret_rest_key(which),
+				 !*rest			    ? REST_NONE :
+				 digest_text(&digest, rest) ? REST_UNKNOWN :
+							      digest.s);
 }
 
 static int split(struct meta *meta, enum secret which, const char *text)
@@ -167,7 +167,7 @@ int secret_record(struct meta *meta, enum secret which, const char *text,
 		  bool show)
 {
 	if (show && strlen(text) <= SHOWN_MAX)
-		return meta_set(meta, secret_key(which), "%s", text) ?:
+		return meta_text(meta, secret_key(which), text) ?:
 			       meta_set(meta, secret_rest_key(which),
 					REST_SHOWN);
 	digest_keep_key();

@@ -5,35 +5,13 @@
 
 #include "model/snapshot.h"
 
-static const char *const kind_names[CULPRIT_KINDS] = {
-	"cgroup", "self", "kthread", "idle",
-	"hidden", "irq",  "vector",  "softirq",
-};
-
-const char *culprit_kind_name(enum culprit_kind kind)
+struct blame *blame_make(struct cat_stat *stat)
 {
-	return kind_names[kind];
-}
-
-int culprit_kind_find(const char *name)
-{
-	for (int kind = 0; kind < CULPRIT_KINDS; kind++)
-		if (!strcasecmp(name, kind_names[kind]))
-			return kind;
-	return -ENOENT;
-}
-
-bool culprit_same(const struct culprit *a, const struct culprit *b)
-{
-	return a->cat == b->cat && a->kind == b->kind &&
-	       (a->kind != CULPRIT_IRQ || a->id == b->id) &&
-	       !strcmp(a->name, b->name);
-}
-
-void snapshot_drop_culprits(struct snapshot *s)
-{
-	while (s->nr_culprits)
-		free(s->culprit[--s->nr_culprits].name);
+	stat->blame = stat->blame ?: malloc(sizeof(*stat->blame));
+	if (stat->blame && !stat->blamed)
+		*stat->blame = (struct blame){};
+	stat->blamed = stat->blame;
+	return stat->blame;
 }
 
 void snapshot_clear(struct snapshot *s)
@@ -43,22 +21,24 @@ void snapshot_clear(struct snapshot *s)
 
 		s->cat[cat] = (struct cat_stat){
 			.hist = { .bucket = hist->bucket, .cap = hist->cap },
+			.blame = s->cat[cat].blame,
 		};
 	}
-	snapshot_drop_culprits(s);
+	culprits_clear(&s->culprits);
 	/* An extra's two names are one allocation. */
 	while (s->nr_extras)
 		free(s->extra[--s->nr_extras].group);
 	memset(s, 0, offsetof(struct snapshot, cat));
-	memset(s->blame, 0, sizeof(s->blame));
 }
 
 void snapshot_free(struct snapshot *s)
 {
 	snapshot_clear(s);
-	for (int cat = 0; cat < CAT_MAX; cat++)
-		hist_free(&s->cat[cat].hist);
-	free(s->culprit);
+	array_for_each(stat, s->cat, CAT_MAX) {
+		hist_free(&stat->hist);
+		free(stat->blame);
+	}
+	culprits_free(&s->culprits);
 	free(s->extra);
 	memset(s, 0, sizeof(*s));
 }
@@ -69,16 +49,22 @@ int snapshot_copy(struct snapshot *to, const struct snapshot *from)
 
 	snapshot_clear(to);
 	memcpy(to, from, offsetof(struct snapshot, cat));
-	memcpy(to->blame, from->blame, sizeof(to->blame));
-	for_each_category(cat) {
-		struct hist own = to->cat[cat].hist;
 
-		err = err ?: hist_copy(&own, &from->cat[cat].hist);
-		to->cat[cat] = from->cat[cat];
-		to->cat[cat].hist = own;
+	for_each_category(cat) {
+		struct cat_stat *stat = &to->cat[cat], own = *stat;
+
+		if (hist_copy(&own.hist, &from->cat[cat].hist) ||
+		    (from->cat[cat].blamed && !blame_make(&own)))
+			err = -ENOMEM;
+		*stat = from->cat[cat];
+		stat->hist = own.hist;
+		stat->blame = own.blame;
+		stat->blamed = own.blamed;
+		if (own.blamed)
+			*own.blame = *from->cat[cat].blame;
 	}
-	for (size_t i = 0; !err && i < from->nr_culprits; i++)
-		err = snapshot_add_culprit(to, &from->culprit[i]);
+	for (size_t i = 0; !err && i < from->culprits.len; i++)
+		err = culprits_append(&to->culprits, &from->culprits.item[i]);
 	for (size_t i = 0; !err && i < from->nr_extras; i++)
 		err = snapshot_add_extra(to, &from->extra[i]);
 	return err;
@@ -89,40 +75,13 @@ bool snapshot_stolen(const struct snapshot *s, uint64_t *ns)
 	bool any = false;
 
 	*ns = 0;
-	for (int cat = 0; cat < CAT_KNOWN; cat++) {
-		if (!category_is_stolen(cat) || !s->cat[cat].present)
+	for_each_category(cat) {
+		if (!category_is(cat, CATEGORY_STOLEN) || !s->cat[cat].present)
 			continue;
 		*ns += s->cat[cat].total_ns;
 		any = true;
 	}
 	return any;
-}
-
-int snapshot_add_culprit(struct snapshot *s, const struct culprit *culprit)
-{
-	struct culprit copy = *culprit;
-
-	if (array_reserve(&s->culprit, &s->culprit_cap, s->nr_culprits + 1,
-			  sizeof(copy)))
-		return -ENOMEM;
-	copy.name = strdup(copy.name ?: "");
-	if (!copy.name)
-		return -ENOMEM;
-	s->culprit[s->nr_culprits++] = copy;
-	return 0;
-}
-
-struct culprit *snapshot_match_culprit(const struct snapshot *s,
-				       const struct culprit *like)
-{
-	for (size_t i = 0; i < s->nr_culprits; i++) {
-		struct culprit *c = &s->culprit[i];
-
-		if (c->entry == like->entry && c->cat == like->cat &&
-		    c->kind == like->kind)
-			return c;
-	}
-	return NULL;
 }
 
 int snapshot_add_extra(struct snapshot *s, const struct extra *extra)
@@ -132,8 +91,7 @@ int snapshot_add_extra(struct snapshot *s, const struct extra *extra)
 	struct extra copy = *extra;
 	char *names;
 
-	if (array_reserve(&s->extra, &s->extra_cap, s->nr_extras + 1,
-			  sizeof(copy)))
+	if (array_reserve(s->extra, s->extra_cap, s->nr_extras + 1))
 		return -ENOMEM;
 	names = malloc(group_size + name_size);
 	if (!names)
@@ -172,10 +130,12 @@ static struct extra *search(const struct snapshot *s, const char *group,
 	return NULL;
 }
 
-const struct extra *snapshot_find_extra(const struct snapshot *s,
-					const char *group, const char *name)
+uint64_t snapshot_count(const struct snapshot *s, const char *group,
+			const char *name)
 {
-	return search(s, group, name, 0);
+	const struct extra *e = search(s, group, name, 0);
+
+	return e ? e->count : 0;
 }
 
 struct extra *snapshot_match_extra(const struct snapshot *s,
@@ -195,12 +155,13 @@ bool snapshot_covers(const struct snapshot *now, const struct snapshot *before)
 
 	for_each_category(cat)
 		covers &= now->cat[cat].present >= before->cat[cat].present &&
+			  now->cat[cat].blamed >= before->cat[cat].blamed &&
 			  hist_covers(&now->cat[cat].hist,
 				      &before->cat[cat].hist);
-	for (int cat = 0; cat < CAT_KNOWN; cat++)
-		covers &= now->blame[cat].present >= before->blame[cat].present;
-	for (size_t i = 0; covers && i < before->nr_culprits; i++)
-		covers = snapshot_match_culprit(now, &before->culprit[i]);
+
+	for (size_t i = 0; covers && i < before->culprits.len; i++)
+		covers = culprits_match(&now->culprits,
+					&before->culprits.item[i]);
 	for (size_t i = 0; covers && i < before->nr_extras; i++)
 		covers = snapshot_match_extra(now, &before->extra[i], &hint);
 	return covers;
@@ -217,31 +178,18 @@ uint64_t snapshot_lost(const struct snapshot *s)
 	return lost;
 }
 
-static bool has_count(const struct snapshot *s, const char *name)
-{
-	const struct extra *e = snapshot_find_extra(s, EXTRA_AT_LEAST, name);
-
-	return e && e->count;
-}
-
 bool snapshot_at_least(const struct snapshot *s, int cat)
 {
 	return s->cat[cat].present &&
-	       (has_count(s, category_name(cat)) || has_count(s, AT_LEAST_ALL));
+	       (snapshot_count(s, EXTRA_AT_LEAST, category_name(cat)) ||
+		snapshot_count(s, EXTRA_AT_LEAST, AT_LEAST_ALL));
 }
 
 bool snapshot_stolen_at_least(const struct snapshot *s)
 {
-	for (int cat = 0; cat < CAT_KNOWN; cat++)
-		if (category_is_stolen(cat) && snapshot_at_least(s, cat))
+	for_each_category(cat)
+		if (category_is(cat, CATEGORY_STOLEN) &&
+		    snapshot_at_least(s, cat))
 			return true;
 	return false;
-}
-
-uint64_t snapshot_unsplit_ns(const struct snapshot *s)
-{
-	const struct extra *e =
-		snapshot_find_extra(s, EXTRA_AT_LEAST, AT_LEAST_UNSPLIT);
-
-	return e ? e->count : 0;
 }

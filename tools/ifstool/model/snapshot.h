@@ -4,54 +4,39 @@
 #define MODEL_SNAPSHOT_H
 
 #include "model/category.h"
+#include "model/culprit.h"
 #include "model/hist.h"
-
-struct cat_stat {
-	bool present; /* false: not measured, which is not zero */
-	bool has_events; /* false: a total only, with no events or histogram */
-	bool has_self;
-	uint64_t total_ns;
-	uint64_t self_ns; /* without descendants */
-	uint64_t events;
-	uint64_t span_ns; /* the part of the span in which it was measured */
-	struct hist hist;
-};
-
-enum culprit_kind {
-	CULPRIT_CGROUP,
-	CULPRIT_SELF, /* tasks of the victim or its descendants */
-	CULPRIT_KTHREAD,
-	CULPRIT_IDLE, /* the CPU was idle: wake-up latency */
-	CULPRIT_HIDDEN, /* outside the reader's cgroup namespace */
-	CULPRIT_IRQ,
-	CULPRIT_VECTOR,
-	CULPRIT_SOFTIRQ,
-	CULPRIT_KINDS,
-};
-
-/*
- * Between two readings a culprit is matched by (cat, kind, entry); in a sum,
- * by (cat, kind, name), and by id too for an IRQ.
- */
-struct culprit {
-	int cat;
-	enum culprit_kind kind;
-	uint64_t entry; /* names one run of a counter; never reused */
-	uint64_t id; /* cgroup id, IRQ number or vector */
-	uint64_t ns;
-	uint64_t samples; /* ns errs by about quantum_ns * sqrt(samples) */
-	char *name; /* raw bytes; a cgroup's path starts with a slash */
-};
 
 /* A category's culprits + other_ns + unknown_ns = total_ns. */
 struct blame {
-	bool present;
 	uint64_t total_ns;
 	uint64_t other_ns; /* culprits that did not fit the table */
 	int64_t unknown_ns; /* can be negative in a delta: see snapshot_settle */
 	uint64_t samples, dropped;
 	uint64_t quantum_ns; /* the sampling period; 0: exact */
 };
+
+struct cat_stat {
+	bool present; /* false: not measured, which is not zero */
+	bool has_events; /* false: a total only, with no events or histogram */
+	bool has_self;
+	bool blamed; /* @blame holds, and it may have culprits */
+	uint64_t total_ns;
+	uint64_t self_ns; /* without descendants */
+	uint64_t events;
+	uint64_t span_ns; /* the part of the span in which it was measured */
+	struct hist hist;
+	struct blame *blame; /* apart, as few of a snapshot's slots need one */
+};
+
+/* All zeroes unless it is blamed. */
+static inline struct blame blame_of(const struct cat_stat *stat)
+{
+	return stat->blamed ? *stat->blame : (struct blame){};
+}
+
+/* Makes it blamed, from zeroes if it was not. NULL if there is no memory. */
+struct blame *blame_make(struct cat_stat *stat);
 
 /* The group of counters of events that a source missed. */
 #define EXTRA_LOST "lost"
@@ -88,16 +73,13 @@ struct snapshot {
 	bool has_cpu;
 	uint64_t cpu_ns; /* CPU time that the cgroup used */
 	struct cat_stat cat[CAT_MAX];
-	struct blame blame[CAT_KNOWN];
-	struct culprit *culprit;
-	size_t nr_culprits, culprit_cap;
+	struct culprits culprits;
 	struct extra *extra;
 	size_t nr_extras, extra_cap;
 };
 
 /* Empties it but keeps its memory. */
 void snapshot_clear(struct snapshot *s);
-void snapshot_drop_culprits(struct snapshot *s);
 void snapshot_free(struct snapshot *s);
 int snapshot_copy(struct snapshot *to, const struct snapshot *from);
 
@@ -128,25 +110,19 @@ void snapshot_settle(struct snapshot *s);
 /* Sums the parts of "stolen" that are present; false if none is. */
 bool snapshot_stolen(const struct snapshot *s, uint64_t *ns);
 
-/* Appends a copy of @culprit and of its name. */
-int snapshot_add_culprit(struct snapshot *s, const struct culprit *culprit);
-
 /* Each appends a series. Leave out one that has no value. */
 int snapshot_add_counter(struct snapshot *s, const char *group,
 			 const char *name, uint64_t count);
 int snapshot_add_gauge(struct snapshot *s, const char *group, const char *name,
 		       double value);
 
-const struct extra *snapshot_find_extra(const struct snapshot *s,
-					const char *group, const char *name);
+/* A counter's value, or 0. */
+uint64_t snapshot_count(const struct snapshot *s, const char *group,
+			const char *name);
 
 /* Finds the series of @like, starting at *@hint, which it moves past the match. */
 struct extra *snapshot_match_extra(const struct snapshot *s,
 				   const struct extra *like, size_t *hint);
-
-/* Finds the same run of the same counter in another reading. */
-struct culprit *snapshot_match_culprit(const struct snapshot *s,
-				       const struct culprit *like);
 
 /* Appends a copy of @extra and of its names. */
 int snapshot_add_extra(struct snapshot *s, const struct extra *extra);
@@ -157,19 +133,12 @@ uint64_t snapshot_lost(const struct snapshot *s);
 /* Of a span: whether that total, or a part of "stolen", is a lower bound. */
 bool snapshot_at_least(const struct snapshot *s, int cat);
 bool snapshot_stolen_at_least(const struct snapshot *s);
-uint64_t snapshot_unsplit_ns(const struct snapshot *s);
-
-/* Whether two entries, of any sums, are the same culprit in one category. */
-bool culprit_same(const struct culprit *a, const struct culprit *b);
+#define snapshot_unsplit_ns(s) \
+	snapshot_count(s, EXTRA_AT_LEAST, AT_LEAST_UNSPLIT)
 
 static inline double extra_mean(const struct extra *gauge)
 {
 	return gauge->value / (double)gauge->count;
 }
-
-const char *culprit_kind_name(enum culprit_kind kind);
-
-/* Returns the kind or -ENOENT. */
-int culprit_kind_find(const char *name);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -119,30 +120,25 @@ static void put_sample(struct exposition *x, const char *suffix,
 	append(x, &x->text, x->labels.data, x->labels.len);
 	put(x, &x->text, x->labels.len ? "} " : " ");
 	put(x, &x->text, value);
+	append(x, &x->text, "\n", 1);
 }
 
 void exposition_count(struct exposition *x, const char *suffix, uint64_t count)
 {
-	char value[32];
-
-	snprintf(value, sizeof(value), "%" PRIu64 "\n", count);
-	put_sample(x, suffix, value);
+	put_sample(x, suffix, short_text("%" PRIu64, count).s);
 }
 
 void exposition_seconds(struct exposition *x, const char *suffix, uint64_t ns)
 {
-	char value[32] = "0\n";
-
-	if (ns)
-		snprintf(value, sizeof(value), "%" PRIu64 ".%09" PRIu64 "\n",
-			 ns / NSEC_PER_SEC, ns % NSEC_PER_SEC);
-	put_sample(x, suffix, value);
+	put_sample(x, suffix,
+		   ns ? short_text("%" PRIu64 ".%09" PRIu64, ns / NSEC_PER_SEC,
+				   ns % NSEC_PER_SEC)
+				   .s :
+			"0");
 }
 
-void exposition_number(struct exposition *x, double value)
+void exposition_number(struct exposition *x, const char *format, double value)
 {
-	char text[32];
-
-	snprintf(text, sizeof(text), "%.9g\n", value);
-	put_sample(x, "", text);
+	if (isfinite(value))
+		put_sample(x, "", short_text(format, value).s);
 }

@@ -35,6 +35,7 @@ void exposition_unlabel(struct exposition *x, size_t mark);
 /* Each writes a sample of the metric's name followed by @suffix. */
 void exposition_count(struct exposition *x, const char *suffix, uint64_t count);
 void exposition_seconds(struct exposition *x, const char *suffix, uint64_t ns);
-void exposition_number(struct exposition *x, double value);
+/* One that is not finite is left out. */
+void exposition_number(struct exposition *x, const char *format, double value);
 
 #endif

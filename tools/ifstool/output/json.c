@@ -7,20 +7,14 @@
 
 json_object *json_u64(uint64_t value)
 {
-	char digits[24];
-
-	snprintf(digits, sizeof(digits), "%" PRIu64, value);
-	return json_object_new_string(digits);
+	return json_object_new_string(short_text("%" PRIu64, value).s);
 }
 
 json_object *json_number(double value)
 {
-	char digits[32];
-
 	if (!isfinite(value))
 		return NULL;
-	snprintf(digits, sizeof(digits), "%.15g", value);
-	return json_object_new_double_s(value, digits);
+	return json_object_new_double_s(value, short_text("%.15g", value).s);
 }
 
 json_object *json_text(const char *text)
@@ -39,6 +33,14 @@ json_object *json_set(json_object *object, const char *key, json_object *value)
 	if (object &&
 	    !json_object_object_add(object, text_safe(safe, sizeof(safe), key),
 				    value))
+		return value;
+	json_object_put(value);
+	return NULL;
+}
+
+json_object *json_append(json_object *array, json_object *value)
+{
+	if (array && !json_object_array_add(array, value))
 		return value;
 	json_object_put(value);
 	return NULL;

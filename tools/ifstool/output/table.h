@@ -1,29 +1,96 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Aligned text tables. */
+/*
+ * One table of columns gives both the text and the JSON of a row:
+ *
+ * 	const struct column row[] = {
+ * 		{ "TIME", "total_ns", value_ns(total_ns) },
+ * 		{ NULL, "lower_bound", value_bool(at_least) },
+ * 	};
+ *
+ * 	table_row(table, row);
+ */
 #ifndef OUTPUT_TABLE_H
 #define OUTPUT_TABLE_H
 
-#include <stdio.h>
+#include "output/json.h"
+#include "util/text.h"
 
-#include "util/base.h"
-
-struct table_column {
-	const char *title;
-	bool right;
+struct value {
+	enum {
+		VALUE_TEXT,
+		VALUE_COUNT,
+		VALUE_NS,
+		VALUE_NUMBER,
+		VALUE_BOOL,
+		VALUE_JSON
+	} type;
+	bool known; /* else it is "-" or null */
+	union {
+		const char *text; /* it is made safe */
+		uint64_t count;
+		double number;
+		json_object *json; /* the table takes it over */
+	};
 };
 
-struct table;
+#define value_text(s) ((struct value){ VALUE_TEXT, true, .text = (s) })
+#define value_count(n) ((struct value){ VALUE_COUNT, true, .count = (n) })
+#define value_ns(n) ((struct value){ VALUE_NS, true, .count = (n) })
+#define value_number(x) ((struct value){ VALUE_NUMBER, true, .number = (x) })
+#define value_bool(is) ((struct value){ VALUE_BOOL, true, .count = (is) })
+#define value_json(object) \
+	((struct value){ VALUE_JSON, true, .json = (object) })
 
-/*
- * Running out of memory is remembered and reported by table_print(), so the
- * other calls need no checks and accept a NULL table.
- */
-struct table *table_new(const struct table_column *columns, size_t count);
+static inline struct value value_if(bool known, struct value value)
+{
+	value.known = known;
+	return value;
+}
 
-/* Fills the next cell, left to right, then down. The text is made safe. */
-__printf(2, 3) void table_cell(struct table *table, const char *fmt, ...);
+/* Text in which "" is unknown. */
+#define value_name(s) value_if((s) && *(s), value_text(s))
 
-/* Prints and frees. Returns 0 or -errno. */
-int table_print(struct table *table, FILE *out);
+struct column {
+	const char *title; /* NULL: only in JSON */
+	const char *key; /* NULL: only in text */
+	struct value value; /* a NULL text and a NAN are unknown */
+	struct short_text shown; /* in text, where the usual form will not do */
+};
+
+static inline struct column percent_column(const char *title, const char *key,
+					   double percent)
+{
+	return (struct column){ title, key, value_number(percent),
+				short_text("%.1f%%", percent) };
+}
+
+/* Start it zeroed but for @out or @json. Its first row sets the columns. */
+struct table {
+	FILE *out;
+	/* Rows are appended to an array, or set in an object under their first column. */
+	json_object *json;
+	const char *view; /* ",TITLE,key,": only these columns, in this order */
+	bool markdown;
+	bool apart; /* an empty line comes before it */
+	size_t rows;
+	int err;
+	struct libscols_table *scols;
+};
+
+/* Returns the row's JSON object, for more members, or NULL for text. */
+json_object *table_add(struct table *table, const struct column *row,
+		       size_t nr);
+#define table_row(table, row) table_add(table, row, ARRAY_SIZE(row))
+/* Prints a text table, unless it has no row, and empties it. 0 or -errno. */
+int table_end(struct table *table);
+
+/* Sets each column that has a key in @object, and returns @object. */
+json_object *columns_set(json_object *object, const struct column *row,
+			 size_t nr);
+/* Not made safe. */
+struct phrase column_text(const struct column *column);
+
+/* Prints @text, made safe, so that Markdown shows it as it is. */
+void markdown_put(FILE *out, const char *text);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "model/category.h"
 #include "report/chart_data.h"
 
 #include <errno.h>
@@ -67,15 +68,12 @@ double row_bottom_ns(const struct heat_row *row)
 {
 	if (row->lo_ns)
 		return (double)row->lo_ns;
-	return row->hi_ns == TIMELINE_OPEN_END ?
-		       0.5 :
-		       fmax((double)row->hi_ns, 1) / 2;
+	return row->hi_ns == HIST_OPEN ? 0.5 : fmax((double)row->hi_ns, 1) / 2;
 }
 
 double row_top_ns(const struct heat_row *row)
 {
-	if (row->hi_ns == TIMELINE_OPEN_END ||
-	    (double)row->hi_ns <= row_bottom_ns(row))
+	if (row->hi_ns == HIST_OPEN || (double)row->hi_ns <= row_bottom_ns(row))
 		return 2 * row_bottom_ns(row);
 	return (double)row->hi_ns;
 }
@@ -85,18 +83,19 @@ size_t tail_points(const struct series *s, struct tail_point *points)
 	double left = (double)s->events, all = left;
 	size_t nr = 0;
 
-	for (size_t i = 0; i < s->nr_bins && nr + 2 <= TIMELINE_MAX_ROWS; i++) {
-		double lo = (double)s->bins[i].lo_ns,
-		       hi = (double)s->bins[i].hi_ns;
-		bool last = i + 1 == s->nr_bins;
+	for (size_t i = 0; i < s->hist.len && nr + 2 <= TIMELINE_MAX_ROWS;
+	     i++) {
+		double lo = (double)s->hist.bucket[i].low_ns,
+		       hi = (double)s->hist.bucket[i].high_ns;
+		bool last = i + 1 == s->hist.len;
 
 		/* Thin out fine bins, but keep the last. */
 		if (lo && (!nr || lo >= TAIL_STEP * points[nr - 1].ns || last))
 			points[nr++] = (struct tail_point){ lo, left / all };
-		left -= (double)s->bins[i].count;
+		left -= (double)s->hist.bucket[i].count;
 		/* The curve is flat across empty bins. */
 		if (!last && hi && left > 0 &&
-		    (double)s->bins[i + 1].lo_ns > TAIL_STEP * hi)
+		    (double)s->hist.bucket[i + 1].low_ns > TAIL_STEP * hi)
 			points[nr++] = (struct tail_point){ hi, left / all };
 	}
 	return nr;
@@ -104,13 +103,8 @@ size_t tail_points(const struct series *s, struct tail_point *points)
 
 int part_colour(const struct series *s)
 {
-	static const char *const parts[] = { "rundelay", "softirq", "spinlock",
-					     "hardirq", "throttle" };
-
-	for (size_t i = 0; s->in_stolen && i < ARRAY_SIZE(parts); i++)
-		if (!strcmp(s->name, parts[i]))
-			return (int)i;
-	return -1;
+	return s->in_stolen ? categories[category_find(s->name)].colour - 1 :
+			      -1;
 }
 
 /* The rows of both sides, if any two are the same or apart. */

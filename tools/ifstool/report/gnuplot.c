@@ -94,17 +94,16 @@ static void put_cell(struct sheet *sheet, int x, const struct comparison *cmp,
 {
 	int side = sheet->subject->side[SIDE_BASE].pooled ? SIDE_BASE :
 							    SIDE_CURR;
-	char text[160] = "-";
+	struct phrase text = { "-" };
 
 	if (change && sheet->paired)
-		snprintf(text, sizeof(text), "%s → %s (%s)",
-			 text_figure(change, SIDE_BASE, cmp->basis).s,
-			 text_figure(change, SIDE_CURR, cmp->basis).s,
-			 text_ratio(change->ratio).s);
+		text = phrase("%s → %s (%s)",
+			      text_figure(change, SIDE_BASE, cmp->basis).s,
+			      text_figure(change, SIDE_CURR, cmp->basis).s,
+			      text_ratio(change->ratio).s);
 	else if (change)
-		snprintf(text, sizeof(text), "%s",
-			 text_figure(change, side, cmp->basis).s);
-	put_label(sheet, x, "right font ',9'", text);
+		text = phrase("%s", text_figure(change, side, cmp->basis).s);
+	put_label(sheet, x, "right font ',9'", text.s);
 }
 
 static void put_table(struct sheet *sheet, const struct comparison *cmp)

@@ -77,12 +77,11 @@ static void write_gate(FILE *out, const struct gate *gate)
 static const char *side_title(const struct subject *subject, int side)
 {
 	const struct run_set *set = &subject->side[side];
-	const struct setting *command;
 
 	if (!set->nr_runs)
 		return subject->name;
-	command = timeline_get(set->runs[0], "command");
-	return command ? command->value : set->pooled->subject;
+	return meta_get(&set->runs[0]->settings, "command") ?:
+		       set->pooled->subject;
 }
 
 static void write_inputs(FILE *out, const struct all_runs *all,

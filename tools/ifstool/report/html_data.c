@@ -66,12 +66,6 @@ static json_object *pack_end(struct pack *pack)
 	return string;
 }
 
-static json_object *append(json_object *array, json_object *value)
-{
-	json_object_array_add(array, value);
-	return value;
-}
-
 static json_object *timeline_json(const struct run_set *set)
 {
 	const struct timeline *tl = set->pooled;
@@ -92,7 +86,7 @@ static json_object *timeline_json(const struct run_set *set)
 	json_set(timeline, "start",
 		 tl->has_clock ? json_number((double)tl->start_ns / 1e9) :
 				 NULL);
-	json_set(timeline, "dated", json_object_new_boolean(tl->has_date));
+	json_set_bool(timeline, "dated", tl->has_date);
 	return timeline;
 }
 
@@ -110,12 +104,12 @@ static json_object *trend_json(const struct series *s,
 static void add_row(json_object *rows, const struct heat_row *row,
 		    struct pack *cells)
 {
-	json_object *object = append(rows, json_object_new_object());
+	json_object *object = json_item(rows);
 
-	json_set(object, "lo", json_number((double)row->lo_ns));
-	json_set(object, "hi", json_number(row_top_ns(row)));
-	if (row->hi_ns == TIMELINE_OPEN_END)
-		json_set(object, "open", json_object_new_boolean(true));
+	json_set_number(object, "lo", (double)row->lo_ns);
+	json_set_number(object, "hi", row_top_ns(row));
+	if (row->hi_ns == HIST_OPEN)
+		json_set_bool(object, "open", true);
 	json_set(object, "cells", pack_end(cells));
 }
 
@@ -162,14 +156,13 @@ static json_object *culprits_json(const struct series *s)
 
 		if (!layers_any(&layers, layer))
 			continue;
-		object = append(list, json_object_new_object());
+		object = json_item(list);
 
-		json_set(object, "name",
-			 json_text(layers_name(&layers, layer)));
+		json_set_text(object, "name", layers_name(&layers, layer));
 		if (layer >= layers.nr_named)
-			json_set(object, "rest",
-				 json_text(layer == layers.nr_named ? "rest" :
-								      "line"));
+			json_set_text(object, "rest",
+				      layer == layers.nr_named ? "rest" :
+								 "line");
 		pack_begin(&mean, RATE_DIGITS);
 		for (size_t i = 0; i < s->timeline->nr_columns; i++)
 			pack_add(&mean, layers_mean(&layers, layer, i));
@@ -185,7 +178,7 @@ static json_object *side_json(const struct series *s)
 	if (!trend_exists(s))
 		return NULL;
 	side = json_object_new_object();
-	json_set(side, "rate", json_number(series_rate(s)));
+	json_set_number(side, "rate", series_rate(s));
 	json_set(side, "mean", trend_json(s, trend_mean));
 	json_set(side, "peak",
 		 trend_has_peaks(s) ? trend_json(s, trend_peak) : NULL);
@@ -205,11 +198,10 @@ static json_object *difference_json(const struct series *base,
 	if (difference_of(&diff, base, curr) || !diff.nr_rows)
 		return NULL;
 	object = json_object_new_object();
-	json_set(object, "approximate",
-		 json_object_new_boolean(diff.approximate));
-	json_set(object, "columns", json_number((double)diff.nr_columns));
-	json_set(object, "step", json_number(diff.column_s));
-	rows = json_set(object, "rows", json_object_new_array());
+	json_set_bool(object, "approximate", diff.approximate);
+	json_set_number(object, "columns", (double)diff.nr_columns);
+	json_set_number(object, "step", diff.column_s);
+	rows = json_list(object, "rows");
 	for (size_t r = 0; r < diff.nr_rows; r++) {
 		pack_begin(&pack, RATE_DIGITS);
 		for (size_t i = 0; i < diff.nr_columns; i++)
@@ -234,33 +226,33 @@ static void add_series(json_object *list, const struct subject *subject,
 
 	if (!chart_is_drawn(subject, s))
 		return;
-	object = append(list, json_object_new_object());
-	json_set(object, "name", json_text(s->name));
-	json_set(object, "kind", json_text(kinds[s->kind]));
-	json_set(object, "about", json_text(s->about ?: ""));
-	json_set(object, "unit", json_text(s->unit));
-	json_set(object, "total", json_object_new_boolean(s->is_stolen));
-	json_set(object, "sampling", json_object_new_boolean(s->is_sampling));
+	object = json_item(list);
+	json_set_text(object, "name", s->name);
+	json_set_text(object, "kind", kinds[s->kind]);
+	json_set_text(object, "about", s->about ?: "");
+	json_set_text(object, "unit", s->unit);
+	json_set_bool(object, "total", s->is_stolen);
+	json_set_bool(object, "sampling", s->is_sampling);
 	json_set(object, "part",
 		 part_colour(s) < 0 ? NULL : json_number(part_colour(s)));
-	sides = json_set(object, "sides", json_object_new_array());
-	append(sides, side_json(base));
-	append(sides, side_json(curr));
+	sides = json_list(object, "sides");
+	json_append(sides, side_json(base));
+	json_append(sides, side_json(curr));
 	json_set(object, "difference", difference_json(base, curr));
 }
 
 static void add_subject(json_object *subjects, const struct subject *subject)
 {
-	json_object *object = append(subjects, json_object_new_object());
-	json_object *timelines =
-		json_set(object, "timelines", json_object_new_array());
-	json_object *list = json_set(object, "series", json_object_new_array());
+	json_object *object = json_item(subjects);
+	json_object *timelines = json_list(object, "timelines");
+	json_object *list = json_list(object, "series");
 	const struct series *s;
 
 	for (int side = 0; side < NR_SIDES; side++)
-		append(timelines, subject->side[side].pooled ?
-					  timeline_json(&subject->side[side]) :
-					  NULL);
+		json_append(timelines,
+			    subject->side[side].pooled ?
+				    timeline_json(&subject->side[side]) :
+				    NULL);
 	for (size_t at = 0; (s = subject_next_series(subject, &at));)
 		add_series(list, subject, s);
 }
@@ -268,15 +260,14 @@ static void add_subject(json_object *subjects, const struct subject *subject)
 char *html_data(const struct all_runs *all)
 {
 	json_object *root = json_object_new_object();
-	json_object *sides = json_set(root, "sides", json_object_new_array());
-	json_object *subjects =
-		json_set(root, "subjects", json_object_new_array());
+	json_object *sides = json_list(root, "sides");
+	json_object *subjects = json_list(root, "subjects");
 	const char *text;
 	char *copy;
 
-	json_set(root, "from", json_number((double)all->from_ns / 1e9));
+	json_set_number(root, "from", (double)all->from_ns / 1e9);
 	for (int side = 0; side < all->nr_sides; side++)
-		append(sides, json_text(side_name(side)));
+		json_append(sides, json_text(side_name(side)));
 	for (size_t i = 0; i < all->nr_detailed; i++)
 		add_subject(subjects, &all->subjects[i]);
 	text = json_object_to_json_string_ext(

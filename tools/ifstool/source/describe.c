@@ -7,45 +7,47 @@
 #include "util/file.h"
 
 /* A fact that cannot be read is left out. */
-static int describe_file(struct meta *meta, const char *key, const char *path)
+static void describe_file(struct meta *meta, const char *key, const char *path)
 {
-	struct buffer text = {};
-	int err = 0;
+	struct phrase line = file_line(sysroot_path("%s", path).s);
 
-	if (!file_read(sysroot_path("%s", path).s, &text))
-		err = meta_set(meta, key, "%.*s", (int)strcspn(text.data, "\n"),
-			       text.data);
-	buffer_free(&text);
-	return err;
+	if (*line.s)
+		meta_text(meta, key, line.s);
 }
 
 int source_describe_boot(bool show, struct meta *meta)
 {
-	struct meta raw = {};
-	int err = describe_file(&raw, "cmdline", "/proc/cmdline");
+	struct buffer text = {};
+	int err = 0;
 
-	if (!err && raw.len)
-		err = secret_record(meta, SECRET_CMDLINE, raw.item->value,
-				    show);
-	meta_free(&raw);
+	if (!file_read(sysroot_path("/proc/cmdline").s, &text))
+		err = secret_record(meta, SECRET_CMDLINE,
+				    strsep(&(char *){ text.data }, "\n"), show);
+	buffer_free(&text);
 	return err;
 }
 
 int source_describe(const struct source *src, uint64_t interval_ns,
 		    struct meta *meta)
 {
-	const struct source_ops *ops = src->ops;
 	struct cpulist cpus;
-	int err = meta_set(meta, "tool", "ifstool " IFSTOOL_VERSION);
 
-	err = err ?: meta_set(meta, "source", "%s", ops->name);
-	if (!err && ops->note)
-		err = meta_set(meta, "source_note", "%s", ops->note);
-	err = err   ?:
-		      describe_file(meta, "kernel",
-				    "/proc/sys/kernel/osrelease");
-	if (!err && !cpulist_online(&cpus))
-		err = meta_set(meta, "cpus", "%d", cpulist_count(&cpus));
-	err = err ?: describe_file(meta, "host", "/proc/sys/kernel/hostname");
-	return err ?: meta_set(meta, "interval_ns", "%" PRIu64, interval_ns);
+	meta_text(meta, "tool", "ifstool " IFSTOOL_VERSION);
+	meta_text(meta, "source", src->ops->name);
+	if (src->ops->note)
+		meta_text(meta, "source_note", src->ops->note);
+	describe_file(meta, "kernel", "/proc/sys/kernel/osrelease");
+	if (!cpulist_online(&cpus))
+		meta_set(meta, "cpus", "%d", cpulist_count(&cpus));
+	describe_file(meta, "host", "/proc/sys/kernel/hostname");
+	meta_u64(meta, "interval_ns", interval_ns);
+	if (src->no_culprits)
+		meta_text(meta, META_ABSENT "culprits", src->no_culprits);
+	for (int cat = 0; cat < CAT_KNOWN; cat++)
+		if (src->absent[cat])
+			meta_text(
+				meta,
+				phrase(META_ABSENT "%s", category_name(cat)).s,
+				src->absent[cat]);
+	return meta->err;
 }

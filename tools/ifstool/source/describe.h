@@ -6,7 +6,7 @@
 #include "model/meta.h"
 #include "source/source.h"
 
-/* Sets tool, source, kernel, cpus, host and interval_ns. */
+/* Sets tool, source, kernel, cpus, host, interval_ns and what is absent. */
 int source_describe(const struct source *src, uint64_t interval_ns,
 		    struct meta *meta);
 

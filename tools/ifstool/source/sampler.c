@@ -41,50 +41,6 @@ struct sampler {
 	int err; /* from a call that cannot return one */
 };
 
-const struct opt selection_options[] = {
-	{ 'G', "cgroup", "CGROUP", opt_strings,
-	  offsetof(struct selection, cgroups),
-	  "a cgroup's path, or a container's id or name; may be repeated" },
-	{ 'p', "pid", "PID", opt_strings, offsetof(struct selection, pids),
-	  "the cgroup of this process; may be repeated" },
-	{ 0, "pod", "NS/NAME", opt_strings, offsetof(struct selection, pods),
-	  "the cgroup of this Kubernetes pod; may be repeated" },
-	{ 0, "source", "NAME", opt_string, offsetof(struct selection, source),
-	  "auto (default), kernel, bpf or procfs" },
-	{},
-};
-
-static int request_each(struct target_request *request, int kind,
-			const struct strings *specs)
-{
-	int err = 0;
-
-	for (size_t i = 0; !err && i < specs->len; i++)
-		err = target_request_add(request, kind, specs->item[i]);
-	return err;
-}
-
-static int resolve(struct sampler *s, const struct selection *selection,
-		   struct reason *why)
-{
-	struct target_error error = { "out of memory" };
-	struct target_request request = {};
-	int err = request_each(&request, TARGET_CGROUP, &selection->cgroups);
-
-	err = err ?: request_each(&request, TARGET_PID, &selection->pids);
-	err = err ?: request_each(&request, TARGET_POD, &selection->pods);
-	if (!err && !request.nr)
-		return reason_set(
-			why, -EINVAL,
-			"no cgroup was given; name one with -G CGROUP, -p PID or --pod NS/NAME");
-	if (selection->recursive)
-		request.max_depth = selection->max_depth ?: TARGET_ANY_DEPTH;
-	err = err ?: host_open(sysroot(), &s->host, &error);
-	err = err ?: target_set_open(s->host, &request, &s->set, &error);
-	target_request_free(&request);
-	return err ? reason_set(why, err, "%s", error.text) : 0;
-}
-
 static void skip(struct sampler *s, const struct reason *why)
 {
 	if (s->skipped++ < MAX_WARNINGS)
@@ -101,7 +57,7 @@ static int watch(struct sampler *s, struct target *target, struct reason *why)
 	int err;
 
 	if (!cg)
-		return reason_set(why, -ENOMEM, "out of memory");
+		return no_memory(why);
 	cg->name = target->name;
 	cg->target = target;
 	cg->selected = !target->depth;
@@ -186,8 +142,8 @@ static void watch_refused(struct sampler *s)
 static int list_watched(struct sampler *s, struct reason *why)
 {
 	s->nr = 0;
-	if (array_reserve(&s->cg, &s->cap, s->set->nr, sizeof(void *)))
-		return reason_set(why, -ENOMEM, "out of memory");
+	if (array_reserve(s->cg, s->cap, s->set->nr))
+		return no_memory(why);
 	for (size_t i = 0; i < s->set->nr; i++)
 		if (s->set->targets[i]->priv)
 			s->cg[s->nr++] = s->set->targets[i]->priv;
@@ -209,25 +165,26 @@ static int watch_all(struct sampler *s, struct reason *why)
 }
 
 int sampler_open(struct sampler **sampler, const struct selection *selection,
-		 unsigned int flags, const struct sampler_hooks *hooks,
-		 struct reason *why)
+		 const char *source, unsigned int flags,
+		 const struct sampler_hooks *hooks, struct reason *why)
 {
 	struct sampler *s = calloc(1, sizeof(*s));
 	int err;
 
 	*sampler = NULL;
 	if (!s)
-		return reason_set(why, -ENOMEM, "out of memory");
+		return no_memory(why);
 	if (hooks)
 		s->hooks = *hooks;
-	s->recursive = selection->recursive;
+	s->recursive = selection->max_depth;
 	file_raise_limit();
-	err = resolve(s, selection, why);
+	err = host_open(sysroot(), &s->host, why) ?:
+		      target_set_open(s->host, selection, &s->set, why);
 	if (!err && !s->set->nr)
 		err = reason_set(why, -ENODEV, "the cgroup was removed");
 	err = err   ?:
-		      source_open(&s->source, selection->source, flags,
-				  s->set->targets[0], why);
+		      source_open(&s->source, source, flags, s->set->targets[0],
+				  why);
 	err = err ?: watch_all(s, why);
 	if (err)
 		sampler_close(s);
@@ -292,16 +249,20 @@ static int name_own_culprits(struct sampler *s, struct watched *cg,
 {
 	int err;
 
-	snapshot_drop_culprits(own);
+	culprits_clear(&own->culprits);
 	err = s->source.ops->own_culprits(cg->handle, own);
-	for (int cat = 0; cat < CAT_KNOWN; cat++) {
-		own->blame[cat].other_ns = 0;
-		own->blame[cat].unknown_ns = (int64_t)own->cat[cat].total_ns;
+	for_each_category(cat) {
+		if (!own->cat[cat].blamed)
+			continue;
+		own->cat[cat].blame->other_ns = 0;
+		own->cat[cat].blame->unknown_ns =
+			(int64_t)own->cat[cat].total_ns;
 	}
-	for (size_t i = 0; i < own->nr_culprits; i++) {
-		struct culprit *c = &own->culprit[i];
+	for (size_t i = 0; i < own->culprits.len; i++) {
+		struct culprit *c = &own->culprits.item[i];
 
-		own->blame[c->cat].unknown_ns -= (int64_t)c->ns;
+		if (own->cat[c->cat].blamed)
+			own->cat[c->cat].blame->unknown_ns -= (int64_t)c->ns;
 		if (is_own_task(cg, c, inner))
 			c->kind = CULPRIT_SELF;
 	}
@@ -488,7 +449,7 @@ static int plan_round(struct sampler *s)
 	struct target **targets = s->set->targets;
 	size_t nr = s->set->nr, at = 0, nr_v1 = 0, nr_watched = 0;
 
-	if (array_reserve(&s->turn, &s->turn_cap, nr, sizeof(*s->turn)))
+	if (array_reserve(s->turn, s->turn_cap, nr))
 		return -ENOMEM;
 	for (size_t i = 0; i < nr; i++) {
 		nr_watched += !!targets[i]->priv;
@@ -638,8 +599,8 @@ void sampler_close(struct sampler *s)
 		unwatch(s, s->set->targets[i], false);
 	source_close(&s->source);
 	target_set_close(s->set);
-	if (s->host)
-		host_close(s->host);
+
+	host_close(s->host);
 	free_interval(&s->latest);
 	free(s->turn);
 	free(s->cg);

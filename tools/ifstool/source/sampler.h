@@ -8,19 +8,6 @@
 #include "source/source.h"
 #include "util/options.h"
 
-/* Which cgroups, and from which source: what the user asked for. */
-struct selection {
-	struct strings cgroups; /* -G */
-	struct strings pids; /* -p */
-	struct strings pods; /* --pod */
-	bool recursive; /* each descendant too, as they come and go */
-	unsigned int max_depth; /* of that descent; 0: no limit */
-	const char *source; /* NULL: auto */
-};
-
-/* -G, -p, --pod and --source, for OPT_GROUP. */
-extern const struct opt selection_options[];
-
 struct watched {
 	struct own_time books; /* the sampler's */
 	const char *name; /* as in a capture: "docker/3f2a", or "/" */
@@ -61,8 +48,8 @@ struct sampler_hooks {
 
 /* Resolves the selection and opens the source. @flags are SOURCE_*. */
 int sampler_open(struct sampler **sampler, const struct selection *selection,
-		 unsigned int flags, const struct sampler_hooks *hooks,
-		 struct reason *why);
+		 const char *source, unsigned int flags,
+		 const struct sampler_hooks *hooks, struct reason *why);
 
 /*
  * Follows cgroups that came or went, then reads each one. A reading that

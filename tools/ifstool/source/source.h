@@ -22,8 +22,15 @@ struct source_ops {
 	const char *name;
 	int priority; /* "auto" tries the highest first */
 	const char *note; /* a caveat for users, such as "coarser: ..." */
+	/* What it can do, where the host allows. */
+	unsigned int categories; /* a bit for each */
+	const char *lacks; /* why not the others, and the remedy */
+	const char *lacks_culprits; /* likewise; NULL if it has them */
 
-	/* Sets priv, absent[] and no_culprits. Cleans up if it fails. */
+	/*
+	 * Sets priv, and adds to absent[] and no_culprits what this host does
+	 * not allow. Cleans up if it fails.
+	 */
 	int (*open)(struct source *src, struct reason *why);
 	void (*close)(struct source *src);
 
@@ -80,16 +87,18 @@ struct source_ops {
 #define SOURCE_CULPRITS 1U /* arm blame where that is possible */
 #define SOURCE_TRIGGERS 2U /* trigger() will be called */
 #define SOURCE_OWN_DETAIL 4U /* own time needs histograms and culprits */
+#define SOURCE_WITH_CULPRITS 8U /* "auto" takes no source that lacks them */
 
 struct source {
 	const struct source_ops *ops;
 	unsigned int flags;
-	const struct target *probe; /* during open(): a cgroup to try, or NULL */
+	const struct target *probe; /* during open(): a cgroup to try */
 	/* NULL if it is measured, else why not and the remedy. */
 	const char *absent[CAT_KNOWN];
 	/* Likewise for blame, if SOURCE_CULPRITS asked for it. */
 	const char *no_culprits;
 	void *priv;
+	void *attached; /* see source_attach() */
 };
 
 void source_register(struct source_ops *ops);
@@ -103,14 +112,25 @@ void source_register(struct source_ops *ops);
 /* All sources, best first, linked by @next. */
 const struct source_ops *source_list(void);
 
+/* "auto (default), kernel, bpf or procfs", for --help. */
+extern struct phrase source_help;
+
 /*
- * @name NULL or "auto" takes the best source that opens and, if @probe is not
- * NULL, can read that cgroup.
+ * @name NULL or "auto" takes the best source that opens and can read the
+ * cgroup @probe. With "a,b", each category comes from the first of
+ * them that measures it.
  */
 int source_open(struct source *src, const char *name, unsigned int flags,
 		const struct target *probe, struct reason *why);
+int source_combine(struct source *src, const char *names, unsigned int flags,
+		   const struct target *probe, struct reason *why);
 
-/* Remove every handle first. Accepts a zeroed source. */
+/* For a caller that reads one cgroup, and needs no rounds or own time. */
+int source_attach(struct source *src, const struct target *target,
+		  struct reason *why);
+int source_read(struct source *src, struct snapshot *out, struct reason *why);
+
+/* Remove every handle but the attached first. Accepts a zeroed source. */
 void source_close(struct source *src);
 
 #endif

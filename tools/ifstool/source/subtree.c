@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -11,38 +10,10 @@ struct subtree_walk {
 	enum hier hier;
 };
 
-static int compare_ids(const void *left, const void *right)
-{
-	const struct subtree_node *a = left, *b = right;
-
-	if (a->hier != b->hier)
-		return a->hier < b->hier ? -1 : 1;
-	return (a->id > b->id) - (a->id < b->id);
-}
-
 static struct subtree_node *find(const struct subtrees *trees, enum hier hier,
 				 uint64_t id)
 {
-	const struct subtree_node key = { hier, id };
-	struct subtree_node **slot = tfind(&key, &trees->by_id, compare_ids);
-
-	return slot ? *slot : NULL;
-}
-
-static struct subtree_node *create(struct subtrees *trees, enum hier hier,
-				   uint64_t id)
-{
-	struct subtree_node *node;
-
-	if (array_reserve(&trees->all, &trees->cap, trees->nr + 1,
-			  sizeof(void *)))
-		return NULL;
-	node = calloc(1, trees->node_size);
-	if (!node)
-		return NULL;
-	*node = (struct subtree_node){ hier, id };
-	trees->all[trees->nr++] = node;
-	return tsearch(node, &trees->by_id, compare_ids) ? node : NULL;
+	return round_table_find(&trees->nodes, id, hier_name(hier));
 }
 
 static int meet(const struct target_entry *entry, void *arg)
@@ -54,23 +25,26 @@ static int meet(const struct target_entry *entry, void *arg)
 		entry->depth ? find(trees, walk->hier, entry->parent_id) : NULL;
 
 	/* A rename can show it twice. */
-	if (node && node->round == trees->round)
+	if (node && node->entry.round == trees->nodes.round)
 		return TARGET_WALK_PRUNE;
 	if (node && parent)
 		parent->kept_children++;
-	node = node ?: create(trees, walk->hier, entry->id);
-	if (!node || array_reserve(&trees->met, &trees->met_cap,
-				   trees->nr_met + 1, sizeof(void *)))
+	node = node  ?:
+		       round_table_get(&trees->nodes, entry->id,
+				       hier_name(walk->hier), trees->node_size);
+	if (!node ||
+	    array_reserve(trees->met, trees->met_cap, trees->nr_met + 1))
 		return -ENOMEM;
 	if (!node->dir || strcmp(node->dir, entry->dir) != 0) {
 		free(node->dir);
 		node->dir = strdup(entry->dir);
 	}
+	node->hier = walk->hier;
 	node->parent = parent;
 	node->depth = entry->depth;
-	node->first = !node->round;
+	node->first = !node->entry.round;
 	node->born = node->first && parent && (!parent->first || parent->born);
-	node->round = trees->round;
+	node->entry.round = trees->nodes.round;
 	node->kept_children = 0;
 	trees->met[trees->nr_met++] = node;
 	return node->dir ? 0 : -ENOMEM;
@@ -98,7 +72,7 @@ int subtrees_walk(struct subtrees *trees, const struct target *target,
 
 	trees->nr_met = 0;
 	*node = find(trees, hier, top.id);
-	if (*node && (*node)->round == trees->round)
+	if (*node && (*node)->entry.round == trees->nodes.round)
 		return 0;
 	err = target_open_dir(target, hier);
 	if (err < 0)
@@ -123,35 +97,19 @@ struct subtree_node *subtree_common(struct subtree_node *a,
 	return a == b ? a : NULL;
 }
 
-static void sweep(struct subtrees *trees, uint64_t keep_round)
+void subtree_release(void *node)
 {
-	size_t kept = 0;
-
-	for (size_t i = 0; i < trees->nr; i++) {
-		struct subtree_node *node = trees->all[i];
-
-		if (node->round == keep_round) {
-			trees->all[kept++] = node;
-			continue;
-		}
-		tdelete(node, &trees->by_id, compare_ids);
-		if (trees->release)
-			trees->release(node);
-		free(node->dir);
-		free(node);
-	}
-	trees->nr = kept;
-	trees->nr_met = 0;
+	free(((struct subtree_node *)node)->dir);
 }
 
 void subtrees_next_round(struct subtrees *trees)
 {
-	sweep(trees, trees->round++);
+	round_table_next(&trees->nodes);
+	trees->nr_met = 0;
 }
 
 void subtrees_free(struct subtrees *trees)
 {
-	sweep(trees, UINT64_MAX);
-	free(trees->all);
+	round_table_free(&trees->nodes);
 	free(trees->met);
 }

@@ -9,33 +9,31 @@
 
 #include "cgroup/target.h"
 #include "util/base.h"
+#include "util/round_table.h"
 
 /* The first member of the source's own structure, which starts zeroed. */
 struct subtree_node {
+	struct round_entry entry; /* by id and hierarchy */
 	enum hier hier;
-	uint64_t id;
 	char *dir;
 	struct subtree_node *parent; /* NULL at the top of a walk */
 	unsigned int depth; /* below that top */
-	uint64_t round; /* in which it was last met */
-	bool first; /* that was the first time */
+
+	bool first; /* this round met it for the first time */
 	bool born; /* and its top was walked before, so it is new since then */
 	size_t children, kept_children; /* of the last round; met again since */
 	bool lost_child; /* one was removed since the last round */
 };
 
-/* Start it zeroed but for the first two members. */
+/* Start it zeroed but for @node_size and nodes.release. */
 struct subtrees {
 	size_t node_size;
-	void (*release)(struct subtree_node *node); /* optional */
+	struct round_table nodes; /* its release() ends with subtree_release() */
 	struct subtree_node **met; /* by the last walk, parents first */
 	size_t nr_met, met_cap;
-	struct subtree_node **all;
-	size_t nr, cap;
-	void *by_id;
-	uint64_t round;
 };
 
+void subtree_release(void *node);
 /* Frees the nodes that the last round did not meet. */
 void subtrees_next_round(struct subtrees *trees);
 

@@ -4,6 +4,7 @@
 
 #include "source/trigger.h"
 #include "util/parse.h"
+#include "util/text.h"
 
 #define TRIGGER_MAX_LEN 80
 #define TRIGGER_MAX_NS (3600 * NSEC_PER_SEC)
@@ -39,9 +40,11 @@ const char *opt_threshold(const char *text, void *field)
 	return expected;
 }
 
-/* Each returns NULL, or what is wrong. */
-static const char *parse_limits(char *text, struct trigger_spec *spec)
+/* Each returns NULL, or what is wrong, which may be in @words. */
+static const char *parse_limits(char *text, struct trigger_spec *spec,
+				struct phrase *words)
 {
+	const char *name = category_name(spec->cat);
 	char *window = text;
 	const char *limit = strsep(&window, "/");
 
@@ -49,10 +52,11 @@ static const char *parse_limits(char *text, struct trigger_spec *spec)
 	    spec->min_ns > TRIGGER_MAX_NS)
 		return "the threshold must be a time from 1us to 1h, with a unit, as in 'rundelay>5ms'";
 	warn_if_bare(limit);
+	*words = phrase("%s has no events; give a window, as in '%s>50ms/1s'",
+			name, name);
 	if (!window)
-		return spec->cat == CAT_STEAL ?
-			       "steal has no events; give a window, as in 'steal>50ms/1s'" :
-			       NULL;
+		return category_is(spec->cat, CATEGORY_NO_EVENTS) ? words->s :
+								    NULL;
 	if (parse_time(window, &spec->window_ns) ||
 	    spec->window_ns < TRIGGER_MIN_WINDOW_NS ||
 	    spec->window_ns > TRIGGER_MAX_WINDOW_NS)
@@ -60,7 +64,8 @@ static const char *parse_limits(char *text, struct trigger_spec *spec)
 	return NULL;
 }
 
-static const char *parse(const char *text, struct trigger_spec *spec)
+static const char *parse(const char *text, struct trigger_spec *spec,
+			 struct phrase *words)
 {
 	char buf[TRIGGER_MAX_LEN + 1], *limits = buf;
 
@@ -70,20 +75,23 @@ static const char *parse(const char *text, struct trigger_spec *spec)
 	if (!limits)
 		return "expected CATEGORY>TIME or CATEGORY>TIME/WINDOW, in quotes so that the shell leaves the > alone";
 	spec->cat = category_find(buf);
-	if (spec->cat < 0 || spec->cat >= CAT_KNOWN)
-		return "no such category; use rundelay, wakelat, throttle, hardirq, softirq, spinlock, mutex, rwsem, smt, sleep or steal";
-	return parse_limits(limits + (*limits == '='), spec);
+	if (spec->cat >= 0 && spec->cat < CAT_KNOWN)
+		return parse_limits(limits + (*limits == '='), spec, words);
+	*words = phrase("no such category; use %s", category_name(0));
+	for (int cat = 1; cat < CAT_KNOWN; cat++)
+		phrase_join(words, ", ", category_name(cat));
+	return words->s;
 }
 
 int trigger_parse(const char *text, struct trigger_spec *spec,
 		  struct reason *why)
 {
+	struct phrase words;
 	const char *problem;
 
 	*spec = (struct trigger_spec){};
-	problem = parse(text, spec);
-	if (problem)
-		return reason_set(why, -EINVAL, "trigger '%.*s': %s",
-				  TRIGGER_MAX_LEN, text, problem);
-	return 0;
+	problem = parse(text, spec, &words);
+	return problem ? reason_set(why, -EINVAL, "trigger '%.*s': %s",
+				    TRIGGER_MAX_LEN, text, problem) :
+			 0;
 }

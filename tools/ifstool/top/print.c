@@ -3,36 +3,9 @@
 #include <string.h>
 
 #include "top/print.h"
-#include "output/json.h"
-#include "output/table.h"
 
-#define COLUMNS (TOP_RATES + TOP_TEXTS)
 #define BAR "########################################"
 #define DOUBLINGS 65
-
-static const struct table_column columns[COLUMNS] = {
-	{ "LOST", true },     { "TAKEN", true }, { "RUNDELAY", true },
-	{ "THROTTLE", true }, { "IRQ", true },	 { "LOCKS", true },
-	{ "CPU", true },      { "CGROUP" },	 { "CONTAINER" },
-	{ "CULPRIT" },
-};
-
-const char *rows_title(int column)
-{
-	return columns[column].title;
-}
-
-struct short_text rows_rate(const struct top_row *row, enum top_key key)
-{
-	struct short_text text = { "-" };
-	double rate = row->rate[key];
-
-	if (!isnan(rate))
-		snprintf(text.s, sizeof(text.s), "%s%.*f",
-			 rows_at_least(row, key) ? ">" : "", rate < 999.95,
-			 rate);
-	return text;
-}
 
 /* A container's name is shorter than its cgroup's, and says more. */
 static struct phrase name_culprit(const struct rows *rows,
@@ -42,101 +15,90 @@ static struct phrase name_culprit(const struct rows *rows,
 	const struct tree_node *node = NULL;
 
 	if (!culprit)
-		return row->rate[TOP_THROTTLE] > 0 ?
+		return (row->by_own && row->own ? row->own : &row->delta)
+				       ->cat[CAT_THROTTLE]
+				       .total_ns ?
 			       (struct phrase){ "its CPU quota" } :
 			       (struct phrase){};
 	if (culprit->kind == CULPRIT_CGROUP)
-		node = tree_find(&rows->tree, cgroup_name(culprit->name));
+		node = name_map_find(&rows->tree.by_name,
+				     cgroup_name(culprit->name));
 	if (node && (*node->id.container || *node->id.pod))
-		return word_container(&node->id);
-	return word_culprit(NULL, culprit);
+		return container_name(&node->id);
+	return culprit_name(culprit, NAME_IN_PROSE, NULL);
 }
 
-struct phrase rows_text(const struct rows *rows, const struct top_row *row,
-			enum rows_text which)
+void top_cells_fill(struct top_cells *cells, const struct rows *rows,
+		    const struct top_row *row)
 {
-	struct phrase text;
+	const struct identity *id = &row->node.id;
+	struct phrase *text = cells->text;
+	struct column *next = cells->column;
 
-	if (which == TOP_TEXT_CONTAINER)
-		return word_container(&row->node.id);
-	if (which == TOP_TEXT_CULPRIT)
-		return name_culprit(rows, row);
-	snprintf(text.s, sizeof(text.s), "%s%s", row->node.id.name,
-		 row->own_only ? " (own)" : "");
-	return text;
+	text[0] = phrase("%s%s", id->name, row->own_only ? " (own)" : "");
+	text[1] = container_name(id);
+	text[2] = name_culprit(rows, row);
+	*next++ = (struct column){ NULL, "cgroup", value_text(id->name) };
+	*next++ =
+		(struct column){ NULL, "container", value_name(id->container) };
+	*next++ = (struct column){ NULL, "pod", value_name(id->pod) };
+	*next++ =
+		(struct column){ NULL, "namespace", value_name(id->namespace) };
+	for (int key = 0; key < nr_top_rates; key++) {
+		double rate = row->rate[key];
+
+		*next++ = (struct column){
+			top_rates[key].title.s, top_rates[key].key.s,
+			value_number(round(rate * 1e3) / 1e3),
+			short_text("%s%.*f", rows_at_least(row, key) ? ">" : "",
+				   rate < 999.95, rate)
+		};
+	}
+	*next++ = (struct column){ "CGROUP", NULL, value_text(text[0].s) };
+	*next++ = (struct column){ "CONTAINER", NULL, value_text(text[1].s) };
+	*next++ = (struct column){ "CULPRIT", NULL, value_text(text[2].s) };
+	*next++ = (struct column){ NULL, "own", value_bool(row->own_only) };
+	*next++ = (struct column){ NULL, "lower_bound",
+				   value_bool(rows_at_least(row, TOP_LOST)) };
+	*next++ =
+		(struct column){ NULL, "culprit",
+				 value_if(*text[2].s, value_text(text[2].s)) };
+	cells->nr = next - cells->column;
 }
 
 struct phrase rows_heading(const struct rows *rows, const struct meta *meta)
 {
-	struct phrase text = { "Measuring the first interval" };
-
-	if (rows->span_ns)
-		snprintf(
-			text.s, sizeof(text.s),
-			"%.8s UTC, source %s, %zu of %zu cgroups, in ms per second",
-			strchr(text_utc(rows->wall_ns).s, 'T') + 1,
-			meta_get(meta, "source"), rows->nr_shown,
-			rows->tree.len);
-	return text;
+	if (!rows->span_ns)
+		return phrase("Measuring the first interval");
+	return phrase(
+		"%.8s UTC, source %s, %zu of %zu cgroups, in ms per second",
+		strchr(text_utc(rows->wall_ns).s, 'T') + 1,
+		meta_get(meta, "source") ?: "unknown", rows->nr_shown,
+		rows->tree.len);
 }
 
 int rows_print(const struct rows *rows, const struct meta *meta, size_t limit,
-	       FILE *out)
+	       bool json, FILE *out)
 {
-	struct table *table = table_new(columns, COLUMNS);
+	json_object *root = json ? json_object_new_object() : NULL;
+	struct table table = { json ? NULL : out };
+	struct top_cells cells;
 
-	fprintf(out, "%s\n", rows_heading(rows, meta).s);
-	for (size_t i = 0; i < min_u64(rows->nr_shown, limit ?: SIZE_MAX);
-	     i++) {
-		const struct top_row *row = rows->shown[i];
-
-		for (int key = 0; key < TOP_RATES; key++)
-			table_cell(table, "%s", rows_rate(row, key).s);
-		for (int which = 0; which < TOP_TEXTS; which++)
-			table_cell(table, "%s", rows_text(rows, row, which).s);
+	if (json) {
+		json_set_text(root, "time", text_utc(rows->wall_ns).s);
+		json_set_text(root, "source", meta_get(meta, "source"));
+		json_set_number(root, "duration_s",
+				(double)rows->span_ns / 1e9);
+		table.json = json_list(root, "cgroups");
+	} else {
+		text_line(out, "%s", rows_heading(rows, meta).s);
 	}
-	return table_print(table, out);
-}
-
-static void set_name(json_object *object, const char *key, const char *name)
-{
-	json_set(object, key, *name ? json_text(name) : NULL);
-}
-
-static json_object *new_row(const struct rows *rows, const struct top_row *row)
-{
-	json_object *object = json_object_new_object();
-	const struct identity *id = &row->node.id;
-	char key[32];
-
-	set_name(object, "cgroup", id->name);
-	set_name(object, "container", id->container);
-	set_name(object, "pod", id->pod);
-	set_name(object, "namespace", id->namespace);
-	for (int i = 0; i < TOP_RATES; i++) {
-		snprintf(key, sizeof(key), "%s_ms_per_s", top_key_name(i));
-		json_set(object, key,
-			 json_number(round(row->rate[i] * 1e3) / 1e3));
+	array_for_each(row, rows->shown,
+		       min_u64(rows->nr_shown, limit ?: SIZE_MAX)) {
+		top_cells_fill(&cells, rows, *row);
+		table_add(&table, cells.column, cells.nr);
 	}
-	json_set(object, "own", json_object_new_boolean(row->own_only));
-	json_set(object, "lower_bound",
-		 json_object_new_boolean(rows_at_least(row, TOP_LOST)));
-	set_name(object, "culprit", name_culprit(rows, row).s);
-	return object;
-}
-
-int rows_print_json(const struct rows *rows, const struct meta *meta,
-		    size_t limit, FILE *out)
-{
-	json_object *root = json_object_new_object(), *list;
-
-	json_set(root, "time", json_text(text_utc(rows->wall_ns).s));
-	json_set(root, "source", json_text(meta_get(meta, "source")));
-	json_set(root, "duration_s", json_number((double)rows->span_ns / 1e9));
-	list = json_set(root, "cgroups", json_object_new_array());
-	for (size_t i = 0; i < min_u64(rows->nr_shown, limit ?: SIZE_MAX); i++)
-		json_object_array_add(list, new_row(rows, rows->shown[i]));
-	return json_print(root, out);
+	return json ? json_print(root, out) : table_end(&table);
 }
 
 /* One line for each doubling, from the first that has events to the last. */
@@ -184,7 +146,7 @@ int rows_print_opened(const struct rows *rows, const struct meta *meta,
 		verdict_reach(&verdict, &ev, &limits);
 		err = explanation_print(&e, out);
 	}
-	for (int cat = 0; cat < CAT_KNOWN; cat++)
+	for_each_category(cat)
 		if (ev.sum.cat[cat].hist.len)
 			print_histogram(category_name(cat),
 					&ev.sum.cat[cat].hist, out);

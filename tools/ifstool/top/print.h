@@ -3,37 +3,28 @@
 #ifndef TOP_PRINT_H
 #define TOP_PRINT_H
 
-#include "top/rows.h"
 #include "explain/explanation.h"
-#include "util/text.h"
+#include "top/rows.h"
 
-/* The columns that follow the rates. */
-enum rows_text {
-	TOP_TEXT_CGROUP,
-	TOP_TEXT_CONTAINER,
-	TOP_TEXT_CULPRIT,
-	TOP_TEXTS,
+/* After the rates come the cgroup, its container and its culprit. */
+#define TOP_TEXTS 3
+#define TOP_MAX_COLUMNS (TOP_MAX_RATES + TOP_TEXTS + 7)
+#define TOP_FIRST_SHOWN 4
+
+/* The columns of one row. Those that text shows start at TOP_FIRST_SHOWN. */
+struct top_cells {
+	struct column column[TOP_MAX_COLUMNS];
+	size_t nr;
+	struct phrase text[TOP_TEXTS];
 };
 
-/* @column counts the rates, then the texts. */
-const char *rows_title(int column);
-
-/* "12.5", or "-" if it was not measured. */
-struct short_text rows_rate(const struct top_row *row, enum top_key key);
-
-/* Users' text: escape it. */
-struct phrase rows_text(const struct rows *rows, const struct top_row *row,
-			enum rows_text which);
-
+void top_cells_fill(struct top_cells *cells, const struct rows *rows,
+		    const struct top_row *row);
 /* The time, the source, the number of cgroups and the unit. */
 struct phrase rows_heading(const struct rows *rows, const struct meta *meta);
-
-/* Each prints at most @limit rows, or all for 0. They return 0 or -errno. */
+/* Prints at most @limit rows, or all for 0. Returns 0 or -errno. */
 int rows_print(const struct rows *rows, const struct meta *meta, size_t limit,
-	       FILE *out);
-int rows_print_json(const struct rows *rows, const struct meta *meta,
-		    size_t limit, FILE *out);
-
+	       bool json, FILE *out);
 /* The explanation and the histograms of the opened row. */
 int rows_print_opened(const struct rows *rows, const struct meta *meta,
 		      FILE *out);

@@ -1,37 +1,54 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "top/rows.h"
-#include "explain/advice.h"
 
 #define BIT(cat) (1U << (cat))
 
-static const struct {
-	const char *name;
-	unsigned int categories;
-} keys[TOP_KEYS] = {
-	[TOP_LOST] = { "lost" },
-	[TOP_TAKEN] = { "taken" },
-	[TOP_RUNDELAY] = { "rundelay", BIT(CAT_RUNDELAY) },
-	[TOP_THROTTLE] = { "throttle", BIT(CAT_THROTTLE) },
-	[TOP_IRQ] = { "irq", BIT(CAT_HARDIRQ) | BIT(CAT_SOFTIRQ) },
-	[TOP_LOCKS] = { "locks",
-			BIT(CAT_SPINLOCK) | BIT(CAT_MUTEX) | BIT(CAT_RWSEM) },
-	[TOP_CPU] = { "cpu" },
-	[TOP_NAME] = { "name" },
-};
+struct top_rate top_rates[TOP_MAX_RATES + 1];
+int nr_top_rates;
+struct phrase top_keys_help;
 
-const char *top_key_name(enum top_key key)
+static struct top_rate *add_rate(const char *name)
 {
-	return keys[key].name;
+	int known =
+		find_name(top_rates, nr_top_rates, sizeof(*top_rates), name);
+	struct top_rate *rate = &top_rates[nr_top_rates];
+
+	if (known >= 0)
+		return &top_rates[known];
+	*rate = (struct top_rate){ name, short_text("%s", name),
+				   short_text("%s_ms_per_s", name) };
+	for (char *c = rate->title.s; *c; c++)
+		*c = (char)toupper((unsigned char)*c);
+	phrase_join(&top_keys_help, ", ", name);
+	nr_top_rates++;
+	return rate;
+}
+
+static void __constructor list_rates(void)
+{
+	/* A narrow terminal drops columns from the right. */
+	static const char *const first[] = { "lost", "taken", "rundelay",
+					     "throttle", "irq" };
+
+	array_for_each(name, first, ARRAY_SIZE(first))
+		add_rate(*name);
+	for (int cat = 0; cat < CAT_KNOWN; cat++)
+		if (categories[cat].column)
+			add_rate(categories[cat].column)->categories |=
+				BIT(cat);
+	add_rate("cpu");
+	top_rates[nr_top_rates].name = "name";
+	phrase_add(&top_keys_help, " or name");
 }
 
 struct top_row *rows_add(struct rows *rows, const struct identity *id)
 {
-	struct top_row *row =
-		(struct top_row *)tree_find(&rows->tree, id->name);
+	struct top_row *row = name_map_find(&rows->tree.by_name, id->name);
 
 	if (row) {
 		row->removed = false;
@@ -96,7 +113,7 @@ static int keep_own(struct top_row *row, const struct snapshot *own)
 {
 	bool all = own->cpu_ns == row->delta.cpu_ns;
 
-	for (int cat = 0; cat < CAT_KNOWN; cat++)
+	for_each_category(cat)
 		all &= own->cat[cat].total_ns == row->delta.cat[cat].total_ns;
 	if (all && !row->node.children)
 		return 0;
@@ -132,16 +149,16 @@ static const struct snapshot *shown_span(const struct top_row *row)
 	return row->by_own && row->own ? row->own : &row->delta;
 }
 
-bool rows_at_least(const struct top_row *row, enum top_key key)
+bool rows_at_least(const struct top_row *row, int key)
 {
 	for (int cat = 0; cat < CAT_KNOWN; cat++)
-		if (keys[key].categories & BIT(cat) &&
+		if (top_rates[key].categories & BIT(cat) &&
 		    snapshot_at_least(&row->delta, cat))
 			return true;
 	return key == TOP_LOST && snapshot_stolen_at_least(&row->delta);
 }
 
-static bool measure(const struct top_row *row, enum top_key key, uint64_t *ns)
+static bool measure(const struct top_row *row, int key, uint64_t *ns)
 {
 	const struct snapshot *delta = shown_span(row);
 	bool present = false;
@@ -151,14 +168,14 @@ static bool measure(const struct top_row *row, enum top_key key, uint64_t *ns)
 	if (key == TOP_TAKEN) {
 		*ns = row->own_only ? row->node.own_taken_ns :
 				      row->node.taken_ns;
-		return delta->blame[CAT_RUNDELAY].present;
+		return delta->cat[CAT_RUNDELAY].blamed;
 	}
-	if (key == TOP_CPU) {
+	if (key == nr_top_rates - 1) {
 		*ns = delta->cpu_ns;
 		return delta->has_cpu;
 	}
 	for (int cat = 0; cat < CAT_KNOWN; cat++) {
-		if (keys[key].categories & BIT(cat) &&
+		if (top_rates[key].categories & BIT(cat) &&
 		    delta->cat[cat].present) {
 			*ns += delta->cat[cat].total_ns;
 			present = true;
@@ -171,7 +188,7 @@ static void set_rates(const struct rows *rows, struct top_row *row)
 {
 	row->by_own = rows->view.leaves;
 	row->own_only = rows->view.leaves && row->node.children;
-	for (int key = 0; key < TOP_RATES; key++) {
+	for (int key = 0; key < nr_top_rates; key++) {
 		uint64_t ns = 0;
 		bool known = measure(row, key, &ns) || ns;
 		/* A new cgroup can be blamed before it has an interval of its own. */
@@ -193,9 +210,9 @@ static int compare_rows(const void *left, const void *right, void *arg)
 {
 	const struct top_row *a = *(struct top_row *const *)left;
 	const struct top_row *b = *(struct top_row *const *)right;
-	enum top_key key = *(enum top_key *)arg;
+	int key = *(int *)arg;
 
-	if (key != TOP_NAME) {
+	if (key != nr_top_rates) {
 		/* fmax() turns an unknown rate into -1, below every known one. */
 		double x = fmax(a->rate[key], -1), y = fmax(b->rate[key], -1);
 
@@ -207,7 +224,7 @@ static int compare_rows(const void *left, const void *right, void *arg)
 
 static bool has_time(const struct top_row *row)
 {
-	for (int key = 0; key < TOP_CPU; key++)
+	for (int key = 0; key < nr_top_rates - 1; key++)
 		if (row->rate[key] > 0)
 			return true;
 	return false;
@@ -223,14 +240,13 @@ static bool is_shown(const struct top_view *view, const struct top_row *row)
 	if (row->removed && !row->delta.span_ns && !has_time(row))
 		return false;
 	return strcasestr(node->id.name, cgroup_name(view->filter)) ||
-	       strcasestr(word_container(&node->id).s, view->filter);
+	       strcasestr(container_name(&node->id).s, view->filter);
 }
 
 int rows_arrange(struct rows *rows)
 {
 	rows->nr_shown = 0;
-	if (array_reserve(&rows->shown, &rows->shown_cap, rows->tree.len + 1,
-			  sizeof(struct top_row *)))
+	if (array_reserve(rows->shown, rows->shown_cap, rows->tree.len + 1))
 		return -ENOMEM;
 	for (size_t i = 0; i < rows->tree.len; i++) {
 		struct top_row *row = (struct top_row *)rows->tree.node[i];
@@ -249,10 +265,10 @@ const struct culprit *rows_culprit(const struct top_row *row)
 	const struct snapshot *delta = shown_span(row);
 
 	/* Under a quota, a few waits would otherwise name a bystander. */
-	if (!delta->nr_culprits ||
-	    delta->culprit[0].ns <= delta->cat[CAT_THROTTLE].total_ns)
+	if (!delta->culprits.len ||
+	    delta->culprits.item[0].ns <= delta->cat[CAT_THROTTLE].total_ns)
 		return NULL;
-	return &delta->culprit[0];
+	return &delta->culprits.item[0];
 }
 
 void rows_free(struct rows *rows)

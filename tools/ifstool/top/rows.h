@@ -6,18 +6,24 @@
 #include "feed/tree.h"
 #include "explain/verdict.h"
 
-enum top_key {
+/* The rates are LOST, TAKEN, each column that categories name, and CPU. */
+enum {
 	TOP_LOST,
 	TOP_TAKEN,
-	TOP_RUNDELAY,
-	TOP_THROTTLE,
-	TOP_IRQ,
-	TOP_LOCKS,
-	TOP_CPU,
-	TOP_RATES, /* the keys above are in ms per second */
-	TOP_NAME = TOP_RATES,
-	TOP_KEYS,
+	TOP_MAX_RATES = CAT_KNOWN + 3
 };
+
+struct top_rate {
+	const char *name; /* as --sort takes it */
+	struct short_text title, key;
+	unsigned int categories; /* a bit for each that it sums */
+};
+
+/* After the last rate comes the key "name". */
+extern struct top_rate top_rates[TOP_MAX_RATES + 1];
+extern int nr_top_rates;
+/* "lost, taken, ... or name" */
+extern struct phrase top_keys_help;
 
 struct top_row {
 	struct tree_node node;
@@ -26,13 +32,13 @@ struct top_row {
 	bool removed; /* it stays for the interval in which it went */
 
 	/* After rows_arrange(): */
-	double rate[TOP_RATES]; /* NAN: not measured */
+	double rate[TOP_MAX_RATES]; /* NAN: not measured */
 	bool by_own; /* the rates are of its own time */
 	bool own_only; /* and it has children, which they leave out */
 };
 
 struct top_view {
-	enum top_key sort;
+	int sort;
 	bool leaves; /* a cgroup with children shows only its own time, if any */
 	char filter[128]; /* part of any of its names, in either case */
 };
@@ -48,9 +54,6 @@ struct rows {
 	struct top_row *opened; /* NULL once it is removed */
 	struct evidence evidence; /* of that row since it was opened */
 };
-
-/* "lost", as --sort takes it. */
-const char *top_key_name(enum top_key key);
 
 /* NULL if there is no memory. */
 struct top_row *rows_add(struct rows *rows, const struct identity *id);
@@ -69,7 +72,7 @@ int rows_arrange(struct rows *rows);
 int rows_open(struct rows *rows, struct top_row *row);
 
 /* Whether that rate is only a lower bound. */
-bool rows_at_least(const struct top_row *row, enum top_key key);
+bool rows_at_least(const struct top_row *row, int key);
 
 /* Who took the most from it, or NULL. */
 const struct culprit *rows_culprit(const struct top_row *row);

@@ -10,15 +10,11 @@
 #define NAME_ROOM 44 /* rates give way until the names have this much */
 #define FAR 1000000L
 
-static const char help[] =
+static const char help_head[] =
 	"Every figure is in ms of task time per second, descendants included.\n"
 	"A dash means that it was not measured, and > marks a lower bound.\n\n"
-	"LOST      stolen: rundelay, throttle, hardirq, softirq and spinlock\n"
-	"TAKEN     what other cgroups lost waiting for its CPU or its locks\n"
-	"RUNDELAY  waiting for a CPU\n"
-	"THROTTLE  held back by a CPU quota\n"
-	"IRQ       hardirq and softirq\n"
-	"LOCKS     spinlock, mutex and rwsem\n"
+	"LOST      stolen time: ";
+static const char help_keys[] =
 	"CPU       CPU time used; 1000 is one CPU\n\n"
 	"Up Down j k PgUp PgDn Home End   move\n"
 	"Enter                            open: verdict, culprits, histograms\n"
@@ -30,8 +26,42 @@ static const char help[] =
 	"q                                go back, or quit\n";
 
 struct layout {
-	int width[TOP_RATES + TOP_TEXTS]; /* 0: left out */
+	int width[TOP_MAX_RATES + TOP_TEXTS]; /* 0: left out */
 };
+
+static const char *title_of(int column)
+{
+	static const char *const texts[TOP_TEXTS] = { "CGROUP", "CONTAINER",
+						      "CULPRIT" };
+
+	return column < nr_top_rates ? top_rates[column].title.s :
+				       texts[column - nr_top_rates];
+}
+
+static struct phrase help(void)
+{
+	struct phrase text = {}, parts = {};
+
+	for_each_category(cat)
+		if (category_is(cat, CATEGORY_STOLEN))
+			phrase_join(&parts, ", ", category_name(cat));
+	text = phrase(
+		"%s%s\nTAKEN     what other cgroups lost waiting for its CPU or its locks\n",
+		help_head, parts.s);
+	for (int key = TOP_TAKEN + 1; key < nr_top_rates; key++) {
+		const char *title = title_of(key);
+
+		for_each_category(cat) {
+			if (!(top_rates[key].categories & 1U << cat))
+				continue;
+			phrase_add(&text, "%-9s %s: %s\n", title,
+				   category_name(cat), categories[cat].help);
+			title = "";
+		}
+	}
+	phrase_add(&text, "%s", help_keys);
+	return text;
+}
 
 static long clamp(long value, long low, long high)
 {
@@ -45,16 +75,16 @@ static long page_rows(void)
 }
 
 /* LOST, TAKEN and the sorted column always show. Returns the room left. */
-static int lay_out_rates(struct layout *layout, enum top_key sort)
+static int lay_out_rates(struct layout *layout, int sort)
 {
 	int room = screen_columns();
 
-	for (int key = 0; key < TOP_RATES; key++) {
-		layout->width[key] = (int)clamp((long)strlen(rows_title(key)),
+	for (int key = 0; key < nr_top_rates; key++) {
+		layout->width[key] = (int)clamp((long)strlen(title_of(key)),
 						RATE_WIDTH, FAR);
 		room -= layout->width[key] + 1;
 	}
-	for (int key = TOP_RATES - 1; key > TOP_TAKEN && room < NAME_ROOM;
+	for (int key = nr_top_rates - 1; key > TOP_TAKEN && room < NAME_ROOM;
 	     key--) {
 		if (key == (int)sort)
 			continue;
@@ -68,19 +98,22 @@ static int lay_out_rates(struct layout *layout, enum top_key sort)
 static void lay_out_texts(struct layout *layout, const struct tui *b,
 			  size_t end, int room)
 {
-	int *width = layout->width + TOP_RATES;
+	int *width = layout->width + nr_top_rates;
+	struct top_cells cells;
 
+	for (size_t i = b->first_row; i < end; i++) {
+		top_cells_fill(&cells, b->rows, b->rows->shown[i]);
+		for (int which = 0; which < TOP_TEXTS; which++)
+			width[which] =
+				(int)max_u64(width[which],
+					     screen_width(cells.text[which].s));
+	}
 	for (int which = 0; which < TOP_TEXTS; which++) {
-		for (size_t i = b->first_row; i < end; i++)
+		/* Without any container, that column is left out. */
+		if (width[which] || which != 1)
 			width[which] = (int)max_u64(
 				width[which],
-				screen_width(rows_text(b->rows,
-						       b->rows->shown[i], which)
-						     .s));
-		if (width[which] || which != TOP_TEXT_CONTAINER)
-			width[which] = (int)max_u64(
-				width[which],
-				strlen(rows_title(TOP_RATES + which)));
+				strlen(title_of(nr_top_rates + which)));
 		room -= width[which] + !!width[which];
 	}
 	for (; room < -1; room++) {
@@ -97,26 +130,28 @@ static void lay_out_texts(struct layout *layout, const struct tui *b,
 static void draw_row(const struct tui *b, const struct layout *layout, int line,
 		     const struct top_row *row, unsigned int style)
 {
+	struct top_cells cells;
 	int x = 0;
 
+	if (row)
+		top_cells_fill(&cells, b->rows, row);
 	screen_put(line, 0, screen_columns(), style, "");
-	for (int column = 0; column < TOP_RATES + TOP_TEXTS; column++) {
+	for (int column = 0; column < nr_top_rates + TOP_TEXTS; column++) {
 		int width = layout->width[column];
 		unsigned int look = style;
 
-		if (column < TOP_RATES)
+		if (column < nr_top_rates)
 			look |= SCREEN_ALIGN_RIGHT;
 		if (!row && column == (int)b->rows->view.sort)
 			look |= SCREEN_REVERSE;
-		if (!row)
-			screen_put(line, x, width, look, rows_title(column));
-		else if (column < TOP_RATES)
-			screen_put(line, x, width, look,
-				   rows_rate(row, column).s);
-		else
-			screen_put(
-				line, x, width, look | SCREEN_KEEP_TAIL,
-				rows_text(b->rows, row, column - TOP_RATES).s);
+		if (row && column >= nr_top_rates)
+			look |= SCREEN_KEEP_TAIL;
+		screen_put(
+			line, x, width, look,
+			row ? column_text(
+				      &cells.column[TOP_FIRST_SHOWN + column])
+					.s :
+			      title_of(column));
 		x += width + !!width;
 	}
 }
@@ -151,7 +186,7 @@ static void draw_list_status(const struct tui *b)
 		snprintf(
 			text, sizeof(text),
 			"By %s%s%s%s | Enter open  s sort  / filter  ? help  q quit",
-			top_key_name(view->sort),
+			top_rates[view->sort].name,
 			view->leaves ? ", leaves" : "",
 			*view->filter ? ", matching " : "", view->filter);
 	draw_status(text);
@@ -182,20 +217,11 @@ static long draw_lines(const char *text, long first)
 	long line = 0;
 
 	for (; *text; line++) {
-		size_t len = strcspn(text, "\n");
-		struct phrase part;
+		int len = (int)text_wrap(text, screen_columns());
 
-		if (len > (size_t)screen_columns()) {
-			const char *space =
-				memrchr(text, ' ', screen_columns() + 1);
-
-			len = space && space > text ? (size_t)(space - text) :
-						      strcspn(text, "\n ");
-		}
-		snprintf(part.s, sizeof(part.s), "%.*s", (int)len, text);
 		if (line - first < screen_lines() - 1)
 			screen_put((int)(line - first), 0, screen_columns(),
-				   SCREEN_PLAIN, part.s);
+				   SCREEN_PLAIN, phrase("%.*s", len, text).s);
 		text += len + !!text[len];
 	}
 	return line;
@@ -240,7 +266,7 @@ int tui_draw(struct tui *b)
 	if (b->mode == TUI_OPENED)
 		err = draw_opened(b);
 	else if (b->mode == TUI_HELP)
-		draw_page(b, help);
+		draw_page(b, help().s);
 	else
 		draw_list(b);
 	screen_end();
@@ -281,9 +307,9 @@ static void move_cursor(struct tui *b, long by)
 static bool change_view(struct top_view *view, int key)
 {
 	if (key == SCREEN_RIGHT || key == '>' || key == 's')
-		view->sort = (view->sort + 1) % TOP_KEYS;
+		view->sort = (view->sort + 1) % (nr_top_rates + 1);
 	else if (key == SCREEN_LEFT || key == '<')
-		view->sort = (view->sort + TOP_KEYS - 1) % TOP_KEYS;
+		view->sort = (view->sort + nr_top_rates) % (nr_top_rates + 1);
 	else if (key == 't')
 		view->sort = view->sort == TOP_TAKEN ? TOP_LOST : TOP_TAKEN;
 	else if (key == 'l')

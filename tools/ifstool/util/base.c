@@ -4,13 +4,11 @@
 
 #include "util/base.h"
 
-int array_reserve(void *items, size_t *cap, size_t want, size_t size)
+int array_grow(void *items, size_t *cap, size_t want, size_t size)
 {
 	size_t grown = max_u64(want, *cap + *cap / 2 + 4);
 	char *array;
 
-	if (want <= *cap)
-		return 0;
 	memcpy(&array, items, sizeof(array));
 	array = reallocarray(array, grown, size);
 	if (!array)
@@ -19,4 +17,15 @@ int array_reserve(void *items, size_t *cap, size_t want, size_t size)
 	memcpy(items, &array, sizeof(array));
 	*cap = grown;
 	return 0;
+}
+
+int find_name(const void *table, size_t nr, size_t size, const char *name)
+{
+	for (size_t i = 0; i < nr; i++) {
+		const char *const *row = table + i * size;
+
+		if (*row && !strcasecmp(*row, name))
+			return (int)i;
+	}
+	return -ENOENT;
 }

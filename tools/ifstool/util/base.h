@@ -32,10 +32,27 @@ static inline uint64_t sub_or_zero(uint64_t a, uint64_t b)
 	return a > b ? a - b : 0;
 }
 
+/* Makes room in @items, which has @cap, for @want. New room is zeroed. */
+#define array_reserve(items, cap, want) \
+	((size_t)(want) <= (cap) ?      \
+		 0 :                    \
+		 array_grow(&(items), &(cap), want, sizeof(typeof(*(items)))))
+int array_grow(void *items, size_t *cap, size_t want, size_t size);
+
+/* Appends @item. Like array_reserve(), it gives 0 or -ENOMEM. */
+#define array_push(items, len, cap, item) \
+	(array_reserve(items, cap, (len) + 1) ?: ((items)[(len)++] = (item), 0))
+
+/* @p points to each item in turn. The array must not move meanwhile. */
+#define array_for_each(p, items, len) \
+	for (typeof(&*(items)) p = (items); p && p != (items) + (len); p++)
+
 /*
- * Makes room for @want items of @size bytes. @items is the address of the
- * array's pointer. New room is zeroed. Returns 0 or -ENOMEM.
+ * In a table whose rows start with a name, finds @name in any letter case.
+ * Gives the row's index or -ENOENT.
  */
-int array_reserve(void *items, size_t *cap, size_t want, size_t size);
+#define table_find(table, name) \
+	find_name(table, ARRAY_SIZE(table), sizeof((table)[0]), name)
+int find_name(const void *table, size_t nr, size_t size, const char *name);
 
 #endif

@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "util/file.h"
 #include "util/parse.h"
@@ -23,7 +24,7 @@ void buffer_free(struct buffer *buf)
 
 int buffer_append(struct buffer *buf, const void *data, size_t len)
 {
-	if (array_reserve(&buf->data, &buf->cap, buf->len + len + 1, 1))
+	if (array_reserve(buf->data, buf->cap, buf->len + len + 1))
 		return -ENOMEM;
 	memcpy(buf->data + buf->len, data, len);
 	buf->len += len;
@@ -39,7 +40,7 @@ int file_read_fd(int fd, struct buffer *buf)
 	do {
 		if (buf->len > FILE_MAX_BYTES)
 			return -EFBIG;
-		if (array_reserve(&buf->data, &buf->cap, buf->len + 4097, 1))
+		if (array_reserve(buf->data, buf->cap, buf->len + 4097))
 			return -ENOMEM;
 		got = pread(fd, buf->data + buf->len, buf->cap - buf->len - 1,
 			    (off_t)buf->len);
@@ -67,17 +68,56 @@ int file_read(const char *path, struct buffer *buf)
 	return file_read_at(AT_FDCWD, path, buf);
 }
 
+struct phrase file_line(const char *path)
+{
+	struct buffer buf = {};
+	const char *text = file_read(path, &buf) ? "" : buf.data;
+	struct phrase line = phrase("%.*s", (int)strcspn(text, "\n"), text);
+
+	buffer_free(&buf);
+	return line;
+}
+
 int file_read_u64(const char *path, uint64_t *value)
 {
 	struct buffer buf = {};
 	int err = file_read(path, &buf);
 
-	if (!err && buf.data) {
-		buf.data[strcspn(buf.data, "\n")] = '\0';
-		err = parse_u64(buf.data, value);
-	}
+	if (!err)
+		err = parse_u64(strsep(&(char *){ buf.data }, "\n"), value);
 	buffer_free(&buf);
 	return err;
+}
+
+/* What is read from a pipe would be lost to its real reader. */
+struct phrase file_head(const char *path)
+{
+	struct phrase head = {};
+	struct stat st;
+	gzFile file;
+
+	if (!strcmp(path, "-") || stat(path, &st) || !S_ISREG(st.st_mode))
+		return head;
+	file = gzopen(path, "rbe");
+	gzread(file, head.s, sizeof(head.s) - 1);
+	gzclose(file);
+	return head;
+}
+
+size_t dir_list(const char *dir, const char *pattern, glob_t *list)
+{
+	char quoted[3 * PATH_MAX], *end = quoted;
+
+	for (size_t i = 0; dir[i] && i < PATH_MAX; i++) {
+		if (strchr("*?[{\\", dir[i]))
+			*end++ = '\\';
+		*end++ = dir[i];
+	}
+	/* Each alternative in leading braces brings its own slash. */
+	snprintf(end, PATH_MAX, "%s%s", strchr("/{", *pattern) ? "" : "/",
+		 pattern);
+	*list = (glob_t){};
+	return glob(quoted, GLOB_BRACE, NULL, list) ? 0 : list->gl_pathc;
 }
 
 int file_write(const char *path, const char *text)

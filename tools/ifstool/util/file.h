@@ -3,9 +3,11 @@
 #ifndef UTIL_FILE_H
 #define UTIL_FILE_H
 
+#include <glob.h>
 #include <limits.h>
 
 #include "util/base.h"
+#include "util/text.h"
 
 /* Start it zeroed and reuse it. After a read, @data ends with a NUL. */
 struct buffer {
@@ -25,6 +27,15 @@ int file_read_fd(int fd, struct buffer *buf);
 /* A file that holds one number. */
 int file_read_u64(const char *path, uint64_t *value);
 
+/* Its first line; "" if it cannot be read. */
+struct phrase file_line(const char *path);
+/* The start of a regular file, unpacked if it is gzip; else "". */
+struct phrase file_head(const char *path);
+/*
+ * Lists the paths DIR/PATTERN, and returns how many. Only @pattern has wildcards
+ * and braces. Call globfree() afterwards.
+ */
+size_t dir_list(const char *dir, const char *pattern, glob_t *list);
 /* One write() to an existing file, as kernel control files need. */
 int file_write(const char *path, const char *text);
 

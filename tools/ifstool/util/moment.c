@@ -7,11 +7,6 @@
 #include "util/moment.h"
 #include "util/parse.h"
 
-#define SECOND_NS ((int64_t)NSEC_PER_SEC)
-#define HOUR_NS (3600 * SECOND_NS)
-#define DAY_NS (24 * HOUR_NS)
-#define LAST_YEAR 2200 /* keeps differences within 64 bits */
-
 static const char *parse_date(const char *text, struct tm *tm)
 {
 	const char *rest = strptime(text, "%Y-%m-%d", tm) ?:
@@ -22,11 +17,21 @@ static const char *parse_date(const char *text, struct tm *tm)
 	return *rest && strchr("Tt ", *rest) ? rest + 1 : NULL;
 }
 
+int64_t take_fraction(const char **text)
+{
+	int64_t ns = 0, unit = SECOND_NS;
+
+	for ((*text)++; isdigit((unsigned char)**text); (*text)++) {
+		unit /= 10;
+		ns += (**text - '0') * unit;
+	}
+	return ns;
+}
+
 static const char *parse_clock(const char *text, int64_t *ns)
 {
 	struct tm tm = {};
 	const char *rest = strptime(text, "%H:%M:%S", &tm);
-	int64_t unit = SECOND_NS;
 	bool seconds = rest;
 
 	if (!rest)
@@ -34,21 +39,19 @@ static const char *parse_clock(const char *text, int64_t *ns)
 	if (!rest)
 		return NULL;
 	*ns = (tm.tm_hour * 3600L + tm.tm_min * 60L + tm.tm_sec) * SECOND_NS;
-	if (!seconds || (*rest != '.' && *rest != ','))
-		return rest;
-	while (isdigit((unsigned char)*++rest)) {
-		unit /= 10;
-		*ns += (*rest - '0') * unit;
-	}
+	if (seconds && (*rest == '.' || *rest == ','))
+		*ns += take_fraction(&rest);
 	return rest;
 }
 
-static int apply_zone(const char *text, int64_t *ns)
+int apply_zone(const char *text, int64_t *ns)
 {
 	struct tm tm = {};
 
 	text += strspn(text, " ");
-	if (!*text || !strcasecmp(text, "Z") || !strcasecmp(text, "UTC"))
+	if (!strncasecmp(text, "UTC", 3) || !strncasecmp(text, "GMT", 3))
+		text += 3;
+	if (!*text || !strcasecmp(text, "Z"))
 		return 0;
 	text = strptime(text, "%z", &tm);
 	if (!text || *text)
@@ -91,4 +94,14 @@ int64_t moment_offset(const struct moment *moment, int64_t start_wall_ns)
 		return moment->ns;
 	ns = (moment->ns - start_wall_ns % DAY_NS + HOUR_NS) % DAY_NS;
 	return (ns < 0 ? ns + DAY_NS : ns) - HOUR_NS;
+}
+
+bool range_holds(const struct time_range *range, int64_t offset_ns,
+		 int64_t start_wall_ns)
+{
+	return (!range->from.kind ||
+		offset_ns >= moment_offset(&range->from, start_wall_ns)) &&
+	       (!range->to.kind ||
+		offset_ns + range->to_excluded <=
+			moment_offset(&range->to, start_wall_ns));
 }

@@ -27,4 +27,31 @@ int moment_parse(const char *text, struct moment *moment);
  */
 int64_t moment_offset(const struct moment *moment, int64_t start_wall_ns);
 
+/* A part of a capture. Zeroed, it is the whole. */
+struct time_range {
+	struct moment from, to;
+	bool to_excluded; /* so that ranges which meet share no interval */
+};
+
+static inline bool range_is_whole(const struct time_range *range)
+{
+	return !range->to.kind && range->from.kind <= MOMENT_OFFSET &&
+	       !range->from.ns;
+}
+
+/* @offset_ns counts from @start_wall_ns. */
+bool range_holds(const struct time_range *range, int64_t offset_ns,
+		 int64_t start_wall_ns);
+
+/* For other parsers of times. */
+#define SECOND_NS ((int64_t)NSEC_PER_SEC)
+#define HOUR_NS (3600 * SECOND_NS)
+#define DAY_NS (24 * HOUR_NS)
+#define LAST_YEAR 2200 /* keeps differences within 64 bits */
+
+/* The digits after the point or comma at *@text, in ns. Moves past them. */
+int64_t take_fraction(const char **text);
+/* Makes *@ns UTC, where @text is nothing, Z, UTC, GMT or +01:00. 0 or -EINVAL. */
+int apply_zone(const char *text, int64_t *ns);
+
 #endif

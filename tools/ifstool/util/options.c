@@ -35,7 +35,7 @@ const char *opt_strings(const char *text, void *field)
 {
 	struct strings *list = field;
 
-	if (array_reserve(&list->item, &list->cap, list->len + 1, sizeof(text)))
+	if (array_reserve(list->item, list->cap, list->len + 1))
 		return "fewer values: out of memory";
 	return opt_string(text, &list->item[list->len++]);
 }
@@ -132,11 +132,8 @@ static const struct opt *find(const struct flat *flat, int value)
 
 static struct short_text spell(const struct opt *opt)
 {
-	struct short_text text = { { '-', opt->letter } };
-
-	if (opt->name)
-		snprintf(text.s, sizeof(text.s), "--%s", opt->name);
-	return text;
+	return opt->name ? short_text("--%s", opt->name) :
+			   short_text("-%c", opt->letter);
 }
 
 static int complain(const struct flat *flat, const char *word)
@@ -183,23 +180,16 @@ int options_parse(const struct opt *table, void *config, int argc, char **argv,
 
 static void print_wrapped(const char *text, int column, FILE *out)
 {
-	bool crowded = column > HELP_COLUMN - 2;
+	if (column > HELP_COLUMN - 2) {
+		fputc('\n', out);
+		column = 0;
+	}
+	for (; *text; column = 0) {
+		int len = (int)text_wrap(text, HELP_WIDTH - HELP_COLUMN);
 
-	while (*text) {
-		int len = (int)strcspn(text, " ");
-
-		if (crowded || column + 1 + len > HELP_WIDTH) {
-			fputc('\n', out);
-			column = 0;
-			crowded = false;
-		}
-		column +=
-			fprintf(out, "%*s%.*s",
-				column < HELP_COLUMN ? HELP_COLUMN - column : 1,
-				"", len, text);
+		fprintf(out, "%*s%.*s\n", HELP_COLUMN - column, "", len, text);
 		text += len + strspn(text + len, " ");
 	}
-	fputc('\n', out);
 }
 
 void options_print(const struct opt *table, FILE *out)

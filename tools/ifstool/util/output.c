@@ -134,6 +134,16 @@ static int fill(int fd, const struct buffer *content)
 	return close(fd) && !err ? -errno : err;
 }
 
+int output_publish(const char *draft, const char *path, int err,
+		   struct reason *why)
+{
+	if (!err && rename(draft, path))
+		err = failed(path, -errno, why);
+	if (err)
+		unlink(draft);
+	return err;
+}
+
 static int replace_file(const char *path, const struct buffer *content)
 {
 	sigset_t all, saved;
@@ -144,11 +154,8 @@ static int replace_file(const char *path, const struct buffer *content)
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, &saved);
 	fd = open_draft(path, &draft);
-	err = fill(fd, content);
-	if (!err && rename(draft.s, path))
-		err = -errno;
-	if (err && fd >= 0)
-		unlink(draft.s);
+	err = fd < 0 ? fd :
+		       output_publish(draft.s, path, fill(fd, content), NULL);
 	sigprocmask(SIG_SETMASK, &saved, NULL);
 	return err;
 }
@@ -164,6 +171,19 @@ int output_replace(const char *path, const struct buffer *content,
 	else
 		err = follow(path, &real) ?: replace_file(real.s, content);
 	return err ? failed(path, err, why) : 0;
+}
+
+int output_textfile(const char *path, const struct buffer *text,
+		    struct reason *why)
+{
+	struct stat st;
+
+	if (!lstat(path, &st) && !S_ISREG(st.st_mode))
+		return reason_set(
+			why, -EINVAL,
+			"--textfile %s: not a regular file, so it cannot be replaced; name a file that ends in .prom",
+			path);
+	return output_replace(path, text, why);
 }
 
 static int check_file(const char *path)

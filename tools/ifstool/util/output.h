@@ -17,6 +17,15 @@
 int output_replace(const char *path, const struct buffer *content,
 		   struct reason *why);
 
+/* The same for node_exporter's textfile collector: a regular file only. */
+int output_textfile(const char *path, const struct buffer *text,
+		    struct reason *why);
+/*
+ * Ends the work on a file that was written under the name @draft: without @err
+ * it becomes @path, and otherwise it is removed. Returns the first error.
+ */
+int output_publish(const char *draft, const char *path, int err,
+		   struct reason *why);
 /* Finds out, before long work, whether @path may be replaced. */
 int output_check(const char *path, struct reason *why);
 

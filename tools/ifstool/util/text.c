@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <limits.h>
 #include <locale.h>
 #include <math.h>
 #include <stdio.h>
@@ -87,10 +88,55 @@ const char *text_after(const char *text, const char *prefix)
 	return strncmp(text, prefix, len) ? NULL : text + len;
 }
 
+struct short_text short_text(const char *fmt, ...)
+{
+	struct short_text text;
+
+	format_args(text.s, sizeof(text.s), fmt);
+	return text;
+}
+
+struct phrase phrase(const char *fmt, ...)
+{
+	struct phrase text;
+
+	format_args(text.s, sizeof(text.s), fmt);
+	return text;
+}
+
+void phrase_add(struct phrase *to, const char *fmt, ...)
+{
+	size_t len = strlen(to->s);
+
+	format_args(to->s + len, sizeof(to->s) - len, fmt);
+}
+
+void phrase_join(struct phrase *to, const char *separator, const char *item)
+{
+	phrase_add(to, "%s%s", *to->s ? separator : "", item);
+}
+
+void text_line(FILE *out, const char *fmt, ...)
+{
+	char text[2 * PATH_MAX], safe[4 * sizeof(text)];
+
+	format_args(text, sizeof(text), fmt);
+	fprintf(out, "%s\n", text_safe(safe, sizeof(safe), text));
+}
+
+size_t text_wrap(const char *text, size_t width)
+{
+	size_t len = strcspn(text, "\n");
+	const char *space = len > width ? memrchr(text, ' ', width + 1) : NULL;
+
+	if (len <= width)
+		return len;
+	return space > text ? (size_t)(space - text) : strcspn(text, "\n ");
+}
+
 static struct short_text scaled(const char *prefix, double ns, bool up)
 {
 	static const char *const units[] = { "ns", "us", "ms", "s" };
-	struct short_text text;
 	size_t unit = 0;
 	double scale = 1;
 	int decimals;
@@ -107,9 +153,8 @@ static struct short_text scaled(const char *prefix, double ns, bool up)
 
 		ns = ceil(ns / step) * step;
 	}
-	snprintf(text.s, sizeof(text.s), "%s%.*f %s", prefix, decimals,
-		 ns / scale, units[unit]);
-	return text;
+	return short_text("%s%.*f %s", prefix, decimals, ns / scale,
+			  units[unit]);
 }
 
 struct short_text text_ns(double ns)
@@ -128,13 +173,10 @@ struct short_text text_utc(int64_t wall_ns)
 {
 	uint64_t ns = wall_ns < 0 ? 0 : wall_ns;
 	time_t seconds = (time_t)(ns / NSEC_PER_SEC);
-	struct short_text text;
+	char stamp[32];
 	struct tm tm;
-	size_t len;
 
-	len = strftime(text.s, sizeof(text.s), "%FT%T",
-		       gmtime_r(&seconds, &tm));
-	snprintf(text.s + len, sizeof(text.s) - len, ".%06" PRIu64 "Z",
-		 ns % NSEC_PER_SEC / NSEC_PER_USEC);
-	return text;
+	strftime(stamp, sizeof(stamp), "%FT%T", gmtime_r(&seconds, &tm));
+	return short_text("%s.%06" PRIu64 "Z", stamp,
+			  ns % NSEC_PER_SEC / NSEC_PER_USEC);
 }

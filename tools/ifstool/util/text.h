@@ -3,6 +3,9 @@
 #ifndef UTIL_TEXT_H
 #define UTIL_TEXT_H
 
+#include <stdarg.h>
+#include <stdio.h>
+
 #include "util/base.h"
 
 /*
@@ -25,8 +28,33 @@ const char *text_after(const char *text, const char *prefix);
 
 /* Returned by value, for use as an argument: printf("%s", text_ns(t).s). */
 struct short_text {
-	char s[40];
+	char s[72];
 };
+
+struct phrase {
+	char s[2048];
+};
+
+/* In a function that takes @fmt and "...". */
+#define format_args(buf, size, fmt)              \
+	do {                                     \
+		va_list args;                    \
+		va_start(args, fmt);             \
+		vsnprintf(buf, size, fmt, args); \
+		va_end(args);                    \
+	} while (0)
+
+/* Like snprintf(), these cut what does not fit. */
+__printf(1, 2) struct short_text short_text(const char *fmt, ...);
+__printf(1, 2) struct phrase phrase(const char *fmt, ...);
+__printf(2, 3) void phrase_add(struct phrase *to, const char *fmt, ...);
+/* Adds @item, after @separator unless it is the first. */
+void phrase_join(struct phrase *to, const char *separator, const char *item);
+
+/* Prints a line, made safe. */
+__printf(2, 3) void text_line(FILE *out, const char *fmt, ...);
+/* The bytes of @text for a line of @width: up to a space, or one long word. */
+size_t text_wrap(const char *text, size_t width);
 
 /* Three significant digits: "950 ns", "1.25 ms", "2.40 s". */
 struct short_text text_ns(double ns);

@@ -22,7 +22,8 @@ int ticker_catch(struct ticker *t, int signal)
 	return 0;
 }
 
-int ticker_open(struct ticker *t, uint64_t interval_ns, uint64_t duration_ns)
+int ticker_open(struct ticker *t, uint64_t interval_ns, uint64_t duration_ns,
+		struct reason *why)
 {
 	uint64_t now = clock_mono_ns();
 	struct sigaction hangup;
@@ -34,6 +35,7 @@ int ticker_open(struct ticker *t, uint64_t interval_ns, uint64_t duration_ns)
 		.end_ns = duration_ns ? now + duration_ns : 0,
 		.next_ns = interval_ns ? now + interval_ns : UINT64_MAX,
 		.signal_fd = -1,
+		.open = true,
 	};
 	pipe_guard_stdio();
 	pipe_set_end(t->end_ns);
@@ -44,9 +46,10 @@ int ticker_open(struct ticker *t, uint64_t interval_ns, uint64_t duration_ns)
 		sigaddset(&t->caught, SIGHUP);
 	t->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
 	err = t->timer_fd < 0 ? -errno : ticker_catch(t, SIGTERM);
-	if (err)
-		ticker_close(t);
-	return err;
+	if (!err)
+		return 0;
+	ticker_close(t);
+	return reason_set(why, err, "cannot set a timer: %s", strerror(-err));
 }
 
 static int arm(struct ticker *t)
@@ -65,7 +68,8 @@ static int expire(struct ticker *t)
 {
 	uint64_t now = clock_mono_ns(), late;
 
-	if (t->end_ns && now >= t->end_ns)
+	t->ending = t->end_ns && now >= t->end_ns;
+	if (t->ending)
 		return TICKER_END;
 	late = (now - t->next_ns) / t->interval_ns;
 	t->missed += late;
@@ -83,8 +87,9 @@ static int poll_all(struct ticker *t, struct pollfd *all, size_t nr)
 		return -errno;
 	if (all[0].revents && read(t->signal_fd, &info, sizeof(info)) > 0) {
 		t->signal = (int)info.ssi_signo;
-		if (t->signal == SIGINT || t->signal == SIGTERM ||
-		    t->signal == SIGHUP)
+		t->ending = t->signal == SIGINT || t->signal == SIGTERM ||
+			    t->signal == SIGHUP;
+		if (t->ending)
 			pipe_hurry();
 		return TICKER_SIGNAL;
 	}
@@ -95,7 +100,7 @@ static int poll_all(struct ticker *t, struct pollfd *all, size_t nr)
 	return all[1].revents ? expire(t) : TICKER_FD;
 }
 
-int ticker_wait(struct ticker *t, struct pollfd *fds, size_t nr_fds)
+static int next_event(struct ticker *t, struct pollfd *fds, size_t nr_fds)
 {
 	struct pollfd *all = calloc(nr_fds + 2, sizeof(*all));
 	int event;
@@ -111,9 +116,28 @@ int ticker_wait(struct ticker *t, struct pollfd *fds, size_t nr_fds)
 	return event;
 }
 
+int ticker_run(struct ticker *t, int (*fn)(void *ctx, enum ticker_event event),
+	       void *ctx, struct reason *why)
+{
+	int result = 0;
+
+	while (!result && !t->ending) {
+		int event = next_event(t, t->fds, t->nr_fds);
+
+		if (event < 0)
+			return reason_set(why, event, "cannot wait: %s",
+					  strerror(-event));
+		result = fn(ctx, event);
+	}
+	return result;
+}
+
 void ticker_close(struct ticker *t)
 {
 	struct signalfd_siginfo info;
+
+	if (!t->open)
+		return;
 
 	if (t->signal_fd >= 0) {
 		/* A second Ctrl-C must not cut the caller's clean-up short. */
@@ -123,7 +147,6 @@ void ticker_close(struct ticker *t)
 	}
 	if (t->timer_fd >= 0)
 		close(t->timer_fd);
-	t->signal_fd = -1;
-	t->timer_fd = -1;
+	t->open = false;
 	sigprocmask(SIG_SETMASK, &t->saved_mask, NULL);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* One wait for deadlines, stop signals and the caller's descriptors. */
+/* The event loop: deadlines, stop signals and the caller's descriptors. */
 #ifndef UTIL_TICKER_H
 #define UTIL_TICKER_H
 
@@ -7,6 +7,7 @@
 #include <signal.h>
 
 #include "util/base.h"
+#include "util/msg.h"
 
 enum ticker_event {
 	TICKER_TICK, /* a deadline passed */
@@ -22,6 +23,10 @@ struct ticker {
 	uint64_t next_ns;
 	uint64_t missed; /* deadlines skipped because the caller was late */
 	int signal;
+	bool ending; /* the duration is over, or a stop signal came */
+	struct pollfd *fds; /* the caller may set these once it is open */
+	size_t nr_fds;
+	bool open;
 	int timer_fd, signal_fd;
 	sigset_t caught;
 	sigset_t saved_mask; /* for a child to restore before exec */
@@ -33,14 +38,20 @@ struct ticker {
  * ticker_close(), and reports them as events. A duration of 0 is endless.
  * A stalled pipe holds up neither a signal nor the end: see util/pipe.h.
  */
-int ticker_open(struct ticker *t, uint64_t interval_ns, uint64_t duration_ns);
+int ticker_open(struct ticker *t, uint64_t interval_ns, uint64_t duration_ns,
+		struct reason *why);
 
 /* Reports one more signal, such as SIGWINCH or SIGCHLD. */
 int ticker_catch(struct ticker *t, int signal);
 
-/* Returns an enum ticker_event or -errno. @fds may be NULL. */
-int ticker_wait(struct ticker *t, struct pollfd *fds, size_t nr_fds);
+/*
+ * Gives @fn each event, up to the one that sets t->ending. Returns 0 then, or
+ * else the first result of @fn that is not 0.
+ */
+int ticker_run(struct ticker *t, int (*fn)(void *ctx, enum ticker_event event),
+	       void *ctx, struct reason *why);
 
+/* Accepts one that is zeroed or closed. */
 void ticker_close(struct ticker *t);
 
 #endif

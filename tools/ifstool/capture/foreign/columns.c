@@ -175,7 +175,7 @@ static int gather_row(struct columns *cols, struct input *in,
 		cols->unended = !input_take(in, in->at + len);
 		bytes += len + 1;
 		if (cols->failed)
-			return reason_set(why, -ENOMEM, "out of memory");
+			return no_memory(why);
 	}
 	if (cols->row_done)
 		return 0;

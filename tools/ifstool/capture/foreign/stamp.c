@@ -4,14 +4,11 @@
 #include <time.h>
 
 #include "capture/foreign/stamp.h"
+#include "util/moment.h"
 #include "util/parse.h"
 
 #define DIGITS "0123456789"
-#define SECOND ((int64_t)NSEC_PER_SEC)
-#define HOUR (3600 * SECOND)
-#define DAY (24 * HOUR)
 #define SERIAL_EPOCH 25569 /* 1970-01-01 as a spreadsheet's day number */
-#define LAST_YEAR 2200
 
 static bool matches(const char *text, const char *format, struct tm *tm)
 {
@@ -51,25 +48,13 @@ static int parse_date(const char *text, struct stamp *stamp)
 	/* Spreadsheets put a bare time of day on a day around 1900. */
 	stamp->dated = found && !stamp->unclear && day > 0;
 	if (stamp->dated)
-		stamp->ns += day * SECOND;
+		stamp->ns += day * SECOND_NS;
 	return found ? 0 : -EINVAL;
-}
-
-static int64_t take_fraction(const char **text)
-{
-	int64_t ns = 0, unit = SECOND;
-
-	for ((*text)++; isdigit((unsigned char)**text); (*text)++) {
-		unit /= 10;
-		ns += (**text - '0') * unit;
-	}
-	return ns;
 }
 
 /* What may follow the digits of a time: AM or PM, then a zone. */
 static int parse_suffix(const char *text, uint64_t hour, struct stamp *stamp)
 {
-	struct tm zone = {};
 
 	while (*text == ' ' || *text & 0x80)
 		text++;
@@ -77,16 +62,10 @@ static int parse_suffix(const char *text, uint64_t hour, struct stamp *stamp)
 		if (hour > 12)
 			return -EINVAL;
 		stamp->ns +=
-			12 * HOUR * ((tolower(*text) == 'p') - (hour == 12));
+			12 * HOUR_NS * ((tolower(*text) == 'p') - (hour == 12));
 		text += 2 + strspn(text + 2, " ");
 	}
-	if (!strncasecmp(text, "utc", 3) || !strncasecmp(text, "gmt", 3))
-		text += 3;
-	if (!*text || !strcasecmp(text, "z"))
-		return 0;
-	text = strptime(text, "%z", &zone);
-	stamp->ns -= zone.tm_gmtoff * SECOND;
-	return text && !*text ? 0 : -EINVAL;
+	return apply_zone(text, &stamp->ns);
 }
 
 static int parse_time_of_day(const char *text, struct stamp *stamp)
@@ -104,7 +83,7 @@ static int parse_time_of_day(const char *text, struct stamp *stamp)
 	}
 	if (hour > (stamp->coarse ? 59 : 24) || minute > 59 || second > 60)
 		return -EINVAL;
-	stamp->ns = (int64_t)(hour * 3600 + minute * 60 + second) * SECOND;
+	stamp->ns = (int64_t)(hour * 3600 + minute * 60 + second) * SECOND_NS;
 	stamp->fraction = *text == '.' || *text == ',';
 	if (stamp->fraction)
 		stamp->ns += take_fraction(&text);
@@ -128,14 +107,15 @@ static int parse_serial(const char *text, struct stamp *stamp)
 	if (*text || whole > 7000000000 || (whole > 1 && !stamp->dated))
 		return -EINVAL;
 	if (whole > 100000) {
-		stamp->ns = (int64_t)whole * SECOND + fraction;
+		stamp->ns = (int64_t)whole * SECOND_NS + fraction;
 		return 0;
 	}
 	/* Nine decimals of a day are good to 0.1 ms, and five to a second. */
-	unit = decimals >= 8 ? SECOND / 100 : SECOND;
+	unit = decimals >= 8 ? SECOND_NS / 100 : SECOND_NS;
 	stamp->ns = (fraction * 86400 + unit / 2) / unit * unit;
 	stamp->coarse = decimals < 5;
-	stamp->ns += ((int64_t)whole - (stamp->dated ? SERIAL_EPOCH : 0)) * DAY;
+	stamp->ns +=
+		((int64_t)whole - (stamp->dated ? SERIAL_EPOCH : 0)) * DAY_NS;
 	return 0;
 }
 
@@ -171,8 +151,8 @@ int stamp_parse(const char *text, struct stamp *stamp)
  */
 static bool second_lags(const struct stamp *stamp, int64_t step_ns)
 {
-	return stamp->fraction && step_ns < 0 && step_ns > -SECOND &&
-	       stamp->ns % SECOND <= 2 * SECOND / 100;
+	return stamp->fraction && step_ns < 0 && step_ns > -SECOND_NS &&
+	       stamp->ns % SECOND_NS <= 2 * SECOND_NS / 100;
 }
 
 bool stamp_clock_advance(struct stamp_clock *clock, const struct stamp *stamp)
@@ -184,14 +164,16 @@ bool stamp_clock_advance(struct stamp_clock *clock, const struct stamp *stamp)
 		*clock = (struct stamp_clock){ true, 0, stamp->ns, stamp->ns };
 		return false;
 	}
-	if (!stamp->dated && step_ns < -DAY / 2 && clock->days_ns < 10000 * DAY)
-		clock->days_ns += DAY;
-	else if (!stamp->dated && step_ns > DAY - 2 * HOUR && clock->days_ns)
-		clock->days_ns -= DAY;
+	if (!stamp->dated && step_ns < -DAY_NS / 2 &&
+	    clock->days_ns < 10000 * DAY_NS)
+		clock->days_ns += DAY_NS;
+	else if (!stamp->dated && step_ns > DAY_NS - 2 * HOUR_NS &&
+		 clock->days_ns)
+		clock->days_ns -= DAY_NS;
 	clock->wall_ns = stamp->ns + clock->days_ns +
-			 (second_lags(stamp, step_ns) ? SECOND : 0);
+			 (second_lags(stamp, step_ns) ? SECOND_NS : 0);
 	/* After a small step back, time stands until the stamps catch up. */
-	set_back = clock->wall_ns < clock->latest_ns - 2 * SECOND;
+	set_back = clock->wall_ns < clock->latest_ns - 2 * SECOND_NS;
 	if (clock->wall_ns > clock->latest_ns)
 		clock->mono_ns += clock->wall_ns - clock->latest_ns;
 	if (clock->wall_ns > clock->latest_ns || set_back)

@@ -21,18 +21,20 @@ struct flat_node {
 	int err;
 };
 
-static void release(struct subtree_node *node)
+static void release(void *node)
 {
-	struct flat_node *n = (struct flat_node *)node;
+	struct flat_node *n = node;
 
 	snapshot_free(&n->file);
 	snapshot_free(&n->below);
 	snapshot_free(&n->fresh);
+	subtree_release(node);
 }
 
 void flat_open(struct flat_reader *flat)
 {
-	*flat = (struct flat_reader){ { sizeof(struct flat_node), release } };
+	*flat = (struct flat_reader){ { sizeof(struct flat_node),
+					{ .release = release } } };
 	flat_next_round(flat);
 }
 

@@ -121,7 +121,6 @@ static int parse_blame(char *line, struct blame *blame)
 		{},
 	};
 
-	blame->present = true;
 	return parse_keys(line, keys);
 }
 
@@ -147,11 +146,12 @@ static int parse_culprit(char *line, int cat, struct snapshot *out)
 	if (parse_keys(line, keys))
 		return -EBADMSG;
 	if (kind < 0) {
-		out->blame[cat].other_ns += culprit.ns;
+		if (out->cat[cat].blamed)
+			out->cat[cat].blame->other_ns += culprit.ns;
 		return 0;
 	}
 	culprit.kind = kind;
-	return snapshot_add_culprit(out, &culprit);
+	return culprits_append(&out->culprits, &culprit);
 }
 
 int kernel_parse_culprits(char *text, struct snapshot *out)
@@ -162,10 +162,12 @@ int kernel_parse_culprits(char *text, struct snapshot *out)
 		char *line = take(&text, '\n');
 		int cat = category_find(take(&line, ' '));
 
-		if (cat < 0 || cat >= CAT_KNOWN)
+		if (cat < 0)
 			continue;
 		if (text_after(line, "total_ns="))
-			err = parse_blame(line, &out->blame[cat]);
+			err = blame_make(&out->cat[cat]) ?
+				      parse_blame(line, out->cat[cat].blame) :
+				      -ENOMEM;
 		else if (text_after(line, "kind="))
 			err = parse_culprit(line + strlen("kind="), cat, out);
 	}
@@ -212,7 +214,7 @@ static int parse_stat_row(const char *line, struct snapshot *out, int *section)
 	if (cat < 0)
 		return -EBADMSG;
 	out->cat[cat].present = true;
-	out->cat[cat].has_events = cat != CAT_STEAL;
+	out->cat[cat].has_events = !category_is(cat, CATEGORY_NO_EVENTS);
 	out->cat[cat].total_ns = total_ns;
 	return 0;
 }

@@ -156,7 +156,7 @@ static int kernel_add(struct source *src, const struct target *target,
 	int err;
 
 	if (!cg)
-		return reason_set(why, -ENOMEM, "out of memory");
+		return no_memory(why);
 	cg->target = target;
 	cg->fd = -1;
 	cg->culprits_fd = -1;
@@ -254,9 +254,8 @@ static int kernel_trigger(struct source *src, void *handle,
 	struct kernel_cgroup *cg = handle;
 	int fd, err;
 
-	if (array_reserve(&cg->trigger_fd, &cg->trigger_cap,
-			  cg->nr_triggers + 1, sizeof(fd)))
-		return reason_set(why, -ENOMEM, "out of memory");
+	if (array_reserve(cg->trigger_fd, cg->trigger_cap, cg->nr_triggers + 1))
+		return no_memory(why);
 	fd = target_open_on(cg->target, cg->hier, TRIGGER, O_RDWR);
 	if (fd < 0)
 		return reason_set(why, fd == -ENOENT ? -EOPNOTSUPP : fd,
@@ -305,27 +304,6 @@ static int survey(struct source *src, struct reason *why)
 	return err;
 }
 
-static int survey_root(struct source *src, struct reason *why)
-{
-	struct target_error error;
-	struct target *root;
-	struct host *host;
-	int err = host_open(sysroot(), &host, &error);
-
-	if (err)
-		return reason_set(why, err, "%s", error.text);
-	err = target_find(host, "/", &root, &error);
-	if (err) {
-		reason_set(why, err, "%s", error.text);
-	} else {
-		src->probe = root;
-		err = survey(src, why);
-		target_free(root);
-	}
-	host_close(host);
-	return err;
-}
-
 static void kernel_close(struct source *src)
 {
 	struct kernel *k = src->priv;
@@ -341,10 +319,10 @@ static int kernel_open(struct source *src, struct reason *why)
 	int err;
 
 	if (!k)
-		return reason_set(why, -ENOMEM, "out of memory");
+		return no_memory(why);
 	src->priv = k;
 	flat_open(&k->flat);
-	err = src->probe ? survey(src, why) : survey_root(src, why);
+	err = survey(src, why);
 	if (err)
 		kernel_close(src);
 	return err;
@@ -353,6 +331,7 @@ static int kernel_open(struct source *src, struct reason *why)
 static struct source_ops kernel_ops = {
 	.name = "kernel",
 	.priority = 30,
+	.categories = ~0U,
 	.open = kernel_open,
 	.close = kernel_close,
 	.add = kernel_add,

@@ -1,39 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cgroup/cpu_stat.h"
 #include "source/procfs/quota.h"
-
-static int compare_dirs(const void *a, const void *b)
-{
-	return strcmp(((const struct quota *)a)->dir,
-		      ((const struct quota *)b)->dir);
-}
-
-static struct quota *find_or_add(struct quotas *quotas, const char *dir)
-{
-	struct quota key = { (char *)dir }, *quota;
-	struct quota **slot = tfind(&key, &quotas->by_dir, compare_dirs);
-
-	if (slot)
-		return *slot;
-	if (array_reserve(&quotas->all, &quotas->cap, quotas->nr + 1,
-			  sizeof(void *)))
-		return NULL;
-	quota = calloc(1, sizeof(*quota));
-	if (quota)
-		quota->dir = strdup(dir);
-	if (quota && quota->dir &&
-	    tsearch(quota, &quotas->by_dir, compare_dirs))
-		return quotas->all[quotas->nr++] = quota;
-	if (quota)
-		free(quota->dir);
-	free(quota);
-	return NULL;
-}
 
 static bool read_throttled(struct quotas *quotas, const char *dir,
 			   const char *file, uint64_t *ns)
@@ -49,22 +20,23 @@ static bool read_throttled(struct quotas *quotas, const char *dir,
 static bool read_quota(struct quotas *quotas, struct quota *quota, bool born)
 {
 	uint64_t ns = 0, usage_ns = 0;
-	bool local = read_throttled(quotas, quota->dir, "cpu.stat.local", &ns);
-	bool seen = quota->round;
+	bool local = read_throttled(quotas, quota->entry.name, "cpu.stat.local",
+				    &ns);
+	bool seen = quota->entry.round;
 
-	quota->known = local ||
-		       read_throttled(quotas, quota->dir, "cpu.stat", &ns);
+	quota->known = local || read_throttled(quotas, quota->entry.name,
+					       "cpu.stat", &ns);
 	seen &= ns >= quota->throttled_ns;
 	quota->most_ns = seen ? ns - quota->throttled_ns : ns;
 	quota->held_ns = seen || born ? quota->most_ns : 0;
 	quota->throttled_ns = ns;
-	quota->has_usage =
-		quota->known &&
-		!cpu_stat_usage_at(quota->dir, &quotas->text, &usage_ns) &&
-		seen;
+	quota->has_usage = quota->known &&
+			   !cpu_stat_usage_at(quota->entry.name, &quotas->text,
+					      &usage_ns) &&
+			   seen;
 	quota->used_ns = sub_or_zero(usage_ns, quota->usage_ns);
 	quota->usage_ns = usage_ns;
-	quota->round = quotas->round;
+	quota->entry.round = quotas->all.round;
 	return local;
 }
 
@@ -72,11 +44,12 @@ static bool read_quota(struct quotas *quotas, struct quota *quota, bool born)
 struct quota *quota_get(struct quotas *quotas, const char *top, const char *dir,
 			bool born)
 {
-	struct quota *quota = find_or_add(quotas, dir);
+	struct quota *quota =
+		round_table_get(&quotas->all, 0, dir, sizeof(*quota));
 	const char *slash = strrchr(dir, '/');
 	char *above;
 
-	if (!quota || quota->round == quotas->round)
+	if (!quota || quota->entry.round == quotas->all.round)
 		return quota;
 	quota->parent = NULL;
 	if (read_quota(quotas, quota, born) || strlen(dir) <= strlen(top))
@@ -102,32 +75,8 @@ uint64_t quota_held_alone(const struct quota *quota, uint64_t used_ns)
 	return held_ns;
 }
 
-static void sweep(struct quotas *quotas, uint64_t keep_round)
-{
-	size_t kept = 0;
-
-	for (size_t i = 0; i < quotas->nr; i++) {
-		struct quota *quota = quotas->all[i];
-
-		if (quota->round == keep_round) {
-			quotas->all[kept++] = quota;
-			continue;
-		}
-		tdelete(quota, &quotas->by_dir, compare_dirs);
-		free(quota->dir);
-		free(quota);
-	}
-	quotas->nr = kept;
-}
-
-void quotas_next_round(struct quotas *quotas)
-{
-	sweep(quotas, quotas->round++);
-}
-
 void quotas_free(struct quotas *quotas)
 {
-	sweep(quotas, UINT64_MAX);
-	free(quotas->all);
+	round_table_free(&quotas->all);
 	buffer_free(&quotas->text);
 }

@@ -4,12 +4,12 @@
 #define SOURCE_PROCFS_QUOTA_H
 
 #include "util/file.h"
+#include "util/round_table.h"
 
 /* A cgroup of the hierarchy that has the cpu controller. */
 struct quota {
-	char *dir;
+	struct round_entry entry; /* by directory */
 	struct quota *parent; /* NULL at the top, or where it adds nothing */
-	uint64_t round;
 	bool known; /* it or an ancestor counts throttling */
 	bool has_usage;
 
@@ -24,15 +24,9 @@ struct quota {
 
 /* Start it zeroed. */
 struct quotas {
-	struct quota **all;
-	size_t nr, cap;
-	void *by_dir;
-	uint64_t round;
+	struct round_table all;
 	struct buffer text;
 };
-
-/* Frees those that the last round did not ask for. */
-void quotas_next_round(struct quotas *quotas);
 
 /*
  * The cgroup at @dir, below the mount point @top, read once a round. @born says

@@ -146,7 +146,7 @@ static int quota_of_thread(struct procfs *procfs, struct thread *t,
 	if (hier != t->hier && t->quota && !thread_was_active(t)) {
 		t->quota = quota_get(&procfs->quotas,
 				     procfs->host->mount[hier].dir,
-				     t->quota->dir, false);
+				     t->quota->entry.name, false);
 		return t->quota ? 0 : -ENOMEM;
 	}
 	if (hier != t->hier && !host_path_of(procfs->host, t->tid, hier, path))
@@ -232,8 +232,9 @@ static bool holds_only(const struct quota *quota, size_t nr)
 	size_t count = 0;
 	struct stat st;
 
-	return !stat(quota->dir, &st) && st.st_nlink == 2 &&
-	       !target_list_tasks(quota->dir, "tasks", count_task, &count) &&
+	return !stat(quota->entry.name, &st) && st.st_nlink == 2 &&
+	       !target_list_tasks(quota->entry.name, "tasks", count_task,
+				  &count) &&
 	       count == nr;
 }
 
@@ -419,7 +420,7 @@ static int procfs_refresh(struct source *src)
 
 	subtrees_next_round(&procfs->trees);
 	threads_next_round(&procfs->threads);
-	quotas_next_round(&procfs->quotas);
+	round_table_next(&procfs->quotas.all);
 	return 0;
 }
 
@@ -517,18 +518,13 @@ static int procfs_open(struct source *src, struct reason *why)
 	struct stat ns;
 
 	if (!procfs)
-		return reason_set(why, -ENOMEM, "%s", strerror(ENOMEM));
-	procfs->trees.node_size = sizeof(struct procfs_group);
+		return no_memory(why);
+	procfs->trees = (struct subtrees){ sizeof(struct procfs_group),
+					   { .release = subtree_release } };
 	procfs->has_schedstat = thread_is_readable(&procfs->threads, "self");
 	procfs->in_pid_namespace =
 		!stat(sysroot_path("/proc/self/ns/pid").s, &ns) &&
 		ns.st_ino != FIRST_PID_NAMESPACE;
-	for (int cat = 0; cat < CAT_KNOWN; cat++)
-		if (cat != CAT_RUNDELAY && cat != CAT_THROTTLE)
-			src->absent[cat] =
-				"procfs does not count it by cgroup; use the bpf source, as root, or the patched kernel";
-	src->no_culprits =
-		"procfs cannot tell who took the time; use the bpf source, as root, or the patched kernel";
 	src->priv = procfs;
 	return procfs_refresh(src);
 }
@@ -548,6 +544,11 @@ static struct source_ops procfs_source = {
 	.name = "procfs",
 	.priority = 10,
 	.note = "coarser: totals of rundelay and throttle only, from schedstat, PSI and cpu.stat",
+	.categories = 1U << CAT_RUNDELAY | 1U << CAT_THROTTLE,
+	.lacks =
+		"procfs does not count it by cgroup; use the bpf source, as root, or the patched kernel",
+	.lacks_culprits =
+		"procfs cannot tell who took the time; use the bpf source, as root, or the patched kernel",
 	.open = procfs_open,
 	.close = procfs_close,
 	.add = procfs_add,

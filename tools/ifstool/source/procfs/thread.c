@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -20,15 +19,6 @@ struct thread_listing {
 	size_t hidden;
 };
 
-static int compare_ids(const void *left, const void *right)
-{
-	const struct thread *a = left, *b = right;
-
-	if (a->hier != b->hier)
-		return a->hier < b->hier ? -1 : 1;
-	return (a->tid > b->tid) - (a->tid < b->tid);
-}
-
 static int read_schedstat(struct threads *threads, pid_t tid,
 			  struct schedstat *stat)
 {
@@ -45,23 +35,6 @@ bool thread_is_readable(struct threads *threads, const char *tid)
 	       !cpu_stat_parse_schedstat(threads->text.data, &stat);
 }
 
-static struct thread *find_or_add(struct threads *threads, enum hier hier,
-				  pid_t tid)
-{
-	struct thread key = { hier, tid }, *t;
-	struct thread **slot = tfind(&key, &threads->by_id, compare_ids);
-
-	if (slot)
-		return *slot;
-	t = malloc(sizeof(*t));
-	if (t)
-		*t = key;
-	if (t && tsearch(t, &threads->by_id, compare_ids))
-		return t;
-	free(t);
-	return NULL;
-}
-
 static int add_thread(pid_t tid, void *arg)
 {
 	struct thread_listing *listing = arg;
@@ -73,20 +46,22 @@ static int add_thread(pid_t tid, void *arg)
 		listing->hidden++;
 		return 0;
 	}
-	if (array_reserve(&threads->listed, &threads->cap, threads->nr + 1,
-			  sizeof(void *)))
+	if (array_reserve(threads->listed, threads->cap, threads->nr + 1))
 		return -ENOMEM;
-	t = find_or_add(threads, listing->node->hier, tid);
-	if (!t || t->round == threads->round)
+	t = round_table_get(&threads->all, tid, hier_name(listing->node->hier),
+			    sizeof(*t));
+	if (!t || t->entry.round == threads->all.round)
 		return t ? 0 : -ENOMEM;
 	/* Its number was used again. */
 	if (stat.run_ns < t->now.run_ns || stat.wait_ns < t->now.wait_ns)
-		*t = (struct thread){ t->hier, tid };
+		*t = (struct thread){ t->entry };
+	t->hier = listing->node->hier;
+	t->tid = tid;
 	t->before = t->now;
 	t->now = stat;
 	t->last_node = t->node;
 	t->node = listing->node;
-	t->round = threads->round;
+	t->entry.round = threads->all.round;
 	threads->listed[threads->nr++] = t;
 	return 0;
 }
@@ -154,30 +129,16 @@ bool thread_is_runnable(struct threads *threads, const struct thread *t)
 
 void threads_next_round(struct threads *threads)
 {
-	struct thread **spare = threads->earlier;
-	size_t spare_cap = threads->earlier_cap;
-
-	for (size_t i = 0; i < threads->nr_earlier; i++) {
-		if (spare[i]->round == threads->round)
-			continue;
-		tdelete(spare[i], &threads->by_id, compare_ids);
-		free(spare[i]);
-	}
-	threads->earlier = threads->listed;
-	threads->earlier_cap = threads->cap;
-	threads->nr_earlier = threads->nr;
-	threads->listed = spare;
-	threads->cap = spare_cap;
+	round_table_next(&threads->all);
 	threads->nr = 0;
 	threads->before_boot_ns = threads->now_boot_ns;
 	threads->now_boot_ns = clock_ns(CLOCK_BOOTTIME);
-	threads->round++;
 }
 
 void threads_free(struct threads *threads)
 {
-	tdestroy(threads->by_id, free);
+	round_table_free(&threads->all);
 	free(threads->listed);
-	free(threads->earlier);
+
 	buffer_free(&threads->text);
 }

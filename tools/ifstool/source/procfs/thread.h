@@ -8,9 +8,9 @@
 #include "util/file.h"
 
 struct thread {
+	struct round_entry entry;
 	enum hier hier; /* a hybrid host lists it in two */
 	pid_t tid;
-	uint64_t round;
 	struct schedstat now, before;
 	struct subtree_node *node;
 	struct subtree_node
@@ -22,10 +22,7 @@ struct thread {
 struct threads {
 	struct thread **listed; /* in this round, in order */
 	size_t nr, cap;
-	struct thread **earlier; /* in the last */
-	size_t nr_earlier, earlier_cap;
-	void *by_id;
-	uint64_t round;
+	struct round_table all;
 	uint64_t now_boot_ns, before_boot_ns; /* when those rounds began */
 	struct buffer text;
 };

@@ -112,7 +112,7 @@ synth many.csv --cgroups 3 rundelay=200:50000
 mkdir empty
 refuses "many cgroups need -G" 'several cgroups .*-G' "$IFSTOOL" diff many.csv many.csv
 exits "-G chooses one" 0 'rundelay.time 20.0 ms/s' many.csv many.csv -G /shop/checkout/2
-refuses "a wrong -G lists them" 'it holds shop/checkout/1' "$IFSTOOL" diff many.csv many.csv -G x
+refuses "a wrong -G lists them" "it has 'shop/checkout/1' and others" "$IFSTOOL" diff many.csv many.csv -G x
 refuses "an empty folder" 'empty: no .csv' "$IFSTOOL" diff base empty
 refuses "a missing path" 'absent: No such file' "$IFSTOOL" diff base absent
 refuses "one side alone" 'nothing to compare' "$IFSTOOL" diff -b base

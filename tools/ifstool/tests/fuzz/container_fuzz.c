@@ -54,13 +54,12 @@ static void scan(const struct path *file, const void *data, size_t size)
 {
 	int fd = open(file->s, O_WRONLY | O_CREAT | O_EXCL, 0600);
 	struct host host = { .sysroot = top.s };
-	struct target_labels labels;
 
 	if (fd < 0)
 		return;
 	if (write(fd, data, size) == (ssize_t)size) {
-		target_labels(&host, "docker/" ID, &labels);
-		assert(!strcmp(labels.id, ID));
+		assert(!strcmp(host_identify(&host, "docker/" ID).container_id,
+			       ID));
 		container_index_free(host.containers);
 	}
 	close(fd);

@@ -9,7 +9,6 @@
 static void check(const struct irq_table *before, const struct irq_table *now)
 {
 	struct irq_counts counts = {};
-	char title[IRQ_TITLE_MAX];
 	size_t rows[3], nr;
 	uint64_t sum = 0;
 
@@ -21,7 +20,7 @@ static void check(const struct irq_table *before, const struct irq_table *now)
 	for (size_t i = 0; i < nr; i++) {
 		assert(!i || counts.rows[rows[i - 1]].total >=
 				     counts.rows[rows[i]].total);
-		irq_row_title(&now->rows[rows[i]], title, sizeof(title));
+		irq_row_title(&now->rows[rows[i]]);
 	}
 	irq_counts_free(&counts);
 }

@@ -23,9 +23,9 @@ static void render(struct result *result)
 	gnuplot_write(result, GNUPLOT_SVG, out);
 	if (result->all.nr_sides == NR_SIDES && result->all.nr_subjects == 1 &&
 	    result->all.subjects->side[SIDE_CURR].pooled) {
-		diff_print_table(result, &all, out);
-		diff_print_markdown(result, &all, out);
-		diff_print_json(result, &all, out);
+		diff_print(result, &all, DIFF_TABLE, out);
+		diff_print(result, &all, DIFF_MARKDOWN, out);
+		diff_print(result, &all, DIFF_JSON, out);
 	}
 	fclose(out);
 }

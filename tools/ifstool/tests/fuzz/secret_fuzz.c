@@ -11,7 +11,7 @@ static void hide_twice(enum secret which, const char *text)
 {
 	struct meta meta = {};
 
-	meta_set(&meta, secret_key(which), "%s", text);
+	meta_text(&meta, secret_key(which), text);
 	assert(!secret_hide(&meta, which));
 	assert(strlen(meta_get(&meta, secret_key(which))) <= strlen(text));
 	assert(!secret_hide(&meta, which));

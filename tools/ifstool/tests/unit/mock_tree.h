@@ -51,7 +51,7 @@ __printf(2, 3) static inline void tree_write(const char *path, const char *fmt,
 static inline struct host *tree_open(void)
 {
 	static struct path dir = { "/tmp/ifstool-tree-XXXXXX" };
-	struct target_error error;
+	struct reason error;
 	struct host *host;
 
 	ck_assert_ptr_nonnull(mkdtemp(dir.s));

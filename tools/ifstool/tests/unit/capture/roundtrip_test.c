@@ -43,17 +43,17 @@ static void grow_blame(struct snapshot *s, uint64_t *seed)
 
 	like.name = names[like.entry];
 	like.id = like.entry + 7;
-	s->blame[CAT_RUNDELAY].present = true;
-	s->blame[CAT_RUNDELAY].total_ns += 5;
-	c = snapshot_match_culprit(s, &like);
+	blame_make(&s->cat[CAT_RUNDELAY]);
+	s->cat[CAT_RUNDELAY].blame->total_ns += 5;
+	c = culprits_match(&s->culprits, &like);
 	if (!c) {
-		snapshot_add_culprit(s, &like);
+		culprits_append(&s->culprits, &like);
 	} else if (unit_random(seed) % 4) {
 		c->ns += 5;
 		c->samples++;
 	} else {
 		free(c->name);
-		*c = s->culprit[--s->nr_culprits];
+		*c = s->culprits.item[--s->culprits.len];
 	}
 }
 
@@ -117,14 +117,14 @@ static int compare(void *ctx, struct capture_cgroup *cg,
 	ck_assert(now->mono_ns == want->mono_ns &&
 		  now->wall_ns == want->wall_ns &&
 		  now->cpu_ns == want->cpu_ns &&
-		  now->nr_culprits == want->nr_culprits);
-	ck_assert(now->blame[CAT_RUNDELAY].total_ns ==
-		  want->blame[CAT_RUNDELAY].total_ns);
+		  now->culprits.len == want->culprits.len);
+	ck_assert(blame_of(&now->cat[CAT_RUNDELAY]).total_ns ==
+		  blame_of(&want->cat[CAT_RUNDELAY]).total_ns);
 	for_each_category(cat)
 		expect_category(&now->cat[cat], &want->cat[cat]);
-	for (size_t i = 0; i < want->nr_culprits; i++) {
-		const struct culprit *w = &want->culprit[i];
-		const struct culprit *c = snapshot_match_culprit(now, w);
+	for (size_t i = 0; i < want->culprits.len; i++) {
+		const struct culprit *w = &want->culprits.item[i];
+		const struct culprit *c = culprits_match(&now->culprits, w);
 
 		ck_assert(c && c->ns == w->ns && c->samples == w->samples &&
 			  c->id == w->id && !strcmp(c->name, w->name));

@@ -19,10 +19,8 @@ static void name_both(const char *docker, const char *podman)
 
 static void assert_name(struct host *host, const char *cgroup, const char *name)
 {
-	struct target_labels labels;
 
-	target_labels(host, cgroup, &labels);
-	ck_assert_str_eq(labels.container, name);
+	ck_assert_str_eq(host_identify(host, cgroup).container, name);
 }
 
 TEST(a_renamed_container_gets_its_new_name)

@@ -46,10 +46,10 @@ static void make(const char *name)
 static struct target_set *open_set(struct host *host, unsigned int max_depth,
 				   const char *first, const char *second)
 {
-	struct target_spec specs[] = { { TARGET_CGROUP, first },
-				       { TARGET_CGROUP, second } };
-	struct target_request request = { specs, second ? 2 : 1, max_depth };
-	struct target_error error;
+	const char *names[] = { first, second };
+	struct selection request = { { names, second ? 2 : 1 },
+				     .max_depth = max_depth };
+	struct reason error;
 	struct target_set *set;
 
 	ck_assert_int_eq(target_set_open(host, &request, &set, &error), 0);
@@ -73,7 +73,7 @@ TEST(descendants_come_parents_first_and_go_children_first)
 	tree_delete(CG "/a");
 	changes = refresh(set);
 	ck_assert_str_eq(changes.log, "-a/b/c -a/b -a ");
-	ck_assert_uint_eq(set->nr_named, 0);
+	ck_assert_uint_eq(set->nr, 0);
 	target_set_close(set);
 	tree_close(host);
 }

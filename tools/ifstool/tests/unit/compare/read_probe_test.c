@@ -47,8 +47,8 @@ TEST(gaps_are_split_from_the_loop_and_into_their_parts)
 	/* A task and its cgroup are the same time, so only one is stacked. */
 	ck_assert(blamed(tl, "tasks", "gzip") == 900 &&
 		  !blamed(tl, "tasks", "/batch"));
-	ck_assert(timeline_get(tl, "samples")->must_match &&
-		  !timeline_get(tl, "kernel")->must_match);
+	ck_assert(meta_find(&tl->settings, "samples")->flags &&
+		  !meta_find(&tl->settings, "kernel")->flags);
 	timeline_free(tl);
 }
 

@@ -75,9 +75,9 @@ static void read_table(const struct blame_table *table, uint64_t total_ns,
 
 static uint64_t blamed_on(const struct snapshot *s, uint64_t id)
 {
-	for (size_t i = 0; i < s->nr_culprits; i++)
-		if (s->culprit[i].id == id)
-			return s->culprit[i].ns;
+	for (size_t i = 0; i < s->culprits.len; i++)
+		if (s->culprits.item[i].id == id)
+			return s->culprits.item[i].ns;
 	return 0;
 }
 
@@ -100,17 +100,18 @@ TEST(blame_is_bounded_and_never_overstates_a_culprit)
 		}
 		blame_table_fade(&table);
 		read_table(&table, total_ns + 77, &s);
-		ck_assert_uint_le(s.nr_culprits, BLAME_TABLE_ENTRIES);
+		ck_assert_uint_le(s.culprits.len, BLAME_TABLE_ENTRIES);
 		for (uint64_t id = 0; id < 100; id++) {
 			ck_assert_uint_le(blamed_on(&s, id), true_ns[id]);
 			named_ns += blamed_on(&s, id);
 		}
-		ck_assert_uint_eq(named_ns + s.blame[CAT_RUNDELAY].other_ns,
-				  total_ns);
-		ck_assert_int_eq(s.blame[CAT_RUNDELAY].unknown_ns, 77);
+		ck_assert_uint_eq(
+			named_ns + blame_of(&s.cat[CAT_RUNDELAY]).other_ns,
+			total_ns);
+		ck_assert_int_eq(blame_of(&s.cat[CAT_RUNDELAY]).unknown_ns, 77);
 	}
 	snapshot_free(&s);
-	blame_table_free(&table);
+	culprits_free(&table.culprits);
 }
 
 TEST(a_new_hog_displaces_old_giants_and_survives_small_fry)
@@ -128,7 +129,7 @@ TEST(a_new_hog_displaces_old_giants_and_survives_small_fry)
 	read_table(&table, table.known_ns, &s);
 	ck_assert_uint_eq(blamed_on(&s, 99), 20 * MS);
 	snapshot_free(&s);
-	blame_table_free(&table);
+	culprits_free(&table.culprits);
 }
 
 TEST(an_event_trigger_fires_once_for_its_own_category)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "explain/advice.h"
+#include "explain/verdict.h"
 #include "tests/unit/unit.h"
 
 #define MS NSEC_PER_MSEC
@@ -14,18 +14,18 @@ static void lose(int cat, uint64_t events, uint64_t each_ns)
 	delta.cat[cat].present = true;
 	delta.cat[cat].total_ns += events * each_ns;
 	hist_add_index(&delta.cat[cat].hist, hist_index(each_ns), events);
-	delta.blame[cat].present = true;
-	delta.blame[cat].total_ns += events * each_ns;
-	delta.blame[cat].unknown_ns += (int64_t)(events * each_ns);
+	blame_make(&delta.cat[cat]);
+	delta.cat[cat].blame->total_ns += events * each_ns;
+	delta.cat[cat].blame->unknown_ns += (int64_t)(events * each_ns);
 }
 
 static void blame(enum culprit_kind kind, const char *name, uint64_t ns)
 {
-	snapshot_add_culprit(&delta,
-			     &(struct culprit){ CAT_RUNDELAY, kind, .ns = ns,
-						.name = (char *)name });
-	delta.blame[CAT_RUNDELAY].present = true;
-	delta.blame[CAT_RUNDELAY].unknown_ns -= (int64_t)ns;
+	culprits_append(&delta.culprits,
+			&(struct culprit){ CAT_RUNDELAY, kind, .ns = ns,
+					   .name = (char *)name });
+	blame_make(&delta.cat[CAT_RUNDELAY]);
+	delta.cat[CAT_RUNDELAY].blame->unknown_ns -= (int64_t)ns;
 }
 
 static void end_second(void)
@@ -36,15 +36,15 @@ static void end_second(void)
 	snapshot_clear(&delta);
 }
 
-static void expect(enum cause cause, const char *headline)
+static void expect(const char *cause, const char *headline)
 {
 	struct phrase line;
 
 	end_second();
 	verdict_reach(&verdict, &ev, &limits);
-	line = word_verdict(NULL, "shop", &verdict, &ev);
+	line = verdict_headline(&verdict, "shop", NULL);
 	ck_assert_str_eq(line.s, headline);
-	ck_assert_int_eq(verdict.cause, cause);
+	ck_assert_str_eq(verdict.cause->name, cause);
 }
 
 TEST(neighbours_count_together_against_its_own_threads)
@@ -53,34 +53,33 @@ TEST(neighbours_count_together_against_its_own_threads)
 	blame(CULPRIT_SELF, "self", 400 * MS);
 	blame(CULPRIT_CGROUP, "/a", 350 * MS);
 	blame(CULPRIT_CGROUP, "/b", 250 * MS);
-	expect(CAUSE_NEIGHBOUR, "a took 35% of the 1.00 s that shop lost");
+	expect("neighbour", "a took 35% of the 1.00 s that shop lost");
 }
 
 TEST(waking_from_idle_is_nobodys_fault)
 {
 	lose(CAT_RUNDELAY, 2000, MS / 10);
 	blame(CULPRIT_IDLE, "idle", 190 * MS);
-	expect(CAUSE_QUIET, "quiet: shop lost 200 ms in 1.00 s");
+	expect("quiet", "quiet: shop lost 200 ms in 1.00 s");
 }
 
 TEST(steal_is_the_hypervisors)
 {
 	lose(CAT_RUNDELAY, 1, MS);
 	delta.cat[CAT_STEAL] = (struct cat_stat){ true, .total_ns = 300 * MS };
-	expect(CAUSE_HYPERVISOR, "the hypervisor took 300 ms from shop");
+	expect("hypervisor", "the hypervisor took 300 ms from shop");
 }
 
 TEST(sleep_is_no_loss)
 {
 	lose(CAT_RUNDELAY, 1, MS);
 	lose(CAT_SLEEP, 1, 900 * MS);
-	expect(CAUSE_QUIET, "quiet: shop lost 1.00 ms in 1.00 s");
+	expect("quiet", "quiet: shop lost 1.00 ms in 1.00 s");
 }
 
 TEST(no_data_is_not_quiet)
 {
-	expect(CAUSE_QUIET,
-	       "no verdict: nothing that shop can lose was measured");
+	expect("quiet", "no verdict: nothing that shop can lose was measured");
 	ck_assert(!verdict.certain);
 }
 
@@ -90,7 +89,7 @@ TEST(one_long_stall_counts_in_a_long_quiet_span)
 		end_second();
 	lose(CAT_RUNDELAY, 1, 200 * MS);
 	blame(CULPRIT_CGROUP, "/cron", 200 * MS);
-	expect(CAUSE_NEIGHBOUR,
+	expect("neighbour",
 	       "cron took 100% of the 200 ms that shop lost in a spike of rundelay");
 }
 
@@ -103,6 +102,6 @@ TEST(a_marked_spike_beats_the_background_and_waits_for_late_blame)
 	lose(CAT_RUNDELAY, 1, 20 * MS);
 	end_second();
 	blame(CULPRIT_CGROUP, "/cron", 20 * MS);
-	expect(CAUSE_NEIGHBOUR,
+	expect("neighbour",
 	       "cron took 100% of the 20.0 ms that shop lost in a spike of rundelay");
 }

@@ -29,10 +29,10 @@ static void fill(struct snapshot *s, uint64_t ns, int culprit)
 	s->cat[CAT_RUNDELAY].present = true;
 	s->cat[CAT_RUNDELAY].has_events = true;
 	s->cat[CAT_RUNDELAY].total_ns = ns;
-	s->blame[CAT_RUNDELAY].present = true;
+	blame_make(&s->cat[CAT_RUNDELAY]);
 	hist_add_index(&s->cat[CAT_RUNDELAY].hist, hist_index(ns), 1);
-	snapshot_add_culprit(s, &(struct culprit){ CAT_RUNDELAY, .ns = ns,
-						   .name = name });
+	culprits_append(&s->culprits, &(struct culprit){ CAT_RUNDELAY, .ns = ns,
+							 .name = name });
 }
 
 static struct counters_entry *add(struct counters *l, int i,
@@ -166,7 +166,7 @@ TEST(unknown_time_that_is_explained_later_is_not_counted_twice)
 	struct victim_sums d = {};
 
 	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
-		s.blame[CAT_RUNDELAY].unknown_ns = steps[i];
+		blame_make(&s.cat[CAT_RUNDELAY])->unknown_ns = steps[i];
 		ck_assert_int_eq(victim_sums_add(&d, &s), 0);
 		ck_assert_uint_eq(d.unknown_ns[CAT_RUNDELAY], shown[i]);
 	}

@@ -30,7 +30,7 @@ static void plant(void)
 static void claim(int victim, char *path, uint64_t ns)
 {
 	struct culprit culprit = { CAT_RUNDELAY, CULPRIT_CGROUP, .ns = ns };
-	struct snapshot delta = { .culprit = &culprit, .nr_culprits = 1 };
+	struct snapshot delta = { .culprits = { &culprit, 1 } };
 
 	culprit.name = path;
 	ck_assert_int_eq(tree_claim(&tree, &node[victim], &delta), 0);
@@ -64,7 +64,8 @@ TEST(time_taken_is_counted_once_and_only_from_outsiders)
 TEST(a_prefix_is_no_ancestor)
 {
 	plant();
-	ck_assert_ptr_eq(tree_nearest(&tree, "/shopping"), &node[ROOT]);
+	ck_assert_ptr_eq(name_map_nearest(&tree.by_name, "/shopping"),
+			 &node[ROOT]);
 	tree_remove(&tree, &node[SHOP]);
 	tree_settle(&tree);
 	ck_assert_ptr_eq(node[WEB].parent, &node[ROOT]);

@@ -29,7 +29,7 @@ static inline void end(void)
 /* Makes the cgroup "a", with these threads, the subject. */
 static inline void use_cgroup(const char *threads)
 {
-	struct target_error error;
+	struct reason error;
 	struct target *cgroup;
 
 	tree_write(CG "/a/cgroup.threads", "%s", threads);

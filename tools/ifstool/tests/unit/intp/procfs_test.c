@@ -416,13 +416,13 @@ TEST(measured_nets_is_the_two_network_vectors)
 		{ CAT_SOFTIRQ, CULPRIT_SOFTIRQ, .id = 3 },
 		{ CAT_HARDIRQ, CULPRIT_IRQ, .id = 3 },
 	};
-	struct snapshot reading = { .culprit = culprits,
-				    .nr_culprits = ARRAY_SIZE(culprits) };
+	struct snapshot reading = { .culprits = { culprits,
+						  ARRAY_SIZE(culprits) } };
 
 	begin();
 	use_cgroup("");
 	tree_write(CG "/a/interference.raw", "%s", "");
-	reading.blame[CAT_SOFTIRQ].present = true;
+	blame_make(&reading.cat[CAT_SOFTIRQ]);
 	ctx.reading = &reading;
 	start(&nets_kernel);
 	for (size_t i = 0; i < ARRAY_SIZE(culprits); i++)

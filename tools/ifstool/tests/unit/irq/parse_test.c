@@ -208,7 +208,10 @@ static uint64_t sampled(struct irq_series *series, const char *name)
 	uint64_t count;
 
 	ck_assert_int_eq(irq_series_sample(series, &reading), 0);
-	extra = snapshot_find_extra(&reading, EXTRA_INTERRUPTS, name);
+	extra = snapshot_match_extra(&reading,
+				     &(struct extra){ (char *)EXTRA_INTERRUPTS,
+						      (char *)name },
+				     &(size_t){ 0 });
 	count = extra ? extra->count : UINT64_MAX;
 	snapshot_free(&reading);
 	return count;

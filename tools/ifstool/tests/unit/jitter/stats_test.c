@@ -99,18 +99,19 @@ TEST(the_threshold_is_strict_and_totals_hold_only_reported_windows)
 TEST(culprits_merge_by_name_and_the_smallest_make_room)
 {
 	static struct jitter_explanation all;
-	struct jitter_culprit culprit = { .kind = JITTER_KIND_TASK };
+	char name[24];
+	struct culprit culprit = { .kind = CULPRIT_TASK, .name = name };
 
 	for (culprit.ns = 1; culprit.ns <= 100; culprit.ns++) {
-		snprintf(culprit.name, sizeof(culprit.name), "t%" PRIu64,
-			 culprit.ns);
+		snprintf(name, sizeof(name), "t%" PRIu64, culprit.ns);
 		jitter_explanation_blame(&all, &culprit);
 	}
 	strcpy(culprit.name, "t90");
 	jitter_explanation_blame(&all, &culprit);
-	ck_assert_uint_eq(all.nr_culprits, JITTER_MAX_CULPRITS);
-	ck_assert_str_eq(all.culprit[0].name, "t90");
-	ck_assert_uint_eq(all.culprit[0].ns, 90 + 101);
-	ck_assert_uint_eq(all.culprit[JITTER_MAX_CULPRITS - 1].ns,
+	culprits_sort(&all.culprits);
+	ck_assert_uint_eq(all.culprits.len, JITTER_MAX_CULPRITS);
+	ck_assert_str_eq(all.culprits.item[0].name, "t90");
+	ck_assert_uint_eq(all.culprits.item[0].ns, 90 + 101);
+	ck_assert_uint_eq(all.culprits.item[JITTER_MAX_CULPRITS - 1].ns,
 			  101 - JITTER_MAX_CULPRITS);
 }

@@ -15,10 +15,10 @@ static void set(struct snapshot *s, int cat, uint64_t total_ns, uint64_t events)
 
 static void blame(struct snapshot *s, uint64_t entry, char *name, uint64_t ns)
 {
-	snapshot_add_culprit(s, &(struct culprit){ .cat = CAT_RUNDELAY,
-						   .entry = entry,
-						   .ns = ns,
-						   .name = name });
+	culprits_append(&s->culprits, &(struct culprit){ .cat = CAT_RUNDELAY,
+							 .entry = entry,
+							 .ns = ns,
+							 .name = name });
 }
 
 TEST(one_falling_total_resets_every_category)
@@ -67,24 +67,25 @@ TEST(stolen_has_five_parts)
 
 TEST(an_evicted_culprit_brings_no_past_into_the_delta)
 {
-	before.blame[CAT_RUNDELAY] = (struct blame){ true, 1000 };
+	*blame_make(&before.cat[CAT_RUNDELAY]) = (struct blame){ 1000 };
 	blame(&before, 1, "/old", 1000);
-	now.blame[CAT_RUNDELAY] = (struct blame){ true, 1300, 1100 };
+	*blame_make(&now.cat[CAT_RUNDELAY]) = (struct blame){ 1300, 1100 };
 	blame(&now, 2, "/new", 200);
 	snapshot_delta(&delta, &now, &before);
-	ck_assert_uint_eq(delta.nr_culprits, 1);
-	ck_assert_uint_eq(delta.culprit[0].ns, 200);
-	ck_assert_uint_eq(delta.blame[CAT_RUNDELAY].other_ns, 100);
-	ck_assert_int_eq(delta.blame[CAT_RUNDELAY].unknown_ns, 0);
+	ck_assert_uint_eq(delta.culprits.len, 1);
+	ck_assert_uint_eq(delta.culprits.item[0].ns, 200);
+	ck_assert_uint_eq(blame_of(&delta.cat[CAT_RUNDELAY]).other_ns, 100);
+	ck_assert_int_eq(blame_of(&delta.cat[CAT_RUNDELAY]).unknown_ns, 0);
 }
 
 TEST(blame_that_was_ahead_of_the_total_is_not_counted_again)
 {
-	before.blame[CAT_RUNDELAY] = (struct blame){ true, 1000, 1010, -10 };
-	now.blame[CAT_RUNDELAY] = (struct blame){ true, 1300, 1300, 0 };
+	*blame_make(&before.cat[CAT_RUNDELAY]) =
+		(struct blame){ 1000, 1010, -10 };
+	*blame_make(&now.cat[CAT_RUNDELAY]) = (struct blame){ 1300, 1300, 0 };
 	snapshot_delta(&delta, &now, &before);
-	ck_assert_uint_eq(delta.blame[CAT_RUNDELAY].other_ns, 290);
-	ck_assert_int_eq(delta.blame[CAT_RUNDELAY].unknown_ns, 10);
+	ck_assert_uint_eq(blame_of(&delta.cat[CAT_RUNDELAY]).other_ns, 290);
+	ck_assert_int_eq(blame_of(&delta.cat[CAT_RUNDELAY]).unknown_ns, 10);
 }
 
 TEST(settled_blame_adds_up)
@@ -92,19 +93,21 @@ TEST(settled_blame_adds_up)
 	uint64_t seed = 3;
 
 	for (int round = 0; round < 1000; round++) {
-		const struct blame *b = &sum.blame[CAT_RUNDELAY];
+		const struct blame *b = blame_make(&sum.cat[CAT_RUNDELAY]);
 		uint64_t total_ns = unit_random(&seed) >> 24;
 
 		snapshot_clear(&sum);
 		set(&sum, CAT_RUNDELAY, total_ns, 1);
-		sum.blame[CAT_RUNDELAY] =
-			(struct blame){ true, 0, unit_random(&seed) >> 26 };
+		*blame_make(&sum.cat[CAT_RUNDELAY]) =
+			(struct blame){ 0, unit_random(&seed) >> 26 };
 		blame(&sum, 1, "/a", unit_random(&seed) >> 25);
 		blame(&sum, 2, "/b", unit_random(&seed) >> 25);
 		snapshot_settle(&sum);
 		ck_assert_int_ge(b->unknown_ns, 0);
-		ck_assert_uint_ge(sum.culprit[0].ns, sum.culprit[1].ns);
-		ck_assert_uint_eq(sum.culprit[0].ns + sum.culprit[1].ns +
+		ck_assert_uint_ge(sum.culprits.item[0].ns,
+				  sum.culprits.item[1].ns);
+		ck_assert_uint_eq(sum.culprits.item[0].ns +
+					  sum.culprits.item[1].ns +
 					  b->other_ns + b->unknown_ns,
 				  total_ns);
 	}
@@ -121,6 +124,9 @@ TEST(gauges_average_and_counters_add)
 		snapshot_add(&sum, &delta);
 	}
 	ck_assert_double_eq(
-		extra_mean(snapshot_find_extra(&sum, "intp", "cpu")), 20);
+		extra_mean(snapshot_match_extra(
+			&sum, &(struct extra){ (char *)"intp", (char *)"cpu" },
+			&(size_t){ 0 })),
+		20);
 	ck_assert_uint_eq(snapshot_lost(&sum), 10);
 }

@@ -36,11 +36,11 @@ TEST(quantile_bucket_holds_the_exact_quantile)
 		}
 		qsort(ns, n, sizeof(*ns), rising);
 		for (size_t percent = 1; percent <= 100; percent += 7) {
-			const struct bucket *b =
+			struct quantile q =
 				hist_quantile(&hist, percent / 100.0);
 			uint64_t exact = ns[(n * percent + 99) / 100 - 1];
 
-			ck_assert(b->low_ns <= exact && exact < b->high_ns);
+			ck_assert(q.low_ns <= exact && exact < q.high_ns);
 		}
 		hist_free(&hist);
 	}
@@ -48,7 +48,7 @@ TEST(quantile_bucket_holds_the_exact_quantile)
 
 TEST(no_events_give_no_quantile)
 {
-	ck_assert_ptr_null(hist_quantile(&(struct hist){}, 0.5));
+	ck_assert(!hist_quantile(&(struct hist){}, 0.5).known);
 }
 
 TEST(delta_undoes_merge)

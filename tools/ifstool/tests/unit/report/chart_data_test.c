@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "report/chart_data.h"
-#include "compare/quantile.h"
 #include "compare/culprits.h"
 #include "model/hist.h"
 #include "tests/unit/unit.h"
@@ -102,9 +101,10 @@ TEST(quantiles_bracket_the_true_value)
 		struct series *s = timeline_series(tl, "a", SERIES_LATENCY);
 
 		fill(s, lengths, trial % 2, &seed);
-		ck_assert(quantile_same_edges(s, s) == !(trial % 2));
+		ck_assert(hist_same_edges(&s->hist, &s->hist) == !(trial % 2));
 		for (size_t i = 0; i < ARRAY_SIZE(permilles); i++) {
-			struct quantile q = quantile_of(s, permilles[i]);
+			struct event_length q =
+				series_quantile(s, permilles[i]);
 			size_t rank = (EVENTS * permilles[i] + 999) / 1000;
 			double truth = (double)lengths[rank - 1];
 
@@ -122,12 +122,12 @@ TEST(the_tail_counts_events_at_least_so_long)
 	struct series *s = steady(1000, 2000, 99, 1000);
 	struct tail_point points[TIMELINE_MAX_ROWS];
 
-	series_add_events(s, 64000, TIMELINE_OPEN_END, 10);
+	series_add_events(s, 64000, HIST_OPEN, 10);
 	ck_assert_uint_eq(tail_points(s, points), 3);
 	ck_assert(points[0].ns == 1000 && points[0].share == 1);
 	ck_assert(points[1].ns == 2000 && points[1].share == 0.01);
 	ck_assert(points[2].ns == 64000 && points[2].share == 0.01);
-	ck_assert(isinf(quantile_of(s, 1000).hi_ns));
+	ck_assert(isinf(series_quantile(s, 1000).hi_ns));
 	timeline_free(s->timeline);
 }
 

@@ -278,9 +278,9 @@ static void check_capture(const char *path)
 static void play(uint64_t seed, unsigned int max_depth, bool garble)
 {
 	const char *top = "top";
-	const struct selection selection = { { &top, 1 },
-					     .recursive = true,
-					     .max_depth = max_depth };
+	const struct selection selection = {
+		{ &top, 1 }, .max_depth = max_depth ?: TARGET_ANY_DEPTH
+	};
 	const struct sampler_hooks hooks = { on_sample, NULL, on_drop };
 	struct path capture = sysroot_path("/%" PRIu64 ".csv", seed);
 	struct reason why = {};
@@ -292,8 +292,8 @@ static void play(uint64_t seed, unsigned int max_depth, bool garble)
 		counters_init(&w.counters, 2, prometheus_room(20000, 0)), 0);
 	ck_assert_int_eq(capture_create(&w.writer, capture.s, NULL, true, &why),
 			 0);
-	ck_assert_int_eq(sampler_open(&w.sampler, &selection, SOURCE_OWN_DETAIL,
-				      &hooks, &why),
+	ck_assert_int_eq(sampler_open(&w.sampler, &selection, NULL,
+				      SOURCE_OWN_DETAIL, &hooks, &why),
 			 0);
 	take_round(false, true);
 	for (int round = 0; round < 40; round++) {

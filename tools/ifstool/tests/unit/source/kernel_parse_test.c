@@ -16,9 +16,9 @@ TEST(raw)
 	ck_assert_int_eq(kernel_parse_raw(text, &s), 0);
 	ck_assert(irq->total_ns == 70 && irq->self_ns == 30);
 	ck_assert_uint_eq(hist_events(&irq->hist), irq->events);
-	ck_assert_uint_eq(hist_quantile(&irq->hist, 1)->high_ns, HIST_OPEN);
+	ck_assert_uint_eq(hist_top(&irq->hist)->high_ns, HIST_OPEN);
 	ck_assert(s.cat[CAT_STEAL].present && !s.cat[CAT_STEAL].has_events);
-	ck_assert(!s.cat[CAT_SMT].present && category_count() == CAT_KNOWN);
+	ck_assert(!s.cat[CAT_SMT].present && nr_categories == CAT_KNOWN);
 }
 
 TEST(damaged_raw)
@@ -41,10 +41,10 @@ TEST(culprits)
 		"rundelay kind=later entry=8 id=0 ns=5 samples=1 name=x\n";
 
 	ck_assert_int_eq(kernel_parse_culprits(text, &s), 0);
-	ck_assert_uint_eq(s.nr_culprits, 1);
-	ck_assert_str_eq(s.culprit[0].name, "/a ns=1");
-	ck_assert(s.culprit[0].ns == 80 && s.culprit[0].id == 42);
-	ck_assert_uint_eq(s.blame[CAT_RUNDELAY].other_ns, 15);
+	ck_assert_uint_eq(s.culprits.len, 1);
+	ck_assert_str_eq(s.culprits.item[0].name, "/a ns=1");
+	ck_assert(s.culprits.item[0].ns == 80 && s.culprits.item[0].id == 42);
+	ck_assert_uint_eq(blame_of(&s.cat[CAT_RUNDELAY]).other_ns, 15);
 }
 
 TEST(stat_with_a_new_name_and_twin_buckets)

@@ -48,7 +48,7 @@ static void begin(const char *threads)
 
 static int attach(struct reason *why)
 {
-	struct target_error error;
+	struct reason error;
 
 	ck_assert_int_eq(target_find(host, "a", &watched, &error), 0);
 	ck_assert_int_eq(procfs_open(&source, why), 0);
@@ -219,7 +219,7 @@ TEST(an_ancestors_quota_is_throttle_only_if_nobody_else_ran_under_it)
 
 TEST(a_thread_that_moves_leaves_its_waits_with_the_common_ancestor)
 {
-	struct target_error error;
+	struct reason error;
 	struct target *to;
 
 	begin("");

@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The query, the list of cgroups and the loop, whatever the origin. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cgroup/path.h"
+#include "feed/feed.h"
+
+static const char *opt_moment(const char *text, void *field)
+{
+	return moment_parse(text, field) ?
+		       "a time from the start (90, 1.5m), a UTC time of day (10:00:05) or a date and time (2026-12-25T10:00:05Z)" :
+		       NULL;
+}
+
+#define AT(member) offsetof(struct query, member)
+
+static const struct opt name_options[] = {
+	{ 'G', "cgroup", "CGROUP", opt_strings, AT(selection.cgroups),
+	  "a cgroup's path, or a container's id or name; may be repeated" },
+	{ 0, "pod", "NS/NAME", opt_strings, AT(selection.pods),
+	  "the cgroup of this Kubernetes pod; may be repeated" },
+	{},
+};
+
+const struct opt query_live_options[] = {
+	OPT_GROUP(name_options, 0),
+	{ 'p', "pid", "PID", opt_strings, AT(selection.pids),
+	  "the cgroup of this process; may be repeated" },
+	{ 0, "source", "NAME", opt_string, AT(source), source_help.s },
+	{},
+};
+
+const struct opt query_range_options[] = {
+	{ 0, "from", "TIME", opt_moment, AT(range.from),
+	  "skip the capture before TIME: 90, 1.5m, 10:00:05 or 2026-12-25T10:00:05Z" },
+	{ 0, "to", "TIME", opt_moment, AT(range.to),
+	  "skip the capture after TIME" },
+	{},
+};
+
+const struct opt query_capture_options[] = {
+	OPT_GROUP(name_options, 0),
+	OPT_GROUP(query_range_options, 0),
+	{},
+};
+
+int query_take_capture(struct query *query, int argc, char **argv,
+		       struct reason *why)
+{
+	query->capture = argc ? argv[0] : NULL;
+	return argc > 1 ?
+		       reason_set(why, -EINVAL,
+				  "unexpected argument '%s'; name one capture",
+				  argv[1]) :
+		       0;
+}
+
+struct feed_cgroup *feed_add(struct feed *feed, const char *name, bool named)
+{
+	struct feed_cgroup *cg =
+		calloc(1, sizeof(*cg) + feed->user_size + strlen(name) + 1);
+
+	if (!cg)
+		return NULL;
+	cg->user = feed->user_size ? cg + 1 : NULL;
+	cg->name =
+		memcpy((char *)(cg + 1) + feed->user_size, name, strlen(name));
+	cg->named = named;
+	TAILQ_INSERT_TAIL(&feed->cgroups, cg, link);
+	return cg;
+}
+
+void feed_remove(struct feed *feed, struct feed_cgroup *cg)
+{
+	if (feed->release)
+		feed->release(feed, cg);
+	if (cg->recorded)
+		cg->recorded->user = NULL;
+	name_map_remove(&feed->chosen, cg);
+	TAILQ_REMOVE(&feed->cgroups, cg, link);
+	replay_free(cg->held);
+	free(cg);
+}
+
+int feed_deliver(struct feed *feed, struct feed_cgroup *cg)
+{
+	cg->samples++;
+	cg->offset_ns = cg->delta ? cg->delta->mono_ns - cg->first_mono_ns : 0;
+	return feed->sample ? feed->sample(feed, cg) : 0;
+}
+
+int feed_open(struct feed *feed)
+{
+	const struct query *query = feed->query;
+
+	TAILQ_INIT(&feed->cgroups);
+	feed->meta = query->capture ? &feed->capture.meta : &feed->described;
+	if (query->capture &&
+	    (feed->duration_ns || query->selection.pids.len || query->source))
+		return reason_set(
+			feed->why, -EINVAL,
+			"-d, -p and --source measure live; in a capture, choose with -G, --pod, --from and --to");
+	if (!query->capture && (query->range.from.kind || query->range.to.kind))
+		return reason_set(
+			feed->why, -EINVAL,
+			"--from and --to select part of a capture; to measure live, use -d");
+	return query->capture ? 0 : live_open(feed);
+}
+
+static int on_event(void *ctx, enum ticker_event event)
+{
+	struct feed *feed = ctx;
+	int due = feed->wake ? feed->wake(feed, event) : 1;
+
+	return (due > 0 ? feed_round(feed) : due) ?: feed->stop;
+}
+
+/* Signals are held from before the first round, which may open resctrl groups. */
+int feed_run(struct feed *feed)
+{
+	int err;
+
+	if (feed->query->capture)
+		return recorded_run(feed);
+	err = ticker_open(&feed->ticker, feed->interval_ns, feed->duration_ns,
+			  feed->why);
+	err = err ?: feed_round(feed);
+	if (!err && !feed->stop)
+		err = ticker_run(&feed->ticker, on_event, feed, feed->why);
+	return err < 0 ? err : 0;
+}
+
+void feed_close(struct feed *feed)
+{
+	sampler_close(feed->sampler);
+	while (!TAILQ_EMPTY(&feed->cgroups))
+		feed_remove(feed, TAILQ_FIRST(&feed->cgroups));
+	capture_free(&feed->capture);
+	meta_free(&feed->described);
+	ticker_close(&feed->ticker);
+}
+
+/* A capture has what container_name() made of the names. */
+struct identity feed_identify(struct feed *feed, const struct feed_cgroup *cg)
+{
+	struct identity id = { cg->name, feed->label.s, "", "", "", "" };
+	struct cgroup_owner owner;
+	char *rest;
+
+	if (cg->live)
+		return host_identify(cg->live->target->host, cg->name);
+	cgroup_path_owner(cg->name, &owner);
+	feed->label = phrase("%s/%s", owner.id,
+			     container_of_cgroup(feed->meta, cg->name) ?: "");
+	rest = feed->label.s;
+	strsep(&rest, "/");
+	if (strchr(rest, '/')) {
+		id.namespace = strsep(&rest, "/");
+		id.pod = strsep(&rest, "/");
+	}
+	id.container = rest ?: "";
+	return id;
+}
+
+int feed_rename(struct feed *feed, const struct feed_cgroup *cg,
+		struct identity *id)
+{
+	struct identity now;
+
+	/* Each miss reads the runtimes' files again, so look ever less often. */
+	if (!*id->container_id ||
+	    (!*id->container && (cg->samples & (cg->samples - 1))))
+		return 0;
+	now = feed_identify(feed, cg);
+	return identity_update(id, &now);
+}
