@@ -2,9 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "capture/fold.h"
-#include "capture/sample.h"
-#include "capture/cgroup_state.h"
+#include "capture/rows.h"
 #include "util/text.h"
 
 enum warning {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "capture/fold.h"
+#include "capture/rows.h"
 
 #define MAX_CGROUPS 100000 /* with those that came and went */
 #define MAX_LIVE 50000

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "capture/input.h"
-#include "util/clock.h"
 
 #define BUFFER_BYTES (INPUT_LINE_MAX + (128 << 10))
 #define PROGRESS_NS (200 * NSEC_PER_MSEC)

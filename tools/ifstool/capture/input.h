@@ -5,7 +5,7 @@
 
 #include <zlib.h>
 
-#include "util/msg.h"
+#include "util/text.h"
 
 #define INPUT_LINE_MAX (64 << 10)
 

@@ -7,10 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "capture/fold.h"
-#include "capture/sample.h"
-#include "capture/cgroup_state.h"
-#include "model/secret.h"
+#include "capture/rows.h"
+#include "model/meta.h"
 
 #define MAX_FACTS 1024
 

@@ -2,7 +2,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "capture/row_key.h"
+#include "capture/rows.h"
 #include "util/parse.h"
 #include "util/text.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "capture/run_files.h"
+#include "capture/capture.h"
 
 #include <dirent.h>
 #include <fnmatch.h>
@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "capture/row_key.h"
+#include "capture/rows.h"
 #include "util/file.h"
 #include "util/text.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
-#include "capture/sample.h"
+#include "capture/rows.h"
 #include "model/metric.h"
 
 int sample_begin(struct sample *sample, const struct snapshot *carry)

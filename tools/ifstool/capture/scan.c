@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "capture/foreign/cell.h"
-#include "capture/scan.h"
+#include "capture/foreign/foreign.h"
+#include "capture/rows.h"
 
 #define KEY_MAX_BYTES 400
 #define SAFE_DIGITS 19 /* these cannot overflow */

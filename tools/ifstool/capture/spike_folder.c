@@ -9,8 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "capture/spike_folder.h"
-#include "capture/writer.h"
+#include "capture/capture.h"
 #include "util/text.h"
 
 /* A leading dot marks a capture that is being written, or that a crash left. */

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "capture/foreign/cell.h"
-#include "capture/row_key.h"
-#include "capture/writer.h"
+#include "capture/capture.h"
+#include "capture/foreign/foreign.h"
+#include "capture/rows.h"
 #include "util/text.h"
 
 #define DRAIN_BYTES (64 << 10)

@@ -4,7 +4,7 @@
  * kubelet keep on the node. No daemon is asked, so it works when one hangs.
  * A file that is missing, unreadable or malformed only leaves a name unknown.
  */
-#include "cgroup/containers.h"
+#include "cgroup/private.h"
 
 #include <errno.h>
 #include <json-c/json.h>
@@ -15,10 +15,8 @@
 #include <unistd.h>
 
 #include "cgroup/path.h"
-#include "cgroup/private.h"
-#include "util/clock.h"
 #include "util/file.h"
-#include "util/round_table.h"
+#include "util/index.h"
 
 /* Users write some of these files. Thousands of containers take a few MB. */
 #define MAX_JSON_BYTES (16 << 20)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "cgroup/cpu_stat.h"
+#include "cgroup/target.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -10,7 +10,6 @@
 #include <string.h>
 
 #include "cgroup/path.h"
-#include "cgroup/containers.h"
 #include "cgroup/private.h"
 
 #define MAX_LISTED 6

@@ -16,10 +16,10 @@
 #include <unistd.h>
 
 #include "cgroup/path.h"
-#include "util/name_map.h"
-#include "util/proc_parse.h"
 #include "cgroup/private.h"
 #include "util/file.h"
+#include "util/index.h"
+#include "util/proc_parse.h"
 
 struct target_list {
 	struct target **items;

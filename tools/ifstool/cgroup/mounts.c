@@ -16,7 +16,6 @@
 #include <unistd.h>
 
 #include "cgroup/path.h"
-#include "cgroup/containers.h"
 #include "cgroup/private.h"
 #include "util/file.h"
 

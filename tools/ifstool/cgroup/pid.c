@@ -7,10 +7,9 @@
 #include <unistd.h>
 
 #include "cgroup/path.h"
-#include "util/file.h"
-#include "util/proc_parse.h"
 #include "cgroup/private.h"
 #include "util/file.h"
+#include "util/proc_parse.h"
 
 /* "" where the process has no path, or the hierarchy is not mounted. */
 struct membership {

@@ -7,7 +7,6 @@
 #include <limits.h>
 
 #include "cgroup/target.h"
-#include "util/base.h"
 
 /* Formats a path into @buf, of PATH_MAX bytes. False if it does not fit. */
 __printf(2, 3) bool target_path(char *buf, const char *format, ...);
@@ -40,5 +39,25 @@ int target_rewalk(const struct target *target,
 int host_walk(struct host *host, enum hier hier, unsigned int max_depth,
 	      int (*fn)(const struct target_entry *entry, void *arg),
 	      void *arg);
+
+/* What the container runtimes' files on this node say about their containers. */
+
+/* A container or a pod. No string is NULL; what is unknown is "". */
+struct container {
+
+	const char *runtime;
+	const char *name; /* the runtime's: "web", or "k8s_web_..." */
+	const char *kube_name; /* within its pod */
+	const char *pod;
+	const char *namespace;
+};
+
+/* Reads the files of what is new or renamed, and forgets what is gone. */
+void container_scan(struct host *host);
+/* By a container's id or a pod's UID; NULL if unknown. Valid until the next scan. */
+const struct container *container_get(const struct host *host, const char *key);
+/* A runtime's directory that the last scan was not allowed to read, or NULL. */
+const char *container_denied(const struct host *host);
+void container_index_free(struct container_index *index);
 
 #endif

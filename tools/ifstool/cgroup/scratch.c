@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "cgroup/scratch.h"
+#include "cgroup/target.h"
 
 #include <ftw.h>
 #include <signal.h>
@@ -9,9 +9,7 @@
 #include <unistd.h>
 
 #include "cgroup/path.h"
-#include "cgroup/cpu_stat.h"
 #include "cgroup/private.h"
-#include "util/clock.h"
 #include "util/file.h"
 
 /* A killed task that is in uninterruptible I/O can take this long to leave. */

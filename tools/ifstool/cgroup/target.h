@@ -14,8 +14,10 @@
 #include <sys/types.h>
 
 #include "model/identity.h"
-#include "util/msg.h"
+#include "util/child.h"
+#include "util/file.h"
 #include "util/options.h"
+#include "util/text.h"
 
 /* v2, then the v1 hierarchies by controller. Co-mounted ones share a mount. */
 enum hier {
@@ -220,5 +222,50 @@ void target_set_close(struct target_set *set);
  * strings last until the next call.
  */
 struct identity host_identify(struct host *host, const char *name);
+
+/* A cgroup of our own, for as long as a measurement takes. */
+struct scratch {
+	struct target *target; /* give -G its dir[target->hier] */
+	struct janitor janitor;
+};
+
+/*
+ * Makes the cgroup PREFIX-PID below the caller's own, so that the caller's
+ * limits still apply: on v2, or else on cpu and cpuacct. A child process
+ * removes it even if the caller is killed, so call this before any thread.
+ */
+int scratch_create(struct scratch *scratch, struct host *host,
+		   const char *prefix, struct reason *why);
+
+/* Moves a process, with all of its threads, into it. */
+int scratch_enter(const struct scratch *scratch, pid_t pid, struct reason *why);
+
+/* The CPU time used in it so far. */
+int scratch_cpu_ns(const struct scratch *scratch, uint64_t *ns);
+
+/*
+ * Moves the caller back out, kills whatever else is left inside and removes
+ * the cgroup. Accepts a zeroed @scratch; @why may be NULL.
+ */
+int scratch_remove(struct scratch *scratch, struct reason *why);
+
+/* What any kernel says of CPU time: cpu.stat, pressure files and schedstat. */
+struct schedstat {
+	uint64_t run_ns, wait_ns;
+};
+
+/* The CPU time used by a cgroup and its descendants, on v2 or cpuacct. */
+int cpu_stat_usage_ns(const struct target *target, uint64_t *ns);
+/* The same from one directory, if it has either file. */
+int cpu_stat_usage_at(const char *dir, struct buffer *text, uint64_t *ns);
+
+/* The parsers return -ENOENT if @text lacks the value. */
+
+/* cpu.stat or cpu.stat.local, of v1 or v2. */
+int cpu_stat_parse_throttled(const char *text, uint64_t *ns);
+/* The total of the "some" or "full" line of a pressure file. */
+int cpu_stat_parse_pressure(const char *text, const char *line, uint64_t *ns);
+/* /proc/TID/schedstat. */
+int cpu_stat_parse_schedstat(const char *text, struct schedstat *stat);
 
 #endif

@@ -3,15 +3,8 @@
 #ifndef CMD_COMMAND_H
 #define CMD_COMMAND_H
 
-#include "util/msg.h"
 #include "util/options.h"
-
-enum status {
-	STATUS_DONE = 0,
-	STATUS_GATE_FAILED = 1,
-	STATUS_ERROR = 2,
-	STATUS_PARTIAL = 3,
-};
+#include "util/text.h"
 
 #define feed_status(feed) ((feed)->partial ? STATUS_PARTIAL : STATUS_DONE)
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cmd/jitter_options.h"
-#include "jitter/cpu.h"
+#include "jitter/probe.h"
 #include "source/source.h"
 
 #define ARGS_TYPE struct cpu_args

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "cmd/command.h"
-#include "compare/options.h"
-#include "compare/diff.h"
+#include "compare/load.h"
+#include "compare/words.h"
 
 struct diff_config {
 	struct compare_config inputs;

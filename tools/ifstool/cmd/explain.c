@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "cmd/command.h"
-#include "explain/explanation.h"
+#include "explain/explain.h"
 #include "feed/feed.h"
-#include "source/trigger.h"
+#include "source/source.h"
 #include "util/parse.h"
 
 #define DEFAULT_DURATION_NS (5 * NSEC_PER_SEC)

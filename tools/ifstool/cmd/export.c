@@ -6,12 +6,10 @@
 #include <unistd.h>
 
 #include "cmd/command.h"
+#include "export/counters.h"
 #include "export/http.h"
-#include "export/prometheus.h"
-#include "export/scrapers.h"
 #include "feed/feed.h"
-#include "util/clock.h"
-#include "util/output.h"
+#include "util/file.h"
 
 #define DEFAULT_LISTEN "127.0.0.1:9743"
 #define MAX_TOP 100

@@ -3,8 +3,7 @@
 #include <string.h>
 
 #include "cmd/command.h"
-#include "irq/print.h"
-#include "irq/reader.h"
+#include "irq/irq.h"
 #include "util/ticker.h"
 
 struct interrupts_config {

@@ -6,13 +6,10 @@
 #include <unistd.h>
 
 #include "cmd/command.h"
-#include "intp/print.h"
-#include "source/source.h"
-#include "util/output.h"
+#include "intp/backend.h"
 #include "intp/metrics.h"
-#include "intp/process_list.h"
-#include "util/clock.h"
-#include "util/pipe.h"
+#include "source/source.h"
+#include "util/file.h"
 #include "util/ticker.h"
 
 #define PROBE_NS (200 * NSEC_PER_MSEC) /* the window of --list-backends */

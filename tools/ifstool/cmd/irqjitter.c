@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cmd/jitter_options.h"
-#include "jitter/irq.h"
+#include "jitter/trace.h"
 
 #define MAX_BUFFER_KB (1 << 18)
 

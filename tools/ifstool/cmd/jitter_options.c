@@ -4,14 +4,13 @@
 #include <sys/auxv.h>
 
 #include "cmd/jitter_options.h"
-#include "model/secret.h"
-#include "jitter/batch.h"
-#include "jitter/session.h"
-#include "jitter/print.h"
-#include "source/describe.h"
+#include "jitter/probe.h"
+#include "jitter/run.h"
+#include "model/meta.h"
+#include "source/source.h"
 #include "util/cpulist.h"
 #include "util/parse.h"
-#include "util/pipe.h"
+#include "util/ticker.h"
 
 #define DIGITS "0123456789"
 #define MAX_SECONDS (366 * 86400)

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "cmd/jitter_options.h"
-#include "jitter/mem.h"
+#include "jitter/probe.h"
 #include "util/parse.h"
 
 #define DEFAULT_BYTES (16 << 20)

@@ -4,10 +4,9 @@
 #include <string.h>
 
 #include "cmd/command.h"
-#include "explain/explanation.h"
-#include "feed/recorder.h"
-#include "source/describe.h"
-#include "util/clock.h"
+#include "explain/explain.h"
+#include "feed/feed.h"
+#include "source/source.h"
 
 /* A duration this long has no end in view, so a signal cuts nothing short. */
 #define UNTIL_STOPPED_NS (NSEC_PER_SEC * 365 * 86400)

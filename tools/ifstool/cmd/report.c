@@ -2,13 +2,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "capture/run_files.h"
+#include "capture/capture.h"
 #include "cmd/command.h"
-#include "compare/options.h"
-#include "report/gnuplot.h"
-#include "report/html.h"
-#include "compare/headline.h"
-#include "util/output.h"
+#include "compare/load.h"
+#include "compare/words.h"
+#include "report/report.h"
+#include "util/file.h"
 
 struct report_config {
 	struct compare_config inputs;

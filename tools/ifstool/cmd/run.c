@@ -7,17 +7,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "capture/run_files.h"
+#include "capture/capture.h"
+#include "cgroup/target.h"
 #include "cmd/command.h"
-#include "feed/recorder.h"
-#include "model/secret.h"
-#include "cgroup/scratch.h"
+#include "feed/feed.h"
+#include "model/meta.h"
 #include "util/child.h"
-#include "util/clock.h"
 #include "util/file.h"
-#include "util/output.h"
 #include "util/parse.h"
-#include "util/pipe.h"
+#include "util/ticker.h"
 
 #define CGROUP_NAME "ifstool-run"
 #define VERSUS "--versus"

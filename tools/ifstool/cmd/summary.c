@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "cmd/command.h"
-#include "explain/explanation.h"
+#include "explain/explain.h"
 #include "feed/feed.h"
-#include "model/secret.h"
+#include "model/meta.h"
 
 struct summary_config {
 	struct query query;

@@ -7,7 +7,7 @@
 #include "cmd/command.h"
 #include "feed/feed.h"
 #include "top/screen.h"
-#include "top/tui.h"
+#include "top/top.h"
 
 struct top_config {
 	struct query query;

@@ -4,9 +4,7 @@
 #include "cmd/command.h"
 #include "explain/spike_recorder.h"
 #include "feed/feed.h"
-#include "source/describe.h"
-#include "source/trigger.h"
-#include "util/clock.h"
+#include "source/source.h"
 
 #define MAX_TRIGGERS 8
 #define MAX_CGROUPS 64

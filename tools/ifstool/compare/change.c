@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "compare/change.h"
+#include "compare/result.h"
 
 #include <errno.h>
 #include <math.h>

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "compare/culprits.h"
+#include "compare/result.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "compare/stats.h"
 
 static void rank_culprit(struct culprit_layers *layers,
 			 const struct series *culprit)

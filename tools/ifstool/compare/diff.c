@@ -6,12 +6,9 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "compare/setup.h"
-#include "compare/culprits.h"
-#include "compare/diff.h"
-#include "compare/headline.h"
+#include "compare/result.h"
+#include "compare/words.h"
 #include "output/table.h"
-#include "compare/figures_text.h"
 
 #define LINE_WIDTH 72
 #define NAME_WIDTH 28 /* what the other columns leave of a line */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "compare/figures_text.h"
+#include "compare/words.h"
 #include "model/category.h"
 
 #include <math.h>

@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "compare/headline.h"
+#include "compare/words.h"
 
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "compare/culprits.h"
+#include "compare/result.h"
 #include "model/category.h"
-#include "compare/figures_text.h"
 
 #define NOTABLE_SHARE 0.05 /* of stolen time, for a part's change to be told */
 

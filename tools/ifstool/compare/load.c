@@ -13,12 +13,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "compare/read_probe.h"
-#include "capture/reader.h"
-#include "capture/run_files.h"
-#include "compare/read_capture.h"
+#include "capture/capture.h"
 #include "util/file.h"
-#include "util/name_map.h"
+#include "util/index.h"
 
 #define MAX_SUBJECTS 65536
 #define SECOND_CGROUP (-EMLINK)

@@ -1,12 +1,52 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Reads captures, probes' output, or folders of either, as runs. */
+/* From the command line and files to a result. */
 #ifndef COMPARE_LOAD_H
 #define COMPARE_LOAD_H
 
+#include "compare/result.h"
 #include "compare/runs.h"
+#include "compare/timeline.h"
 #include "feed/feed.h"
-#include "util/msg.h"
+#include "util/file.h"
+#include "util/options.h"
+#include "util/text.h"
 
+/* One capture as timelines, one for each cgroup that is wanted. */
+
+/* What want() may answer, besides a number of columns or a negative errno. */
+#define RUN_SKIP (-5000)
+#define RUN_TIMES_ONLY (-5001) /* no bins, culprits or other series */
+
+struct run_reader {
+	const struct query *query;
+	/* Asked once for each cgroup. */
+	int (*want)(void *ctx, const char *cgroup);
+	/* Takes over a finished timeline, which may have no steps. */
+	int (*take)(void *ctx, struct timeline *run, uint64_t lost_events);
+	void *ctx;
+	/* Set by run_read(): */
+	uint64_t folded; /* cgroups that were left out */
+	uint64_t from_ns; /* what the range leaves out at the start */
+};
+
+/* Returns 0, or -errno. @why is set unless the error came from want() or take(). */
+int run_read(struct run_reader *reader, const char *path, struct reason *why);
+
+/* The JSON Lines of cpujitter, memjitter and irqjitter, read as a timeline. */
+#define JITTER_MAX_LINE_BYTES (1 << 20)
+
+/* Whether the file, plain or gzipped, starts like JSON and not like CSV. */
+bool jitter_read_detect(const char *path);
+
+/*
+ * The subject is the probe's name. Settings that define the measurement are
+ * must_match, and a run that is cut short, failed or unqualified has a flaw.
+ * Returns 0, or -errno with the file, the line and the cause in @why.
+ */
+int jitter_read(const char *path, size_t max_columns, struct timeline **out,
+		struct reason *why);
+
+/* Reads captures, probes' output, or folders of either, as runs. */
 struct runs_request {
 	const char *path[NR_SIDES]; /* the second may be NULL */
 	struct query query; /* which part of each capture */
@@ -18,5 +58,29 @@ struct runs_request {
 /* Returns 0, or -errno with @why. Call runs_free() either way. */
 int runs_load(struct all_runs *all, const struct runs_request *request,
 	      struct reason *why);
+
+/* What report and diff share: their inputs, the gate and the exit status. */
+struct compare_config {
+	struct runs_request request;
+	int basis;
+	struct strings rules;
+	bool point;
+	struct path halves[NR_SIDES]; /* of a folder that holds both sides */
+};
+
+/* For OPT_GROUP(), on a struct compare_config. */
+extern const struct opt compare_options[];
+
+/*
+ * Takes operands as the paths that -b and -c left open. Like the next, it returns
+ * 0, or -errno with @why.
+ */
+int compare_take_paths(struct compare_config *inputs, int argc, char **argv,
+		       bool needs_curr, struct reason *why);
+/* Call result_free() either way. */
+int compare_run(struct compare_config *inputs, struct result *result,
+		struct reason *why);
+/* An enum status. */
+int compare_status(const struct result *result);
 
 #endif

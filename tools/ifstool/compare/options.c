@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "compare/options.h"
+#include "compare/load.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-#include "cmd/command.h"
 
 static const char *opt_basis(const char *text, void *field)
 {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "compare/read_capture.h"
+#include "compare/load.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -91,6 +92,79 @@ static int record_stolen(struct timeline *tl, const struct snapshot *delta)
 	return 0;
 }
 
+static int record_level(struct timeline *tl, int id, const char *suffix,
+			const char *unit, double level)
+{
+	struct series *s;
+
+	if (!isfinite(level))
+		return 0;
+	s = timeline_series(
+		tl, phrase(EXTRA_INTP ".%s%s", metric_info[id].name, suffix).s,
+		SERIES_GAUGE);
+	if (!s)
+		return -errno;
+	s->unit = unit;
+	series_add_level(s, level);
+	return 0;
+}
+
+/* The percentage, or where there is none the value in its own unit. */
+static int record_metric(struct timeline *tl, int id,
+			 const struct metric_value *v)
+{
+	static const char *const units[2][2] = {
+		{ "% (host)", "% (host, degraded)" },
+		{ "%", "% (degraded)" },
+	};
+	const char *unit = units[v->of_target][v->degraded];
+	int err = record_level(tl, id, "", unit, v->percent);
+
+	if (!err && isnan(v->percent))
+		err = record_level(tl, id,
+				   v->of_target ? ".value" : ".host_value",
+				   metric_info[id].unit, v->value);
+	return err ?: record_level(tl, id, ".own", "B/s", v->own_bytes_per_s);
+}
+
+static int record_count(struct timeline *tl, const struct extra *e)
+{
+	const char *part = text_after(e->name, IRQ_EXTRA_SOURCE) ?: e->name;
+	bool total = !strcmp(e->name, IRQ_EXTRA_TOTAL);
+	struct phrase name =
+		phrase("%s%s%s", e->group, total ? "" : ".", total ? "" : part);
+	struct series *s;
+
+	if (!total && !timeline_takes_detail(tl, name.s))
+		return 0;
+	s = timeline_series(tl, name.s, SERIES_COUNT);
+	if (!s)
+		return -errno;
+	s->is_detail = !total;
+	series_add_count(s, e->count);
+	return 0;
+}
+
+static int record_extras(struct timeline *tl, const struct snapshot *delta)
+{
+	struct metric_value values[METRIC_NR];
+	int err = 0;
+
+	if (!delta->nr_extras)
+		return 0;
+	metric_load(delta, values);
+	for (int id = 0; id < METRIC_NR && !err; id++)
+		err = record_metric(tl, id, &values[id]);
+	for (size_t i = 0; i < delta->nr_extras && !err; i++) {
+		const struct extra *e = &delta->extra[i];
+
+		if (!e->gauge && (!strcmp(e->group, EXTRA_INTERRUPTS) ||
+				  !strcmp(e->group, EXTRA_SOFTIRQS)))
+			err = record_count(tl, e);
+	}
+	return err;
+}
+
 static int record_step(struct gathered *g, const struct snapshot *delta)
 {
 	struct timeline *tl = g->tl;
@@ -106,7 +180,7 @@ static int record_step(struct gathered *g, const struct snapshot *delta)
 	for_each_category(cat)
 		if (!err && delta->cat[cat].present)
 			err = record_category(g, delta, cat);
-	return err || g->times_only ? err : metric_record(tl, delta);
+	return err || g->times_only ? err : record_extras(tl, delta);
 }
 
 static int start_gathering(const struct run_reader *reader,

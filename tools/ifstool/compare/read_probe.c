@@ -5,10 +5,10 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "compare/read_probe.h"
-#include "jitter/stats.h"
+#include "compare/load.h"
+#include "jitter/run.h"
 #include "model/culprit.h"
-#include "model/secret.h"
+#include "model/meta.h"
 #include "util/file.h"
 #include "util/parse.h"
 #include "util/text.h"

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "compare/result.h"
 
-#include "compare/setup.h"
-
 static int refuse_unlike(const struct all_runs *all,
 			 const struct setup_row *row, struct reason *why)
 {

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "compare/setup.h"
+#include "compare/result.h"
 
 #include <string.h>
 
-#include "model/secret.h"
+#include "model/meta.h"
 
 static bool differ(struct setup_row *row, const char *a, const char *b)
 {

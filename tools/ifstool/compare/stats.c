@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "compare/stats.h"
+#include "compare/result.h"
 
 #include <math.h>
 

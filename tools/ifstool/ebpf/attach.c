@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "ebpf/attach.h"
+#include "ebpf/tracer.h"
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>

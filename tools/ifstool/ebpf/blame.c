@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "ebpf/blame.h"
+#include "ebpf/tree.h"
 
 #include <stdlib.h>
 #include <string.h>

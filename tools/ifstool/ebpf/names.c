@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "ebpf/names.h"
+#include "ebpf/tracer.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#include "ebpf/attach.h"
 #include "util/file.h"
 
 static const char *const softirq_names[TRACER_SOFTIRQS] = {

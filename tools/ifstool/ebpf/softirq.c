@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "softirq.skel.h"
 #include "ebpf/progs/shared.h"
-#include "ebpf/attach.h"
+#include "ebpf/tracer.h"
+#include "softirq.skel.h"
 
 struct host_softirqs {
 	struct softirq_bpf *bpf;

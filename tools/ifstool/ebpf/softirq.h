@@ -6,7 +6,7 @@
 #ifndef EBPF_SOFTIRQ_H
 #define EBPF_SOFTIRQ_H
 
-#include "util/msg.h"
+#include "util/text.h"
 
 struct host_softirqs;
 

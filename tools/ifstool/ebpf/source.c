@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "ebpf/tree.h"
-#include "util/clock.h"
 
 /* Triggers that are due together share one drain. */
 #define DRAIN_REUSE_NS (5 * NSEC_PER_MSEC)

@@ -4,12 +4,11 @@
  * unless its hypervisor offers something better. The kernel does not publish
  * its choice, so this asks CPUID the same questions.
  */
-#include "ebpf/spinlock.h"
+#include "ebpf/tracer.h"
 
 #include <string.h>
 
 #include "ebpf/progs/shared.h"
-#include "util/base.h"
 
 #ifdef __x86_64__
 #include <cpuid.h>

@@ -11,8 +11,6 @@
 #include "ifs.skel.h"
 #include "model/category.h"
 #include "model/hist.h"
-#include "ebpf/attach.h"
-#include "ebpf/spinlock.h"
 #include "util/cpulist.h"
 #include "util/file.h"
 #include "util/parse.h"

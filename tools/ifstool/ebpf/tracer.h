@@ -3,8 +3,10 @@
 #ifndef EBPF_TRACER_H
 #define EBPF_TRACER_H
 
+#include "cgroup/target.h"
 #include "ebpf/progs/shared.h"
-#include "util/msg.h"
+#include "model/snapshot.h"
+#include "util/text.h"
 
 struct tracer;
 
@@ -56,5 +58,82 @@ void tracer_losses(const struct tracer *tracer, struct tracer_losses *losses);
 
 /* Fills the table in which the programs look up a duration's bucket. */
 void tracer_fill_buckets(__u8 table[BUCKET_LEVELS * BUCKET_STEPS]);
+
+/* Loading BPF programs, and hanging them on tracepoints that may be missing. */
+struct bpf_object_skeleton;
+struct bpf_program;
+
+/*
+ * Start it zeroed. Nothing is pinned, so the programs go with the descriptors,
+ * however the process ends.
+ */
+struct attachments {
+	int fd[40];
+	int nr;
+};
+
+/* Call first: checks what any program needs, and quiets libbpf. */
+int attach_prepare(struct reason *why);
+int attach_load(struct bpf_object_skeleton *skeleton, struct reason *why);
+
+/* For a program whose section names its tracepoint. */
+int attach_typed(struct attachments *links, const struct bpf_program *program);
+
+/*
+ * Both or neither, the end first so that no start is left open. -ENOENT: the
+ * kernel lacks one of the tracepoints.
+ */
+int attach_pair(struct attachments *links, const struct bpf_program *start,
+		const char *start_name, const struct bpf_program *end,
+		const char *end_name);
+
+/* Device interrupts; and on x86 those that bypass their tracepoints. */
+int attach_hardirqs(struct attachments *links, const struct bpf_program *device,
+		    const struct bpf_program *vector,
+		    const struct bpf_program *end);
+
+/* The name of an x86 system vector, or NULL. */
+const char *attach_vector_name(uint64_t vector);
+
+/* Runs that the kernel skipped because the program was already on that CPU. */
+uint64_t attach_missed_runs(const struct bpf_object_skeleton *skeleton);
+
+void attach_close(struct attachments *links);
+
+/* Whether this kernel's contended spinlocks pass the lock tracepoints. */
+
+/* NULL if they do, else why not. @features are FEATURE_*. */
+const char *spinlock_untraced(unsigned int features);
+
+/* From the word that stands for a culprit to its kind and name. */
+#define NAME_CACHE_SLOTS 2048
+
+/* Start it zeroed. */
+struct culprit_names {
+	uint64_t top_id; /* the highest cgroup that we can see */
+	char *top_path;
+	struct cached_path {
+		uint64_t id;
+		char *path; /* NULL: it is not at or below the top */
+	} cache[NAME_CACHE_SLOTS];
+	struct tracer_name latest;
+};
+
+/* Paths start from what is mounted at @mount; the rest is hidden. */
+int culprit_names_root(struct culprit_names *names,
+		       const struct host_mount *mount);
+
+/*
+ * Sets the kind, id and name, which lasts until the next call. -ENOENT: its
+ * name was not noted.
+ */
+int culprit_names_find(struct culprit_names *names, const struct tracer *tracer,
+		       uint64_t who, struct culprit *culprit);
+
+/* A v1 cgroup may have been noted under another name than @leaf. */
+void culprit_names_rename(struct culprit_names *names, struct tracer *tracer,
+			  uint64_t id, const char *leaf);
+
+void culprit_names_free(struct culprit_names *names);
 
 #endif

@@ -7,7 +7,6 @@
 
 #include "cgroup/path.h"
 #include "source/source.h"
-#include "util/clock.h"
 #include "util/file.h"
 
 /*

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "ebpf/trigger.h"
+#include "ebpf/tree.h"
 
 #include <stdlib.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
-
-#include "util/clock.h"
 
 #define EVENT_PERIOD_NS (50 * NSEC_PER_MSEC)
 

@@ -2,7 +2,7 @@
 /* The verdicts: when each is given, its words, and its advice. */
 #include <string.h>
 
-#include "explain/verdict.h"
+#include "explain/explain.h"
 
 #define MEASURE_AGAIN \
 	"Measure again as root with --source kernel or bpf, which tell a neighbour from the cgroup's own threads."

@@ -3,8 +3,8 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "explain/explain.h"
 #include "model/metric.h"
-#include "explain/explanation.h"
 
 #define CULPRITS_SHOWN 5
 #define BUSIEST_SHOWN 3

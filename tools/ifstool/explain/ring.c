@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "explain/ring.h"
+#include "explain/spike_recorder.h"
 
 #define NAMES_BYTES 96 /* a guess at an extra's two, with malloc's overhead */
 

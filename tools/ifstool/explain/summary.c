@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "explain/explain.h"
 #include "model/metric.h"
-#include "explain/explanation.h"
 
 /* NAN if the span is empty. */
 static double per_second(uint64_t amount, uint64_t span_ns)

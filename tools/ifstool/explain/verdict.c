@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "explain/verdict.h"
+#include "explain/explain.h"
 
 /*
  * A cgroup that hardly runs is measured against this much of the span instead

@@ -1,4 +1,195 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* From cgroups' own time to the exporter's page. */
+#ifndef EXPORT_COUNTERS_H
+#define EXPORT_COUNTERS_H
+
+#include <sys/queue.h>
+
+#include "feed/tree.h"
+#include "model/metric.h"
+
+/*
+ * When a series may appear, grow and leave, so that increase() misses nothing.
+ *
+ * Prometheus sees only the growth between two scrapes. So a series that joins
+ * the page is held at its old value, 0 if it is new, until every scraper has
+ * met it, and one that is no longer wanted stays until all have seen its last
+ * value. Pages are numbered from 1.
+ */
+struct page_clock {
+	uint64_t page; /* the one being made */
+	uint64_t met; /* every scraper knows the series of this one */
+	uint64_t seen; /* and has the values of this one */
+	size_t spare; /* series left for those that the plan does not cover */
+	size_t asked; /* of those, granted or not */
+};
+
+/* Start it zeroed. */
+struct listing {
+	bool listed;
+	uint64_t joined, changed; /* pages */
+};
+
+static inline bool page_take_spare(struct page_clock *clock, size_t series)
+{
+	bool fits = series <= clock->spare;
+
+	clock->asked += series;
+	clock->spare -= fits ? series : 0;
+	return fits;
+}
+
+/* Its labels have changed, which makes it a new series. */
+static inline void listing_rejoin(struct listing *l)
+{
+	l->joined = UINT64_MAX;
+}
+
+/* Whether it is on this page. One that has @pending time waits to show it. */
+static inline bool listing_update(struct listing *l, struct page_clock *clock,
+				  bool wanted, bool pending, size_t series)
+{
+	if (l->joined == UINT64_MAX || (wanted && !l->listed))
+		l->joined = clock->page > 1 ? clock->page : 0;
+	l->listed = wanted ||
+		    (l->listed && (pending || l->changed > clock->seen) &&
+		     page_take_spare(clock, series));
+	return l->listed;
+}
+
+/* Whether its @pending time is to be added now. */
+static inline bool listing_post(struct listing *l,
+				const struct page_clock *clock, bool pending)
+{
+	if (!l->listed || !pending)
+		return false;
+	l->changed = clock->page;
+	return l->joined <= clock->met;
+}
+
+/* Which of the exporter's pages all of its readers have seen. */
+#define SCRAPERS_MAX 16
+
+/* Start it zeroed. */
+struct scrapers {
+	struct scraper {
+		uint64_t id, page, at_ns;
+	} client[SCRAPERS_MAX];
+	size_t nr;
+	bool has_file;
+	uint64_t written[2]; /* to the textfile: the last page, and the one before */
+	uint64_t aged[2],
+		aged_at_ns; /* pages that stood long enough, or will */
+};
+
+void scrapers_served(struct scrapers *s, uint64_t id, uint64_t page,
+		     uint64_t now_ns);
+void scrapers_wrote(struct scrapers *s, uint64_t page, uint64_t now_ns);
+
+/* Sets @clock's met and seen. */
+void scrapers_report(const struct scrapers *s, uint64_t now_ns,
+		     struct page_clock *clock);
+
+/* The histograms and culprits that the exporter keeps for a victim. */
+
+/* One edge for each doubling from 256 ns to 8.6 s: a subset of the sources'. */
+#define VICTIM_EDGES 26
+#define VICTIM_EDGE_NS(i) (UINT64_C(256) << (i))
+
+/* The culprits shown for one of the worst victims, and for any other. */
+#define VICTIM_PAIRS 12
+#define VICTIM_MINOR_PAIRS 4
+
+/* What is shown keeps its place against anything less than this many times worse. */
+#define RANK_STICKINESS 2
+
+struct victim_hist {
+	uint64_t count[VICTIM_EDGES + 1]; /* not cumulative; the last is open */
+	uint64_t sum_ns;
+};
+
+/* What only the worst victims show. Start it zeroed. */
+struct victim_sums {
+	struct victim_hist *hist[CAT_KNOWN]; /* NULL until it has an event */
+	uint64_t other_ns[CAT_KNOWN], unknown_ns[CAT_KNOWN];
+	/* Unknown time can be explained later, but a counter cannot give it back. */
+	uint64_t unknown_debt_ns[CAT_KNOWN];
+	bool any;
+};
+
+/* A victim and a culprit. It counts only while it is listed. */
+struct pair {
+	LIST_ENTRY(pair) of_victim;
+	TAILQ_ENTRY(pair) by_age;
+	int cat;
+	enum culprit_kind kind;
+	struct identity who;
+	struct listing listing;
+	uint64_t ns, pending_ns, round_ns;
+	double score;
+	bool wanted, was_wanted;
+};
+
+/* Every victim's pairs, the longest hidden first. */
+struct pair_pool {
+	TAILQ_HEAD(, pair) pairs;
+	size_t len;
+};
+
+/* Start it zeroed. */
+struct victim {
+	struct listing listing; /* of the sums */
+	struct victim_sums sums, pending;
+
+	LIST_HEAD(, pair) pairs;
+};
+
+/* How much of a rank is left after @span_ns. */
+double rank_decay(uint64_t span_ns);
+
+/*
+ * Counts the histograms of @delta, and its time that has no named culprit.
+ * Returns 0 or -ENOMEM.
+ */
+int victim_sums_add(struct victim_sums *sums, const struct snapshot *delta);
+
+/* Adds @from to @to, and empties it. */
+void victim_sums_move(struct victim_sums *to, struct victim_sums *from);
+
+/* Whether a victim that is not among the worst should show this culprit. */
+bool pair_matters(const struct culprit *culprit, uint64_t span_ns);
+
+/*
+ * Notes this round's time of @culprit, under the name of its row in @tree.
+ * Without @create, it goes to @rest unless @d has such a pair. 0 or -ENOMEM.
+ */
+int victim_blame(struct victim *d, const struct culprit *culprit, bool create,
+		 struct pair_pool *pool, const struct tree *tree,
+		 struct victim_sums *rest);
+
+enum pair_room {
+	PAIRS_NONE, /* the victim is not on the page */
+	PAIRS_LEAVING, /* only to show what is pending */
+	PAIRS_MINOR, /* a few that matter, from the spare series */
+	PAIRS_PLANNED,
+};
+
+/*
+ * Ends a round: chooses the pairs to list, and adds the time of the rest to
+ * @rest. Returns whether a listed one has changed or is about to.
+ */
+bool victim_post_pairs(struct victim *d, enum pair_room room, double decay,
+		       struct page_clock *clock, struct pair_pool *pool,
+		       struct victim_sums *rest);
+
+/* Of a victim that is gone: keeps what was shown. Returns whether any was. */
+bool victim_prune(struct victim *d, struct pair_pool *pool);
+
+/* Forgets the longest hidden pairs, where there are too many. */
+void pair_pool_trim(struct pair_pool *pool);
+
+void victim_free(struct victim *d, struct pair_pool *pool);
+
 /*
  * The exporter's counters, and which of them fit under its limit of series.
  *
@@ -6,10 +197,6 @@
  * wanted on the page, or else "other". A hidden series keeps its value. So no
  * counter falls when ranks change, and a sum of rates counts nothing twice.
  */
-#ifndef EXPORT_COUNTERS_H
-#define EXPORT_COUNTERS_H
-
-#include "export/victim.h"
 
 /* Removed cgroups whose counters are kept, in case the name comes back. */
 #define COUNTERS_RETIRED 2048
@@ -84,5 +271,33 @@ int counters_sample(struct counters *l, struct counters_entry *e,
 int counters_end_round(struct counters *l);
 
 void counters_free(struct counters *l);
+
+/* The exporter's page: its metrics' names, labels and help. */
+
+/* The intp metrics of one cgroup, or of the host. */
+struct prometheus_intp {
+	const struct identity *id;
+	const struct metric_value *values; /* METRIC_NR */
+};
+
+struct prometheus_page {
+	const struct counters *counters;
+	const struct prometheus_intp *intp;
+	size_t nr_intp, max_series;
+	/* The exporter's own health: */
+	const char *source;
+	uint64_t rounds, skipped, round_ns, cpu_ns;
+	int64_t wall_ns;
+	uint64_t peak_bytes;
+};
+
+/* The least limit that holds the exporter's health and the totals of "other". */
+#define PROMETHEUS_MIN_SERIES 50
+
+/* The series that are left for the counters. */
+size_t prometheus_room(size_t max_series, size_t nr_intp);
+
+/* Replaces the content of @text. Returns 0 or -ENOMEM. */
+int prometheus_write(const struct prometheus_page *page, struct buffer *text);
 
 #endif

@@ -15,7 +15,7 @@
 #include <zlib.h>
 
 #include "export/http.h"
-#include "util/descriptors.h"
+#include "util/file.h"
 #include "util/parse.h"
 
 #define HTTP_CLIENTS 64

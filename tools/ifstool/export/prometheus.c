@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "export/counters.h"
 #include "output/exposition.h"
-#include "export/prometheus.h"
 
 #define HEALTH_SERIES 15
 #define INTP_SERIES ((size_t)2 * METRIC_NR)

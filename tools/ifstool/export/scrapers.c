@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "export/scrapers.h"
+#include "export/counters.h"
 
 /* A client that stays away this long is not waited for, unless it was the last. */
 #define PATIENCE_NS (65 * NSEC_PER_SEC)

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "export/victim.h"
+#include "export/counters.h"
 
 #define RANK_MEMORY_NS (60 * NSEC_PER_SEC)
 

@@ -9,10 +9,10 @@
 
 #include <sys/queue.h>
 
-#include "capture/reader.h"
+#include "capture/capture.h"
 #include "intp/metrics.h"
 #include "source/sampler.h"
-#include "util/name_map.h"
+#include "util/index.h"
 #include "util/ticker.h"
 
 struct query {
@@ -39,7 +39,7 @@ struct feed_cgroup {
 	/*
 	 * In the sample hook. All but @now are NULL at first, and @offset_ns
 	 * counts from then. @own is the part of @delta that no other cgroup's
-	 * has: see source/own_time.h. A capture that has @own has no @now.
+	 * has: see source/sampler.h. A capture that has @own has no @now.
 	 */
 	const struct snapshot *now, *delta, *own;
 	uint64_t offset_ns;
@@ -144,5 +144,28 @@ int replay_hold(struct feed *feed, struct feed_cgroup *cg,
 		const struct snapshot *delta);
 int replay_finish(struct feed *feed);
 void replay_free(struct held_sample *held);
+
+/* A live feed that writes a capture. */
+
+/* Start it zeroed but for the feed's settings, its wake hook, and the first group. */
+struct recorder {
+	struct feed feed;
+	const char *output;
+	bool record_command; /* the whole kernel command line */
+	bool quiet; /* do not say which source was chosen */
+	int (*round)(void *owner); /* once a round is written */
+
+	struct snapshot sum; /* of the named cgroups together, so far */
+	/* The recorder's: */
+	struct capture_writer *writer;
+	size_t facts_written;
+	uint64_t span_ns, round_span_ns;
+	bool announced_old;
+};
+
+/* Opens the source and the output; feed_run() records. Close it either way. */
+int recorder_open(struct recorder *rec);
+/* Appends @closing to the description. NULL leaves the capture cut. */
+int recorder_close(struct recorder *rec, const struct meta *closing);
 
 #endif

@@ -3,10 +3,9 @@
 #include <errno.h>
 #include <string.h>
 
-#include "cgroup/cpu_stat.h"
+#include "cgroup/target.h"
 #include "feed/feed.h"
-#include "source/describe.h"
-#include "util/clock.h"
+#include "source/source.h"
 
 /*
  * Later containers go by their cgroup's path, so that memory stays bounded. Some

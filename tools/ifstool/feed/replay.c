@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #include "feed/feed.h"
-#include "model/remainder.h"
+#include "model/snapshot.h"
 
 struct held_sample {
 	bool in_round, has_delta;

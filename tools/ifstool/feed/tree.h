@@ -5,7 +5,7 @@
 
 #include "model/snapshot.h"
 #include "util/file.h"
-#include "util/name_map.h"
+#include "util/index.h"
 
 /* The first member of the caller's own structure. */
 struct tree_node {

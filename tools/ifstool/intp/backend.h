@@ -1,12 +1,69 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* One way of measuring one metric. */
+/* What the backends of the metrics share. */
 #ifndef INTP_BACKEND_H
 #define INTP_BACKEND_H
 
-#include "intp/subject.h"
+#include <sys/types.h>
+
+#include "cgroup/target.h"
 #include "intp/metrics.h"
 #include "util/cpulist.h"
+#include "util/file.h"
+#include "util/proc_parse.h"
+#include "util/text.h"
 
+/* What the metrics are about: a cgroup, some processes, or the host. */
+struct process {
+	pid_t pid;
+	struct pid_stat stat;
+	uint64_t cpu_ns, io_bytes; /* the backends' last readings */
+};
+
+struct metric_target {
+	const struct target *cgroup; /* NULL for the root, which is the host */
+	bool by_pid;
+	struct process *process; /* those that still run */
+	size_t nr_processes, process_cap;
+	unsigned int nr_ended; /* in the latest refresh */
+	bool gone;
+};
+
+/* Thread ids. Start it zeroed, and free @tid. */
+struct tids {
+	pid_t *tid;
+	size_t nr, cap;
+};
+
+int tids_add(struct tids *tids, pid_t tid);
+void tids_sort(struct tids *tids);
+/* @tids must be sorted. */
+bool tids_has(const struct tids *tids, pid_t tid);
+
+/* Leaves out processes that do not exist; -ESRCH if none does. */
+int subject_open(struct metric_target *subject, const struct target *cgroup,
+		 const pid_t *pids, size_t nr_pids);
+void subject_close(struct metric_target *subject);
+
+/* Reads each process's stat again, and notes what has ended. */
+void subject_refresh(struct metric_target *subject, struct buffer *buf);
+
+/* Replaces the content of @tids with the subject's threads, sorted. */
+int subject_threads(const struct metric_target *subject, struct tids *tids);
+/* Calls @fn for each of them, in no order, until it is not 0. */
+int subject_walk_threads(const struct metric_target *subject,
+			 int (*fn)(pid_t tid, void *arg), void *arg);
+
+/* Whether its ids come from the /proc of another PID namespace than ours. */
+bool subject_has_foreign_ids(const struct metric_target *subject);
+#define SUBJECT_FOREIGN_IDS \
+	"these PIDs belong to another PID namespace; use -G, or share the host's"
+
+static inline bool subject_is_host(const struct metric_target *subject)
+{
+	return !subject->cgroup && !subject->by_pid;
+}
+
+/* One way of measuring one metric. */
 #define NO_TICK "no clock tick fell in this window; use a longer interval"
 #define NO_PERF "switched off by --no-perf-events"
 
@@ -79,5 +136,57 @@ __printf(2, 3) void backend_note(struct metric_value *v, const char *fmt, ...);
 void backend_no_scale(struct metric_value *v, const char *why);
 
 bool strings_has(const struct strings *list, const char *text);
+
+/* What a network interface says of its link. */
+struct link {
+	double bytes_per_s; /* one way; 0: unknown */
+	bool physical; /* else its speed, if any, is only a convention */
+};
+
+/* In the network namespace of thread @tid; with 0, as sysfs shows it. */
+struct link link_query(pid_t tid, const char *name);
+
+/*
+ * Keeps a subject's threads in resctrl monitoring groups of our own.
+ *
+ * Each group lies under the control group that its threads are in already, so
+ * no cache allocation changes. The owner holds a flock() on each of its groups:
+ * one with our prefix and no lock was left by a killed run, whichever PID
+ * namespace that ran in.
+ */
+#define RESCTRL_DIR "/sys/fs/resctrl"
+
+struct resctrl;
+
+/* Who is in our groups. */
+struct resctrl_cover {
+	size_t nr_threads, nr_covered;
+	struct reason why; /* the others are not */
+};
+
+/*
+ * Removes stale groups, and makes ours. The host needs none: its control groups
+ * count everything. With @take, threads are borrowed from other tools' groups.
+ */
+int resctrl_open(struct resctrl **out, const struct metric_target *subject,
+		 bool take, struct reason *why);
+
+/* At most once a second, adds threads that came and drops those that left. */
+const struct resctrl_cover *resctrl_follow(struct resctrl *r);
+
+/* The groups to add up, as full paths; NULL after the last. */
+const char *resctrl_group(const struct resctrl *r, size_t index);
+
+/* Gives borrowed threads back, and removes our groups. Accepts NULL. */
+void resctrl_close(struct resctrl *r);
+
+/* The processes that a command line names. */
+#define PROCESS_LIST_MAX 32768
+
+/* Appends the ids in @text, which commas or white space separate. */
+int process_list_parse(struct tids *pids, const char *text, struct reason *why);
+
+/* Appends each process with this command name, except the caller. */
+int process_list_find(struct tids *pids, const char *comm, struct reason *why);
 
 #endif

@@ -4,9 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cgroup/cpu_stat.h"
+#include "cgroup/target.h"
 #include "intp/backend.h"
-#include "util/clock.h"
 
 #define NO_USAGE "cannot read the cgroup's cpu.stat or cpuacct.usage: %s"
 

@@ -12,9 +12,9 @@
 #include <linux/ethtool.h>
 #include <linux/sockios.h>
 
-#include "intp/link.h"
-#include "util/proc_parse.h"
+#include "intp/backend.h"
 #include "util/file.h"
+#include "util/proc_parse.h"
 
 struct link_request {
 	int namespace_fd;

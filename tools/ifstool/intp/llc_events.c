@@ -8,9 +8,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "intp/llc_events.h"
-#include "util/proc_parse.h"
+#include "intp/perf.h"
 #include "util/file.h"
+#include "util/proc_parse.h"
 
 #define FAMILY_ZEN1 0x17
 #define FAMILY_ZEN3 0x19

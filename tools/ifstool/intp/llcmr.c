@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "intp/backend.h"
-#include "intp/llc_events.h"
+#include "intp/perf.h"
 
 struct llcmr {
 	struct llc_events events;

@@ -5,10 +5,8 @@
 #include <string.h>
 
 #include "intp/backend.h"
-#include "irq/series.h"
-#include "intp/pmu.h"
-#include "intp/resctrl.h"
-#include "util/clock.h"
+#include "intp/perf.h"
+#include "irq/irq.h"
 #include "util/text.h"
 
 #define WANT_INTP ((1U << METRIC_NR) - 1)

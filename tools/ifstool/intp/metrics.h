@@ -3,12 +3,14 @@
 #ifndef INTP_METRICS_H
 #define INTP_METRICS_H
 
+#include <stdio.h>
 #include <sys/types.h>
 
 #include "model/meta.h"
 #include "model/metric.h"
-#include "util/msg.h"
+#include "util/file.h"
 #include "util/options.h"
+#include "util/text.h"
 
 /* The note of a metric that the configuration leaves out. */
 #define METRIC_NOT_ASKED "not asked for"
@@ -72,5 +74,27 @@ struct phrase metrics_backend_list(enum metric_id id);
 
 /* Removes its resctrl groups. Accepts NULL. */
 void metrics_close(struct metrics *m);
+
+/* The seven metrics in intp's formats. Each takes METRIC_NR values. */
+
+/* The banner and the names that precede TSV rows. */
+void intp_print_header(const struct metric_value *values, FILE *out);
+
+/* Rows of whole percentages. @missing stands for an unknown one; NULL: default. */
+void intp_print_tsv(const struct metric_value *values, const char *missing,
+		    FILE *out);
+void intp_print_meyer(const struct metric_value *values, const char *missing,
+		      FILE *out);
+
+/* One line. @seconds is since the start. Returns 0 or -errno. */
+int intp_print_json(const struct metric_value *values, double seconds,
+		    FILE *out);
+
+/* One whole exposition, for the caller to free. Returns 0 or -ENOMEM. */
+int intp_write_prometheus(const struct metric_value *values,
+			  struct buffer *text);
+
+/* For people: each metric with its backend, scope and note. */
+int intp_print_table(const struct metric_value *values, FILE *out);
 
 #endif

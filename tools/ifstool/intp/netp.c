@@ -13,8 +13,6 @@
 #include <unistd.h>
 
 #include "intp/backend.h"
-#include "intp/link.h"
-#include "util/clock.h"
 
 /* Looking at every thread is slow, so it gets a hundredth of the time. */
 #define SURVEY_SHARE 100

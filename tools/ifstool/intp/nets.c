@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "ebpf/softirq.h"
-#include "irq/reader.h"
 #include "intp/backend.h"
+#include "irq/irq.h"
 #include "source/source.h"
 #include "util/text.h"
 

@@ -179,15 +179,6 @@ bool perf_window_check(const struct perf_window *window, struct metric_value *v)
 	return true;
 }
 
-/* Debian and Ubuntu add levels above Linux's 2. The running kernel's counts. */
-static bool is_closed(void)
-{
-	uint64_t level;
-
-	return !file_read_u64("/proc/sys/kernel/perf_event_paranoid", &level) &&
-	       level > 2;
-}
-
 int perf_probe(void)
 {
 	const struct perf_spec spec = { PERF_TYPE_SOFTWARE,
@@ -200,23 +191,4 @@ int perf_probe(void)
 		return fd;
 	close(fd);
 	return 0;
-}
-
-const char *perf_strerror(int err)
-{
-	switch (-err) {
-	case EACCES:
-	case EPERM:
-		if (is_closed())
-			return "perf events need root or CAP_SYS_ADMIN while kernel.perf_event_paranoid is above 2; set it to 2, and CAP_PERFMON is enough";
-		return "perf events need root, CAP_PERFMON or a lower kernel.perf_event_paranoid";
-	case ENOENT:
-	case ENODEV:
-	case EOPNOTSUPP:
-		return "this machine has no such hardware counter (a virtual machine needs a virtual PMU)";
-	case EMFILE:
-		return "too many open files for the perf events; raise ulimit -Hn";
-	default:
-		return strerror(-err);
-	}
 }

@@ -8,6 +8,10 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "util/cpulist.h"
+#include "util/file.h"
+#include "util/text.h"
+
 #define PERF_GROUP_MAX 2
 
 struct perf_spec {
@@ -71,7 +75,71 @@ bool perf_window_check(const struct perf_window *window,
 /* Whether we may count all tasks on a CPU: 0 or -errno. */
 int perf_probe(void);
 
-/* The cause and the remedy for an error from perf_set_add() or perf_probe(). */
-const char *perf_strerror(int err);
+/* PMUs and their events, as sysfs describes them. Errors are -errno. */
+#define PMU_DIR "/sys/bus/event_source/devices"
+
+/*
+ * Spreads @value over the bits that @format names, such as
+ * "config:8-15,32-55". -ERANGE if it does not fit.
+ */
+int pmu_place_bits(const char *format, uint64_t value, uint64_t config[3]);
+
+/*
+ * @terms is like "event=0x04,umask=0x03,edge", or the name of an event. A named
+ * event's scale is turned into bytes if its unit is one of size.
+ */
+int pmu_event(const char *pmu, const char *terms, struct perf_spec *spec,
+	      struct reason *why);
+
+/* The same for perf's notation: "cpu/event=0x2e,umask=0x41/". */
+int pmu_event_parse(const char *text, struct perf_spec *spec,
+		    struct reason *why);
+
+bool pmu_has_event(const char *pmu, const char *event);
+
+/* Reads the list in @file: "cpumask" (uncore) or "cpus" (one kind of core). */
+int pmu_cpus(const char *pmu, const char *file, struct cpulist *cpus);
+
+/* Lists the PMUs that match the shell @pattern. Call globfree() afterwards. */
+size_t pmu_list(const char *pattern, glob_t *list);
+const char *pmu_name(const glob_t *list, size_t index);
+
+/* Opens a group on each CPU of an uncore PMU's cpumask; others would repeat it. */
+int pmu_open_uncore(struct perf_set *set, const char *pmu,
+		    const struct perf_spec *specs, size_t nr,
+		    struct reason *why);
+
+/* Which events count the last-level cache on this CPU. */
+#define LLC_MAX_CORE_KINDS 4
+
+enum {
+	LLC_REFERENCES,
+	LLC_MISSES,
+	LLC_EVENTS
+};
+
+struct llc_events {
+	const char *name; /* of the pair, for the user */
+	size_t nr_kinds; /* of cores: above 1 on a hybrid CPU */
+	struct llc_kind {
+		struct perf_spec spec[LLC_EVENTS];
+		struct cpulist cpus; /* only on a hybrid CPU */
+	} kind[LLC_MAX_CORE_KINDS];
+};
+
+/* The cores' own events, which can follow a cgroup or a thread. */
+int llc_events_core(struct llc_events *events, struct reason *why);
+
+/* The events of AMD's L3 PMU, which sees only the whole host. */
+int llc_events_amd_l3(struct perf_spec spec[LLC_EVENTS], struct reason *why);
+
+/* The events that count the traffic of the memory controllers. */
+
+/* One count of @spec is @spec->scale bytes. Nonzero ends the listing. */
+typedef int uncore_visitor(const char *pmu, const struct perf_spec *spec,
+			   void *arg, struct reason *why);
+
+/* Visits the reads and writes of each controller once; -ENODEV if none. */
+int uncore_list_events(uncore_visitor *visit, void *arg, struct reason *why);
 
 #endif

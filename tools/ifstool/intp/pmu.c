@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "intp/pmu.h"
+#include "intp/perf.h"
 #include "util/file.h"
 #include "util/parse.h"
 #include "util/text.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <math.h>
 
-#include "intp/print.h"
+#include "intp/metrics.h"
 #include "output/exposition.h"
 #include "output/table.h"
 

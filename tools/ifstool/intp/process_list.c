@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "intp/process_list.h"
+#include "intp/backend.h"
 #include "util/parse.h"
 
 #define SEPARATORS ", \t\r\n"

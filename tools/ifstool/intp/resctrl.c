@@ -7,9 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "intp/backend.h"
 #include "util/file.h"
-#include "intp/resctrl.h"
-#include "util/clock.h"
 #include "util/parse.h"
 
 #define PREFIX "ifstool-"

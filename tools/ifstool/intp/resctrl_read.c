@@ -9,7 +9,6 @@
 #include <string.h>
 
 #include "intp/backend.h"
-#include "intp/resctrl.h"
 #include "util/parse.h"
 #include "util/text.h"
 

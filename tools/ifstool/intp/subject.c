@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "intp/subject.h"
+#include "intp/backend.h"
 #include "util/parse.h"
 
 int tids_add(struct tids *tids, pid_t tid)

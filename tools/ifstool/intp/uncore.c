@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* mbw from the memory controllers' PMUs, which see only the whole host. */
 #include "intp/backend.h"
-#include "intp/uncore.h"
+#include "intp/perf.h"
 
 #define CAS_BYTES 64
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "irq/parse.h"
+#include "irq/irq.h"
 
 #include <errno.h>
 #include <stdlib.h>

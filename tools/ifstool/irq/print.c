@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "irq/print.h"
+#include "irq/irq.h"
 #include "output/table.h"
 
 /* NAN for counts since boot: 32-bit cells may have wrapped any number of times. */

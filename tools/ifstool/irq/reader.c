@@ -3,9 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "irq/parse.h"
-#include "irq/reader.h"
-#include "util/clock.h"
+#include "irq/irq.h"
 
 /* The text passes through a buffer that stays in the cache: it can be 13 MB. */
 #define CHUNK_BYTES (64 << 10)

@@ -3,8 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "irq/series.h"
-#include "util/clock.h"
+#include "irq/irq.h"
 
 struct irq_tally {
 	char name[sizeof(IRQ_EXTRA_SOURCE) + IRQ_TITLE_MAX];

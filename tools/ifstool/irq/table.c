@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "irq/table.h"
+#include "irq/irq.h"
 
 #include <ctype.h>
 #include <errno.h>

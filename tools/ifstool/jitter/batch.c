@@ -5,8 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "jitter/batch.h"
-#include "jitter/session.h"
+#include "jitter/probe.h"
 
 #define BUDGET_NS 20000000
 /* NTP slews CLOCK_MONOTONIC by up to 0.05%, and chrony by up to 8.3%. */

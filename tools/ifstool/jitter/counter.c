@@ -7,7 +7,7 @@
 #include <cpuid.h>
 #endif
 
-#include "jitter/counter.h"
+#include "jitter/probe.h"
 
 #define GIGA 1000000000ULL
 #define SEGMENTS 7

@@ -4,9 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "jitter/batch.h"
-#include "jitter/cpu.h"
-#include "jitter/gap_causes.h"
+#include "jitter/probe.h"
 
 struct cpu_probe {
 	struct batch_probe base; /* first, for the casts */

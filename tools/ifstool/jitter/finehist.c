@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "jitter/finehist.h"
+#include "jitter/run.h"
 #include "model/hist.h"
 
 static unsigned int bin_of(uint64_t value)

@@ -4,11 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "jitter/gap_causes.h"
-#include "jitter/session.h"
-#include "jitter/switches.h"
-#include "intp/perf.h"
-#include "cgroup/scratch.h"
+#include "cgroup/target.h"
+#include "jitter/probe.h"
 #include "source/source.h"
 
 struct explainer {

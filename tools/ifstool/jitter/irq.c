@@ -7,10 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "jitter/irq.h"
-#include "jitter/irq_pair.h"
-#include "jitter/session.h"
-#include "util/clock.h"
+#include "jitter/probe.h"
+#include "jitter/trace.h"
 #include "util/file.h"
 
 #define POLL_NS (20 * NSEC_PER_MSEC)

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "jitter/irq_pair.h"
+#include "jitter/trace.h"
 
 static const char *const softirq_names[] = { "HI",	"TIMER", "NET_TX",
 					     "NET_RX",	"BLOCK", "IRQ_POLL",

@@ -7,8 +7,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "jitter/mapping.h"
-#include "jitter/session.h"
+#include "jitter/probe.h"
 #include "util/file.h"
 #include "util/parse.h"
 

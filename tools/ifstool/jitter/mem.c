@@ -3,8 +3,7 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
-#include "jitter/batch.h"
-#include "jitter/mem.h"
+#include "jitter/probe.h"
 
 /* Has @value computed by here, and memory read and written where the code says. */
 #define SETTLE(value) ({ __asm__ volatile("" : "+r"(value) : : "memory"); })

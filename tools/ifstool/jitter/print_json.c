@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "jitter/print.h"
-#include "output/json.h"
+#include "jitter/run.h"
+#include "output/table.h"
 
 static json_object *record_new(const char *type)
 {

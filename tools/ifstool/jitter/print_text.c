@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "jitter/print.h"
+#include "jitter/run.h"
 #include "util/text.h"
 
 #define COMPACT "%9s %4s %11s %8s %10s %9s %9s %10s %7s %6s %-11s %4s"

@@ -1,4 +1,125 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* The probes' results, and their output. */
+#ifndef JITTER_RUN_H
+#define JITTER_RUN_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "model/culprit.h"
+#include "model/meta.h"
+#include "util/text.h"
+
+/*
+ * The probes' histogram: exact below 256, then 128 equal bins per doubling, so
+ * a bin's upper edge is within 0.8% of every value in it.
+ */
+#define FINEHIST_BITS 7
+#define FINEHIST_BLOCK (1U << FINEHIST_BITS)
+#define FINEHIST_BLOCKS (64 - FINEHIST_BITS + 1)
+
+/* Zero-initialised is empty. A doubling takes memory only once it is used. */
+struct finehist {
+	uint64_t *block[FINEHIST_BLOCKS];
+};
+
+/* Both edges are inclusive. Zero-initialise to start an iteration. */
+struct finehist_bin {
+	uint64_t low;
+	uint64_t high;
+	uint64_t count;
+	unsigned int next;
+};
+
+int finehist_add(struct finehist *hist, uint64_t value, uint64_t count);
+int finehist_merge(struct finehist *into, const struct finehist *from);
+void finehist_clear(struct finehist *hist);
+void finehist_free(struct finehist *hist);
+
+/* The lowest value in the bin of @value. */
+uint64_t finehist_low_edge(uint64_t value);
+
+/* Steps to the next non-empty bin, in rising order. */
+bool finehist_next(const struct finehist *hist, struct finehist_bin *bin);
+
+/* The upper edge of the bin with the sample of rank ceil(q * n); 0 if empty. */
+uint64_t finehist_quantile(const struct finehist *hist, double q);
+
+/* What the three jitter probes measure, and the statistics of one population. */
+
+/* The version of the JSON Lines records. */
+#define JITTER_FORMAT 1
+
+enum jitter_tool {
+	JITTER_CPU,
+	JITTER_MEM,
+	JITTER_IRQ,
+	JITTER_NR_TOOLS
+};
+
+enum jitter_metric {
+	JITTER_LOOP,
+	JITTER_GAP, /* the loop's iterations from the gap floor up */
+	JITTER_READ,
+	JITTER_RMW,
+	JITTER_CHASE,
+	JITTER_FIRST_TOUCH,
+	JITTER_MMAP,
+	JITTER_HARDIRQ,
+	JITTER_SOFTIRQ,
+	JITTER_WAIT,
+	JITTER_UNHANDLED,
+	JITTER_NAPI,
+	JITTER_NR_METRICS
+};
+
+/* The parts of cpujitter's gap time. They never overlap. */
+enum jitter_part {
+	JITTER_PART_HARDIRQ,
+	JITTER_PART_SOFTIRQ,
+	JITTER_PART_TASKS,
+	JITTER_PART_THROTTLE,
+	JITTER_PART_STOPPED,
+	JITTER_NR_PARTS
+};
+
+struct jitter_metric_info {
+	const char *name; /* in the probes' output and in --threshold */
+	const char *brief; /* in reports and gates */
+	const char *unit;
+	enum jitter_tool tool;
+	const char *help;
+};
+
+extern const char *const jitter_tool_names[JITTER_NR_TOOLS];
+extern const char *const jitter_part_names[JITTER_NR_PARTS];
+extern const struct jitter_metric_info jitter_metrics[JITTER_NR_METRICS];
+
+/* Takes either name; returns the metric or -ENOENT. */
+int jitter_metric_find(const char *name);
+
+/* Zero-initialised is empty; min and max mean nothing while count is 0. */
+struct jitter_stats {
+	uint64_t count;
+	uint64_t sum;
+	uint64_t min;
+	uint64_t max;
+	uint64_t over; /* strictly above the threshold */
+	struct finehist hist;
+};
+
+/* These return -ERANGE if the count or the sum would overflow. */
+int jitter_stats_add(struct jitter_stats *stats, uint64_t value,
+		     uint64_t count);
+int jitter_stats_merge(struct jitter_stats *into,
+		       const struct jitter_stats *from);
+void jitter_stats_clear(struct jitter_stats *stats);
+void jitter_stats_free(struct jitter_stats *stats);
+
+/* An upper bound, within 1% of the true quantile and never above the maximum. */
+uint64_t jitter_stats_quantile(const struct jitter_stats *stats, double q);
+
 /*
  * One run of a jitter probe. The probe adds observations to the open window
  * and closes it; the run hands each window to a sink and folds it into the
@@ -6,13 +127,6 @@
  *
  * Times count in ns from start_ns. Functions return 0 or a negative errno.
  */
-#ifndef JITTER_RUN_H
-#define JITTER_RUN_H
-
-#include "jitter/stats.h"
-#include "model/culprit.h"
-#include "util/msg.h"
-
 #define JITTER_MAX_SERIES 32768
 #define JITTER_NAME_BYTES 64
 #define JITTER_MAX_CULPRITS 48
@@ -254,6 +368,20 @@ jitter_explanation_blame(struct jitter_explanation *explanation,
 
 	culprits_add(&explanation->culprits, culprit, JITTER_MAX_CULPRITS,
 		     &dropped);
+}
+
+/* The two forms of the probes' output. Both write to the FILE in run->out. */
+extern const struct jitter_sink jitter_text_sink;
+extern const struct jitter_sink jitter_json_sink;
+
+/* One line: a JSON object, or @title and then KEY=VALUE words. */
+int jitter_json_facts(const struct meta *facts, FILE *out);
+void jitter_text_facts(const char *title, const struct meta *facts, FILE *out);
+
+/* Every window is flushed, so that a reader can follow and a kill loses little. */
+static inline int jitter_flush(FILE *out)
+{
+	return fflush(out) || ferror(out) ? -(errno ?: EIO) : 0;
 }
 
 #endif

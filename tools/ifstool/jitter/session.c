@@ -5,11 +5,10 @@
 #include <sys/resource.h>
 #include <sys/utsname.h>
 
-#include "jitter/session.h"
-#include "util/clock.h"
+#include "jitter/probe.h"
 #include "util/cpulist.h"
 #include "util/file.h"
-#include "util/pipe.h"
+#include "util/ticker.h"
 
 #define CPU_DIR "/sys/devices/system/cpu"
 

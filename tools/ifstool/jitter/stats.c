@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "jitter/stats.h"
+#include "jitter/run.h"
 
 const char *const jitter_tool_names[JITTER_NR_TOOLS] = { "cpujitter",
 							 "memjitter",

@@ -8,7 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "jitter/switches.h"
+#include "jitter/probe.h"
 #include "util/file.h"
 
 #define RING_BYTES (512 << 10) /* 8,192 switches */

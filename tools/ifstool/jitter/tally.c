@@ -5,7 +5,7 @@
  * for each length, several times faster than by an increment for each sample.
  * Only the base vector unit is used: waking a wider one can stall the CPU.
  */
-#include "jitter/tally.h"
+#include "jitter/probe.h"
 
 #define CHUNK 240 /* a multiple of 16 whose counts fit a byte */
 #define MAX_PASSES 12 /* past this, increments are faster */

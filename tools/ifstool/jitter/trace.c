@@ -13,9 +13,8 @@
 #include <unistd.h>
 
 #include "jitter/trace.h"
-#include "jitter/trace_record.h"
+#include "util/child.h"
 #include "util/file.h"
-#include "util/janitor.h"
 #include "util/parse.h"
 
 #define INSTANCE_PREFIX "ifs-irqjitter-"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
-#include "jitter/trace_record.h"
+#include "jitter/trace.h"
 #include "util/parse.h"
 
 static bool read_field(const char *record, size_t size, size_t at, int *value)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
 
-#include "jitter/walk.h"
+#include "jitter/probe.h"
 
 int walk_init(struct walk *walk, enum walk_pattern pattern, uint32_t positions,
 	      uint64_t seed)

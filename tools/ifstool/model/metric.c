@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "model/metric.h"
-#include "compare/timeline.h"
 #include "util/text.h"
 
 #define PERCENT "percent"
@@ -186,79 +185,4 @@ size_t metric_busiest(const struct snapshot *span, const char *group,
 		nr += nr < max;
 	}
 	return nr;
-}
-
-static int record_level(struct timeline *rec, int id, const char *suffix,
-			const char *unit, double level)
-{
-	char name[KEY_MAX];
-	struct series *s;
-
-	if (!isfinite(level))
-		return 0;
-	snprintf(name, sizeof(name), EXTRA_INTP ".%s%s", metric_info[id].name,
-		 suffix);
-	s = timeline_series(rec, name, SERIES_GAUGE);
-	if (!s)
-		return -errno;
-	s->unit = unit;
-	series_add_level(s, level);
-	return 0;
-}
-
-/* The percentage, or where there is none the value in its own unit. */
-static int record_metric(struct timeline *rec, int id,
-			 const struct metric_value *v)
-{
-	static const char *const units[2][2] = {
-		{ "% (host)", "% (host, degraded)" },
-		{ "%", "% (degraded)" },
-	};
-	const char *unit = units[v->of_target][v->degraded];
-	int err = record_level(rec, id, "", unit, v->percent);
-
-	if (!err && isnan(v->percent))
-		err = record_level(rec, id,
-				   v->of_target ? ".value" : ".host_value",
-				   metric_info[id].unit, v->value);
-	return err ?: record_level(rec, id, ".own", "B/s", v->own_bytes_per_s);
-}
-
-static int record_count(struct timeline *rec, const struct extra *e)
-{
-	const char *part = text_after(e->name, IRQ_EXTRA_SOURCE) ?: e->name;
-	bool total = !strcmp(e->name, IRQ_EXTRA_TOTAL);
-	char name[KEY_MAX];
-	struct series *s;
-
-	snprintf(name, sizeof(name), "%s%s%s", e->group, total ? "" : ".",
-		 total ? "" : part);
-	if (!total && !timeline_takes_detail(rec, name))
-		return 0;
-	s = timeline_series(rec, name, SERIES_COUNT);
-	if (!s)
-		return -errno;
-	s->is_detail = !total;
-	series_add_count(s, e->count);
-	return 0;
-}
-
-int metric_record(struct timeline *rec, const struct snapshot *delta)
-{
-	struct metric_value values[METRIC_NR];
-	int err = 0;
-
-	if (!delta->nr_extras)
-		return 0;
-	metric_load(delta, values);
-	for (int id = 0; id < METRIC_NR && !err; id++)
-		err = record_metric(rec, id, &values[id]);
-	for (size_t i = 0; i < delta->nr_extras && !err; i++) {
-		const struct extra *e = &delta->extra[i];
-
-		if (!e->gauge && (!strcmp(e->group, EXTRA_INTERRUPTS) ||
-				  !strcmp(e->group, EXTRA_SOFTIRQS)))
-			err = record_count(rec, e);
-	}
-	return err;
 }

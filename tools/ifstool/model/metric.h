@@ -90,9 +90,4 @@ struct irq_source {
 size_t metric_busiest(const struct snapshot *span, const char *group,
 		      struct irq_source *sources, size_t max);
 
-struct timeline;
-
-/* Adds one delta's metrics and interrupt counts to the current step. */
-int metric_record(struct timeline *rec, const struct snapshot *delta);
-
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
-#include "model/remainder.h"
+#include "model/snapshot.h"
 
 /* Returns what @from was short by. */
 static uint64_t take(uint64_t *from, uint64_t amount)

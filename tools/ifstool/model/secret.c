@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/secret.h"
+#include "model/meta.h"
 #include "util/digest.h"
 #include "util/file.h"
 

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "output/json.h"
+#include "output/table.h"
 #include "util/text.h"
 
 json_object *json_u64(uint64_t value)

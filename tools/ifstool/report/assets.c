@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "report/assets.h"
+#include "report/parts.h"
 
 #define BEGIN(name) ".pushsection .rodata\n.globl " name "\n" name ":\n"
 #define FILE_AT(path) ".incbin \"" path "\"\n.byte 10\n"

@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "model/category.h"
-#include "report/chart_data.h"
+#include "report/parts.h"
 
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "compare/change.h"
-#include "util/base.h"
+#include "compare/result.h"
 
 #define TAIL_STEP 1.1
 #define DIFFERENCE_MAX_COLUMNS 160

@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Lays the sheet out from the top: verdict, table, then rows of panels. */
-#include "report/gnuplot.h"
+#include "report/report.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/chart_data.h"
-#include "report/gnuplot_sheet.h"
-#include "compare/headline.h"
-#include "compare/figures_text.h"
+#include "compare/words.h"
+#include "report/parts.h"
 
 #define MARGIN 20
 #define LINE_HEIGHT 20

@@ -3,10 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/chart_data.h"
-#include "compare/culprits.h"
-#include "report/gnuplot_sheet.h"
-#include "compare/figures_text.h"
+#include "compare/result.h"
+#include "compare/words.h"
+#include "report/parts.h"
 
 #define MAX_LAYERS (LAYERS_MAX_NAMED + 2)
 #define KEY_WIDTH 170

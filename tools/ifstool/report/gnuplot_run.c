@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "report/gnuplot.h"
+#include "report/report.h"
 
 enum gnuplot_format gnuplot_format_of(const char *path)
 {

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The verdict and the tables are plain HTML; scripts only add the charts. */
-#include "report/html.h"
+#include "report/report.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/assets.h"
-#include "report/html_parts.h"
-#include "compare/headline.h"
+#include "compare/words.h"
+#include "report/parts.h"
 #include "util/text.h"
 
 /* Leaves room under 2 MB for the scripts and the tables. */

@@ -7,10 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/chart_data.h"
-#include "compare/culprits.h"
-#include "report/html_parts.h"
-#include "output/json.h"
+#include "compare/result.h"
+#include "output/table.h"
+#include "report/parts.h"
 
 #define RATE_DIGITS 4
 #define EXACT_DIGITS 12

@@ -2,11 +2,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "report/chart_data.h"
-#include "compare/setup.h"
-#include "compare/culprits.h"
-#include "report/html_parts.h"
-#include "compare/figures_text.h"
+#include "compare/result.h"
+#include "compare/words.h"
+#include "report/parts.h"
 
 #define MAX_RUN_DOTS 100
 

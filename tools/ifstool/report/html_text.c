@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/html_parts.h"
+#include "report/parts.h"
 #include "util/text.h"
 
 static void put_escaped(FILE *out, const char *text)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
-#include "model/secret.h"
-#include "source/describe.h"
+#include "model/meta.h"
+#include "source/source.h"
 #include "util/cpulist.h"
 #include "util/file.h"
 

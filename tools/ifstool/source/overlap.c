@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/remainder.h"
-#include "source/overlap.h"
 #include "cgroup/private.h"
+#include "model/snapshot.h"
+#include "source/sampler.h"
 
 /* Values of own_time.v2_name that are no cgroup's name. */
 #define NOT_FOLLOWED "."

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
 
-#include "model/remainder.h"
-#include "source/own_time.h"
+#include "model/snapshot.h"
+#include "source/sampler.h"
 
 static struct own_time *find_above(const struct own_time *own)
 {

@@ -2,12 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/remainder.h"
 #include "cgroup/path.h"
-#include "cgroup/cpu_stat.h"
-#include "source/overlap.h"
+#include "cgroup/target.h"
+#include "model/snapshot.h"
 #include "source/sampler.h"
-#include "util/clock.h"
 #include "util/file.h"
 
 #define MAX_WARNINGS 3
@@ -442,7 +440,7 @@ static bool on_v1(const struct target *target)
 
 /*
  * Parents are read before their children. After the first round, cgroups in v1
- * come after all in v2: see overlap.h.
+ * come after all in v2: see overlap.c.
  */
 static int plan_round(struct sampler *s)
 {

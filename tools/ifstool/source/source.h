@@ -5,9 +5,11 @@
 
 #include <poll.h>
 
-#include "model/snapshot.h"
 #include "cgroup/target.h"
-#include "util/msg.h"
+#include "model/meta.h"
+#include "model/snapshot.h"
+#include "util/options.h"
+#include "util/text.h"
 
 struct source;
 
@@ -132,5 +134,33 @@ int source_read(struct source *src, struct snapshot *out, struct reason *why);
 
 /* Remove every handle but the attached first. Accepts a zeroed source. */
 void source_close(struct source *src);
+
+/* The facts about the host and the source that open a capture. */
+
+/* Sets tool, source, kernel, cpus, host, interval_ns and what is absent. */
+int source_describe(const struct source *src, uint64_t interval_ns,
+		    struct meta *meta);
+
+/* Sets cmdline and cmdline_rest: see model/meta.h. */
+int source_describe_boot(bool show, struct meta *meta);
+
+/* The help of --record-command, where there is no other command. */
+#define DESCRIBE_SHOW_HELP \
+	"record the whole kernel command line, with any secrets"
+
+/* Triggers as users write them. */
+#define TRIGGER_MIN_WINDOW_NS (100 * NSEC_PER_MSEC)
+#define TRIGGER_MAX_WINDOW_NS (10 * NSEC_PER_SEC)
+
+/*
+ * "rundelay>5ms" is one event; "rundelay>200ms/1s" is a total within a window.
+ * Spaces and letter case do not matter. A threshold with no unit is seconds,
+ * with a warning. Returns 0 or -EINVAL.
+ */
+int trigger_parse(const char *text, struct trigger_spec *spec,
+		  struct reason *why);
+
+/* opt_time() for a threshold: with that warning. */
+opt_parser opt_threshold;
 
 #endif

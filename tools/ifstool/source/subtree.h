@@ -8,8 +8,7 @@
 #define SOURCE_SUBTREE_H
 
 #include "cgroup/target.h"
-#include "util/base.h"
-#include "util/round_table.h"
+#include "util/index.h"
 
 /* The first member of the source's own structure, which starts zeroed. */
 struct subtree_node {

@@ -2,7 +2,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "source/trigger.h"
+#include "source/source.h"
 #include "util/parse.h"
 #include "util/text.h"
 

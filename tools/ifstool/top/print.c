@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "top/print.h"
+#include "top/top.h"
 
 #define BAR "########################################"
 #define DOUBLINGS 65

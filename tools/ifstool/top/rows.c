@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "top/rows.h"
+#include "top/top.h"
 
 #define BIT(cat) (1U << (cat))
 

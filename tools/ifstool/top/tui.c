@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "top/tui.h"
 #include "top/screen.h"
+#include "top/top.h"
 
 #define HEADER_LINES 2
 #define RATE_WIDTH 6

@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <time.h>
 
 #define ARRAY_SIZE(a) (sizeof(a) / sizeof((a)[0]))
 #define __printf(fmt, args) __attribute__((format(printf, fmt, args)))
@@ -54,5 +55,23 @@ int array_grow(void *items, size_t *cap, size_t want, size_t size);
 #define table_find(table, name) \
 	find_name(table, ARRAY_SIZE(table), sizeof((table)[0]), name)
 int find_name(const void *table, size_t nr, size_t size, const char *name);
+
+static inline uint64_t clock_ns(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+}
+
+static inline uint64_t clock_mono_ns(void)
+{
+	return clock_ns(CLOCK_MONOTONIC);
+}
+
+static inline int64_t clock_wall_ns(void)
+{
+	return (int64_t)clock_ns(CLOCK_REALTIME);
+}
 
 #endif

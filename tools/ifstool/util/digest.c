@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "util/digest.h"
-#include "util/output.h"
+#include "util/file.h"
 
 #define ID_BYTES 8
 #define SUM_BYTES 16

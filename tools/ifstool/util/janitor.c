@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "util/janitor.h"
+#include "util/child.h"
 
 /* In a session of its own, out of reach of what is sent to the caller's group. */
 static void await_parent(int lifeline)

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "util/msg.h"
+#include "util/file.h"
 #include "util/text.h"
 
 #define MSG_MAX 8192
@@ -68,4 +69,32 @@ void msg_progress_end(void)
 	if (progress_shown)
 		fputs("\r\033[K", stderr);
 	progress_shown = false;
+}
+
+/* Debian and Ubuntu add levels above Linux's 2. The running kernel's counts. */
+static bool is_closed(void)
+{
+	uint64_t level;
+
+	return !file_read_u64("/proc/sys/kernel/perf_event_paranoid", &level) &&
+	       level > 2;
+}
+
+const char *perf_strerror(int err)
+{
+	switch (-err) {
+	case EACCES:
+	case EPERM:
+		if (is_closed())
+			return "perf events need root or CAP_SYS_ADMIN while kernel.perf_event_paranoid is above 2; set it to 2, and CAP_PERFMON is enough";
+		return "perf events need root, CAP_PERFMON or a lower kernel.perf_event_paranoid";
+	case ENOENT:
+	case ENODEV:
+	case EOPNOTSUPP:
+		return "this machine has no such hardware counter (a virtual machine needs a virtual PMU)";
+	case EMFILE:
+		return "too many open files for the perf events; raise ulimit -Hn";
+	default:
+		return strerror(-err);
+	}
 }

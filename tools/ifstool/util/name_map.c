@@ -4,7 +4,7 @@
 #include <search.h>
 #include <string.h>
 
-#include "util/name_map.h"
+#include "util/index.h"
 
 static int compare_names(const void *a, const void *b)
 {

@@ -2,7 +2,6 @@
 #include <getopt.h>
 #include <string.h>
 
-#include "util/msg.h"
 #include "util/options.h"
 #include "util/parse.h"
 #include "util/text.h"

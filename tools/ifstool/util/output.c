@@ -8,9 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "util/output.h"
-#include "util/pipe.h"
+#include "util/file.h"
 #include "util/text.h"
+#include "util/ticker.h"
 
 #define WRITE (O_WRONLY | O_CLOEXEC | O_NOCTTY)
 

@@ -10,9 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "util/clock.h"
-#include "util/msg.h"
-#include "util/pipe.h"
+#include "util/text.h"
+#include "util/ticker.h"
 
 #define SLICE_MS 100
 #define PATIENCE_MS 2000

@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "util/proc_parse.h"
 #include "util/parse.h"
+#include "util/proc_parse.h"
 #include "util/text.h"
 
 #define BLANKS " \t"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "util/round_table.h"
+#include "util/index.h"
 
 static int compare_keys(const void *left, const void *right)
 {

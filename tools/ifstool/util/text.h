@@ -65,4 +65,55 @@ struct short_text text_bound(uint64_t ns);
 /* "2026-12-25T10:00:00.000000Z" */
 struct short_text text_utc(int64_t wall_ns);
 
+/* Messages on stderr, and reasons that lower layers hand up. */
+
+/* Exit statuses. */
+enum status {
+	STATUS_DONE = 0,
+	STATUS_GATE_FAILED = 1,
+	STATUS_ERROR = 2,
+	STATUS_PARTIAL = 3,
+};
+
+/* Why a call failed: the object, the cause and the remedy. */
+struct reason {
+	char text[2048];
+};
+
+__printf(2, 3) void reason_fill(struct reason *why, const char *fmt, ...);
+
+/*
+ * Fills @why, which may be NULL, and yields @err. It is a macro so that the
+ * compiler and the analyser see which value comes back.
+ */
+#define reason_set(why, err, ...)              \
+	({                                     \
+		int reason_err = (err);        \
+		reason_fill(why, __VA_ARGS__); \
+		reason_err;                    \
+	})
+
+#define no_memory(why) reason_set(why, -ENOMEM, "out of memory")
+
+/*
+ * Each prints "ifstool: TEXT\n". Control bytes other than newline, and invalid
+ * UTF-8, are escaped, so users' names can be passed as they are.
+ */
+__printf(2, 3) void msg_print(const char *level, const char *fmt, ...);
+#define msg_error(...) msg_print("", __VA_ARGS__)
+#define msg_warn(...) msg_print("warning: ", __VA_ARGS__)
+#define msg_info(...) msg_print("", __VA_ARGS__)
+
+/* A line that the next message replaces. Shown only on a terminal. */
+__printf(1, 2) void msg_progress(const char *fmt, ...);
+void msg_progress_end(void);
+
+/* Drops all messages while it is on. Returns whether it was. */
+bool msg_set_silent(bool on);
+
+void msg_set_program(const char *name);
+
+/* The cause and the remedy for an error from perf_event_open(). */
+const char *perf_strerror(int err);
+
 #endif

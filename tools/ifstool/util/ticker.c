@@ -5,8 +5,6 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-#include "util/clock.h"
-#include "util/pipe.h"
 #include "util/ticker.h"
 
 int ticker_catch(struct ticker *t, int signal)

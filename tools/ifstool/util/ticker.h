@@ -6,8 +6,7 @@
 #include <poll.h>
 #include <signal.h>
 
-#include "util/base.h"
-#include "util/msg.h"
+#include "util/text.h"
 
 enum ticker_event {
 	TICKER_TICK, /* a deadline passed */
@@ -36,7 +35,7 @@ struct ticker {
  * Deadlines are now + n * @interval_ns, n >= 1, so they do not drift. Blocks
  * SIGINT, SIGTERM and SIGHUP (unless ignored, as by nohup) until
  * ticker_close(), and reports them as events. A duration of 0 is endless.
- * A stalled pipe holds up neither a signal nor the end: see util/pipe.h.
+ * A stalled pipe holds up neither a signal nor the end.
  */
 int ticker_open(struct ticker *t, uint64_t interval_ns, uint64_t duration_ns,
 		struct reason *why);
@@ -53,5 +52,29 @@ int ticker_run(struct ticker *t, int (*fn)(void *ctx, enum ticker_event event),
 
 /* Accepts one that is zeroed or closed. */
 void ticker_close(struct ticker *t);
+
+/*
+ * Writes to a pipe or socket whose reader may stall. They wait without limit
+ * while the command should go on. Once it should end, a reader that takes
+ * nothing for two seconds is given up, with a message and EPIPE.
+ */
+
+/* Whether @fd has a reader that can stall it. */
+bool pipe_is(int fd);
+
+/* Writes all of @data, to any kind of file. Returns 0 or -errno. */
+int pipe_write(int fd, const void *data, size_t len);
+
+/* Has stdout and stderr write in this way. It may replace both pointers. */
+void pipe_guard_stdio(void);
+
+/*
+ * The command should end from this CLOCK_MONOTONIC time on; 0 is never. A stop
+ * signal that is blocked and pending counts too.
+ */
+void pipe_set_end(uint64_t mono_ns);
+
+/* The command should end now. Safe in a signal handler. */
+void pipe_hurry(void);
 
 #endif

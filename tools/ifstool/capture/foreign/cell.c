@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "capture/foreign/cell.h"
+#include "capture/foreign/foreign.h"
 #include "util/parse.h"
 #include "util/text.h"
 

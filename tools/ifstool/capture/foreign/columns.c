@@ -2,8 +2,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "capture/foreign/cell.h"
-#include "capture/foreign/columns.h"
+#include "capture/foreign/foreign.h"
 
 #define BOM "\xef\xbb\xbf"
 #define TITLE_MAX_LINES 100

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "capture/foreign/stamp.h"
+#include "capture/foreign/foreign.h"
 #include "util/moment.h"
 #include "util/parse.h"
 

@@ -7,9 +7,8 @@
  */
 #include <stdio.h>
 
-#include "source/kernel/flat.h"
-#include "source/kernel/parse.h"
-#include "util/msg.h"
+#include "source/kernel/kernel.h"
+#include "util/text.h"
 
 struct flat_node {
 	struct subtree_node node;

@@ -2,7 +2,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "source/kernel/parse.h"
+#include "source/kernel/kernel.h"
 #include "util/parse.h"
 #include "util/text.h"
 

@@ -8,11 +8,10 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "source/kernel/flat.h"
-#include "source/kernel/parse.h"
-#include "source/source.h"
 #include "cgroup/target.h"
-#include "util/descriptors.h"
+#include "source/kernel/kernel.h"
+#include "source/source.h"
+#include "util/file.h"
 
 #define RAW "interference.raw"
 #define STAT KERNEL_STAT

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cgroup/cpu_stat.h"
-#include "source/procfs/quota.h"
+#include "cgroup/target.h"
+#include "source/procfs/procfs.h"
 
 static bool read_throttled(struct quotas *quotas, const char *dir,
 			   const char *file, uint64_t *ns)

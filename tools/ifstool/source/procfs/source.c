@@ -20,10 +20,9 @@
 #include <sys/stat.h>
 
 #include "cgroup/path.h"
-#include "source/procfs/quota.h"
-#include "source/procfs/thread.h"
-#include "source/source.h"
 #include "cgroup/private.h"
+#include "source/procfs/procfs.h"
+#include "source/source.h"
 
 #define FIRST_PID_NAMESPACE 0xeffffffcU /* its inode */
 /* Counters that are read at different moments differ by this much. */

@@ -3,8 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "source/procfs/thread.h"
-#include "util/clock.h"
+#include "source/procfs/procfs.h"
 #include "util/parse.h"
 
 /* Fields of /proc/TID/stat. */

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "capture/reader.h"
+#include "capture/capture.h"
 #include "tests/fuzz/fuzz.h"
 
 static int on_sample(void *ctx, struct capture_cgroup *cg,

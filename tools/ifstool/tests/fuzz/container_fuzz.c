@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cgroup/containers.h"
+#include "cgroup/private.h"
 #include "tests/fuzz/fuzz.h"
 #include "util/file.h"
 

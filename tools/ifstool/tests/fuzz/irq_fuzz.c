@@ -3,7 +3,7 @@
 #include <assert.h>
 #include <string.h>
 
-#include "irq/parse.h"
+#include "irq/irq.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check(const struct irq_table *before, const struct irq_table *now)

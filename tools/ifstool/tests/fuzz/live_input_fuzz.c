@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "util/moment.h"
-#include "output/exposition.h"
 #include "export/http.h"
-#include "source/trigger.h"
+#include "output/exposition.h"
+#include "source/source.h"
 #include "tests/fuzz/fuzz.h"
+#include "util/moment.h"
 
 /* A label that decodes to its name cannot be shared by two names. */
 static void check_label(const char *name)

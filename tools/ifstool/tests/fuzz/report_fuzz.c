@@ -8,10 +8,9 @@
 #include <unistd.h>
 
 #include "compare/load.h"
+#include "compare/words.h"
 #include "model/category.h"
-#include "compare/diff.h"
-#include "report/gnuplot.h"
-#include "report/html.h"
+#include "report/report.h"
 #include "tests/fuzz/fuzz.h"
 
 static void render(struct result *result)

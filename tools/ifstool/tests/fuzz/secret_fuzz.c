@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/secret.h"
+#include "model/meta.h"
 #include "tests/fuzz/fuzz.h"
 
 static void hide_twice(enum secret which, const char *text)

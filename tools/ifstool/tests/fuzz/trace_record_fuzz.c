@@ -4,8 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "jitter/irq_pair.h"
-#include "jitter/trace_record.h"
+#include "jitter/trace.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/helpers/jitter_sink.h"
 

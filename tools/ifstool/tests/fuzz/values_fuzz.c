@@ -4,8 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "capture/foreign/cell.h"
-#include "capture/foreign/stamp.h"
+#include "capture/foreign/foreign.h"
 #include "tests/fuzz/fuzz.h"
 #include "util/cpulist.h"
 #include "util/parse.h"

@@ -27,7 +27,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "util/clock.h"
+#include "util/base.h"
 
 /* More than a timer's slack and a wake-up take. */
 #define LATE_NS (200 * NSEC_PER_USEC)

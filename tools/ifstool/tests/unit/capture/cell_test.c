@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
-#include "capture/foreign/cell.h"
+#include "capture/foreign/foreign.h"
 #include "tests/unit/unit.h"
 
 TEST(spellings_of_a_count)

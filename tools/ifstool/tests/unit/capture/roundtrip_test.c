@@ -5,8 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "capture/reader.h"
-#include "capture/writer.h"
+#include "capture/capture.h"
 #include "tests/unit/unit.h"
 
 #define SAMPLES 120

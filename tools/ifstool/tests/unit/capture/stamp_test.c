@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "capture/foreign/stamp.h"
+#include "capture/foreign/foreign.h"
 #include "tests/unit/unit.h"
 
 #define SECOND ((int64_t)NSEC_PER_SEC)

@@ -4,7 +4,6 @@
 
 #include "cgroup/path.h"
 #include "tests/unit/unit.h"
-#include "util/base.h"
 
 #define ID "3f2a5c7e9b1d3f2a5c7e9b1d3f2a5c7e9b1d3f2a5c7e9b1d3f2a5c7e9b1d0042"
 #define UID "0a1b2c3d-1111-2222-3333-444455556666"

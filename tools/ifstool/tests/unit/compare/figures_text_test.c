@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <math.h>
 
-#include "compare/figures_text.h"
+#include "compare/words.h"
 #include "tests/unit/unit.h"
 
 static void spells(struct short_text got, const char *want)

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "compare/read_probe.h"
+#include "compare/load.h"
 #include "tests/unit/unit.h"
 
 static struct timeline *load(const char *name)

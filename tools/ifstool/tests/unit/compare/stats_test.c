@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <math.h>
 
-#include "compare/stats.h"
+#include "compare/result.h"
 #include "tests/unit/unit.h"
-#include "util/base.h"
 
 /*
  * From SciPy 1.10: p is ttest_ind(curr, base, equal_var=False), and the ends

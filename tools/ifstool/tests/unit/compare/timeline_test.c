@@ -3,7 +3,6 @@
 
 #include "compare/timeline.h"
 #include "tests/unit/unit.h"
-#include "util/base.h"
 
 #define COLUMNS 16
 #define SPIKE_NS 900000000

@@ -2,9 +2,8 @@
 /* The BPF source's arithmetic. No program is loaded. */
 #include <stdio.h>
 
-#include "ebpf/blame.h"
 #include "ebpf/tracer.h"
-#include "ebpf/trigger.h"
+#include "ebpf/tree.h"
 #include "tests/unit/unit.h"
 
 #define MS NSEC_PER_MSEC

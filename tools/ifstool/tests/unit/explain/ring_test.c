@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "explain/ring.h"
+#include "explain/spike_recorder.h"
 #include "tests/unit/unit.h"
 
 #define MS NSEC_PER_MSEC

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "explain/verdict.h"
+#include "explain/explain.h"
 #include "tests/unit/unit.h"
 
 #define MS NSEC_PER_MSEC

@@ -3,8 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "export/scrapers.h"
-#include "export/prometheus.h"
+#include "export/counters.h"
 #include "tests/unit/unit.h"
 
 #define CGROUPS 40

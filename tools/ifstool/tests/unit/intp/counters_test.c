@@ -2,9 +2,8 @@
 /* perf arithmetic, the choice of events, and resctrl's counter files. */
 #include <linux/perf_event.h>
 
-#include "intp/llc_events.h"
-#include "intp/resctrl.h"
-#include "intp/uncore.h"
+#include "intp/backend.h"
+#include "intp/perf.h"
 #include "tests/unit/intp/backend.h"
 
 static const struct perf_reading zero;

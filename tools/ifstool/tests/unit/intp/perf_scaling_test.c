@@ -8,10 +8,9 @@
 #include <sched.h>
 #include <unistd.h>
 
-#include "model/metric.h"
 #include "intp/perf.h"
+#include "model/metric.h"
 #include "tests/unit/unit.h"
-#include "util/clock.h"
 
 static void spin_on(int cpu, uint64_t ms)
 {

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 
-#include "irq/parse.h"
-#include "irq/series.h"
+#include "irq/irq.h"
 #include "tests/unit/mock_tree.h"
 
 static struct irq_table before, table;

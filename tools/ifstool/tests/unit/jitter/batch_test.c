@@ -3,9 +3,7 @@
 #include <sched.h>
 #include <string.h>
 
-#include "jitter/batch.h"
-#include "jitter/session.h"
-#include "jitter/walk.h"
+#include "jitter/probe.h"
 #include "tests/helpers/jitter_sink.h"
 #include "tests/unit/unit.h"
 

@@ -2,8 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "jitter/irq_pair.h"
-#include "jitter/trace_record.h"
+#include "jitter/trace.h"
 #include "tests/helpers/jitter_sink.h"
 #include "tests/unit/unit.h"
 

@@ -2,9 +2,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "report/chart_data.h"
-#include "compare/culprits.h"
+#include "compare/result.h"
 #include "model/hist.h"
+#include "report/parts.h"
 #include "tests/unit/unit.h"
 
 #define EVENTS 500

@@ -6,10 +6,8 @@
  */
 #include <search.h>
 
-#include "export/scrapers.h"
-#include "capture/reader.h"
-#include "capture/writer.h"
-#include "export/prometheus.h"
+#include "capture/capture.h"
+#include "export/counters.h"
 #include "source/kernel/source.c" /* NOLINT: nothing else would link it in */
 #include "source/sampler.h"
 #include "tests/unit/mock_tree.h"

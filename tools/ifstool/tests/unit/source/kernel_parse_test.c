@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "source/kernel/parse.h"
+#include "source/kernel/kernel.h"
 #include "tests/unit/unit.h"
 
 static struct snapshot s;

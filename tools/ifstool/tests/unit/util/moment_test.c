@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "util/moment.h"
 #include "tests/unit/unit.h"
+#include "util/moment.h"
 #include "util/text.h"
 
 #define SECOND ((int64_t)NSEC_PER_SEC)

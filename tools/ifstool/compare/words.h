@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A comparison in words. */
+#ifndef COMPARE_WORDS_H
+#define COMPARE_WORDS_H
+
+#include <stdio.h>
+
+#include "compare/result.h"
+#include "util/options.h"
+#include "util/text.h"
+
+/* A comparison's numbers as every output spells them. Unknown is "-". */
+
+/* Three significant digits: "0.5", "812", "12.3k". */
+struct short_text text_count(double count);
+/* "0", "8.10 ms" */
+struct short_text text_time(double ns);
+/* Of ns per second: "8.10 ms/s". */
+struct short_text text_rate(double ns);
+/* "71%", "<1%" */
+struct short_text text_share(double share);
+/* "30.0 s", "12.5 min", "10.0 h" */
+struct short_text text_duration(uint64_t ns);
+
+/* "8.10 ms/s", "<=1.28 us". A gauge comes without its unit. */
+struct short_text text_figure(const struct change *change, int side,
+			      enum basis basis);
+/* "-64%", "+3.1%", "12.5x"; "new" for a rise from nothing. */
+struct short_text text_ratio(double ratio);
+/* "-70% to -58%" */
+struct short_text text_interval(struct interval interval);
+
+/* Does less of it mean less noise? Not so for sleep, or for CPU use. */
+bool text_less_is_better(const struct change *change);
+
+/* What a comparison shows, in sentences. They hold users' text: escape them. */
+#define HEADLINE_MAX_LINES 6
+
+struct headline {
+	struct phrase text;
+	int direction; /* 1 if the runs prove it worse, -1 better, else 0 */
+	struct phrase line[HEADLINE_MAX_LINES];
+	size_t nr_lines;
+	size_t first_caveat; /* the lines from here on limit those before */
+};
+
+void headline_write(struct headline *headline, const struct comparison *cmp);
+
+/* "10 runs, 30.0 s in all" or "1 run of 30.0 s". */
+struct phrase text_extent(const struct run_set *set);
+/* One check of a gate, without its verdict. */
+struct phrase text_check(const struct gate *gate, const struct check *check);
+
+/* The outputs of "ifstool diff". Errors are -errno. */
+enum diff_format {
+	DIFF_TABLE,
+	DIFF_MARKDOWN,
+	DIFF_JSON
+};
+
+/* @only holds glob patterns for the metrics to show; none means the usual ones. */
+int diff_print(const struct result *result, const struct strings *only,
+	       enum diff_format format, FILE *out);
+
+/* Does a pattern match the metric or its series? True if there is no pattern. */
+bool diff_selects(const struct strings *only, const struct change *change);
+
+#endif

@@ -1,0 +1,141 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Decides what cost a cgroup the most time, over a span and in its worst spike. */
+#ifndef EXPLAIN_EXPLAIN_H
+#define EXPLAIN_EXPLAIN_H
+
+#include "model/snapshot.h"
+#include "output/table.h"
+
+struct verdict;
+
+/* A verdict that can be given: a row of causes[]. */
+struct cause {
+	const char *name;
+	const char *subject; /* who took the time, where no culprit is named */
+	/* What to try next, with {victim}. */
+	const char *advice[2];
+	bool culprits_advice; /* that of the culprit's kind comes first, if it has any */
+	/*
+	 * A category names its verdict. Or this takes from @category the time
+	 * of the culprits of one @kind.
+	 */
+	const char *category, *kind;
+	/* Optional, in place of the usual: the headline, and the first advice. */
+	struct phrase (*headline)(const struct verdict *v, const char *who,
+				  const char *victim);
+	struct phrase (*advise)(const struct verdict *v, const char *victim);
+};
+
+#define CAUSES_MAX 32
+
+/* Of two that weigh the same, the earlier wins. Keep the first and the last. */
+extern const struct cause causes[];
+extern const size_t nr_causes;
+#define CAUSE_QUIET (&causes[0])
+#define CAUSE_UNEXPLAINED (&causes[nr_causes - 1])
+
+/* What a category's time counts towards, until its culprits say otherwise. */
+const struct cause *category_cause(int cat);
+const struct cause *culprit_cause(const struct culprit *culprit);
+
+/* The meta rows by which a capture says which spike it was saved for. */
+#define META_TRIGGER "trigger"
+#define META_SPIKE_CATEGORY "spike_category"
+#define META_SPIKE_FROM "spike_from_ns"
+#define META_SPIKE_TO "spike_to_ns"
+
+/* A few neighbouring intervals. Offsets count from the first sample. */
+struct spike {
+	bool found;
+	bool marked; /* by evidence_mark(); else it holds the longest event */
+	bool open; /* its blame is incomplete, so the next interval joins it */
+	int cat;
+	uint64_t from_ns, to_ns;
+	uint64_t longest_ns; /* the lower edge of its highest bucket */
+	struct snapshot sum;
+};
+
+/* What is known about one cgroup. Start it zeroed. */
+struct evidence {
+	struct snapshot sum;
+	uint64_t intervals;
+	int64_t origin_wall_ns; /* the time at offset 0 */
+	struct spike spike;
+};
+
+/* Makes the spike the intervals between two offsets. Call it before adding. */
+void evidence_mark(struct evidence *ev, int cat, uint64_t from_ns,
+		   uint64_t to_ns);
+
+/* @end_ns is the offset of the interval's end. Returns 0 or -ENOMEM. */
+int evidence_add(struct evidence *ev, const struct snapshot *delta,
+		 uint64_t end_ns);
+
+/* @to must be zeroed. Free it even after -ENOMEM. */
+int evidence_copy(struct evidence *to, const struct evidence *from);
+void evidence_free(struct evidence *ev);
+
+struct verdict_limits {
+	double share; /* a cause counts from this share of the CPU time used */
+	uint64_t spike_ns; /* or from one event this long */
+};
+
+#define VERDICT_DEFAULTS                  \
+	{                                 \
+		0.05, 100 * NSEC_PER_MSEC \
+	}
+
+struct verdict {
+	const struct cause *cause;
+	int cat; /* its largest category, or that of the spike */
+	bool certain; /* false: what would decide it was not measured */
+	bool by_spike;
+	const struct snapshot *basis; /* the sum, or the spike's */
+	uint64_t cause_ns; /* measured time behind the cause, within @basis */
+	const struct culprit *chief; /* its largest culprit, or NULL */
+	uint64_t floor_ns; /* the least loss that counts over the whole span */
+};
+
+/* Settles @ev, which the verdict points into: add nothing afterwards. */
+void verdict_reach(struct verdict *verdict, struct evidence *ev,
+		   const struct verdict_limits *limits);
+
+/* These hold users' text: escape them. */
+
+/* "2.40 s", or "at least 2.40 s" */
+struct short_text word_total(uint64_t ns, bool at_least);
+/* "batch/etl took 71% of the 2.40 s that shop/checkout lost" */
+struct phrase verdict_headline(const struct verdict *verdict,
+			       const char *victim, const struct meta *meta);
+
+#define ADVICE_MAX 3
+
+/* What to try next, best first. Returns how many of @steps it filled. */
+size_t verdict_advice(const struct verdict *verdict, const char *victim,
+		      struct phrase steps[ADVICE_MAX]);
+
+/* What a span of one cgroup shows, as text or JSON. Errors are -errno. */
+
+/* A row of @table, which has a view, for a category that is present in @sum. */
+json_object *category_row(struct table *table, const struct snapshot *sum,
+			  int cat, const char *mark);
+
+/* "stolen 2.40 s (80.0 ms/s): rundelay 2.10 s, softirq 300 ms" */
+struct phrase summary_headline(const struct snapshot *sum);
+int summary_print(const char *cgroup, uint64_t samples,
+		  const struct snapshot *sum, FILE *out);
+json_object *summary_json(const char *cgroup, uint64_t samples,
+			  const struct snapshot *sum);
+
+struct explanation {
+	const char *cgroup;
+	const struct evidence *evidence; /* settled */
+	const struct verdict *verdict;
+	const struct meta *meta; /* the source, containers and reasons */
+	bool undated;
+};
+
+int explanation_print(const struct explanation *e, FILE *out);
+int explanation_print_json(const struct explanation *e, FILE *out);
+
+#endif
