@@ -14,19 +14,10 @@ struct cgroup;
 struct rq;
 struct task_struct;
 
-/* In the order of the files' rows, which is ABI. */
 enum ifs_category {
-	IFS_SPINLOCK,
-	IFS_MUTEX,
-	IFS_SMT,
-	IFS_RUNDELAY,
-	IFS_WAKELAT,
-	IFS_THROTTLE,
-	IFS_SOFTIRQ,
-	IFS_HARDIRQ,
-	IFS_SLEEP,
-	IFS_RWSEM,
-	IFS_STEAL,
+#define IFS_CATEGORY(id, ...) id,
+#include <linux/cgroup_ifs_list.h>
+#undef IFS_CATEGORY
 	IFS_NR_CATEGORIES,
 };
 

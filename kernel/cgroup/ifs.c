@@ -22,8 +22,49 @@
  * so that readers need not walk tasks. And what precedes irq_enter() or
  * follows irq_exit() stays in the task's own time, as do NMIs.
  *
- * This file ties the counters to the life of cgroups. The files and their
- * meaning are in Documentation/admin-guide/cgroup-ifs.rst.
+ * The files and their meaning are in Documentation/admin-guide/cgroup-ifs.rst.
+ *
+ * From an event to a reader
+ *
+ *	hooks			record path		process context
+ *
+ *	ifs_sched.c  -+-> per-CPU counters ----> ifs_counters.c -> ifs_files.c
+ *	ifs_irq.c     |
+ *	ifs_lock.c    +-> a peak, an irq_work -> ifs_alarm.c ----> ifs_trigger.c
+ *	ifs_spin.c    |
+ *	ifs_smt.c     +-> a per-CPU ring ------> ifs_blame.c ----> ifs_culprits.c
+ *	ifs_steal.c
+ *
+ * The record path runs with interrupts off, under a run queue lock or in the
+ * slow path of any other lock. So it takes none, and each of the three arrows
+ * is a lockless hand-over, explained in the file that it leads to. The second
+ * and third are used only for cgroups that ifs_watch.c has marked.
+ *
+ * Lock order
+ *
+ *	cgroup_mutex			ifs_blame_mutex
+ *	  ifs_watch_lock		  ifs_watch_lock
+ *					  ifs_flush_lock
+ *					  irq_desc::lock, kernfs_rename_lock
+ *
+ * The two mutexes never nest, nor do the two spinlocks of ours. Interrupts take
+ * none of the four. ifs_watch.c says why tenants reach only the spinlocks.
+ *
+ * Lifetime
+ *
+ * This file ties a group to the life of its cgroup:
+ *
+ *	mkdir	__cgroup_ifs_alloc(), before a task or a file can reach it
+ *	rmdir	__cgroup_ifs_offline(): the files are gone, with their triggers
+ *	free	__cgroup_ifs_free(), from a worker, after the last reference and
+ *		a grace period
+ *
+ * The record path holds no reference. It finds the group through a task's
+ * css_set with interrupts off, which the grace period waits for. What it left
+ * behind may still point to the group: the trail, a sample on a ring, an entry
+ * on a lockless list. Freeing drains the first two and the list of dropped
+ * samples; the list of alarms counts references to the watch instead. A child
+ * pins its parent, so every ancestor of a live group may be used freely.
  */
 #define pr_fmt(fmt) "cgroup_ifs: " fmt
 
@@ -35,13 +76,10 @@
 
 DEFINE_STATIC_KEY_FALSE(cgroup_ifs_key);
 
-const char *const ifs_category_names[IFS_NR_CATEGORIES] = {
-	[IFS_SPINLOCK] = "spinlock", [IFS_MUTEX] = "mutex",
-	[IFS_SMT] = "smt",	     [IFS_RUNDELAY] = "rundelay",
-	[IFS_WAKELAT] = "wakelat",   [IFS_THROTTLE] = "throttle",
-	[IFS_SOFTIRQ] = "softirq",   [IFS_HARDIRQ] = "hardirq",
-	[IFS_SLEEP] = "sleep",	     [IFS_RWSEM] = "rwsem",
-	[IFS_STEAL] = "steal",
+const struct ifs_category_desc ifs_categories[IFS_NR_CATEGORIES] = {
+#define IFS_CATEGORY(...) { __VA_ARGS__ },
+#include <linux/cgroup_ifs_list.h>
+#undef IFS_CATEGORY
 };
 
 static bool ifs_wanted __initdata =

@@ -5,15 +5,12 @@
 
 #include <linux/atomic.h>
 #include <linux/cgroup.h>
-#include <linux/cgroup_ifs.h>
 #include <linux/llist.h>
 #include <linux/percpu.h>
 #include <linux/rbtree.h>
 
+#include "ifs_category.h"
 #include "ifs_hist.h"
-
-/* Steal comes last, and has no events to count. */
-#define IFS_NR_HISTS IFS_STEAL
 
 #define IFS_COUNT_BITS 8
 #define IFS_COUNT_MAX (BIT(IFS_COUNT_BITS) - 1)
@@ -22,16 +19,6 @@
 
 /* The deepest level that can be a hub, which bounds a writer's walk. */
 #define IFS_HUB_LEVEL_MAX 16
-
-/* The categories that have culprits. */
-enum ifs_class {
-	IFS_CLASS_RUNDELAY,
-	IFS_CLASS_HARDIRQ,
-	IFS_CLASS_SOFTIRQ,
-	IFS_CLASS_MUTEX,
-	IFS_CLASS_RWSEM,
-	IFS_NR_CLASSES,
-};
 
 /* Progress towards the next sample of short events, in ns. */
 struct ifs_stride {
@@ -44,20 +31,23 @@ struct ifs_stride {
  * @dirty: categories that changed since a reader last looked
  * @total: time in ns, written by this CPU alone
  * @stride: sampling state of the culprits, private to this CPU
- * @counts: events that no reader has taken yet, packed by bucket
+ * @counts: events that no reader has taken yet, by slot, packed by bucket
  * @seen: how much of @total readers have taken; under the flush lock
  */
 struct ifs_cpu {
 	unsigned long dirty;
 	u64 total[IFS_NR_CATEGORIES];
 #ifdef CONFIG_CGROUP_IFS_CULPRITS
-	struct ifs_stride stride[IFS_NR_CLASSES];
+	struct ifs_stride stride[IFS_NR_TABLES];
 #endif
 	atomic64_t counts[IFS_NR_HISTS][IFS_HIST_WORDS];
 	u64 seen[IFS_NR_CATEGORIES];
 };
 
-/* @total and @count include descendants; @self does not. Times are in ns. */
+/*
+ * @total and @count include descendants; @self does not. Times are in ns, by
+ * category; @count is by slot.
+ */
 struct ifs_stats {
 	u64 total[IFS_NR_CATEGORIES];
 	u64 self[IFS_NR_CATEGORIES];
@@ -91,8 +81,19 @@ struct ifs_stats {
  * @baseline: @stats at the last reset of interference.stat, or NULL
  * @dirty_cpus: CPUs whose @cpu->dirty is set
  *
- * The flush lock protects @taken to @baseline. The watch lock serialises
- * writes to @blamed and @alarm_ns.
+ * The members fall in three parts, kept apart because the record path reads
+ * the first for every event:
+ *
+ * @cpu to @watch are set once, but for @blamed and @alarm_ns. Those are written
+ * under ifs_watch_lock and read without it: for a moment after a change, an
+ * event is noted that nobody wants, or missed by a write() that has yet to
+ * return.
+ *
+ * @queued to @dirty_node, and @dirty_cpus, are the trail. Any CPU changes them
+ * with atomics, about once between two reads. Whoever sets @queued owns
+ * @dirty_node until a reader clears it.
+ *
+ * @taken to @baseline are under ifs_flush_lock.
  */
 struct ifs_group {
 	struct ifs_cpu __percpu *cpu;
@@ -101,7 +102,7 @@ struct ifs_group {
 	unsigned int level;
 	bool offline;
 	bool blamed;
-	u64 alarm_ns[IFS_NR_HISTS];
+	u64 alarm_ns[IFS_NR_CATEGORIES];
 	atomic64_t (*spill)[IFS_NR_BUCKETS];
 	struct ifs_watch *watch;
 
@@ -127,7 +128,7 @@ struct ifs_group {
 struct ifs_group *ifs_group_alloc(struct ifs_group *parent);
 void ifs_group_release(struct ifs_group *group);
 void ifs_group_free(struct ifs_group *group);
-void ifs_group_spill(struct ifs_group *group, enum ifs_category cat,
+void ifs_group_spill(struct ifs_group *group, unsigned int slot,
 		     unsigned int bucket);
 void ifs_group_mark_dirty(struct ifs_group *group, enum ifs_category cat);
 void ifs_group_read(struct ifs_group *group, struct ifs_stats *stats);
@@ -138,9 +139,6 @@ int ifs_group_reset_view(struct ifs_group *group);
 
 /* ifs_alarm.c */
 void ifs_alarm_hit(struct ifs_group *group, enum ifs_category cat, u64 ns);
-
-/* ifs.c */
-extern const char *const ifs_category_names[IFS_NR_CATEGORIES];
 
 /* ifs_files.c */
 #define IFS_LABEL_SIZE 32
@@ -229,6 +227,10 @@ static __always_inline u64 ifs_elapsed(u64 from, u64 to)
  * or wake.
  */
 
+/*
+ * Takes no lock against a move of @p: the event goes to the group before the
+ * move or the one after, and both outlive this RCU read-side section.
+ */
 static __always_inline struct ifs_group *ifs_task_group(struct task_struct *p)
 {
 	return task_dfl_cgroup(p)->ifs;
@@ -236,7 +238,21 @@ static __always_inline struct ifs_group *ifs_task_group(struct task_struct *p)
 
 #define IFS_NO_EVENT U64_MAX
 
-/* Adds @ns to a total and, if @event, counts an event of @event_ns. */
+/*
+ * Adds @ns to a total and, if @event, counts an event of @event_ns.
+ *
+ * The common case tests the dirty flag and writes nothing that another CPU
+ * writes. It is safe as in the store-buffering pattern:
+ *
+ *	writer			ifs_drain_cpu()
+ *
+ *	write the counters	clear pcpu->dirty
+ *	full barrier		full barrier
+ *	read pcpu->dirty	read the counters
+ *
+ * Either the reader sees the new counters, or the writer sees the flag clear
+ * and leaves a trail for the next read.
+ */
 static __always_inline void ifs_group_charge(struct ifs_group *group,
 					     enum ifs_category cat, u64 ns,
 					     u64 event_ns, bool event)
@@ -246,19 +262,24 @@ static __always_inline void ifs_group_charge(struct ifs_group *group,
 	WRITE_ONCE(pcpu->total[cat], pcpu->total[cat] + ns);
 
 	if (event) {
+		unsigned int slot = ifs_hist_slot(cat);
 		unsigned int bucket = ifs_bucket(event_ns);
 		unsigned int shift =
 			bucket % IFS_COUNTS_PER_WORD * IFS_COUNT_BITS;
 		atomic64_t *word =
-			&pcpu->counts[cat][bucket / IFS_COUNTS_PER_WORD];
+			&pcpu->counts[slot][bucket / IFS_COUNTS_PER_WORD];
 		u64 old = atomic64_fetch_add(BIT_ULL(shift), word);
 
-		/* The add is fully ordered, and stands for the barrier below. */
+		/*
+		 * The add is fully ordered, and stands for the barrier below.
+		 */
 		if (unlikely((old >> shift & IFS_COUNT_MAX) ==
 			     IFS_COUNT_MAX - 1))
-			ifs_group_spill(group, cat, bucket);
+			ifs_group_spill(group, slot, bucket);
 	} else {
-		/* Counters before flag. Pairs with xchg() in ifs_drain_cpu(). */
+		/*
+		 * Counters before flag. Pairs with xchg() in ifs_drain_cpu().
+		 */
 		smp_mb();
 	}
 

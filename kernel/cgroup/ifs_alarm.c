@@ -10,6 +10,21 @@
  * The irq_work is itself a hardirq that a trigger could see, so no second one
  * is queued until the worker has run, a hold-off later. An isolated CPU queues
  * none at all: the worker polls for what it noted.
+ *
+ * Ordering
+ *
+ *	ifs_alarm_hit()			ifs_alarm_workfn()
+ *
+ *	raise the peak			clear ifs_kicked
+ *	set IFS_WATCH_HIT		take ifs_hits
+ *	join ifs_hits			clear IFS_WATCH_HIT
+ *	set ifs_kicked, kick		take the peak
+ *
+ * A full barrier separates each step from the next, and the two go in opposite
+ * orders. So a writer that finds a flag already set may skip the step that goes
+ * with it: the run that clears that flag has yet to take what came before.
+ *
+ * Whoever sets IFS_WATCH_HIT owns @hit_node, and gives the list a reference.
  */
 #include <linux/irq_work.h>
 #include <linux/sched/isolation.h>
@@ -91,7 +106,11 @@ static void ifs_raise_peak(atomic64_t *peak, s64 ns)
 		;
 }
 
-/* Part of the record path, for an event that some trigger waits for. */
+/*
+ * Part of the record path, for an event that some trigger waits for. @alarmed
+ * is the group's own watch or an ancestor's, so its count cannot be zero. It is
+ * NULL if the trigger is just coming or going.
+ */
 void ifs_alarm_hit(struct ifs_group *group, enum ifs_category cat, u64 ns)
 {
 	struct ifs_watch *watch = READ_ONCE(group->watch->alarmed);
@@ -100,7 +119,9 @@ void ifs_alarm_hit(struct ifs_group *group, enum ifs_category cat, u64 ns)
 		return;
 
 	ifs_raise_peak(&watch->peak_ns[cat], ns);
-	/* Peak before flags. Pairs with ifs_alarm_workfn(), which clears them. */
+	/*
+	 * Peak before flags. Pairs with ifs_alarm_workfn(), which clears them.
+	 */
 	smp_mb();
 	if (!test_bit(IFS_WATCH_HIT, &watch->flags) &&
 	    !test_and_set_bit(IFS_WATCH_HIT, &watch->flags)) {
@@ -108,7 +129,9 @@ void ifs_alarm_hit(struct ifs_group *group, enum ifs_category cat, u64 ns)
 		llist_add(&watch->hit_node, &ifs_hits);
 	}
 
-	/* Being listed is no sign of a kick: an isolated CPU may have done it. */
+	/*
+	 * Being listed is no sign of a kick: an isolated CPU may have done it.
+	 */
 	if (!ifs_cpu_isolated(raw_smp_processor_id()) &&
 	    !atomic_read(&ifs_kicked) && !atomic_xchg(&ifs_kicked, 1))
 		ifs_queue_kick();
@@ -130,6 +153,9 @@ static void ifs_visit_later(struct ifs_watch *watch, struct rb_root *visits)
 	rb_add(&watch->visit_node, visits, ifs_watch_deeper);
 }
 
+/*
+ * Delivers the peaks of @watch, hands them up, and drops the tree's reference.
+ */
 static void ifs_visit(struct ifs_watch *watch, struct rb_root *visits)
 {
 	struct ifs_watch *above =
@@ -139,7 +165,7 @@ static void ifs_visit(struct ifs_watch *watch, struct rb_root *visits)
 	rb_erase(&watch->visit_node, visits);
 	RB_CLEAR_NODE(&watch->visit_node);
 
-	for (cat = 0; cat < IFS_NR_HISTS; cat++) {
+	for (cat = 0; cat < IFS_NR_CATEGORIES; cat++) {
 		u64 ns;
 
 		if (!atomic64_read(&watch->peak_ns[cat]))
@@ -207,6 +233,7 @@ void ifs_alarm_put(void)
 	ifs_alarm_users--;
 }
 
+/* Waits for a whole run that begins after this call. */
 static void ifs_await_next_run(void)
 {
 	unsigned long begun = READ_ONCE(ifs_runs_begun);

@@ -13,6 +13,25 @@
  * blame for a hog that ran for 20 ms. Each CPU keeps a history of who held it,
  * and the wait is split along that. Time that the history no longer covers is
  * blamed on nobody.
+ *
+ * Ordering
+ *
+ * A ring has one writer, its CPU with interrupts off, and one reader, whoever
+ * holds ifs_blame_mutex:
+ *
+ *	ifs_emit()			ifs_blame_drain()
+ *
+ *	load-acquire tail (A)		load-acquire head (B)
+ *	write the entry			read the entries
+ *	store-release head (B)		store-release tail (A)
+ *
+ * B makes an entry whole before it is read, and A has it read before it is
+ * written again. A full ring drops the sample and counts that, so the writer
+ * never waits.
+ *
+ * A history belongs to a run queue, not to the CPU that runs the code: a wait
+ * that ends in a migration is split by the CPU that pulls the task. That one
+ * holds the run queue's lock, and puts the samples on its own ring.
  */
 #include <linux/prandom.h>
 #include <linux/sched/clock.h>
@@ -26,6 +45,7 @@
 #define IFS_SHARES 8
 #define IFS_DRAIN_MS 100
 #define IFS_DRAIN_BUSY_MS 10
+#define IFS_RUNDELAY_SLOT ifs_table_slot(IFS_RUNDELAY)
 
 /* @key held the CPU from the end of the turn before until @end. */
 struct ifs_turn {
@@ -67,16 +87,20 @@ static struct ifs_blame_cpu *ifs_blame_of(int cpu)
 	return READ_ONCE(per_cpu(ifs_blame_cpu, cpu));
 }
 
-/* Leaves the ancestors to ifs_drain_dropped(), which has interrupts on. */
-static void ifs_count_drop(struct ifs_watch *victim, enum ifs_class cls)
+/*
+ * Leaves the ancestors to ifs_drain_dropped(), which has interrupts on. Whoever
+ * sets the flag owns @dropped_node. The list holds no reference, since a drain
+ * precedes the freeing of each watch.
+ */
+static void ifs_count_drop(struct ifs_watch *victim, unsigned int slot)
 {
 	/* Returns a value, so the count is ordered before the flag. */
-	atomic_long_inc_return(&victim->dropped[cls]);
+	atomic_long_inc_return(&victim->dropped[slot]);
 	if (!test_and_set_bit(IFS_WATCH_DROPPED, &victim->flags))
 		llist_add(&victim->dropped_node, &ifs_dropped);
 }
 
-static void ifs_emit(struct ifs_group *victim, enum ifs_class cls, u64 key,
+static void ifs_emit(struct ifs_group *victim, unsigned int slot, u64 key,
 		     u64 ns, bool exact)
 {
 	struct ifs_blame_cpu *cpu = ifs_blame_of(raw_smp_processor_id());
@@ -84,19 +108,19 @@ static void ifs_emit(struct ifs_group *victim, enum ifs_class cls, u64 key,
 	if (!cpu || key == IFS_KEY_UNKNOWN)
 		return;
 
-	/* The reader is done with the slot. Pairs with ifs_blame_drain(). */
+	/* The reader is done with the entry. Pairs with ifs_blame_drain(). */
 	if (cpu->head - smp_load_acquire(&cpu->tail) == IFS_RING_SIZE) {
-		ifs_count_drop(victim->watch, cls);
+		ifs_count_drop(victim->watch, slot);
 		return;
 	}
 	cpu->ring[cpu->head % IFS_RING_SIZE] = (struct ifs_sample){
 		.victim = victim,
 		.key = key,
 		.ns = ns,
-		.cls = cls,
+		.slot = slot,
 		.exact = exact,
 	};
-	/* Publishes the slot. Pairs with ifs_blame_drain(). */
+	/* Publishes the entry. Pairs with ifs_blame_drain(). */
 	smp_store_release(&cpu->head, cpu->head + 1);
 }
 
@@ -132,15 +156,14 @@ static __always_inline u32 ifs_advance(struct ifs_stride *stride, u32 ns)
 		       0;
 }
 
-/* Blames @key for an event of @ns. */
-void ifs_blame(struct ifs_group *victim, enum ifs_class cls, u64 key, u64 ns)
+void __ifs_blame(struct ifs_group *victim, unsigned int slot, u64 key, u64 ns)
 {
 	bool exact = ns >= IFS_QUANTUM_NS;
 
 	if (!exact)
-		ns = ifs_advance(&raw_cpu_ptr(victim->cpu)->stride[cls], ns);
+		ns = ifs_advance(&raw_cpu_ptr(victim->cpu)->stride[slot], ns);
 	if (ns)
-		ifs_emit(victim, cls, key, ns, exact);
+		ifs_emit(victim, slot, key, ns, exact);
 }
 
 /* Notes that @p has held @cpu since the last call. */
@@ -175,7 +198,7 @@ static void ifs_shares_emit(struct ifs_shares *shares, struct ifs_group *victim)
 	unsigned int i;
 
 	for (i = 0; i < shares->nr; i++)
-		ifs_emit(victim, IFS_CLASS_RUNDELAY, shares->key[i],
+		ifs_emit(victim, IFS_RUNDELAY_SLOT, shares->key[i],
 			 shares->ns[i], true);
 	shares->nr = 0;
 }
@@ -204,6 +227,10 @@ static const struct ifs_turn *ifs_turn(const struct ifs_blame_cpu *state,
 	return &state->history[(state->last - age) % IFS_HISTORY_SIZE];
 }
 
+/*
+ * Walks back from the latest turn, so the history bounds its time under the
+ * lock.
+ */
 static noinline void ifs_split_wait(struct ifs_group *victim, int cpu, u64 from,
 				    u64 to)
 {
@@ -229,6 +256,7 @@ static noinline void ifs_split_wait(struct ifs_group *victim, int cpu, u64 from,
 	ifs_shares_emit(&shares, victim);
 }
 
+/* Gives all of @weight to whoever held @cpu at @when. */
 static noinline void ifs_sample_wait(struct ifs_group *victim, int cpu,
 				     u64 when, u32 weight)
 {
@@ -241,7 +269,7 @@ static noinline void ifs_sample_wait(struct ifs_group *victim, int cpu,
 
 	for (age = 0; age < IFS_HISTORY_SIZE - 1; age++) {
 		if (ifs_turn(state, age + 1)->end < when) {
-			ifs_emit(victim, IFS_CLASS_RUNDELAY,
+			ifs_emit(victim, IFS_RUNDELAY_SLOT,
 				 ifs_turn(state, age)->key, weight, false);
 			return;
 		}
@@ -260,7 +288,7 @@ void ifs_blame_wait(struct ifs_group *victim, int cpu, u64 from, u64 to)
 		return;
 	}
 
-	stride = &raw_cpu_ptr(victim->cpu)->stride[IFS_CLASS_RUNDELAY];
+	stride = &raw_cpu_ptr(victim->cpu)->stride[IFS_RUNDELAY_SLOT];
 	weight = ifs_advance(stride, ns);
 	if (weight)
 		ifs_sample_wait(victim, cpu, to - stride->done, weight);
@@ -325,7 +353,10 @@ static void ifs_blame_workfn(struct work_struct *work)
 }
 static DECLARE_DELAYED_WORK(ifs_blame_work, ifs_blame_workfn);
 
-/* Must have succeeded once before ifs_blame_get(). */
+/*
+ * Must have succeeded once before ifs_blame_get(). Keeps what it got on
+ * failure.
+ */
 int ifs_blame_alloc(void)
 {
 	int cpu;
@@ -361,6 +392,7 @@ void ifs_blame_get(void)
 	}
 }
 
+/* The worker runs once more, and then does not queue itself again. */
 void ifs_blame_put(void)
 {
 	lockdep_assert_held(&ifs_blame_mutex);

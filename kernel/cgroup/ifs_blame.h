@@ -8,6 +8,7 @@
 /* Events this long are blamed exactly; shorter ones are sampled this often. */
 #define IFS_QUANTUM_NS NSEC_PER_MSEC
 
+/* Each has a row in ifs_kinds[]. */
 enum ifs_kind {
 	IFS_KIND_UNKNOWN,
 	IFS_KIND_CGROUP,
@@ -23,6 +24,8 @@ enum ifs_kind {
 /* A key is a kind and an id, never a pointer, so that it pins nothing. */
 #define IFS_KIND_BITS 3
 #define IFS_KEY_UNKNOWN 0
+
+static_assert(BIT(IFS_KIND_BITS) >= IFS_NR_KINDS, "a kind would reach the id");
 
 static inline u64 ifs_key(enum ifs_kind kind, u64 id)
 {
@@ -48,7 +51,11 @@ static inline u64 ifs_task_key(struct task_struct *p)
 	return ifs_key(IFS_KIND_CGROUP, cgroup_id(task_dfl_cgroup(p)));
 }
 
-/* Since when some cgroup has wanted culprits, by local_clock(); 0 if none. */
+/*
+ * Since when some cgroup has wanted culprits, by local_clock(); 0 if none.
+ * Written under ifs_blame_mutex and read without it. The histories have a hole
+ * wherever it was 0, so no wait is split further back than this.
+ */
 extern u64 ifs_blame_since;
 
 static __always_inline bool ifs_blame_active(void)
@@ -63,7 +70,14 @@ static __always_inline bool ifs_group_blamed(struct ifs_group *group)
 	       unlikely(READ_ONCE(group->blamed));
 }
 
-void ifs_blame(struct ifs_group *victim, enum ifs_class cls, u64 key, u64 ns);
+void __ifs_blame(struct ifs_group *victim, unsigned int slot, u64 key, u64 ns);
+
+/* Blames @key for an event of @ns. */
+static __always_inline void ifs_blame(struct ifs_group *victim,
+				      enum ifs_category cat, u64 key, u64 ns)
+{
+	__ifs_blame(victim, ifs_table_slot(cat), key, ns);
+}
 
 /* These two need the run queue lock of @cpu. */
 void ifs_blame_note_ran(int cpu, struct task_struct *p, u64 until);

@@ -54,20 +54,26 @@
 
 #include "ifs.h"
 
-/* One for all hierarchies. Interrupts never take it, and nothing nests in it. */
+/*
+ * One for all hierarchies. Interrupts never take it, and nothing nests in it.
+ */
 static DEFINE_SPINLOCK(ifs_flush_lock);
 
-/* What the group being flushed has gained. Zero between uses. */
+/* What the group being drained has gained; zero when the lock is dropped. */
 static struct ifs_stats ifs_delta;
 
-/* Moves the word that holds @bucket, which is full, to the spill array. */
-void ifs_group_spill(struct ifs_group *group, enum ifs_category cat,
+/*
+ * Moves the word that holds @bucket, which is full, to the spill array. Only
+ * this CPU adds to the word, and it has interrupts off, so no count can carry
+ * into its neighbour meanwhile. A reader may have taken the word first.
+ */
+void ifs_group_spill(struct ifs_group *group, unsigned int slot,
 		     unsigned int bucket)
 {
 	unsigned int index = bucket / IFS_COUNTS_PER_WORD;
-	atomic64_t *spill = &group->spill[cat][index * IFS_COUNTS_PER_WORD];
+	atomic64_t *spill = &group->spill[slot][index * IFS_COUNTS_PER_WORD];
 	u64 word =
-		atomic64_xchg(&raw_cpu_ptr(group->cpu)->counts[cat][index], 0);
+		atomic64_xchg(&raw_cpu_ptr(group->cpu)->counts[slot][index], 0);
 
 	for (; word; word >>= IFS_COUNT_BITS, spill++) {
 		if (word & IFS_COUNT_MAX)
@@ -77,6 +83,10 @@ void ifs_group_spill(struct ifs_group *group, enum ifs_category cat,
 	smp_mb__after_atomic();
 }
 
+/*
+ * Leaves the trail from this CPU's counters up to the root. Interrupts are off,
+ * so the group cannot be freed between the setting of @queued and llist_add().
+ */
 void ifs_group_mark_dirty(struct ifs_group *group, enum ifs_category cat)
 {
 	/* These return values, so they are ordered even if the bit was set. */
@@ -91,6 +101,7 @@ void ifs_group_mark_dirty(struct ifs_group *group, enum ifs_category cat)
 	}
 }
 
+/* Reads first, to leave the cache line with its CPU if there is nothing new. */
 static void ifs_drain_counts(atomic64_t *words, u64 *count)
 {
 	unsigned int index;
@@ -110,6 +121,7 @@ static void ifs_drain_counts(atomic64_t *words, u64 *count)
 /* Moves what one CPU recorded to ifs_delta, and returns its categories. */
 static unsigned long ifs_drain_cpu(struct ifs_cpu *pcpu)
 {
+	/* Flag before counters. Pairs with ifs_group_charge(). */
 	unsigned long dirty = xchg(&pcpu->dirty, 0);
 	unsigned int cat;
 
@@ -118,19 +130,21 @@ static unsigned long ifs_drain_cpu(struct ifs_cpu *pcpu)
 
 		ifs_delta.total[cat] += total - pcpu->seen[cat];
 		pcpu->seen[cat] = total;
-		if (cat < IFS_NR_HISTS)
-			ifs_drain_counts(pcpu->counts[cat],
-					 ifs_delta.count[cat]);
+		if (ifs_has_hist(cat))
+			ifs_drain_counts(pcpu->counts[ifs_hist_slot(cat)],
+					 ifs_delta.count[ifs_hist_slot(cat)]);
 	}
 	return dirty;
 }
 
-/* Adds what @group gained in one category to its statistics, and passes it up. */
+/*
+ * Adds what @group gained in one category to its statistics, and passes it up.
+ */
 static void ifs_propagate(struct ifs_group *group, unsigned int cat)
 {
 	u64 ns = ifs_delta.total[cat] + group->passed_ns[cat];
 	struct ifs_group *parent = group->parent;
-	unsigned int bucket;
+	unsigned int slot, bucket;
 
 	group->stats->self[cat] += ifs_delta.total[cat];
 	group->stats->total[cat] += ns;
@@ -141,20 +155,21 @@ static void ifs_propagate(struct ifs_group *group, unsigned int cat)
 	group->passed_ns[cat] = 0;
 	ifs_delta.total[cat] = 0;
 
-	if (cat >= IFS_NR_HISTS)
+	if (!ifs_has_hist(cat))
 		return;
 
+	slot = ifs_hist_slot(cat);
 	for (bucket = 0; bucket < IFS_NR_BUCKETS; bucket++) {
-		u64 count = ifs_delta.count[cat][bucket];
+		u64 count = ifs_delta.count[slot][bucket];
 
-		if (atomic64_read(&group->spill[cat][bucket]))
-			count += atomic64_xchg(&group->spill[cat][bucket], 0);
+		if (atomic64_read(&group->spill[slot][bucket]))
+			count += atomic64_xchg(&group->spill[slot][bucket], 0);
 		if (!count)
 			continue;
-		group->stats->count[cat][bucket] += count;
+		group->stats->count[slot][bucket] += count;
 		if (parent)
-			atomic64_add(count, &parent->spill[cat][bucket]);
-		ifs_delta.count[cat][bucket] = 0;
+			atomic64_add(count, &parent->spill[slot][bucket]);
+		ifs_delta.count[slot][bucket] = 0;
 	}
 }
 
@@ -175,6 +190,10 @@ static bool ifs_group_deeper(struct rb_node *a, const struct rb_node *b)
 	       rb_entry(b, struct ifs_group, pending_node)->level;
 }
 
+/*
+ * Makes the round of @group's hub wait for a fresh round of @group. One that is
+ * under way will not do: it may have taken its list before the trail was left.
+ */
 static void ifs_pending_add(struct ifs_group *group)
 {
 	group->wanted = ifs_next_round(group);
@@ -192,6 +211,10 @@ static void ifs_pending_del(struct ifs_group *group)
 	RB_CLEAR_NODE(&group->pending_node);
 }
 
+/*
+ * Ends a round, when all below @group have passed their gains up. A CPU that
+ * went offline is drained like any other, so hotplug needs no callback.
+ */
 static void ifs_drain_group(struct ifs_group *group)
 {
 	unsigned long dirty = group->passed;
@@ -214,6 +237,7 @@ static void ifs_drain_group(struct ifs_group *group)
 		ifs_pending_add(group->parent);
 }
 
+/* Moves one group from the lockless list to the tree that the lock protects. */
 static void ifs_collect_one(struct ifs_group *hub)
 {
 	struct ifs_group *group =
@@ -317,13 +341,13 @@ void ifs_group_read_totals(struct ifs_group *group, u64 *total,
 static void ifs_stats_subtract(struct ifs_stats *stats,
 			       const struct ifs_stats *base)
 {
-	unsigned int cat, bucket;
+	unsigned int cat, slot, bucket;
 
 	for (cat = 0; cat < IFS_NR_CATEGORIES; cat++)
 		stats->total[cat] -= base->total[cat];
-	for (cat = 0; cat < IFS_NR_HISTS; cat++) {
+	for (slot = 0; slot < IFS_NR_HISTS; slot++) {
 		for (bucket = 0; bucket < IFS_NR_BUCKETS; bucket++)
-			stats->count[cat][bucket] -= base->count[cat][bucket];
+			stats->count[slot][bucket] -= base->count[slot][bucket];
 	}
 }
 
@@ -389,7 +413,7 @@ struct ifs_group *ifs_group_alloc(struct ifs_group *parent)
 		group->hub = parent->level > IFS_HUB_LEVEL_MAX ? parent->hub :
 								 parent;
 	}
-	memset64(group->alarm_ns, U64_MAX, IFS_NR_HISTS);
+	memset64(group->alarm_ns, U64_MAX, IFS_NR_CATEGORIES);
 	RB_CLEAR_NODE(&group->pending_node);
 	return group;
 }
@@ -415,7 +439,10 @@ static void ifs_unqueue(struct ifs_group *group)
  * ifs_group_free - leave a group's counts to its ancestors, and free it
  * @group: a group that has no children and no writers left
  *
- * May sleep.
+ * Its hub may be in the middle of a round, with the lock dropped. That holds no
+ * pointer to @group but in @taken, @dirty or @pending, which this clears.
+ *
+ * Context: Process context, without cgroup_mutex. May sleep.
  */
 void ifs_group_free(struct ifs_group *group)
 {

@@ -28,7 +28,7 @@
 #define IFS_RANK_HALF_LIFE (10 * HZ)
 
 /**
- * struct ifs_table - the culprits of one class
+ * struct ifs_table - the culprits of one category
  * @rank: the ranking
  * @samples: how many samples, as against whole events, went into it
  * @dropped: how many found no room on the way
@@ -50,7 +50,7 @@ struct ifs_table {
  * @holds: open files that keep it armed
  * @released_node: entry in ifs_released
  * @aged: when the ranks were last halved, in jiffies
- * @table: by class
+ * @table: by slot
  *
  * @on to @released_node are under ifs_watch_lock.
  */
@@ -60,20 +60,7 @@ struct ifs_culprits {
 	unsigned int holds;
 	struct list_head released_node;
 	unsigned long aged;
-	struct ifs_table table[IFS_NR_CLASSES];
-};
-
-static const enum ifs_category ifs_class_category[IFS_NR_CLASSES] = {
-	[IFS_CLASS_RUNDELAY] = IFS_RUNDELAY, [IFS_CLASS_HARDIRQ] = IFS_HARDIRQ,
-	[IFS_CLASS_SOFTIRQ] = IFS_SOFTIRQ,   [IFS_CLASS_MUTEX] = IFS_MUTEX,
-	[IFS_CLASS_RWSEM] = IFS_RWSEM,
-};
-
-static const char *const ifs_kind_names[IFS_NR_KINDS] = {
-	[IFS_KIND_CGROUP] = "cgroup",	[IFS_KIND_SELF] = "self",
-	[IFS_KIND_KTHREAD] = "kthread", [IFS_KIND_IDLE] = "idle",
-	[IFS_KIND_IRQ] = "irq",		[IFS_KIND_VECTOR] = "vector",
-	[IFS_KIND_SOFTIRQ] = "softirq",
+	struct ifs_table table[IFS_NR_TABLES];
 };
 
 static const char *const ifs_vector_names[IFS_NR_VECTORS] = {
@@ -83,13 +70,17 @@ static const char *const ifs_vector_names[IFS_NR_VECTORS] = {
 	[IFS_VECTOR_OTHER] = "other",
 };
 
-/* v2 cgroups by id. Unlike kernfs, this still finds those just removed. */
+/*
+ * v2 cgroups by id. Unlike kernfs, this still finds those just removed. One
+ * that a key can name leaves under ifs_blame_mutex, before it is freed. So a
+ * holder of the mutex needs no reference to what it finds here.
+ */
 static DEFINE_XARRAY(ifs_cgroups);
 
-/* Those that may have to be disarmed. */
+/* Those that may have to be disarmed; under ifs_watch_lock. */
 static LIST_HEAD(ifs_released);
 
-/* Scratch space for one name. */
+/* Scratch space for one name; under ifs_blame_mutex. */
 static char ifs_name_buf[PATH_MAX];
 
 static struct cgroup *ifs_find_cgroup(u64 id)
@@ -117,7 +108,7 @@ static const char *ifs_cgroup_path(struct cgroup *cgrp)
 }
 
 /* The handlers' names, as in /proc/interrupts. */
-static const char *ifs_irq_name(unsigned int irq)
+static const char *ifs_irq_name(u64 irq)
 {
 	struct irqaction *action;
 	struct irq_desc *desc;
@@ -136,43 +127,59 @@ static const char *ifs_irq_name(unsigned int irq)
 	return seq_buf_str(&buf);
 }
 
+static const char *ifs_cgroup_name(u64 id)
+{
+	return ifs_cgroup_path(ifs_find_cgroup(id));
+}
+
+static const char *ifs_vector_name(u64 id)
+{
+	return ifs_vector_names[id];
+}
+
+static const char *ifs_softirq_name(u64 id)
+{
+	return softirq_to_name[id];
+}
+
+/* A kind that has only one member has no @member_name. */
+static const struct {
+	const char *name;
+	const char *(*member_name)(u64 id);
+} ifs_kinds[] = {
+	[IFS_KIND_CGROUP] = { "cgroup", ifs_cgroup_name },
+	[IFS_KIND_SELF] = { "self" },
+	[IFS_KIND_KTHREAD] = { "kthread" },
+	[IFS_KIND_IDLE] = { "idle" },
+	[IFS_KIND_IRQ] = { "irq", ifs_irq_name },
+	[IFS_KIND_VECTOR] = { "vector", ifs_vector_name },
+	[IFS_KIND_SOFTIRQ] = { "softirq", ifs_softirq_name },
+};
+
+static_assert(ARRAY_SIZE(ifs_kinds) == IFS_NR_KINDS);
+
 /* Returns NULL for a kind that has only one member, or if memory is short. */
 static char *ifs_copy_name(u64 key)
 {
-	u64 id = ifs_key_id(key);
-	const char *name;
+	const char *(*name)(u64 id) = ifs_kinds[ifs_key_kind(key)].member_name;
 
-	switch (ifs_key_kind(key)) {
-	case IFS_KIND_CGROUP:
-		name = ifs_cgroup_path(ifs_find_cgroup(id));
-		break;
-	case IFS_KIND_IRQ:
-		name = ifs_irq_name(id);
-		break;
-	case IFS_KIND_VECTOR:
-		name = ifs_vector_names[id];
-		break;
-	case IFS_KIND_SOFTIRQ:
-		name = softirq_to_name[id];
-		break;
-	default:
+	if (!name)
 		return NULL;
-	}
-	return kstrdup(name, GFP_KERNEL | __GFP_NOWARN);
+	return kstrdup(name(ifs_key_id(key)), GFP_KERNEL | __GFP_NOWARN);
 }
 
 static void ifs_culprits_age(struct ifs_culprits *culprits)
 {
 	unsigned long halvings =
 		(jiffies - culprits->aged) / IFS_RANK_HALF_LIFE;
-	unsigned int cls;
+	unsigned int slot;
 
 	if (!halvings)
 		return;
 
 	culprits->aged += halvings * IFS_RANK_HALF_LIFE;
-	for (cls = 0; cls < IFS_NR_CLASSES; cls++)
-		ifs_rank_age(&culprits->table[cls].rank, halvings);
+	for (slot = 0; slot < IFS_NR_TABLES; slot++)
+		ifs_rank_age(&culprits->table[slot].rank, halvings);
 }
 
 static void ifs_table_add(struct ifs_table *table, u64 key,
@@ -189,7 +196,10 @@ static void ifs_table_add(struct ifs_table *table, u64 key,
 	table->samples += !sample->exact;
 }
 
-/* The nearest armed watch, @watch or one above it; NULL if there is none. */
+/*
+ * The nearest armed watch, @watch or one above it; NULL if there is none. The
+ * mutex keeps @armed still. @blamer is only a short cut, and is checked.
+ */
 static struct ifs_watch *ifs_next_armed(struct ifs_watch *watch)
 {
 	while (watch && !watch->armed)
@@ -197,6 +207,10 @@ static struct ifs_watch *ifs_next_armed(struct ifs_watch *watch)
 	return watch;
 }
 
+/*
+ * Ranks a sample at each armed level from its victim up. A culprit that has
+ * been freed is left out, and its time shows as unknown.
+ */
 void ifs_culprits_add(const struct ifs_sample *sample)
 {
 	struct cgroup *culprit = NULL;
@@ -214,7 +228,7 @@ void ifs_culprits_add(const struct ifs_sample *sample)
 		if (culprit && cgroup_is_descendant(culprit, watch->cgrp))
 			key = ifs_key(IFS_KIND_SELF, 0);
 		ifs_culprits_age(watch->culprits);
-		ifs_table_add(&watch->culprits->table[sample->cls], key,
+		ifs_table_add(&watch->culprits->table[sample->slot], key,
 			      sample);
 		cond_resched();
 	}
@@ -223,37 +237,45 @@ void ifs_culprits_add(const struct ifs_sample *sample)
 void ifs_culprits_add_dropped(struct ifs_watch *victim)
 {
 	struct ifs_watch *watch;
-	unsigned int cls;
+	unsigned int slot;
 
-	for (cls = 0; cls < IFS_NR_CLASSES; cls++) {
-		long dropped = atomic_long_xchg(&victim->dropped[cls], 0);
+	for (slot = 0; slot < IFS_NR_TABLES; slot++) {
+		long dropped = atomic_long_xchg(&victim->dropped[slot], 0);
 
 		for (watch = ifs_next_armed(victim); watch;
 		     watch = ifs_next_armed(watch->parent))
-			watch->culprits->table[cls].dropped += dropped;
+			watch->culprits->table[slot].dropped += dropped;
 	}
 }
 
 /* Samples come first, so that the totals cover every event behind them. */
 static void ifs_culprits_settle(struct ifs_watch *watch)
 {
+	struct ifs_table *table = watch->culprits->table;
 	u64 total[IFS_NR_CATEGORIES];
-	unsigned int cls;
+	unsigned int cat;
 
 	ifs_blame_drain();
 	ifs_group_read_totals(watch->cgrp->ifs, total, 0);
 
-	for (cls = 0; cls < IFS_NR_CLASSES; cls++) {
-		struct ifs_table *table = &watch->culprits->table[cls];
-		u64 ns = total[ifs_class_category[cls]];
-
+	for (cat = 0; cat < IFS_NR_CATEGORIES; cat++) {
+		if (!ifs_has_table(cat))
+			continue;
 		if (watch->armed)
-			table->total_ns += ns - table->seen_ns;
-		table->seen_ns = ns;
+			table->total_ns += total[cat] - table->seen_ns;
+		table->seen_ns = total[cat];
+		table++;
 	}
 }
 
-/* Arms or disarms as @on and @holds now require. */
+/*
+ * Arms or disarms as @on and @holds now require.
+ *
+ * The histories run before any group is marked, and until the last is unmarked.
+ * The totals are settled before @armed changes, so that @total_ns covers the
+ * time armed and no more. A file that is closed after the lock is dropped here
+ * lists the tables again, so its change is not lost.
+ */
 static void ifs_culprits_update(struct ifs_watch *watch)
 {
 	struct ifs_culprits *culprits = watch->culprits;
@@ -328,7 +350,7 @@ void ifs_culprits_offline(struct ifs_watch *watch)
 
 void ifs_culprits_free(struct ifs_watch *watch)
 {
-	unsigned int cls, i;
+	unsigned int slot, i;
 
 	/* A failed mkdir must not wait for the mutex, and has no need to. */
 	if (!watch->cgrp->ifs->offline) {
@@ -346,9 +368,9 @@ void ifs_culprits_free(struct ifs_watch *watch)
 	if (!watch->culprits)
 		return;
 
-	for (cls = 0; cls < IFS_NR_CLASSES; cls++) {
+	for (slot = 0; slot < IFS_NR_TABLES; slot++) {
 		for (i = 0; i < IFS_RANK_SIZE; i++)
-			kfree(watch->culprits->table[cls].rank.entry[i].name);
+			kfree(watch->culprits->table[slot].rank.entry[i].name);
 	}
 	kfree(watch->culprits);
 }
@@ -370,7 +392,7 @@ static const char *ifs_path_in_ns(const char *path, const char *root)
 static void ifs_entry_show(struct seq_file *sf, const char *category,
 			   const struct ifs_entry *entry, const char *ns_root)
 {
-	const char *kind = ifs_kind_names[ifs_key_kind(entry->key)];
+	const char *kind = ifs_kinds[ifs_key_kind(entry->key)].name;
 	const char *name = entry->name;
 	u64 id = ifs_key_id(entry->key);
 
@@ -392,12 +414,13 @@ static void ifs_entry_show(struct seq_file *sf, const char *category,
 }
 
 static void ifs_table_show(struct seq_file *sf, struct ifs_watch *watch,
-			   enum ifs_class cls, const char *ns_root)
+			   enum ifs_category cat, const char *ns_root)
 {
 	static const struct ifs_table never_armed;
-	const char *category = ifs_category_names[ifs_class_category[cls]];
+	const char *category = ifs_categories[cat].name;
 	const struct ifs_table *table =
-		watch->culprits ? &watch->culprits->table[cls] : &never_armed;
+		watch->culprits ? &watch->culprits->table[ifs_table_slot(cat)] :
+				  &never_armed;
 	u64 blamed_ns = ifs_rank_sum(&table->rank);
 	/* A wait that changes run queues is blamed in part before it ends. */
 	u64 total_ns = max(table->total_ns, blamed_ns);
@@ -413,23 +436,36 @@ static void ifs_table_show(struct seq_file *sf, struct ifs_watch *watch,
 		ifs_entry_show(sf, category, &table->rank.entry[i], ns_root);
 }
 
+/* These lead the file. The rest follow in the order of the other files. */
+static const u8 ifs_first[] = { IFS_RUNDELAY, IFS_HARDIRQ, IFS_SOFTIRQ };
+
 static void ifs_tables_show(struct seq_file *sf, struct cgroup_namespace *ns)
 {
 	CLASS(ifs_op, op)(sf->private);
 	struct ifs_watch *watch = op.group->watch;
+	unsigned long left = IFS_TABLE_MASK;
 	const char *ns_root;
-	unsigned int cls;
+	unsigned int i;
 
 	guard(mutex)(&ifs_blame_mutex);
-	/* A holder that has left must show, whether or not the worker has run. */
+	/*
+	 * A holder that has left must show, whether or not the worker has run.
+	 */
 	ifs_culprits_update(watch);
 	if (watch->armed)
 		ifs_culprits_settle(watch);
 
 	ns_root = ifs_cgroup_path(ns->root_cset->dfl_cgrp);
 	seq_printf(sf, "version 1\narmed %d\n", watch->armed);
-	for (cls = 0; cls < IFS_NR_CLASSES; cls++)
-		ifs_table_show(sf, watch, cls, ns_root);
+	/*
+	 * These three lead, and the rest are in the order of the other files.
+	 */
+	for (i = 0; i < ARRAY_SIZE(ifs_first); i++) {
+		ifs_table_show(sf, watch, ifs_first[i], ns_root);
+		left &= ~BIT(ifs_first[i]);
+	}
+	for_each_set_bit(i, &left, IFS_NR_CATEGORIES)
+		ifs_table_show(sf, watch, i, ns_root);
 }
 
 int ifs_culprits_show(struct seq_file *sf, void *v)

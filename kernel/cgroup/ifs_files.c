@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* interference.stat for people and openEuler's tool; .raw for programs. */
+/*
+ * interference.stat for people and openEuler's tool; .raw for programs
+ *
+ * A read copies the statistics under the flush lock and prints the copy, so all
+ * its rows are of one flush and no lock is held while it formats.
+ */
 #include <linux/log2.h>
 #include <linux/sched/smt.h>
 #include <linux/seq_file.h>
@@ -51,7 +56,9 @@ bool ifs_category_measured(enum ifs_category cat)
 /* A row of zeroes would pass for a measurement. */
 static bool ifs_has_row(const struct ifs_stats *stats, enum ifs_category cat)
 {
-	/* Siblings can be unplugged; what they caused until then still shows. */
+	/*
+	 * Siblings can be unplugged; what they caused until then still shows.
+	 */
 	return ifs_category_measured(cat) ||
 	       (cat == IFS_SMT && stats->total[cat]);
 }
@@ -134,14 +141,16 @@ int ifs_stat_show(struct seq_file *sf, void *v)
 	seq_printf(sf, "%-18s%s\n", "Interference", "Total Time (ns)");
 	for (cat = 0; cat < IFS_NR_CATEGORIES; cat++) {
 		if (ifs_has_row(stats, cat))
-			seq_printf(sf, "%-18s%llu\n", ifs_category_names[cat],
+			seq_printf(sf, "%-18s%llu\n", ifs_categories[cat].name,
 				   stats->total[cat]);
 	}
 	seq_putc(sf, '\n');
 
-	for (cat = 0; cat < IFS_NR_HISTS; cat++)
-		ifs_stat_show_hist(sf, ifs_category_names[cat],
-				   stats->count[cat]);
+	for (cat = 0; cat < IFS_NR_CATEGORIES; cat++) {
+		if (ifs_has_hist(cat))
+			ifs_stat_show_hist(sf, ifs_categories[cat].name,
+					   stats->count[ifs_hist_slot(cat)]);
+	}
 	return 0;
 }
 
@@ -195,11 +204,11 @@ int ifs_raw_show(struct seq_file *sf, void *v)
 	for (cat = 0; cat < IFS_NR_CATEGORIES; cat++) {
 		if (!ifs_has_row(stats, cat))
 			continue;
-		seq_puts(sf, ifs_category_names[cat]);
+		seq_puts(sf, ifs_categories[cat].name);
 		seq_put_decimal_ull(sf, " total_ns=", stats->total[cat]);
 		seq_put_decimal_ull(sf, " self_ns=", stats->self[cat]);
-		if (cat < IFS_NR_HISTS)
-			ifs_raw_show_hist(sf, stats->count[cat]);
+		if (ifs_has_hist(cat))
+			ifs_raw_show_hist(sf, stats->count[ifs_hist_slot(cat)]);
 		seq_putc(sf, '\n');
 	}
 	return 0;

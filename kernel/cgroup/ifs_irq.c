@@ -5,6 +5,15 @@
  * The clock is the raw sched_clock(). Every interval here stays on one CPU,
  * and local_clock() would cut a long one short at a tick when the TSC is
  * unstable. IRQ time accounting is not used, because it may be off.
+ *
+ * All state is private to its CPU, and hardirqs are the only concurrency. They
+ * write the hard_* fields, and softirq work reads @hard_ns with interrupts off,
+ * together with the clock. The other fields belong to softirq work, which does
+ * not nest and stays on its CPU. A hardirq within a hardirq is part of the
+ * outer one.
+ *
+ * Each exit hook makes the same test as its entry hook, and current cannot
+ * change in between, so the two always come in pairs.
  */
 #include <linux/interrupt.h>
 #include <linux/sched/clock.h>
@@ -69,7 +78,7 @@ static void ifs_blame_hardirq(struct ifs_group *group, u64 ns)
 {
 	struct ifs_irq *irq = this_cpu_ptr(&ifs_irq);
 
-	ifs_blame(group, IFS_CLASS_HARDIRQ, irq->hard_key,
+	ifs_blame(group, IFS_HARDIRQ, irq->hard_key,
 		  ifs_elapsed(irq->hard_blamed, ns));
 	irq->hard_blamed = ns;
 }
@@ -151,8 +160,8 @@ static void ifs_blame_softirqs(struct ifs_irq *irq, struct ifs_group *group)
 	for (vec = 0; vec < NR_SOFTIRQS; vec++) {
 		if (!irq->vec_ns[vec])
 			continue;
-		ifs_blame(group, IFS_CLASS_SOFTIRQ,
-			  ifs_key(IFS_KIND_SOFTIRQ, vec), irq->vec_ns[vec]);
+		ifs_blame(group, IFS_SOFTIRQ, ifs_key(IFS_KIND_SOFTIRQ, vec),
+			  irq->vec_ns[vec]);
 		irq->vec_ns[vec] = 0;
 	}
 	irq->blaming = false;

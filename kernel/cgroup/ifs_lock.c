@@ -2,6 +2,11 @@
 /*
  * Time spent waiting for a sleeping lock, whether spinning or asleep. The
  * waiter may end on another CPU, so the clock is local_clock().
+ *
+ * The wait is on the waiter's stack, so nothing is shared. The culprit is who
+ * held the lock when the wait began, kept as a key: the owner may exit, and its
+ * cgroup go, long before the wait ends. The end hook may run under the lock's
+ * own wait_lock, which the record path allows.
  */
 #include <linux/sched/clock.h>
 
@@ -14,8 +19,8 @@ void __cgroup_ifs_wait_begin(struct ifs_wait *wait, struct task_struct *owner)
 
 	wait->start = local_clock();
 	/*
-	 * Disabled preemption keeps @owner alive. Like optimistic spinning, this
-	 * trusts that no task has exited with the lock held.
+	 * Disabled preemption keeps @owner alive. Like optimistic spinning,
+	 * this trusts that no task has exited with the lock held.
 	 */
 	if (owner && ifs_blame_active())
 		wait->owner = ifs_task_key(owner);
@@ -29,8 +34,6 @@ void __cgroup_ifs_wait_end(const struct ifs_wait *wait, enum ifs_category cat)
 	guard(irqsave)();
 	group = ifs_task_group(current);
 	ifs_record(current, group, cat, ns);
-	if (ifs_group_blamed(group))
-		ifs_blame(group,
-			  cat == IFS_MUTEX ? IFS_CLASS_MUTEX : IFS_CLASS_RWSEM,
-			  wait->owner, ns);
+	if (ifs_group_blamed(group) && ifs_has_table(cat))
+		ifs_blame(group, cat, wait->owner, ns);
 }

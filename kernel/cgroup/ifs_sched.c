@@ -12,6 +12,19 @@
  * Each cfs_rq has a clock that runs while its own quota or an ancestor's holds
  * it. What that clock gains during a wait is throttle, and the rest is
  * rundelay. A wait that moves between run queues takes its gains along.
+ *
+ * Locking
+ *
+ * A task's state is under the lock of the run queue that it is on, as are the
+ * throttle clock and the CPU's history. A migration drops one lock before it
+ * takes the other, but the task is on neither queue meanwhile, and the
+ * scheduler orders the two critical sections.
+ *
+ * The one write outside that lock is a remote waker's, to @woken. The waker
+ * holds p->pi_lock and has seen the task leave its queue. The task may still be
+ * on its CPU, so the switch-out must not touch @woken, and the enqueue must
+ * allow for a wake-up that is older than the sleep. The wake list orders the
+ * write before that enqueue.
  */
 #include <linux/mmu_context.h>
 #include <linux/sched/clock.h>
@@ -28,6 +41,10 @@ enum ifs_task_state {
 	IFS_TASK_SLEEPING,
 };
 
+/*
+ * How long @p's queue has been throttled in all. Only differences mean
+ * anything.
+ */
 static __always_inline u64 ifs_throttle_clock(struct task_struct *p, u64 now)
 {
 #ifdef CONFIG_CFS_BANDWIDTH
@@ -152,6 +169,11 @@ void __cgroup_ifs_enqueue(struct rq *rq, struct task_struct *p)
 			   ifs_elapsed(since, woken));
 }
 
+/*
+ * Closes the part of a wait spent on @rq, which may be another CPU's. Its
+ * history ends at the last switch, so the turn of the running task is noted
+ * first.
+ */
 static noinline void ifs_suspend_wait(struct rq *rq, struct task_struct *p)
 {
 	struct task_struct *curr = rcu_dereference_sched(rq->curr);
@@ -170,6 +192,7 @@ void __cgroup_ifs_dequeue(struct rq *rq, struct task_struct *p)
 		ifs_suspend_wait(rq, p);
 }
 
+/* @prev's turn is noted first, since the wait of @next is split along it. */
 void __cgroup_ifs_switch(struct rq *rq, struct task_struct *prev,
 			 struct task_struct *next)
 {

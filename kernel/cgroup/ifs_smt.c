@@ -5,6 +5,13 @@
  * Each CPU has a clock that runs while any of its siblings is busy, and what
  * that gains while a task runs is its smt time. The clock fits one word, which
  * a sibling starts or stops without a lock on its way out of or into idle.
+ *
+ * Threads of a core switch at the same moment, each under its own run queue
+ * lock. Each changes its flag, then has a full barrier, then updates the
+ * others' clocks from all the flags. An update that raced with a later change
+ * of a flag is put right by its own second look, so the last one leaves every
+ * clock in the right state. The loop repeats only while a sibling keeps going
+ * in and out of idle.
  */
 #include <linux/cpuhotplug.h>
 #include <linux/mmu_context.h>
@@ -46,7 +53,9 @@ struct ifs_smt {
 
 static DEFINE_PER_CPU(struct ifs_smt, ifs_smt);
 
-/* Readings from before a CPU came or went cannot be compared with later ones. */
+/*
+ * Readings from before a CPU came or went cannot be compared with later ones.
+ */
 static unsigned int ifs_smt_epoch __read_mostly = 1;
 
 static u64 ifs_busy_read(u64 word, u64 now)

@@ -3,6 +3,9 @@
  * Time that the hypervisor took from a running task. The scheduler learns of
  * it as a difference between two readings, not as events, so it has a total
  * and no histogram.
+ *
+ * The hook is in update_rq_clock(), which another CPU may call. The run queue
+ * lock keeps rq->curr in place, and the time goes to the caller's own counters.
  */
 #include <linux/mmu_context.h>
 #include <linux/sched/clock.h>

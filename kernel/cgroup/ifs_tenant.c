@@ -6,6 +6,9 @@
  * that tenants share, or one could empty it. A tenant is something that only
  * the host hands out: neither a cgroup, of which a delegated subtree can have
  * any number, nor a namespace that a user made, nor an id within one.
+ *
+ * The counts change by compare-and-exchange, so this takes no lock of its own,
+ * and none is held while the xarray allocates.
  */
 #include <linux/capability.h>
 #include <linux/cred.h>

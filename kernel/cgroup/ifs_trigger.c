@@ -11,6 +11,16 @@
  * charged to the writer. Pollers are woken outside the lock, since a tenant
  * chooses how many there are. Closing a file never sleeps, since it runs under
  * a mutex that kernfs shares between files, or within rmdir.
+ *
+ * A trigger belongs to its file, and is freed as soon as that is released: at
+ * the last close, or by rmdir while the file is still open. It has no reference
+ * count, so nothing keeps a pointer to it across a dropped lock:
+ *
+ *  - A worker that notifies takes a reference to the kernfs node instead.
+ *  - A worker that reads a total leaves the pointer in ifs_totals::reading,
+ *    where the release clears it, and takes a reference to the cgroup.
+ *  - write() does not touch the trigger after it has linked it.
+ *  - read() and poll() are kernfs operations, which the release waits for.
  */
 #include <linux/seq_file.h>
 #include <linux/slab.h>
@@ -95,6 +105,7 @@ static struct kernfs_node *ifs_trigger_fire(struct ifs_trigger *t)
 	return t->kn;
 }
 
+/* Takes the reference from ifs_trigger_fire(). Call it without the lock. */
 static void ifs_notify(struct kernfs_node *kn)
 {
 	if (kn) {
@@ -122,6 +133,7 @@ void ifs_trigger_deliver(struct ifs_watch *watch, enum ifs_category cat, u64 ns)
 	ifs_notify(kn);
 }
 
+/* Sets the worker for the first that is due. Under ifs_watch_lock. */
 static void ifs_totals_schedule(struct ifs_totals *totals)
 {
 	struct timerqueue_node *first = timerqueue_getnext(&totals->queue);
@@ -201,7 +213,7 @@ static void ifs_totals_workfn(struct work_struct *work)
 		cond_resched();
 }
 
-/* Returns whether the threshold changed. */
+/* Returns whether the threshold changed. Under ifs_watch_lock. */
 static bool ifs_update_alarm(struct ifs_watch *watch, enum ifs_category cat)
 {
 	u64 ns = U64_MAX, old = watch->alarm_ns[cat];
@@ -289,6 +301,10 @@ static int ifs_arm_total(struct ifs_trigger *t, struct kernfs_open_file *of,
 	return ifs_trigger_link(t, of);
 }
 
+/*
+ * The order gives write() its meaning: no event that ended before the call
+ * fires the trigger, and every one that ends after the return does.
+ */
 static int ifs_arm_event(struct ifs_trigger *t, struct kernfs_open_file *of,
 			 struct ifs_group *group)
 {
@@ -309,11 +325,21 @@ static char *ifs_next_word(char **text)
 	return **text ? strsep(text, " \t\n") : "";
 }
 
+static int ifs_category_find(const char *name)
+{
+	int cat;
+
+	for (cat = 0; cat < IFS_NR_CATEGORIES; cat++) {
+		if (!strcmp(name, ifs_categories[cat].name))
+			return cat;
+	}
+	return -EINVAL;
+}
+
 /* "CATEGORY event MIN_US" or "CATEGORY total MIN_US WINDOW_US" */
 static int ifs_trigger_parse(struct ifs_trigger *t, char *text)
 {
-	int cat = match_string(ifs_category_names, IFS_NR_CATEGORIES,
-			       ifs_next_word(&text));
+	int cat = ifs_category_find(ifs_next_word(&text));
 	const char *mode = ifs_next_word(&text);
 	u64 min_us, window_us = 0;
 
@@ -329,7 +355,7 @@ static int ifs_trigger_parse(struct ifs_trigger *t, char *text)
 		if (window_us % IFS_WINDOW_UNPRIV_US &&
 		    t->tenant != IFS_TENANT_HOST)
 			return -EINVAL;
-	} else if (strcmp(mode, "event") || cat >= IFS_NR_HISTS) {
+	} else if (strcmp(mode, "event") || !ifs_has_hist(cat)) {
 		return -EINVAL;
 	}
 	if (*ifs_next_word(&text))
@@ -394,7 +420,7 @@ int ifs_trigger_show(struct seq_file *sf, void *v)
 	if (!t)
 		return 0;
 
-	seq_printf(sf, "%s %s %llu", ifs_category_names[t->cat],
+	seq_printf(sf, "%s %s %llu", ifs_categories[t->cat].name,
 		   t->window.length ? "total" : "event",
 		   t->min_ns / NSEC_PER_USEC);
 	if (t->window.length)
@@ -403,6 +429,10 @@ int ifs_trigger_show(struct seq_file *sf, void *v)
 	return 0;
 }
 
+/*
+ * The poller joins the wait queue before it looks at @fired, and a worker sets
+ * that before it notifies, so no wake-up is lost.
+ */
 __poll_t ifs_trigger_poll(struct kernfs_open_file *of, poll_table *wait)
 {
 	struct ifs_trigger *t = ifs_file_trigger(of);

@@ -47,6 +47,11 @@ void ifs_watch_put(struct ifs_watch *watch)
 	}
 }
 
+/*
+ * Copies the parent's state and adds the watch's own. The record path reads the
+ * group's fields and then the watch's with no barrier between, and copes with
+ * any mixture of old and new: see ifs_alarm_hit() and ifs_next_armed().
+ */
 static void ifs_watch_inherit(struct ifs_watch *watch)
 {
 	struct ifs_watch *alarmed = NULL, *blamer = NULL;
@@ -63,7 +68,7 @@ static void ifs_watch_inherit(struct ifs_watch *watch)
 		alarmed = watch->parent->alarmed;
 		blamer = watch->parent->blamer;
 	}
-	for (cat = 0; cat < IFS_NR_HISTS; cat++) {
+	for (cat = 0; cat < IFS_NR_CATEGORIES; cat++) {
 		u64 ns = watch->alarm_ns[cat];
 
 		if (ns != U64_MAX)
@@ -174,6 +179,10 @@ void *ifs_file_detach(struct kernfs_open_file *of)
 	return ctx->ifs;
 }
 
+/*
+ * Joins the parent's list and inherits in one critical section. So a walk
+ * either finds this watch, or had updated the parent before it was copied.
+ */
 int ifs_watch_alloc(struct cgroup *cgrp)
 {
 	struct ifs_watch *watch __free(kfree) =
@@ -190,7 +199,7 @@ int ifs_watch_alloc(struct cgroup *cgrp)
 	INIT_LIST_HEAD(&watch->stale_node);
 	INIT_LIST_HEAD(&watch->triggers);
 	RB_CLEAR_NODE(&watch->visit_node);
-	memset64(watch->alarm_ns, U64_MAX, IFS_NR_HISTS);
+	memset64(watch->alarm_ns, U64_MAX, IFS_NR_CATEGORIES);
 
 	if (IS_ENABLED(CONFIG_CGROUP_IFS_CULPRITS) && group->parent &&
 	    ifs_culprits_alloc(watch))
@@ -216,6 +225,10 @@ void ifs_watch_offline(struct ifs_group *group)
 		ifs_culprits_offline(group->watch);
 }
 
+/*
+ * The watch can outlive its cgroup, in the hands of a walk or of the alarm
+ * worker. They find @cgrp cleared, under the lock, and leave the group alone.
+ */
 void ifs_watch_free(struct ifs_group *group)
 {
 	struct ifs_watch *watch = group->watch;

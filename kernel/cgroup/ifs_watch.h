@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Triggers and culprits: what is armed on a v2 cgroup and covers its subtree. */
+/*
+ * Triggers and culprits: what is armed on a v2 cgroup and covers its subtree.
+ */
 #ifndef _CGROUP_IFS_WATCH_H
 #define _CGROUP_IFS_WATCH_H
 
@@ -33,7 +35,8 @@ enum {
  * @visit_node: entry in the tree of those that the worker has yet to visit
  * @armed: culprits are wanted here; written under ifs_blame_mutex as well
  * @blamer: the nearest watch, this or one above, that is @armed
- * @dropped: this cgroup's samples that found no room, since the last drain
+ * @dropped: this cgroup's samples that found no room since the last drain,
+ *	by slot
  * @dropped_node: entry in the list of those that have such samples
  * @culprits: allocated when first armed, and kept for as long as the cgroup;
  *	written under ifs_blame_mutex as well
@@ -53,15 +56,15 @@ struct ifs_watch {
 	unsigned long flags;
 
 	struct list_head triggers;
-	u64 alarm_ns[IFS_NR_HISTS];
+	u64 alarm_ns[IFS_NR_CATEGORIES];
 	struct ifs_watch *alarmed;
-	atomic64_t peak_ns[IFS_NR_HISTS];
+	atomic64_t peak_ns[IFS_NR_CATEGORIES];
 	struct llist_node hit_node;
 	struct rb_node visit_node;
 
 	bool armed;
 	struct ifs_watch *blamer;
-	atomic_long_t dropped[IFS_NR_CLASSES];
+	atomic_long_t dropped[IFS_NR_TABLES];
 	struct llist_node dropped_node;
 	struct ifs_culprits *culprits;
 };
@@ -100,11 +103,12 @@ void ifs_trigger_release(struct kernfs_open_file *of);
 /* ifs_blame.c; all under ifs_blame_mutex */
 extern struct mutex ifs_blame_mutex;
 
+/* @key took @ns from @victim, in the category whose table is @slot. */
 struct ifs_sample {
 	struct ifs_group *victim;
 	u64 key;
 	u64 ns;
-	enum ifs_class cls;
+	unsigned int slot;
 	bool exact;
 };
 

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* How much a total has grown within a sliding window, from periodic readings. */
+/*
+ * How much a total has grown within a sliding window, from periodic readings.
+ */
 #ifndef _CGROUP_IFS_WINDOW_H
 #define _CGROUP_IFS_WINDOW_H
 

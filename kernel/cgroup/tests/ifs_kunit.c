@@ -133,7 +133,7 @@ static void tree_exit(struct kunit *test)
 
 static void charge(struct tree *tree, int id, enum ifs_category cat, u64 ns)
 {
-	bool event = cat < IFS_NR_HISTS;
+	bool event = ifs_has_hist(cat);
 
 	scoped_guard(irqsave)
 		ifs_group_charge(tree->group[id], cat, ns, ns, event);
@@ -142,7 +142,8 @@ static void charge(struct tree *tree, int id, enum ifs_category cat, u64 ns)
 	for (; id >= 0; id = parent_of(id)) {
 		tree->expected[id].total[cat] += ns;
 		if (event)
-			tree->expected[id].count[cat][ifs_bucket(ns)]++;
+			tree->expected[id]
+				.count[ifs_hist_slot(cat)][ifs_bucket(ns)]++;
 	}
 }
 
@@ -167,8 +168,10 @@ static void full_counts_spill_and_spare_their_neighbours(struct kunit *test)
 		charge(tree, LEFT, IFS_HARDIRQ, 1024);
 
 	check(test, ROOT);
-	KUNIT_EXPECT_EQ(test, tree->read.count[IFS_HARDIRQ][11], 1000);
-	KUNIT_EXPECT_EQ(test, tree->read.count[IFS_HARDIRQ][12], 1);
+	KUNIT_EXPECT_EQ(test, tree->read.count[ifs_hist_slot(IFS_HARDIRQ)][11],
+			1000);
+	KUNIT_EXPECT_EQ(test, tree->read.count[ifs_hist_slot(IFS_HARDIRQ)][12],
+			1);
 	KUNIT_EXPECT_EQ(test, tree->read.total[IFS_HARDIRQ], 1025280);
 	KUNIT_EXPECT_EQ(test, tree->read.self[IFS_HARDIRQ], 0);
 }
@@ -177,12 +180,14 @@ static void counts_pass_32_bits(struct kunit *test)
 {
 	struct tree *tree = test->priv;
 
-	atomic64_add(U32_MAX, &tree->group[LEFT]->spill[IFS_SLEEP][0]);
+	atomic64_add(U32_MAX,
+		     &tree->group[LEFT]->spill[ifs_hist_slot(IFS_SLEEP)][0]);
 	charge(tree, LEFT, IFS_SLEEP, 1);
 	charge(tree, LEFT, IFS_SLEEP, 1);
 
 	ifs_group_read(tree->group[ROOT], &tree->read);
-	KUNIT_EXPECT_EQ(test, tree->read.count[IFS_SLEEP][0], BIT_ULL(32) + 1);
+	KUNIT_EXPECT_EQ(test, tree->read.count[ifs_hist_slot(IFS_SLEEP)][0],
+			BIT_ULL(32) + 1);
 }
 
 static void a_removed_child_stays_in_its_ancestors(struct kunit *test)
