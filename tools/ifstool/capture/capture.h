@@ -106,7 +106,7 @@ int capture_close(struct capture_writer *writer, struct reason *why);
 
 struct run_files {
 	char **path; /* in natural order: run-9 before run-10 */
-	size_t len;
+	size_t len, cap;
 };
 
 /* Returns 0, or -errno with @why. Free @files either way. */

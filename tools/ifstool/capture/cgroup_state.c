@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdlib.h>
-#include <string.h>
 
 #include "capture/rows.h"
-#include "util/text.h"
 
 enum warning {
 	WARN_STAMP,

@@ -1,9 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "capture/input.h"
 
@@ -18,7 +14,7 @@ int input_open(struct input *in, const char *path, struct reason *why)
 
 	*in = (struct input){ .path = path };
 	if (fd < 0)
-		return reason_set(why, -errno, "%s", strerror(errno));
+		return reason_set(why, -errno, "%m");
 	if (!fstat(fd, &st) && S_ISREG(st.st_mode))
 		in->size = st.st_size;
 	in->progress_ns = clock_mono_ns() + PROGRESS_NS;
@@ -59,7 +55,7 @@ static int refill(struct input *in, struct reason *why)
 	got = gzread(in->file, in->at + kept, BUFFER_BYTES - kept);
 	gzerror(in->file, &code);
 	if (got < 0 && code == Z_ERRNO)
-		return reason_set(why, -errno, "%s", strerror(errno));
+		return reason_set(why, -errno, "%m");
 	if (got < 0)
 		return reason_set(why, -EINVAL,
 				  "the compressed data is damaged");

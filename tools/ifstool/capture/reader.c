@@ -4,11 +4,8 @@
  * have no such mark, and end where the stamp or the cgroup changes or a total
  * comes again.
  */
-#include <stdlib.h>
-#include <string.h>
 
 #include "capture/rows.h"
-#include "model/meta.h"
 
 #define MAX_FACTS 1024
 

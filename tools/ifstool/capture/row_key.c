@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <ctype.h>
-#include <string.h>
 
 #include "capture/rows.h"
 #include "util/parse.h"
-#include "util/text.h"
 
 static const char *const names[] = {
 	[ROW_TOTAL] = "total_time_ns",

@@ -5,9 +5,7 @@
 
 #include "capture/capture.h"
 #include "capture/foreign/foreign.h"
-#include "model/snapshot.h"
 #include "util/index.h"
-#include "util/text.h"
 
 /* What a row's category and metric_type mean, and where its value goes. */
 #define CAPTURE_FORMAT 1

@@ -3,13 +3,8 @@
 
 #include <dirent.h>
 #include <fnmatch.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "capture/rows.h"
-#include "util/file.h"
-#include "util/text.h"
 
 bool run_files_is_run(const char *name)
 {
@@ -35,28 +30,11 @@ static int is_run(const struct dirent *entry)
 	return entry->d_name[0] != '.' && run_files_is_run(entry->d_name);
 }
 
-static int list_one(struct run_files *files, const char *path)
+static int add_path(struct run_files *files, const char *path)
 {
-	files->path = malloc(sizeof(char *));
-	if (!files->path)
+	if (array_push(files->path, files->len, files->cap, strdup(path)))
 		return -ENOMEM;
-	files->path[files->len++] = strdup(path);
-	return files->path[0] ? 0 : -ENOMEM;
-}
-
-static int list_entries(struct run_files *files, const char *dir,
-			struct dirent **entries, int nr)
-{
-	const char *slash = dir[strlen(dir) - 1] == '/' ? "" : "/";
-
-	files->path = calloc(nr, sizeof(char *));
-	if (!files->path)
-		return -ENOMEM;
-	for (; files->len < (size_t)nr; files->len++)
-		if (asprintf(&files->path[files->len], "%s%s%s", dir, slash,
-			     entries[files->len]->d_name) < 0)
-			return -ENOMEM;
-	return 0;
+	return files->path[files->len - 1] ? 0 : -ENOMEM;
 }
 
 int run_files_list(struct run_files *files, const char *path,
@@ -66,13 +44,13 @@ int run_files_list(struct run_files *files, const char *path,
 	int nr = strcmp(path, "-") ?
 			 scandir(path, &entries, is_run, versionsort) :
 			 -1;
-	int err;
+	int err = 0;
 
 	*files = (struct run_files){ 0 };
 	if (nr < 0 && (!strcmp(path, "-") || errno == ENOTDIR))
-		err = list_one(files, path);
+		err = add_path(files, path);
 	else if (nr < 0)
-		return reason_set(why, -errno, "%s: %s", path, strerror(errno));
+		return reason_set(why, -errno, "%s: %m", path);
 	else if (!nr)
 		err = reason_set(
 			why, -ENOENT,
@@ -82,10 +60,17 @@ int run_files_list(struct run_files *files, const char *path,
 		err = reason_set(why, -E2BIG,
 				 "%s: %d runs, and the limit is %d", path, nr,
 				 RUN_FILES_MAX);
-	else
-		err = list_entries(files, path, entries, nr);
-	for (int i = 0; i < nr; i++)
+	for (int i = 0; i < nr; i++) {
+		err = err   ?:
+			      add_path(files,
+				       path_of("%s%s%s", path,
+					       strchr(path, '\0')[-1] == '/' ?
+						       "" :
+						       "/",
+					       entries[i]->d_name)
+					       .s);
 		free(entries[i]);
+	}
 	free(entries);
 	return err == -ENOMEM ?
 		       reason_set(why, err, "%s: out of memory", path) :

@@ -5,8 +5,6 @@
  * key once, and later rows are matched against its raw bytes. A row that does
  * not match byte for byte takes the general path.
  */
-#include <stdlib.h>
-#include <string.h>
 
 #include "capture/foreign/foreign.h"
 #include "capture/rows.h"

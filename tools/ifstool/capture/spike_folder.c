@@ -1,16 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <ctype.h>
 #include <dirent.h>
-#include <fcntl.h>
 #include <fnmatch.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "capture/capture.h"
-#include "util/text.h"
 
 /* A leading dot marks a capture that is being written, or that a crash left. */
 #define PATTERN "?(.)spike-+([0-9])T+([0-9]).+([0-9])Z-*.csv?(.gz)"
@@ -18,22 +11,18 @@
 
 int spike_folder_open(const struct spike_folder *folder, struct reason *why)
 {
-	struct path inside;
-
-	snprintf(inside.s, sizeof(inside.s), "%s/.", folder->dir);
 	if ((mkdir(folder->dir, 0777) && errno != EEXIST) ||
-	    eaccess(inside.s, R_OK | W_OK | X_OK))
+	    eaccess(path_of("%s/.", folder->dir).s, R_OK | W_OK | X_OK))
 		return reason_set(
 			why, -errno,
-			"cannot save captures in %s: %s; give another folder with -o",
-			folder->dir, strerror(errno));
+			"cannot save captures in %s: %m; give another folder with -o",
+			folder->dir);
 	return 0;
 }
 
 /* "spike-20261225T100000.123456Z-shop_checkout.csv" */
-static void name_file(char *name, size_t size,
-		      const struct spike_folder *folder,
-		      const struct spike_capture *capture)
+static struct phrase name_file(const struct spike_folder *folder,
+			       const struct spike_capture *capture)
 {
 	const char *cgroup = strcmp(capture->cgroup, "/") ? capture->cgroup :
 							    "root";
@@ -49,8 +38,8 @@ static void name_file(char *name, size_t size,
 	for (char *c = slug; *c; c++)
 		if (!isascii(*c) || (!isalnum(*c) && *c != '-'))
 			*c = '_';
-	snprintf(name, size, "spike-%s-%s.csv%s", stamp.s, slug,
-		 folder->gzip ? ".gz" : "");
+	return phrase("spike-%s-%s.csv%s", stamp.s, slug,
+		      folder->gzip ? ".gz" : "");
 }
 
 static int write_capture(const char *path, const struct spike_capture *capture,
@@ -86,11 +75,10 @@ static void prune(struct spike_folder *folder, const char *fresh,
 	int nr = scandir(folder->dir, &list, is_ours, newest_first);
 
 	for (int i = 0; i < nr; i++) {
-		struct path path;
+		struct path path =
+			path_of("%s/%s", folder->dir, list[i]->d_name);
 		struct stat st;
 
-		snprintf(path.s, sizeof(path.s), "%s/%s", folder->dir,
-			 list[i]->d_name);
 		free(list[i]);
 		if (!strcmp(path.s, fresh) || lstat(path.s, &st) ||
 		    !S_ISREG(st.st_mode))
@@ -114,8 +102,7 @@ static int make_room(struct spike_folder *folder, const char *draft,
 	struct stat st;
 
 	if (stat(draft, &st))
-		return reason_set(why, -errno, "cannot find %s: %s", draft,
-				  strerror(errno));
+		return reason_set(why, -errno, "cannot find %s: %m", draft);
 	if ((uint64_t)st.st_size > folder->max_bytes)
 		return reason_set(
 			why, -EFBIG,
@@ -130,14 +117,11 @@ int spike_folder_save(struct spike_folder *folder,
 		      const struct spike_capture *capture, struct path *path,
 		      struct reason *why)
 {
-	char name[NAME_MAX];
-	struct path draft;
-	int err;
+	struct phrase name = name_file(folder, capture);
+	struct path draft = path_of("%s/.%s", folder->dir, name.s);
+	int err = write_capture(draft.s, capture, why) ?:
+			  make_room(folder, draft.s, why);
 
-	name_file(name, sizeof(name), folder, capture);
-	snprintf(path->s, sizeof(path->s), "%s/%s", folder->dir, name);
-	snprintf(draft.s, sizeof(draft.s), "%s/.%s", folder->dir, name);
-	err = write_capture(draft.s, capture, why) ?:
-		      make_room(folder, draft.s, why);
+	*path = path_of("%s/%s", folder->dir, name.s);
 	return output_publish(draft.s, path->s, err, why);
 }

@@ -1,14 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <zlib.h>
 
 #include "capture/capture.h"
 #include "capture/foreign/foreign.h"
 #include "capture/rows.h"
-#include "util/text.h"
 
 #define DRAIN_BYTES (64 << 10)
 #define GZIP_LEVEL 3
@@ -248,7 +243,6 @@ static void put_changes(struct capture_writer *w, const struct snapshot *now,
 	size_t hint = 0;
 
 	for_each_category(cat) {
-
 		set_category(w, category_name(cat));
 		if (now->cat[cat].present)
 			put_category(w, &now->cat[cat], &before->cat[cat]);
@@ -374,8 +368,8 @@ int capture_close(struct capture_writer *w, struct reason *why)
 	if (err)
 		reason_set(why, err, "%s", w->why.text);
 	else if (closed)
-		err = reason_set(why, closed, "cannot write %s: %s",
-				 w->out.name, strerror(-closed));
+		err = reason_set(why, closed, "cannot write %s: %m",
+				 w->out.name);
 	deflateEnd(&w->gzip);
 	meta_free(&w->meta);
 	free(w);

@@ -6,16 +6,10 @@
  */
 #include "cgroup/private.h"
 
-#include <errno.h>
 #include <json-c/json.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "cgroup/path.h"
-#include "util/file.h"
 #include "util/index.h"
 
 /* Users write some of these files. Thousands of containers take a few MB. */
@@ -125,14 +119,6 @@ static json_object *read_json(const char *path)
 	return json_object_from_file(path);
 }
 
-static json_object *member(json_object *object, const char *key)
-{
-	json_object *value = NULL;
-
-	json_object_object_get_ex(object, key, &value);
-	return value;
-}
-
 static const char *text_of(json_object *value)
 {
 	return json_object_is_type(value, json_type_string) ?
@@ -155,16 +141,18 @@ static void learn_labels(struct container *c, json_object *labels)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-		learn(keys[i].field, text_of(member(labels, keys[i].key)));
+		learn(keys[i].field,
+		      text_of(json_object_object_get(labels, keys[i].key)));
 }
 
 static const char *name_in(json_object *config)
 {
-	const char *name = text_of(member(config, "Name"));
+	const char *name = text_of(json_object_object_get(config, "Name"));
 
 	if (name)
 		return name + (*name == '/');
-	return text_of(member(member(config, "annotations"), "nerdctl/name"));
+	return text_of(json_object_object_get(
+		json_object_object_get(config, "annotations"), "nerdctl/name"));
 }
 
 /* A configuration is read once, and again only if the name in it may differ. */
@@ -200,9 +188,12 @@ static void read_config(struct container_index *index, char *path,
 		return;
 	learn_name(index, record, name_in(config), path, version);
 	learn(&record->container.runtime, runtime);
-	learn_labels(&record->container, member(config, "annotations"));
 	learn_labels(&record->container,
-		     member(member(config, "Config"), "Labels"));
+		     json_object_object_get(config, "annotations"));
+	learn_labels(
+		&record->container,
+		json_object_object_get(json_object_object_get(config, "Config"),
+				       "Labels"));
 	record->configured = true;
 	json_object_put(config);
 }
@@ -222,14 +213,15 @@ static void read_storage(struct container_index *index, char *path,
 	json_object *list = read_json(path);
 	json_object *entry;
 
-	(void)runtime;
 	for (size_t i = 0; (entry = item(list, i)); i++) {
-		const char *id = text_of(member(entry, "id"));
+		const char *id = text_of(json_object_object_get(entry, "id"));
 		struct record *record = id ? meet(index, id) : NULL;
 
 		if (record)
 			learn_name(index, record,
-				   text_of(item(member(entry, "names"), 0)),
+				   text_of(item(json_object_object_get(entry,
+								       "names"),
+						0)),
 				   path, version);
 	}
 	json_object_put(list);
@@ -241,14 +233,13 @@ static void read_nerdctl_name(struct container_index *index, char *path,
 {
 	uint64_t version = version_of(path);
 	struct record *record = NULL;
-	struct buffer id = {};
+	SCOPED_BUFFER(id);
 
 	if (!file_read(path, &id) && cgroup_path_is_id(id.data))
 		record = meet(index, id.data);
 	if (record)
 		learn_name(index, record, cgroup_path_leaf(path), path,
 			   version);
-	buffer_free(&id);
 }
 
 /* Kubernetes allows no "_" in these names, so it can part them with one. */
@@ -268,7 +259,6 @@ static void read_container_log(struct container_index *index, char *path,
 	struct record *record;
 	char *parts[3], *id;
 
-	(void)runtime;
 	*strrchr(path, '.') = '\0';
 	id = split_log_name(path, parts) ? strrchr(parts[2], '-') : NULL;
 	record = id && cgroup_path_is_id(id + 1) ? meet(index, id + 1) : NULL;
@@ -287,7 +277,6 @@ static void read_pod_log(struct container_index *index, char *path,
 	struct record *record;
 	char *parts[3];
 
-	(void)runtime;
 	record = split_log_name(path, parts) ? meet(index, parts[2]) : NULL;
 	if (!record)
 		return;
@@ -315,29 +304,16 @@ static const struct place {
 	{ "/var/log/pods/*", read_pod_log, NULL },
 };
 
-static void read_place(struct host *host, const struct place *place)
-{
-	glob_t paths;
-
-	dir_list(host->sysroot, place->pattern, &paths);
-	for (size_t i = 0; i < paths.gl_pathc; i++)
-		place->read(host->containers, paths.gl_pathv[i],
-			    place->runtime);
-	globfree(&paths);
-}
-
 static void read_docker_data_root(struct host *host)
 {
-	char path[PATH_MAX];
-	struct place place = { path, read_config, "docker" };
-	json_object *config = NULL;
-	const char *root;
+	json_object *config = read_json(
+		path_of("%s/etc/docker/daemon.json", host->sysroot).s);
+	const char *root = text_of(json_object_object_get(config, "data-root"));
 
-	if (target_path(path, "%s/etc/docker/daemon.json", host->sysroot))
-		config = read_json(path);
-	root = text_of(member(config, "data-root"));
-	if (root && target_path(path, "%s" DOCKER_CONFIGS, root))
-		read_place(host, &place);
+	if (root)
+		for_each_path(found, host->sysroot,
+			      path_of("%s" DOCKER_CONFIGS, root).s)
+			read_config(host->containers, found.path, "docker");
 	json_object_put(config);
 }
 
@@ -349,11 +325,10 @@ static const char *find_denied(const struct host *host)
 		"/var/lib/containers/storage",
 		"/var/log/pods",
 	};
-	char path[PATH_MAX];
 
 	for (size_t i = 0; i < ARRAY_SIZE(dirs); i++)
-		if (target_path(path, "%s%s", host->sysroot, dirs[i]) &&
-		    eaccess(path, R_OK) && errno == EACCES)
+		if (eaccess(path_of("%s%s", host->sysroot, dirs[i]).s, R_OK) &&
+		    errno == EACCES)
 			return dirs[i];
 	return NULL;
 }
@@ -372,8 +347,10 @@ void container_scan(struct host *host)
 	host->containers->records.release = release_record;
 
 	read_docker_data_root(host);
-	for (size_t i = 0; i < ARRAY_SIZE(places); i++)
-		read_place(host, &places[i]);
+	array_for_each(place, places, ARRAY_SIZE(places))
+		for_each_path(found, host->sysroot, place->pattern)
+			place->read(host->containers, found.path,
+				    place->runtime);
 	round_table_next(&host->containers->records);
 	host->containers->denied = find_denied(host);
 	host->containers->scanned_s = now_s();

@@ -1,12 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cgroup/target.h"
 
-#include <stdio.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "util/parse.h"
-#include "util/text.h"
 
 /* What follows "KEY " at the start of a line, or NULL. */
 static const char *find_line(const char *text, const char *key)
@@ -65,12 +60,10 @@ int cpu_stat_parse_schedstat(const char *text, struct schedstat *stat)
 static int read_usage(const char *dir, bool v2, struct buffer *text,
 		      uint64_t *ns)
 {
-	struct path path;
-	int ret;
+	int ret = file_read(
+		path_of("%s/%s", dir, v2 ? "cpu.stat" : "cpuacct.usage").s,
+		text);
 
-	snprintf(path.s, sizeof(path.s), "%s/%s", dir,
-		 v2 ? "cpu.stat" : "cpuacct.usage");
-	ret = file_read(path.s, text);
 	if (ret || !v2)
 		return ret ?: parse_scaled(text->data, 1, ns);
 	return parse_scaled(find_line(text->data, "usage_usec"), NSEC_PER_USEC,
@@ -86,7 +79,7 @@ int cpu_stat_usage_at(const char *dir, struct buffer *text, uint64_t *ns)
 
 int cpu_stat_usage_ns(const struct target *target, uint64_t *ns)
 {
-	struct buffer text = {};
+	SCOPED_BUFFER(text);
 	int ret = -ENOENT;
 
 	/* For a descendant, the walk that found it has just checked this. */
@@ -101,6 +94,5 @@ int cpu_stat_usage_ns(const struct target *target, uint64_t *ns)
 		ret = read_usage(target->dir[HIER_V2], true, &text, ns);
 	if (ret == -ENOENT && target->dir[HIER_CPUACCT])
 		ret = read_usage(target->dir[HIER_CPUACCT], false, &text, ns);
-	buffer_free(&text);
 	return ret;
 }

@@ -4,10 +4,6 @@
  * of the live cgroups, so a stopped container that keeps its name on disk
  * neither matches nor makes a running one ambiguous.
  */
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "cgroup/path.h"
 #include "cgroup/private.h"
@@ -42,9 +38,7 @@ struct search {
 
 static bool is_listed(const struct search *search, const struct match *match)
 {
-	for (size_t i = 0; i < search->nr; i++) {
-		const struct match *old = &search->matches[i];
-
+	array_for_each(old, search->matches, search->nr) {
 		if (!strcmp(old->path, match->path))
 			return true;
 		/* A service that starts podman often has its container's name. */
@@ -186,8 +180,7 @@ static int match_pod(const struct target_entry *entry, void *arg)
 	return note(search, RANK_NAME, entry->name, leaf - 1 - entry->name, "");
 }
 
-static void search_all(struct search *search,
-		       int (*fn)(const struct target_entry *entry, void *arg))
+static void search_all(struct search *search, target_visitor *fn)
 {
 	container_scan(search->host);
 	for (enum hier h = 0; h < HIER_NR; h++) {
@@ -240,7 +233,7 @@ static int take_match(const struct search *search, const char *spec,
 		return list_matches(search, why);
 	}
 	ret = target_new(search->host, match->hier, match->path, out);
-	return ret ? reason_set(why, ret, "%s: %s", spec, strerror(-ret)) : 0;
+	return reason_if(why, ret, "%s: %m", spec);
 }
 
 /* docker/ID as in a cgroupfs path, and RUNTIME://ID as kubectl prints it. */
@@ -381,7 +374,7 @@ int target_find(struct host *host, const char *spec, struct target **out,
 		ret = find_path(host, path, out);
 	if (ret == -ENOENT)
 		return find_by_name(host, spec, path + 1, out, why);
-	return ret ? reason_set(why, ret, "%s: %s", spec, strerror(-ret)) : 0;
+	return reason_if(why, ret, "%s: %m", spec);
 }
 
 int target_find_pod(struct host *host, const char *pod, struct target **out,

@@ -9,15 +9,9 @@
  * which saves a stat for each, and is repeated in full only if it did not meet
  * as many descendants as the kernel counts.
  */
-#include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "cgroup/path.h"
 #include "cgroup/private.h"
-#include "util/file.h"
 #include "util/index.h"
 #include "util/proc_parse.h"
 
@@ -179,7 +173,7 @@ static int meet_known_leaf(const struct target_entry *entry, void *arg)
 static bool count_descendants(const struct target *top, uint64_t *count)
 {
 	int fd = target_open_on(top, HIER_V2, "cgroup.stat", O_RDONLY);
-	struct buffer text = {};
+	SCOPED_BUFFER(text);
 	bool known;
 
 	if (fd < 0)
@@ -187,7 +181,6 @@ static bool count_descendants(const struct target *top, uint64_t *count)
 	known = !file_read_fd(fd, &text) &&
 		!proc_parse_key(text.data, "nr_descendants", count);
 	close(fd);
-	buffer_free(&text);
 	return known;
 }
 
@@ -374,9 +367,7 @@ static int fill(struct target_set *set, struct host *host,
 	}
 	if (!ret)
 		ret = target_set_refresh(set, NULL, NULL);
-	if (ret)
-		reason_set(why, ret, "cannot list cgroups: %s", strerror(-ret));
-	return ret;
+	return reason_if(why, ret, "cannot list cgroups: %m");
 }
 
 int target_set_open(struct host *host, const struct selection *selection,

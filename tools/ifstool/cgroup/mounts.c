@@ -6,18 +6,11 @@
  * sysroot, misses the v2 tree of a hybrid host and the systemd hierarchy, and
  * does not know which cgroup is at the top of a mount: mountinfo gives those.
  */
-#include <errno.h>
 #include <glob.h>
 #include <libcgroup.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "cgroup/path.h"
 #include "cgroup/private.h"
-#include "util/file.h"
 
 #define CGROUP_DIR "/sys/fs/cgroup"
 
@@ -130,12 +123,11 @@ static bool has_mounts(const struct host *host)
 static int read_mountinfo(struct host *host, const char *process)
 {
 	char *libcgroup_dirs[HIER_NR] = { 0 };
-	char path[PATH_MAX];
-	FILE *file = NULL;
+	FILE *file =
+		fopen(path_of("%s/proc/%s/mountinfo", host->sysroot, process).s,
+		      "re");
 	int ret = 0;
 
-	if (target_path(path, "%s/proc/%s/mountinfo", host->sysroot, process))
-		file = fopen(path, "re");
 	if (!file)
 		return 0;
 	if (*host->sysroot)
@@ -164,28 +156,22 @@ static unsigned int hiers_by_name(const char *name)
 /* A sysroot that has sys and no proc: go by the customary names. */
 static int assume_mounts(struct host *host)
 {
-	char top[PATH_MAX], path[PATH_MAX];
-	glob_t dirs;
+	struct path top = path_of("%s" CGROUP_DIR, host->sysroot);
+	char path[PATH_MAX];
 	int ret = 0;
 
-	if (!target_path(top, "%s" CGROUP_DIR, host->sysroot) ||
-	    !target_path(path, "%s/cgroup.controllers", top) ||
-	    access(top, F_OK))
+	if (access(top.s, F_OK))
 		return 0;
-	if (!access(path, F_OK) || !dir_list(top, "*", &dirs))
-		return set_mount(&host->mount[HIER_V2], top, "/");
-	for (size_t i = 0; i < dirs.gl_pathc; i++) {
-		const char *dir = dirs.gl_pathv[i];
-		unsigned int hiers = hiers_by_name(cgroup_path_leaf(dir));
-
-		for (int h = 0; h < HIER_NR && !ret; h++)
-			if (hiers & 1U << h && realpath(dir, path))
-				ret = set_mount(&host->mount[h], path, "/");
-	}
-	globfree(&dirs);
+	if (access(path_of("%s/cgroup.controllers", top.s).s, F_OK))
+		for_each_path(dir, top.s, "*")
+			for (int h = 0; h < HIER_NR && !ret; h++)
+				if (hiers_by_name(dir.name) & 1U << h &&
+				    realpath(dir.path, path))
+					ret = set_mount(&host->mount[h], path,
+							"/");
 	if (ret || has_mounts(host))
 		return ret;
-	return set_mount(&host->mount[HIER_V2], top, "/");
+	return set_mount(&host->mount[HIER_V2], top.s, "/");
 }
 
 static int find_mounts(struct host *host, struct reason *why)
@@ -197,7 +183,7 @@ static int find_mounts(struct host *host, struct reason *why)
 	if (!ret && !has_mounts(host) && *host->sysroot)
 		ret = assume_mounts(host);
 	if (ret)
-		return reason_set(why, ret, "%s", strerror(-ret));
+		return reason_set(why, ret, "%m");
 	if (has_mounts(host))
 		return 0;
 	if (*host->sysroot)

@@ -1,12 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cgroup/path.h"
 
-#include <limits.h>
-#include <stdio.h>
-#include <string.h>
-
-#include "util/text.h"
-
 #define HEX "0123456789abcdef"
 
 static const char *const hier_names[HIER_NR] = {

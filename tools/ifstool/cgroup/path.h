@@ -3,8 +3,6 @@
 #ifndef CGROUP_PATH_H
 #define CGROUP_PATH_H
 
-#include <stdbool.h>
-
 #include "cgroup/target.h"
 
 #define CONTAINER_ID_LEN 64

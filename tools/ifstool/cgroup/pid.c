@@ -1,14 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What -p means: a process has a path on each hierarchy, and they may differ. */
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "cgroup/path.h"
 #include "cgroup/private.h"
-#include "util/file.h"
 #include "util/proc_parse.h"
 
 /* "" where the process has no path, or the hierarchy is not mounted. */
@@ -26,11 +20,9 @@ struct outside {
 static int try_ancestor(const struct target_entry *entry, void *arg)
 {
 	struct outside *outside = arg;
-	char dir[PATH_MAX];
 
 	if (entry->depth == outside->depth &&
-	    target_path(dir, "%s%s", entry->dir, outside->rest) &&
-	    !access(dir, F_OK)) {
+	    !access(path_of("%s%s", entry->dir, outside->rest).s, F_OK)) {
 		target_path(outside->found, "%s%s%s", entry->depth ? "/" : "",
 			    entry->depth ? entry->name : "", outside->rest);
 		outside->nr++;
@@ -62,31 +54,24 @@ static void place_from_outside(struct host *host, enum hier hier, char *path)
 
 static bool is_exiting(const char *task)
 {
-	struct buffer buf = {};
-	char path[PATH_MAX];
+	SCOPED_BUFFER(buf);
 	struct pid_stat stat;
-	bool exiting;
 
-	target_path(path, "%s/stat", task);
 	/* A saved tree may have no stat. */
-	if (file_read(path, &buf) || proc_parse_pid_stat(buf.data, &stat))
-		exiting = access(task, F_OK);
-	else
-		exiting = stat.exiting;
-	buffer_free(&buf);
-	return exiting;
+	if (file_read(path_of("%s/stat", task).s, &buf) ||
+	    proc_parse_pid_stat(buf.data, &stat))
+		return access(task, F_OK);
+	return stat.exiting;
 }
 
 /* @task is the directory of a process or a thread in /proc. */
 static int read_task(struct host *host, const char *task, struct membership *in)
 {
+	FILE *file = fopen(path_of("%s/cgroup", task).s, "re");
 	struct cgroup_line entry;
-	char *line = NULL, path[PATH_MAX];
+	char *line = NULL;
 	size_t size = 0;
-	FILE *file;
 
-	target_path(path, "%s/cgroup", task);
-	file = fopen(path, "re");
 	if (!file)
 		return -errno;
 	memset(in, 0, sizeof(*in));
@@ -113,19 +98,13 @@ static int read_task(struct host *host, const char *task, struct membership *in)
  */
 static int read_membership(struct host *host, pid_t pid, struct membership *in)
 {
-	char dir[PATH_MAX];
-	glob_t threads;
-	size_t nr;
-	int ret;
+	struct path dir = path_of("%s/proc/%d", host->sysroot, pid);
+	int ret = read_task(host, dir.s, in);
 
-	target_path(dir, "%s/proc/%d", host->sysroot, pid);
-	ret = read_task(host, dir, in);
 	if (ret != -ESRCH)
 		return ret;
-	nr = dir_list(dir, "task/*", &threads);
-	for (size_t i = 0; i < nr && ret; i++)
-		ret = read_task(host, threads.gl_pathv[i], in);
-	globfree(&threads);
+	for_each_path(thread, dir.s, "task/*")
+		ret = ret ? read_task(host, thread.path, in) : 0;
 	return ret ? -ESRCH : 0;
 }
 

@@ -4,7 +4,6 @@
 #define CGROUP_PRIVATE_H
 
 #include <glob.h>
-#include <limits.h>
 
 #include "cgroup/target.h"
 
@@ -30,21 +29,17 @@ int host_path_of(struct host *host, pid_t pid, enum hier hier, char *path);
  * target_walk() over all of cgroup v2 below @target. Each entry is offered to
  * @shortcut before it is stat'ed; TARGET_WALK_PRUNE from that ends its visit.
  */
-int target_rewalk(const struct target *target,
-		  int (*shortcut)(const struct target_entry *entry, void *arg),
-		  int (*fn)(const struct target_entry *entry, void *arg),
-		  void *arg);
+int target_rewalk(const struct target *target, target_visitor *shortcut,
+		  target_visitor *fn, void *arg);
 
 /* Visits the top of the mount (depth 0), then walks it as target_walk(). */
 int host_walk(struct host *host, enum hier hier, unsigned int max_depth,
-	      int (*fn)(const struct target_entry *entry, void *arg),
-	      void *arg);
+	      target_visitor *fn, void *arg);
 
 /* What the container runtimes' files on this node say about their containers. */
 
 /* A container or a pod. No string is NULL; what is unknown is "". */
 struct container {
-
 	const char *runtime;
 	const char *name; /* the runtime's: "web", or "k8s_web_..." */
 	const char *kube_name; /* within its pod */

@@ -3,14 +3,10 @@
 
 #include <ftw.h>
 #include <signal.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "cgroup/path.h"
 #include "cgroup/private.h"
-#include "util/file.h"
 
 /* A killed task that is in uninterruptible I/O can take this long to leave. */
 #define REMOVE_TIMEOUT_NS (10 * NSEC_PER_SEC)
@@ -25,12 +21,8 @@ static bool is_ours(const struct target *target, enum hier hier)
 
 static int write_pid(const char *dir, const char *file, pid_t pid)
 {
-	char path[PATH_MAX], text[16];
-
-	snprintf(text, sizeof(text), "%d", pid);
-	if (!target_path(path, "%s/%s", dir, file))
-		return -ENAMETOOLONG;
-	return file_write(path, text);
+	return file_write(path_of("%s/%s", dir, file).s,
+			  short_text("%d", pid).s);
 }
 
 static int kill_thread(pid_t tid, void *arg)
@@ -93,8 +85,7 @@ static int refused(struct reason *why, int err, const char *action,
 	bool denied = err == -EACCES || err == -EPERM || err == -EROFS;
 
 	return reason_set(
-		why, err, "cannot %s the cgroup %s: %s%s", action, name,
-		strerror(-err),
+		why, err, "cannot %s the cgroup %s: %m%s", action, name,
 		denied ?
 			"; run as root, or under 'systemd-run --user --scope -p Delegate=yes'" :
 			"");
@@ -147,11 +138,6 @@ int scratch_enter(const struct scratch *scratch, pid_t pid, struct reason *why)
 	int ret = move(scratch->target, "cgroup.procs", pid);
 
 	return ret ? refused(why, ret, "enter", scratch->target->name) : 0;
-}
-
-int scratch_cpu_ns(const struct scratch *scratch, uint64_t *ns)
-{
-	return cpu_stat_usage_ns(scratch->target, ns);
 }
 
 static int is_caller(pid_t tid, void *arg)

@@ -1,12 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* One cgroup: its directory on each hierarchy, its files and its threads. */
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "cgroup/path.h"
 #include "cgroup/private.h"
@@ -157,16 +151,16 @@ int target_open_file(const struct target *target, const char *file, int flags,
 	return -ENOENT;
 }
 
-int target_list_tasks(const char *dir, const char *file,
-		      int (*fn)(pid_t tid, void *arg), void *arg)
+int target_list_tasks(const char *dir, const char *file, thread_visitor *fn,
+		      void *arg)
 {
-	char path[PATH_MAX], line[32];
-	FILE *list;
+	struct path path = path_of("%s/%s", dir, file);
+	FILE *list = fopen(path.s, "re");
+	char line[32];
 	int ret = 0;
 
-	if (!target_path(path, "%s/%s", dir, file))
+	if (!*path.s)
 		return -ENAMETOOLONG;
-	list = fopen(path, "re");
 	if (!list)
 		return -errno;
 	while (!ret && fgets(line, sizeof(line), list))
@@ -177,7 +171,7 @@ int target_list_tasks(const char *dir, const char *file,
 
 struct thread_walk {
 	const char *file;
-	int (*fn)(pid_t tid, void *arg);
+	thread_visitor *fn;
 	void *arg;
 	int result;
 };
@@ -198,8 +192,8 @@ static int read_child_threads(const struct target_entry *entry, void *arg)
 	return ret == -ENOENT || ret == -ENODEV ? 0 : ret;
 }
 
-int target_walk_threads(const struct target *target,
-			int (*fn)(pid_t tid, void *arg), void *arg)
+int target_walk_threads(const struct target *target, thread_visitor *fn,
+			void *arg)
 {
 	struct thread_walk walk = { hier_threads_file(target->hier), fn, arg };
 	int ret = target_open_dir(target, target->hier);

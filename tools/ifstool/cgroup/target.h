@@ -8,11 +8,6 @@
 #ifndef CGROUP_TARGET_H
 #define CGROUP_TARGET_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <sys/types.h>
-
 #include "model/identity.h"
 #include "util/child.h"
 #include "util/file.h"
@@ -120,13 +115,15 @@ int target_open_file(const struct target *target, const char *file, int flags,
  */
 enum hier host_controller(const struct host *host, enum hier controller);
 
+typedef int thread_visitor(pid_t tid, void *arg);
+
 /*
  * Calls @fn for each number in the list @file of the cgroup at @dir. 0 stands
  * for a task outside our PID namespace. A result that is not 0 ends the list
  * and is returned.
  */
-int target_list_tasks(const char *dir, const char *file,
-		      int (*fn)(pid_t tid, void *arg), void *arg);
+int target_list_tasks(const char *dir, const char *file, thread_visitor *fn,
+		      void *arg);
 /* The list of threads. */
 static inline const char *hier_threads_file(enum hier hier)
 {
@@ -134,8 +131,8 @@ static inline const char *hier_threads_file(enum hier hier)
 }
 
 /* Calls @fn for each thread in the target and below it, until it is not 0. */
-int target_walk_threads(const struct target *target,
-			int (*fn)(pid_t tid, void *arg), void *arg);
+int target_walk_threads(const struct target *target, thread_visitor *fn,
+			void *arg);
 
 /* A descendant, as a walk meets it. The strings last until @fn returns. */
 struct target_entry {
@@ -147,6 +144,8 @@ struct target_entry {
 	unsigned int depth; /* 1 for a child */
 };
 
+typedef int target_visitor(const struct target_entry *entry, void *arg);
+
 #define TARGET_WALK_PRUNE 1 /* from @fn: skip this cgroup's descendants */
 #define TARGET_ANY_DEPTH (~0U)
 
@@ -156,9 +155,7 @@ struct target_entry {
  * vanish meanwhile are skipped. A leaf costs one stat and no open.
  */
 int target_walk(const struct target *target, enum hier hier,
-		unsigned int max_depth,
-		int (*fn)(const struct target_entry *entry, void *arg),
-		void *arg);
+		unsigned int max_depth, target_visitor *fn, void *arg);
 
 /* Which cgroups the user asked for. Start it zeroed. */
 struct selection {
@@ -239,9 +236,6 @@ int scratch_create(struct scratch *scratch, struct host *host,
 
 /* Moves a process, with all of its threads, into it. */
 int scratch_enter(const struct scratch *scratch, pid_t pid, struct reason *why);
-
-/* The CPU time used in it so far. */
-int scratch_cpu_ns(const struct scratch *scratch, uint64_t *ns);
 
 /*
  * Moves the caller back out, kills whatever else is left inside and removes

@@ -7,12 +7,7 @@
  * tells a leaf and it is never read. fts and nftw would read every one.
  */
 #include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "cgroup/private.h"
 
@@ -23,8 +18,8 @@ struct dir_walk {
 	char name[PATH_MAX]; /* with a leading slash; "" for the root */
 	size_t top_len; /* of dir at the start */
 	unsigned int max_depth;
-	int (*fn)(const struct target_entry *entry, void *arg);
-	int (*shortcut)(const struct target_entry *entry, void *arg);
+	target_visitor *fn;
+	target_visitor *shortcut;
 	void *arg;
 };
 
@@ -151,19 +146,15 @@ static int walk_from(struct dir_walk *walk, const struct target *target,
 }
 
 int target_walk(const struct target *target, enum hier hier,
-		unsigned int max_depth,
-		int (*fn)(const struct target_entry *entry, void *arg),
-		void *arg)
+		unsigned int max_depth, target_visitor *fn, void *arg)
 {
 	struct dir_walk walk = { .max_depth = max_depth, .fn = fn, .arg = arg };
 
 	return walk_from(&walk, target, hier);
 }
 
-int target_rewalk(const struct target *target,
-		  int (*shortcut)(const struct target_entry *entry, void *arg),
-		  int (*fn)(const struct target_entry *entry, void *arg),
-		  void *arg)
+int target_rewalk(const struct target *target, target_visitor *shortcut,
+		  target_visitor *fn, void *arg)
 {
 	struct dir_walk walk = { .max_depth = TARGET_ANY_DEPTH,
 				 .fn = fn,
@@ -174,7 +165,7 @@ int target_rewalk(const struct target *target,
 }
 
 int host_walk(struct host *host, enum hier hier, unsigned int max_depth,
-	      int (*fn)(const struct target_entry *entry, void *arg), void *arg)
+	      target_visitor *fn, void *arg)
 {
 	struct target *top;
 	int ret = target_new(host, hier, host->mount[hier].root, &top);

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* ifstool doctor: try each source, and say what works here and why not. */
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "cmd/command.h"
 #include "feed/feed.h"
@@ -53,20 +50,20 @@ static void note_abilities(struct tried *t, struct source *src,
 
 	for (int cat = 0; cat < CAT_KNOWN; cat++)
 		if (!reading->cat[cat].present)
-			reason_fill(
-				&t->lacks[cat], "%s",
+			reason_set(
+				&t->lacks[cat], 0, "%s",
 				src->absent[cat] ?:
 					cat == CAT_THROTTLE ?
 					"this cgroup has no CPU controller; enable cpu in its parent's cgroup.subtree_control" :
 					"this cgroup does not show it; try another source, as root");
-	reason_fill(&t->lacks[CAN_CULPRITS], "%s", src->no_culprits ?: "");
-	reason_fill(
-		triggers,
+	reason_set(&t->lacks[CAN_CULPRITS], 0, "%s", src->no_culprits ?: "");
+	reason_set(
+		triggers, 0,
 		"this source has none, so watch compares its samples instead");
 	if (src->ops->trigger &&
 	    !src->ops->trigger(src, src->attached, &spec, &poll, triggers))
 		*triggers->text = '\0';
-	reason_fill(&t->why, "%s", src->ops->note ?: "");
+	reason_set(&t->why, 0, "%s", src->ops->note ?: "");
 }
 
 static int try_source(struct diagnosis *d, const char *name)

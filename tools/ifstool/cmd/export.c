@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <errno.h>
-#include <string.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include "cmd/command.h"
 #include "export/counters.h"
@@ -146,7 +143,7 @@ static int write_page(void *ctx, struct buffer *text)
 static bool write_textfile(struct exporter *ex)
 {
 	struct reason why = { "out of memory" };
-	struct buffer text = {};
+	SCOPED_BUFFER(text);
 	bool failed = prometheus_write(&ex->page, &text) ||
 		      output_textfile(ex->config->textfile, &text, &why);
 
@@ -156,7 +153,6 @@ static bool write_textfile(struct exporter *ex)
 		scrapers_wrote(&ex->scrapers, ex->counters.clock.page,
 			       clock_mono_ns());
 	ex->textfile_failing = failed;
-	buffer_free(&text);
 	return !failed;
 }
 
@@ -212,12 +208,10 @@ static int open_server(struct exporter *ex, struct reason *why)
 			"--listen %s: expected PORT, IPV4:PORT or [IPV6]:PORT; names are not looked up",
 			text);
 	err = http_open(&address, &pages, &ex->server);
-	if (err)
-		reason_set(
-			why, err,
-			"cannot listen on %s: %s; give another address or port with --listen",
-			text, strerror(-err));
-	return err;
+	return reason_if(
+		why, err,
+		"cannot listen on %s: %m; give another address or port with --listen",
+		text);
 }
 
 static int check_config(struct export_config *config, struct reason *why)

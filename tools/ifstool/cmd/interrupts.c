@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* ifstool interrupts: interrupt and softirq activity per CPU. */
-#include <string.h>
 
 #include "cmd/command.h"
 #include "irq/irq.h"

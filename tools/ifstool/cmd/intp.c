@@ -1,9 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* ifstool intp: the seven intp metrics of a cgroup, some processes or the host. */
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "cmd/command.h"
 #include "intp/backend.h"
@@ -289,14 +285,13 @@ static void explain_values(struct intp_session *s)
 
 static int write_prometheus(const struct intp_session *s)
 {
-	struct buffer text = {};
+	SCOPED_BUFFER(text);
 	int err = intp_write_prometheus(s->value, &text);
 
 	if (!err && s->config->textfile)
 		err = output_textfile(s->config->textfile, &text, s->why);
 	else if (!err)
 		fputs(text.data ?: "", stdout);
-	buffer_free(&text);
 	return err;
 }
 

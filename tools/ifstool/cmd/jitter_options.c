@@ -1,12 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdlib.h>
-#include <string.h>
 #include <sys/auxv.h>
 
 #include "cmd/jitter_options.h"
 #include "jitter/probe.h"
-#include "jitter/run.h"
-#include "model/meta.h"
 #include "source/source.h"
 #include "util/cpulist.h"
 #include "util/parse.h"
@@ -76,20 +72,17 @@ int jitter_arg_u64(struct jitter_run *run, const char *option, const char *text,
 int jitter_arg_choice(struct jitter_run *run, const char *option,
 		      const char *text, const char *const *choices, int *value)
 {
-	char names[128], *end = names;
+	struct phrase names = {};
 
 	for (int i = 0; text && choices[i]; i++) {
 		if (!strcmp(text, choices[i])) {
 			*value = i;
 			return 0;
 		}
-		end = stpcpy(stpcpy(end, !i		? "" :
-					 choices[i + 1] ? ", " :
-							  " or "),
-			     choices[i]);
+		phrase_join(&names, choices[i + 1] ? ", " : " or ", choices[i]);
 	}
 	return text ? jitter_fail(run, -EINVAL, "%s '%s': expected %s", option,
-				  text, names) :
+				  text, names.s) :
 		      0;
 }
 
@@ -135,16 +128,15 @@ static bool is_timed(const struct jitter_run *run, int metric)
 
 static int unknown_metric(struct jitter_run *run, const char *name)
 {
-	char names[256] = "", *end = names;
+	struct phrase names = {};
 
 	for (int i = 0; i < JITTER_NR_METRICS; i++)
 		if (is_timed(run, i))
-			end = stpcpy(stpcpy(end, end == names ? "" : ", "),
-				     jitter_metrics[i].name);
+			phrase_join(&names, ", ", jitter_metrics[i].name);
 	return jitter_fail(
 		run, -EINVAL,
 		"--threshold: '%s' is not a time that this run measures; it has %s",
-		name, names);
+		name, names.s);
 }
 
 static int parse_threshold(struct jitter_run *run, char *text)
@@ -251,7 +243,7 @@ static int measure(struct jitter_run *run, const struct jitter_command *command,
 	err = err ?: command->measure(run, args);
 	session_close();
 	if (err)
-		jitter_fail(run, err, "%s", strerror(-err));
+		jitter_fail(run, err, "%m");
 	status = jitter_run_end(run);
 	tell_outcome(run);
 	/* A failed write was reported above. */

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <unistd.h>
 
 #include "cmd/jitter_options.h"
 #include "jitter/probe.h"

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* ifstool monitor: record cgroups into a capture. */
-#include <errno.h>
-#include <string.h>
 
 #include "cmd/command.h"
 #include "explain/explain.h"

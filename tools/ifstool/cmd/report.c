@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdlib.h>
-#include <string.h>
 
 #include "capture/capture.h"
 #include "cmd/command.h"
@@ -46,8 +44,7 @@ static int render(struct result *result, enum gnuplot_format format,
 		err = fclose(out) ? -ENOMEM : err;
 	}
 	if (err)
-		return reason_set(why, err, "cannot draw the report: %s",
-				  strerror(-err));
+		return reason_set(why, err, "cannot draw the report: %m");
 	return format && format != GNUPLOT_SCRIPT ? gnuplot_run(content, why) :
 						    0;
 }

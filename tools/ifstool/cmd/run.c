@@ -1,11 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* ifstool run: repeat a command, with a fresh cgroup and a capture each time. */
 #include <dirent.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "capture/capture.h"
 #include "cgroup/target.h"
@@ -67,7 +63,7 @@ struct trial {
 
 static int fail(const struct run_series *series, int err, const char *object)
 {
-	return reason_set(series->why, err, "%s: %s", object, strerror(-err));
+	return reason_set(series->why, err, "%s: %m", object);
 }
 
 /* Lets the command end by itself; removing the cgroup kills it otherwise. */
@@ -111,13 +107,10 @@ static int on_round(void *owner)
 		return err;
 	trial->start_ns = clock_mono_ns();
 	err = child_release(&trial->child);
-	return err ? reason_set(
-			     feed->why, err, "cannot run %s: %s%s", program,
-			     strerror(-err),
-			     strchr(program, ' ') ?
-				     "; for a shell command, use: sh -c '...'" :
-				     "") :
-		     0;
+	return reason_if(feed->why, err, "cannot run %s: %m%s", program,
+			 strchr(program, ' ') ?
+				 "; for a shell command, use: sh -c '...'" :
+				 "");
 }
 
 /* The move into the cgroup takes milliseconds, so it precedes the clock. */
@@ -147,7 +140,7 @@ static int describe(const struct trial *trial, const char *title,
 {
 	const struct snapshot *sum = &trial->rec.sum;
 	uint64_t cpu_ns = 0, stolen_ns = 0;
-	bool has_cpu = !scratch_cpu_ns(&trial->cgroup, &cpu_ns);
+	bool has_cpu = !cpu_stat_usage_ns(trial->cgroup.target, &cpu_ns);
 	bool has_stolen = snapshot_stolen(sum, &stolen_ns);
 
 	msg_info("%s: exit %d, wall %s, CPU %s, stolen %s%s", title,

@@ -1,14 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "compare/result.h"
 
-#include <errno.h>
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "model/metric.h"
-#include "util/text.h"
 
 static const struct {
 	const char *name;
@@ -204,14 +197,12 @@ static void fill_change(struct change *change, const struct comparison *cmp)
 static int add_change(struct comparison *cmp, const struct series *s,
 		      enum measure measure, bool shown)
 {
-	struct change *change = reallocarray(cmp->changes, cmp->nr_changes + 1,
-					     sizeof(*change));
+	struct change *change;
 	int len;
 
-	if (!change)
+	if (array_reserve(cmp->changes, cmp->change_cap, cmp->nr_changes + 1))
 		return -ENOMEM;
-	cmp->changes = change;
-	change += cmp->nr_changes;
+	change = &cmp->changes[cmp->nr_changes];
 	*change = (struct change){ .series = s, .measure = measure };
 	if (s->kind != SERIES_LATENCY)
 		len = asprintf(&change->name, "%s", s->name);

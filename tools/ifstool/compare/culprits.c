@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "compare/result.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
 static void rank_culprit(struct culprit_layers *layers,
 			 const struct series *culprit)
 {

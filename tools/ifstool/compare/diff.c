@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A comparison as plain text that fits a commit message, Markdown or JSON. */
 #include <fnmatch.h>
-#include <limits.h>
-#include <math.h>
-#include <stdarg.h>
-#include <string.h>
 
 #include "compare/result.h"
 #include "compare/words.h"

@@ -2,11 +2,6 @@
 #include "compare/words.h"
 #include "model/category.h"
 
-#include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <string.h>
-
 struct short_text text_count(double count)
 {
 	static const char *const units[] = { "", "k", "M", "G", "T" };

@@ -1,12 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "compare/result.h"
 
-#include <ctype.h>
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "model/category.h"
 #include "util/parse.h"
 
@@ -53,8 +47,7 @@ static bool parse_limit(const char *text, double *limit)
 int gate_add(struct gate *gate, const char *text, struct reason *why)
 {
 	const char *sign = strrchr(text, '>') ?: strrchr(text, '<');
-	struct rule rule = { .text = text, .below = sign && *sign == '<' },
-		    *rules;
+	struct rule rule = { .text = text, .below = sign && *sign == '<' };
 
 	if (!sign ||
 	    !copy_trimmed(rule.metric, sizeof(rule.metric), text, sign))
@@ -67,12 +60,9 @@ int gate_add(struct gate *gate, const char *text, struct reason *why)
 			why, -EINVAL,
 			"--fail-if '%s': the limit must be a change above -100%%, such as +10%%, or a ratio, such as 1.5x",
 			text);
-	rules = reallocarray(gate->rules, gate->nr_rules + 1, sizeof(*rules));
-	if (!rules)
-		return no_memory(why);
-	gate->rules = rules;
-	rules[gate->nr_rules++] = rule;
-	return 0;
+	return array_push(gate->rules, gate->nr_rules, gate->rule_cap, rule) ?
+		       no_memory(why) :
+		       0;
 }
 
 static bool is_percentile(const struct change *change)
@@ -120,16 +110,10 @@ static bool is_known(const char *metric)
 static int add_check(struct gate *gate, const struct rule *rule,
 		     const struct change *change)
 {
-	struct check *checks = reallocarray(gate->checks, gate->nr_checks + 1,
-					    sizeof(*checks));
-
-	if (!checks)
-		return -ENOMEM;
-	gate->checks = checks;
-	checks[gate->nr_checks++] =
-		(struct check){ rule,	      change, GATE_INCONCLUSIVE,
-				{ NAN, NAN }, NAN,    NULL };
-	return 0;
+	return array_push(
+		gate->checks, gate->nr_checks, gate->check_cap,
+		(struct check){
+			rule, change, GATE_INCONCLUSIVE, { NAN, NAN }, NAN });
 }
 
 static int add_checks(struct gate *gate, const struct rule *rule,
@@ -149,7 +133,7 @@ static int add_checks(struct gate *gate, const struct rule *rule,
 				rule->text, rule->metric);
 		err = add_check(gate, rule, NULL);
 	}
-	return err ? reason_set(why, err, "out of memory") : 0;
+	return reason_if(why, err, "out of memory");
 }
 
 static enum gate_result side_of_limit(const struct rule *rule,

@@ -1,11 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "compare/words.h"
 
-#include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <string.h>
-
 #include "compare/result.h"
 #include "model/category.h"
 
@@ -64,9 +59,7 @@ static const struct change *largest_part(const struct comparison *cmp,
 {
 	const struct change *best = NULL;
 
-	for (size_t i = 0; i < cmp->nr_changes; i++) {
-		const struct change *change = &cmp->changes[i];
-
+	array_for_each(change, cmp->changes, cmp->nr_changes) {
 		if (change->series->in_stolen &&
 		    change->measure == MEASURE_TIME &&
 		    weigh(change, weight) > least) {
@@ -105,15 +98,12 @@ static void tell_longest(struct headline *headline,
 	const struct change *worst = NULL;
 	struct short_text length;
 
-	for (size_t i = 0; i < cmp->nr_changes; i++) {
-		const struct change *change = &cmp->changes[i];
-
+	array_for_each(change, cmp->changes, cmp->nr_changes)
 		if (change->measure == MEASURE_MAX &&
 		    (change->series->in_stolen || !parts_only) &&
 		    change->side[side].value >
 			    (worst ? worst->side[side].value : 0))
 			worst = change;
-	}
 	if (!worst)
 		return;
 	length = text_figure(worst, side, cmp->basis);

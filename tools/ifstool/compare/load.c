@@ -7,15 +7,7 @@
  */
 #include "compare/load.h"
 
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
-
-#include "capture/capture.h"
-#include "util/file.h"
-#include "util/index.h"
 
 #define MAX_SUBJECTS 65536
 #define SECOND_CGROUP (-EMLINK)

@@ -9,7 +9,6 @@
 #include "feed/feed.h"
 #include "util/file.h"
 #include "util/options.h"
-#include "util/text.h"
 
 /* One capture as timelines, one for each cgroup that is wanted. */
 

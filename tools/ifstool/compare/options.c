@@ -1,11 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "compare/load.h"
 
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
 static const char *opt_basis(const char *text, void *field)
 {
 	static const char *const names[NR_BASES] = { "second", "cpu-second",

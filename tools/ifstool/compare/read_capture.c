@@ -1,14 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "compare/load.h"
 
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "model/metric.h"
 #include "util/parse.h"
-#include "util/text.h"
 
 struct capture_input {
 	struct feed feed;

@@ -1,17 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <json-c/json.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <string.h>
 #include <zlib.h>
 
 #include "compare/load.h"
 #include "jitter/run.h"
-#include "model/culprit.h"
-#include "model/meta.h"
-#include "util/file.h"
 #include "util/parse.h"
-#include "util/text.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define BLANKS " \t\r\n"
@@ -51,8 +44,7 @@ static void check(struct probe_input *r, int err)
 	if (err == -E2BIG)
 		bad(r, "more bins or settings than a probe writes");
 	else if (err && !r->err)
-		r->err = reason_set(r->why, err, "%s: %s", r->path,
-				    strerror(-err));
+		r->err = reason_set(r->why, err, "%s: %m", r->path);
 }
 
 /* NULL if it is missing, null or of another type. */

@@ -3,10 +3,7 @@
 #ifndef COMPARE_RESULT_H
 #define COMPARE_RESULT_H
 
-#include <stddef.h>
-
 #include "compare/runs.h"
-#include "util/text.h"
 
 /* The ratio of two means, where each observation is one whole run. */
 struct moments {
@@ -93,7 +90,7 @@ struct comparison {
 	const struct subject *subject;
 	enum basis basis;
 	struct change *changes;
-	size_t nr_changes;
+	size_t nr_changes, change_cap;
 };
 
 /* With one side only, the other's figures are unknown. Returns 0 or -ENOMEM. */
@@ -150,11 +147,11 @@ struct check {
 
 struct gate {
 	struct rule *rules;
-	size_t nr_rules;
+	size_t nr_rules, rule_cap;
 	bool point; /* judge by the ratio alone */
 
 	struct check *checks;
-	size_t nr_checks;
+	size_t nr_checks, check_cap;
 	enum gate_result verdict;
 };
 

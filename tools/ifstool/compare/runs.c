@@ -1,12 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "compare/runs.h"
 
-#include <errno.h>
-#include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-
 void run_set_clear(struct run_set *set)
 {
 	for (size_t i = 0; i < set->nr_runs; i++)
@@ -48,15 +42,9 @@ void runs_note(struct all_runs *all, const char *format, ...)
 
 static int list_run(struct run_set *set, struct timeline *run)
 {
-	struct timeline **runs;
-
-	runs = reallocarray(set->runs, set->nr_runs + 1,
-			    sizeof(struct timeline *));
-	if (!runs)
+	if (array_push(set->runs, set->nr_runs, set->run_cap, run))
 		return -ENOMEM;
 	timeline_drop_timeline(run);
-	set->runs = runs;
-	runs[set->nr_runs++] = run;
 	return 0;
 }
 

@@ -19,7 +19,7 @@ struct run_set {
 	struct timeline *pooled; /* all runs end to end, or NULL */
 	/* Without timelines. None for a subject that is only listed. */
 	struct timeline **runs;
-	size_t nr_runs;
+	size_t nr_runs, run_cap;
 	char *flaw; /* a sentence on the first run that must not pass a gate */
 };
 

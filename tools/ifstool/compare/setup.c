@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "compare/result.h"
 
-#include <string.h>
-
-#include "model/meta.h"
-
 static bool differ(struct setup_row *row, const char *a, const char *b)
 {
 	enum secret_match match;

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "compare/result.h"
 
-#include <math.h>
-
 #define MATHLIB_STANDALONE
 #include <Rmath.h>
 

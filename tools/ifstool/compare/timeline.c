@@ -1,11 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "compare/timeline.h"
 
-#include <errno.h>
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
 struct timeline *timeline_new(const char *subject, size_t max_columns)
 {
 	struct timeline *tl = calloc(1, sizeof(*tl));
@@ -190,7 +185,6 @@ static struct series *find_or_add(struct timeline *tl,
 				  enum series_kind kind)
 {
 	struct series *s = lookup(tl, parent, name);
-	struct series **all;
 
 	if (s)
 		return s;
@@ -198,17 +192,14 @@ static struct series *find_or_add(struct timeline *tl,
 		errno = E2BIG;
 		return NULL;
 	}
-	all = reallocarray(tl->series, tl->nr_series + 1,
-			   sizeof(struct series *));
-	if (!all)
+	if (array_reserve(tl->series, tl->series_cap, tl->nr_series + 1))
 		return NULL;
-	tl->series = all;
 	s = series_new(tl, name);
 	if (!s)
 		return NULL;
 	s->kind = kind;
 	s->parent = parent;
-	all[tl->nr_series++] = s;
+	tl->series[tl->nr_series++] = s;
 	return s;
 }
 

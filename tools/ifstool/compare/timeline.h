@@ -15,10 +15,6 @@
 #ifndef COMPARE_TIMELINE_H
 #define COMPARE_TIMELINE_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "model/hist.h"
 #include "model/meta.h"
 
@@ -88,7 +84,7 @@ struct time_column {
 struct timeline {
 	char *subject; /* the cgroup, or the probe */
 	struct series **series;
-	size_t nr_series;
+	size_t nr_series, series_cap;
 	struct meta settings;
 
 	/* The reader sets these where it knows them. */

@@ -3,11 +3,8 @@
 #ifndef COMPARE_WORDS_H
 #define COMPARE_WORDS_H
 
-#include <stdio.h>
-
 #include "compare/result.h"
 #include "util/options.h"
-#include "util/text.h"
 
 /* A comparison's numbers as every output spells them. Unknown is "-". */
 

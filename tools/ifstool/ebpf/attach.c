@@ -3,10 +3,6 @@
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 #define DEBUG_VARIABLE "IFSTOOL_BPF_DEBUG"
@@ -36,9 +32,8 @@ static int load_failure(int err, struct reason *why)
 			"loading BPF programs is not permitted: run as root, or with CAP_BPF and CAP_PERFMON");
 	return reason_set(
 		why, err,
-		"the kernel refused the BPF programs (%s): they need Linux 6.1 or later with CONFIG_BPF_SYSCALL, CONFIG_BPF_EVENTS and CONFIG_FAIR_GROUP_SCHED; set " DEBUG_VARIABLE
-		"=1 for the log",
-		strerror(-err));
+		"the kernel refused the BPF programs (%m): they need Linux 6.1 or later with CONFIG_BPF_SYSCALL, CONFIG_BPF_EVENTS and CONFIG_FAIR_GROUP_SCHED; set " DEBUG_VARIABLE
+		"=1 for the log");
 }
 
 int attach_prepare(struct reason *why)
@@ -113,13 +108,10 @@ int attach_hardirqs(struct attachments *links, const struct bpf_program *device,
 			      "irq_handler_exit");
 
 	for (size_t i = 0; !err && i < ARRAY_SIZE(vectors); i++) {
-		char start_name[64], end_name[64];
-
-		snprintf(start_name, sizeof(start_name), "%s_entry",
-			 vectors[i].name);
-		snprintf(end_name, sizeof(end_name), "%s_exit",
-			 vectors[i].name);
-		err = attach_pair(links, vector, start_name, end, end_name);
+		err = attach_pair(links, vector,
+				  short_text("%s_entry", vectors[i].name).s,
+				  end,
+				  short_text("%s_exit", vectors[i].name).s);
 		if (err == -ENOENT)
 			err = 0;
 	}

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "ebpf/tree.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 int blame_table_add(struct blame_table *table, const struct culprit *more)
 {
 	struct culprit fresh = *more, dropped;

@@ -1,17 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "ebpf/tracer.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
-
-#include "util/file.h"
-
-static const char *const softirq_names[TRACER_SOFTIRQS] = {
-	"HI",	    "TIMER",   "NET_TX", "NET_RX",  "BLOCK",
-	"IRQ_POLL", "TASKLET", "SCHED",	 "HRTIMER", "RCU",
-};
 
 int culprit_names_root(struct culprit_names *names,
 		       const struct host_mount *mount)
@@ -109,8 +99,7 @@ int culprit_names_find(struct culprit_names *names, const struct tracer *tracer,
 	case TRACER_VECTOR:
 		return named(culprit, CULPRIT_VECTOR, attach_vector_name(id));
 	case TRACER_SOFTIRQ_VECTOR:
-		return named(culprit, CULPRIT_SOFTIRQ,
-			     id < TRACER_SOFTIRQS ? softirq_names[id] : NULL);
+		return named(culprit, CULPRIT_SOFTIRQ, softirq_name(id));
 	default:
 		return -ENOENT;
 	}

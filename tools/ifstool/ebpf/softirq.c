@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "ebpf/softirq.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "ebpf/progs/shared.h"
 #include "ebpf/tracer.h"
 #include "softirq.skel.h"
@@ -33,10 +30,7 @@ static int start(struct host_softirqs *host, struct reason *why)
 		err = attach_pair(&host->links, bpf->progs.ifs_host_soft_in,
 				  "softirq_entry", bpf->progs.ifs_host_soft_out,
 				  "softirq_exit");
-	if (err)
-		reason_set(why, err, "cannot attach to the irq tracepoints: %s",
-			   strerror(-err));
-	return err;
+	return reason_if(why, err, "cannot attach to the irq tracepoints: %m");
 }
 
 int host_softirqs_open(struct host_softirqs **out, struct reason *why)
@@ -49,8 +43,7 @@ int host_softirqs_open(struct host_softirqs **out, struct reason *why)
 		return err;
 	nr_cpus = libbpf_num_possible_cpus();
 	if (nr_cpus < 0)
-		return reason_set(why, nr_cpus, "cannot count the CPUs: %s",
-				  strerror(-nr_cpus));
+		return reason_set(why, nr_cpus, "cannot count the CPUs: %m");
 	host = calloc(1, sizeof(*host) + nr_cpus * sizeof(*host->cpu));
 	if (!host)
 		return no_memory(why);

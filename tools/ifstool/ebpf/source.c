@@ -4,10 +4,7 @@
  * hierarchy, so a hybrid host gets a second set if some cgroup is only in v1.
  */
 #include <linux/magic.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/vfs.h>
-#include <unistd.h>
 
 #include "ebpf/tree.h"
 
@@ -101,8 +98,8 @@ static int bpf_add(struct source *src, const struct target *target,
 			"%s: BPF follows at most %d cgroups one by one; select fewer",
 			target->name, MAX_GROUPS);
 	if (err)
-		return reason_set(why, err, "cannot watch %s: %s", target->name,
-				  strerror(-err));
+		return reason_set(why, err, "cannot watch %s: %m",
+				  target->name);
 	*handle = group;
 	return 0;
 }
@@ -171,10 +168,7 @@ static int bpf_read(struct source *src, void *handle, struct snapshot *out,
 	if (!err)
 		err = snapshot_add_counter(out, EXTRA_LOST, "bpf_tasks_full",
 					   losses->task_table_full);
-	if (err)
-		reason_set(why, err, "%s: %s", group->target->name,
-			   strerror(-err));
-	return err;
+	return reason_if(why, err, "%s: %m", group->target->name);
 }
 
 static int bpf_own_culprits(void *handle, struct snapshot *own)
@@ -208,8 +202,8 @@ static int bpf_trigger(struct source *src, void *handle,
 		err = bpf_trigger_add(&group->triggers, spec,
 				      group->cat[spec->cat].total_ns);
 	if (err)
-		return reason_set(why, err, "cannot set a trigger on %s: %s",
-				  group->target->name, strerror(-err));
+		return reason_set(why, err, "cannot set a trigger on %s: %m",
+				  group->target->name);
 	if (!spec->window_ns)
 		tracer_note_longest(group->tree->tracer, spec->cat,
 				    spec->min_ns);

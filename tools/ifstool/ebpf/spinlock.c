@@ -6,8 +6,6 @@
  */
 #include "ebpf/tracer.h"
 
-#include <string.h>
-
 #include "ebpf/progs/shared.h"
 
 #ifdef __x86_64__

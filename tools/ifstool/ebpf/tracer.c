@@ -3,16 +3,10 @@
 
 #include <bpf/bpf.h>
 #include <malloc.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include "ifs.skel.h"
-#include "model/category.h"
-#include "model/hist.h"
 #include "util/cpulist.h"
-#include "util/file.h"
 #include "util/parse.h"
 
 #define CHUNK_BYTES (CHUNK_ROWS * sizeof(struct tracer_row))
@@ -47,7 +41,7 @@ void tracer_fill_buckets(__u8 table[BUCKET_LEVELS * BUCKET_STEPS])
 /* Returns whether the CPU has a sibling. An offline one has no list. */
 static bool read_siblings(int cpu, struct tracer_core *core)
 {
-	struct buffer text = {};
+	SCOPED_BUFFER(text);
 	struct cpulist threads;
 
 	if (!file_read(
@@ -61,7 +55,6 @@ static bool read_siblings(int cpu, struct tracer_core *core)
 			if (thread != cpu &&
 			    core->nr_siblings < TRACER_SIBLINGS)
 				core->siblings[core->nr_siblings++] = thread;
-	buffer_free(&text);
 	return core->nr_siblings;
 }
 
@@ -71,7 +64,7 @@ static bool read_siblings(int cpu, struct tracer_core *core)
  */
 static unsigned int task_slots(void)
 {
-	struct buffer text = {};
+	SCOPED_BUFFER(text);
 	uint64_t threads = 0;
 
 	if (!file_read(sysroot_path("/proc/loadavg").s, &text)) {
@@ -80,7 +73,6 @@ static unsigned int task_slots(void)
 		total += !!*total;
 		parse_u64_prefix(&total, &threads);
 	}
-	buffer_free(&text);
 	threads = min_u64(threads, MAX_THREADS);
 	return round_up_pow2(max_u64(MIN_TASK_SLOTS, 4 * threads));
 }
@@ -197,8 +189,7 @@ static int start(struct tracer *tracer, const struct tracer_config *config,
 	int err = libbpf_num_possible_cpus();
 
 	if (err < 0)
-		return reason_set(why, err, "cannot count the CPUs: %s",
-				  strerror(-err));
+		return reason_set(why, err, "cannot count the CPUs: %m");
 	tracer->nr_cpus = err;
 	tracer->cores = aligned_alloc(sizeof(*tracer->cores),
 				      tracer->nr_cpus * sizeof(*tracer->cores));
@@ -215,10 +206,7 @@ static int start(struct tracer *tracer, const struct tracer_config *config,
 	err = err ?: find_features(tracer, absent);
 	err = err ?: attach_scheduler(tracer);
 	err = err ?: attach_optional(tracer, absent);
-	if (err)
-		reason_set(why, err, "cannot attach the BPF programs: %s",
-			   strerror(-err));
-	return err;
+	return reason_if(why, err, "cannot attach the BPF programs: %m");
 }
 
 int tracer_open(struct tracer **out, const struct tracer_config *config,

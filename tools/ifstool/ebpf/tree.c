@@ -1,13 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "ebpf/tree.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "cgroup/path.h"
-#include "source/source.h"
-#include "util/file.h"
 
 /*
  * CPUs that share a row contend for it. The first few cgroups get a row a CPU

@@ -4,7 +4,6 @@
 #define EBPF_TREE_H
 
 #include "ebpf/tracer.h"
-#include "model/snapshot.h"
 #include "source/source.h"
 #include "util/index.h"
 

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "ebpf/tree.h"
 
-#include <stdlib.h>
 #include <sys/timerfd.h>
-#include <unistd.h>
 
 #define EVENT_PERIOD_NS (50 * NSEC_PER_MSEC)
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The verdicts: when each is given, its words, and its advice. */
-#include <string.h>
 
 #include "explain/explain.h"
 

@@ -1,7 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <math.h>
-#include <stdarg.h>
-#include <string.h>
 
 #include "explain/explain.h"
 #include "model/metric.h"

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdlib.h>
-#include <string.h>
 
 #include "explain/spike_recorder.h"
 
@@ -19,20 +17,13 @@ static size_t weigh(const struct snapshot *s)
 	return bytes;
 }
 
-static void discard(struct snapshot *s)
-{
-	if (s)
-		snapshot_free(s);
-	free(s);
-}
-
 int ring_push(struct ring *h, const struct snapshot *reading)
 {
 	struct snapshot *copy = calloc(1, sizeof(*copy));
 
 	if (!copy || snapshot_copy(copy, reading) ||
 	    array_reserve(h->reading, h->cap, h->len + 1)) {
-		discard(copy);
+		snapshot_delete(copy);
 		return -ENOMEM;
 	}
 	h->reading[h->len++] = copy;
@@ -56,7 +47,7 @@ bool ring_trim(struct ring *h, uint64_t from_ns, size_t max_bytes)
 	/* Two readings make the least history that says anything. */
 	while (nr + 2 < h->len && (nr < needless || h->bytes > max_bytes)) {
 		h->bytes -= weigh(h->reading[nr]);
-		discard(h->reading[nr++]);
+		snapshot_delete(h->reading[nr++]);
 	}
 	h->len -= nr;
 	if (nr)
@@ -130,7 +121,7 @@ uint64_t ring_growth(const struct ring *h, int cat, uint64_t window_ns,
 void ring_free(struct ring *h)
 {
 	while (h->len)
-		discard(h->reading[--h->len]);
+		snapshot_delete(h->reading[--h->len]);
 	free(h->reading);
 	hist_free(&h->scratch);
 	*h = (struct ring){};

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdio.h>
 
 #include "explain/explain.h"
 #include "explain/spike_recorder.h"
-#include "source/source.h"
-#include "util/text.h"
 
 /* For the time before a spike, and as much again for the time after it. */
 #define RING_BYTES ((size_t)32 << 20)

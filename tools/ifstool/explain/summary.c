@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <math.h>
-#include <string.h>
 
 #include "explain/explain.h"
 #include "model/metric.h"
@@ -149,7 +147,6 @@ static void print_metrics(const struct snapshot *sum, FILE *out)
 int summary_print(const char *cgroup, uint64_t samples,
 		  const struct snapshot *sum, FILE *out)
 {
-
 	int err;
 
 	text_line(out, "%s: %" PRIu64 " sample%s over %s", cgroup, samples,

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdlib.h>
-#include <string.h>
 
 #include "export/counters.h"
 
@@ -189,7 +187,6 @@ static int nominate(struct counters *l, struct counters_entry *e,
 int counters_sample(struct counters *l, struct counters_entry *e,
 		    const struct snapshot *own)
 {
-
 	/* A source counts its misses for the whole host, in every reading. */
 	l->round_missed = max_u64(l->round_missed, snapshot_lost(own));
 	l->lower_bounds += snapshot_stolen_at_least(own);

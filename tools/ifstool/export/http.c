@@ -8,14 +8,9 @@
  */
 #include <microhttpd.h>
 #include <netdb.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 #include <zlib.h>
 
 #include "export/http.h"
-#include "util/file.h"
 #include "util/parse.h"
 
 #define HTTP_CLIENTS 64

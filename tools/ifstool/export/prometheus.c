@@ -1,7 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <math.h>
-#include <stdio.h>
-#include <string.h>
 
 #include "export/counters.h"
 #include "output/exposition.h"

@@ -1,7 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "export/counters.h"
 

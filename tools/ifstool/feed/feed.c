@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The query, the list of cgroups and the loop, whatever the origin. */
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "cgroup/path.h"
 #include "feed/feed.h"

@@ -1,11 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The feed's live origin: a sampler, the intp metrics and containers' names. */
-#include <errno.h>
-#include <string.h>
 
-#include "cgroup/target.h"
 #include "feed/feed.h"
-#include "source/source.h"
 
 /*
  * Later containers go by their cgroup's path, so that memory stays bounded. Some

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <errno.h>
 
 #include "feed/feed.h"
-#include "source/source.h"
 
 /* Notes on the metrics, and containers' names, come as the run goes on. */
 static int write_new_facts(struct recorder *rec)

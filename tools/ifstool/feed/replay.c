@@ -3,11 +3,8 @@
  * Gives a capture what a live feed has: rounds, each cgroup's own time, removals
  * and a pace. A round is over when one of its cgroups comes again.
  */
-#include <errno.h>
-#include <stdlib.h>
 
 #include "feed/feed.h"
-#include "model/snapshot.h"
 
 struct held_sample {
 	bool in_round, has_delta;

@@ -1,7 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <limits.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "feed/tree.h"
 
@@ -66,8 +63,7 @@ static bool within(const struct tree_node *node,
 int tree_claim(struct tree *tree, struct tree_node *victim,
 	       const struct snapshot *own)
 {
-	for (size_t i = 0; i < own->culprits.len; i++) {
-		const struct culprit *c = &own->culprits.item[i];
+	for_each_culprit(c, &own->culprits) {
 		struct tree_claim claim = { victim, tree->claim_paths.len,
 					    c->ns };
 

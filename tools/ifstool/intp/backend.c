@@ -1,7 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <math.h>
-#include <stdarg.h>
-#include <string.h>
 
 #include "intp/backend.h"
 
@@ -11,10 +8,7 @@ int backend_read(struct metric_context *ctx, const char *path,
 	struct path full = sysroot_path("%s", path);
 	int err = file_read(full.s, &ctx->buf);
 
-	if (err)
-		reason_set(why, err, "cannot read %s: %s", full.s,
-			   strerror(-err));
-	return err;
+	return reason_if(why, err, "cannot read %s: %m", full.s);
 }
 
 int backend_read_ticks(struct metric_context *ctx, struct cpu_ticks *ticks,

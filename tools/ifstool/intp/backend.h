@@ -3,14 +3,10 @@
 #ifndef INTP_BACKEND_H
 #define INTP_BACKEND_H
 
-#include <sys/types.h>
-
 #include "cgroup/target.h"
 #include "intp/metrics.h"
 #include "util/cpulist.h"
-#include "util/file.h"
 #include "util/proc_parse.h"
-#include "util/text.h"
 
 /* What the metrics are about: a cgroup, some processes, or the host. */
 struct process {
@@ -51,7 +47,7 @@ void subject_refresh(struct metric_target *subject, struct buffer *buf);
 int subject_threads(const struct metric_target *subject, struct tids *tids);
 /* Calls @fn for each of them, in no order, until it is not 0. */
 int subject_walk_threads(const struct metric_target *subject,
-			 int (*fn)(pid_t tid, void *arg), void *arg);
+			 thread_visitor *fn, void *arg);
 
 /* Whether its ids come from the /proc of another PID namespace than ours. */
 bool subject_has_foreign_ids(const struct metric_target *subject);
@@ -92,6 +88,11 @@ struct metric_backend {
 	/* Optional. Also called after a failed open. */
 	void (*close)(void *state);
 };
+
+/* Defines one. Its functions come last, in the order above. */
+#define BACKEND(symbol, id, name, state, ...)                           \
+	const struct metric_backend symbol = { id, name, sizeof(state), \
+					       __VA_ARGS__ }
 
 extern const struct metric_backend netp_procfs, nets_kernel, nets_bpf,
 	nets_procfs, blk_diskstats, mbw_resctrl, mbw_uncore, llcmr_custom,

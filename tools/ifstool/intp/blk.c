@@ -3,16 +3,9 @@
  * blk: the busy time of the busiest disk. No kernel divides that time among
  * cgroups, so it is the host's, and the subject's own bytes stand beside it.
  */
-#include <ctype.h>
 #include <fnmatch.h>
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "intp/backend.h"
-#include "util/file.h"
-#include "util/text.h"
 
 /* Beyond a window, what a disk may report at once for a request that hung. */
 #define LATE_BUSY_MS (3600 * 1000)
@@ -77,8 +70,6 @@ static bool is_partition(const struct blk *blk, const char *name)
 static bool is_real_disk(const struct blk *blk, const char *name)
 {
 	char entry[DEVICE_NAME_MAX];
-	glob_t slaves;
-	bool stacked;
 
 	/* A new dm or md device has no slaves yet, and a ZFS volume never. */
 	if (matches("@(loop|ram|zram|dm-|md[0-9_]|zd[0-9])*", name))
@@ -89,24 +80,19 @@ static bool is_real_disk(const struct blk *blk, const char *name)
 	if (access(sysroot_path("/sys/block/%s", entry).s, F_OK))
 		return !matches("@(bcache|drbd)*", name) &&
 		       !is_partition(blk, name);
-	stacked = dir_list(sysroot_path("/sys/block/%s", entry).s, "slaves/*",
-			   &slaves);
-	globfree(&slaves);
-	return !stacked;
+	for_each_path(slave, sysroot_path("/sys/block/%s", entry).s, "slaves/*")
+		return false;
+	return true;
 }
 
 /* On older kernels only paths such as nvme0c1n1 count the I/O of nvme0n1. */
 static bool is_named(const struct strings *named, const char *name)
 {
-	char drive[DEVICE_NAME_MAX];
-
-	if (strings_has(named, name))
-		return true;
-	if (!matches("nvme+([0-9])c+([0-9])n+([0-9])", name))
-		return false;
-	snprintf(drive, sizeof(drive), "%.*s%s", (int)strcspn(name, "c"), name,
-		 strrchr(name, 'n'));
-	return strings_has(named, drive);
+	return strings_has(named, name) ||
+	       (matches("nvme+([0-9])c+([0-9])n+([0-9])", name) &&
+		strings_has(named, short_text("%.*s%s", (int)strcspn(name, "c"),
+					      name, strrchr(name, 'n'))
+					   .s));
 }
 
 /* Returns the disk's busy ms since the last round, or NAN. */
@@ -202,8 +188,8 @@ static double process_bytes(struct metric_context *ctx, struct metric_value *v)
 {
 	double sum = 0;
 
-	for (size_t i = 0; i < ctx->subject.nr_processes; i++) {
-		struct process *process = &ctx->subject.process[i];
+	array_for_each(process, ctx->subject.process,
+		       ctx->subject.nr_processes) {
 		struct path path = sysroot_path("/proc/%d/io", process->pid);
 		uint64_t in, out;
 
@@ -277,11 +263,5 @@ static void blk_close(void *state)
 	free(((struct blk *)state)->disk);
 }
 
-const struct metric_backend blk_diskstats = {
-	.id = METRIC_BLK,
-	.name = "diskstats",
-	.state_size = sizeof(struct blk),
-	.open = blk_open,
-	.read = blk_read,
-	.close = blk_close,
-};
+BACKEND(blk_diskstats, METRIC_BLK, "diskstats", struct blk, blk_open, blk_read,
+	blk_close);

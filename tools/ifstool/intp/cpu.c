@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* cpu: the subject's CPU time, as a share of all online CPUs. */
-#include <math.h>
-#include <string.h>
-#include <unistd.h>
 
-#include "cgroup/target.h"
 #include "intp/backend.h"
 
 #define NO_USAGE "cannot read the cgroup's cpu.stat or cpuacct.usage: %s"
@@ -18,7 +14,7 @@ static int cgroup_open(void *state, struct metric_context *ctx,
 	if (!ctx->subject.cgroup)
 		return -ENOENT;
 	err = cpu_stat_usage_ns(ctx->subject.cgroup, &ns);
-	return err ? reason_set(why, err, NO_USAGE, strerror(-err)) : 0;
+	return reason_if(why, err, NO_USAGE, strerror(-err));
 }
 
 static void cgroup_read(void *state, struct metric_context *ctx,
@@ -37,13 +33,8 @@ static void cgroup_read(void *state, struct metric_context *ctx,
 	backend_set_cpu_time(ctx, v, counter_advance(usage, ns));
 }
 
-const struct metric_backend cpu_cgroup = {
-	.id = METRIC_CPU,
-	.name = "cgroup",
-	.state_size = sizeof(struct counter),
-	.open = cgroup_open,
-	.read = cgroup_read,
-};
+BACKEND(cpu_cgroup, METRIC_CPU, "cgroup", struct counter, cgroup_open,
+	cgroup_read);
 
 static uint64_t clock_of(const struct process *process)
 {
@@ -72,8 +63,7 @@ static void sum_processes(void *state, struct metric_context *ctx,
 	struct metric_target *subject = &ctx->subject;
 	uint64_t sum = 0;
 
-	for (size_t i = 0; i < subject->nr_processes; i++) {
-		struct process *process = &subject->process[i];
+	array_for_each(process, subject->process, subject->nr_processes) {
 		uint64_t ns = way->time_of(process);
 
 		sum += sub_or_zero(ns, process->cpu_ns);
@@ -101,17 +91,10 @@ static int ticks_open(void *state, struct metric_context *ctx,
 	return ctx->subject.by_pid ? 0 : -ENOENT;
 }
 
-#define PROCESS_BACKEND(backend_name, open_fn)                              \
-	{                                                                   \
-		.id = METRIC_CPU, .name = (backend_name),                   \
-		.state_size = sizeof(struct by_process), .open = (open_fn), \
-		.read = sum_processes,                                      \
-	}
-
-const struct metric_backend cpu_clock =
-	PROCESS_BACKEND("cpu_clock", clock_open);
-const struct metric_backend cpu_procfs_pid =
-	PROCESS_BACKEND("procfs_pid", ticks_open);
+BACKEND(cpu_clock, METRIC_CPU, "cpu_clock", struct by_process, clock_open,
+	sum_processes);
+BACKEND(cpu_procfs_pid, METRIC_CPU, "procfs_pid", struct by_process, ticks_open,
+	sum_processes);
 
 /* Never a fallback: the host's use would be taken for the target's. */
 static int system_open(void *state, struct metric_context *ctx,
@@ -148,10 +131,5 @@ static void system_read(void *state, struct metric_context *ctx,
 	backend_set_cpu_share(v, &delta, (double)(all - unused) / (double)all);
 }
 
-const struct metric_backend cpu_procfs_system = {
-	.id = METRIC_CPU,
-	.name = "procfs_system",
-	.state_size = sizeof(struct cpu_ticks),
-	.open = system_open,
-	.read = system_read,
-};
+BACKEND(cpu_procfs_system, METRIC_CPU, "procfs_system", struct cpu_ticks,
+	system_open, system_read);

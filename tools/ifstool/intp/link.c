@@ -1,20 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <fcntl.h>
 #include <net/if.h>
 #include <pthread.h>
 #include <sched.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include <linux/ethtool.h>
 #include <linux/sockios.h>
 
 #include "intp/backend.h"
-#include "util/file.h"
-#include "util/proc_parse.h"
 
 struct link_request {
 	int namespace_fd;

@@ -3,13 +3,9 @@
  * The generic cache-references and cache-misses are the last level only on
  * Intel: on AMD they count L2, and on arm64 L1D.
  */
-#include <fcntl.h>
 #include <linux/perf_event.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "intp/perf.h"
-#include "util/file.h"
 #include "util/proc_parse.h"
 
 #define FAMILY_ZEN1 0x17
@@ -72,23 +68,20 @@ static void set_pair(struct llc_events *events, const char *name, uint32_t type,
 static void split_by_kind(struct llc_events *events)
 {
 	struct llc_events split = { events->name };
-	glob_t list;
-	size_t nr = pmu_list("*", &list);
 
-	for (size_t i = 0; i < nr && split.nr_kinds < LLC_MAX_CORE_KINDS; i++) {
-		struct llc_kind *kind = &split.kind[split.nr_kinds];
+	for_each_pmu(core, "*") {
+		struct llc_kind kind = events->kind[0];
 		struct perf_spec pmu;
 
-		*kind = events->kind[0];
-		if (pmu_cpus(pmu_name(&list, i), "cpus", &kind->cpus) ||
-		    !cpulist_count(&kind->cpus) ||
-		    pmu_event(pmu_name(&list, i), "config=0", &pmu, NULL))
+		if (split.nr_kinds == LLC_MAX_CORE_KINDS ||
+		    pmu_cpus(core.name, "cpus", &kind.cpus) ||
+		    !cpulist_count(&kind.cpus) ||
+		    pmu_event(core.name, "config=0", &pmu, NULL))
 			continue;
 		for (int e = 0; e < LLC_EVENTS; e++)
-			kind->spec[e].config[0] |= (uint64_t)pmu.type << 32;
-		split.nr_kinds++;
+			kind.spec[e].config[0] |= (uint64_t)pmu.type << 32;
+		split.kind[split.nr_kinds++] = kind;
 	}
-	globfree(&list);
 	if (split.nr_kinds > 1)
 		*events = split;
 }

@@ -1,9 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* llcmr: last-level cache misses over references, counted as one perf group. */
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "intp/backend.h"
 #include "intp/perf.h"
@@ -20,9 +16,7 @@ static int open_per_cpu(struct llcmr *l, const struct metric_context *ctx,
 {
 	l->per_cpu = true;
 	l->cpus = ctx->online;
-	for (size_t k = 0; k < l->events.nr_kinds; k++) {
-		const struct llc_kind *kind = &l->events.kind[k];
-
+	array_for_each(kind, l->events.kind, l->events.nr_kinds) {
 		for_each_cpu(cpu, &l->cpus) {
 			struct perf_place place = { .cpu = cpu,
 						    .cgroup_fd = cgroup_fd };
@@ -103,7 +97,7 @@ static int start(struct llcmr *l, const struct metric_context *ctx,
 	if (subject_has_foreign_ids(&ctx->subject))
 		return reason_set(why, -ESRCH, SUBJECT_FOREIGN_IDS);
 	err = open_events(l, ctx);
-	return err ? reason_set(why, err, "%s", perf_strerror(err)) : 0;
+	return reason_if(why, err, "%s", perf_strerror(err));
 }
 
 static void set_ratio(struct llcmr *l, const struct metric_context *ctx,
@@ -154,13 +148,6 @@ static void llcmr_close(void *state)
 	perf_set_close(&((struct llcmr *)state)->set);
 }
 
-#define LLCMR_BACKEND(backend_name, open_fn)                           \
-	{                                                              \
-		.id = METRIC_LLCMR, .name = (backend_name),            \
-		.state_size = sizeof(struct llcmr), .open = (open_fn), \
-		.read = llcmr_read, .close = llcmr_close,              \
-	}
-
 static int custom_open(void *state, struct metric_context *ctx,
 		       struct reason *why)
 {
@@ -180,8 +167,8 @@ static int custom_open(void *state, struct metric_context *ctx,
 	return err ?: start(l, ctx, why);
 }
 
-const struct metric_backend llcmr_custom =
-	LLCMR_BACKEND("perf_custom", custom_open);
+BACKEND(llcmr_custom, METRIC_LLCMR, "perf_custom", struct llcmr, custom_open,
+	llcmr_read, llcmr_close);
 
 static int core_open(void *state, struct metric_context *ctx,
 		     struct reason *why)
@@ -193,7 +180,8 @@ static int core_open(void *state, struct metric_context *ctx,
 	return llc_events_core(&l->events, why) ?: start(l, ctx, why);
 }
 
-const struct metric_backend llcmr_perf = LLCMR_BACKEND("perf", core_open);
+BACKEND(llcmr_perf, METRIC_LLCMR, "perf", struct llcmr, core_open, llcmr_read,
+	llcmr_close);
 
 static int amd_l3_open(void *state, struct metric_context *ctx,
 		       struct reason *why)
@@ -209,4 +197,5 @@ static int amd_l3_open(void *state, struct metric_context *ctx,
 				       why);
 }
 
-const struct metric_backend llcmr_amd_l3 = LLCMR_BACKEND("amd_l3", amd_l3_open);
+BACKEND(llcmr_amd_l3, METRIC_LLCMR, "amd_l3", struct llcmr, amd_l3_open,
+	llcmr_read, llcmr_close);

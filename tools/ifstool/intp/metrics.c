@@ -1,13 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Chooses a backend for each metric, and reads them all. */
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "intp/backend.h"
 #include "intp/perf.h"
 #include "irq/irq.h"
-#include "util/text.h"
 
 #define WANT_INTP ((1U << METRIC_NR) - 1)
 #define WANT_INTERRUPTS (1U << METRIC_NR)
@@ -51,16 +47,11 @@ static int parse_list(const char *list, unsigned int *wanted)
 
 	*wanted = 0;
 	do {
-		int len = (int)strcspn(list, ", "), id;
-		size_t set = 0;
-		char name[16];
+		int len = (int)strcspn(list, ", ");
+		struct short_text name = short_text("%.*s", len, list);
+		int set = table_find(sets, name.s), id = metric_find(name.s);
 
-		snprintf(name, sizeof(name), "%.*s", len, list);
-		while (set < ARRAY_SIZE(sets) &&
-		       strcasecmp(name, sets[set].name) != 0)
-			set++;
-		id = metric_find(name);
-		if (id < 0 && set == ARRAY_SIZE(sets))
+		if (id < 0 && set < 0)
 			return -EINVAL;
 		*wanted |= id < 0 ? sets[set].mask : 1U << id;
 		list += len + strspn(list + len, ", ");
@@ -165,8 +156,7 @@ int metrics_open(struct metrics **out, const struct metrics_config *config,
 			   config->nr_pids);
 	if (err) {
 		metrics_close(m);
-		return reason_set(why, err, "cannot follow the processes: %s",
-				  strerror(-err));
+		return reason_set(why, err, "cannot follow the processes: %m");
 	}
 	*out = m;
 	return 0;
@@ -287,7 +277,6 @@ int metrics_sample(struct metrics *m, struct snapshot *reading)
 
 int metrics_describe(const struct metrics *m, struct meta *meta)
 {
-	char key[32];
 	int err = 0;
 
 	for (int id = 0; id < METRIC_NR && !err; id++) {
@@ -297,9 +286,10 @@ int metrics_describe(const struct metrics *m, struct meta *meta)
 
 		if (!why || !(m->wanted & 1U << id))
 			continue;
-		snprintf(key, sizeof(key), EXTRA_INTP ".%s",
-			 metric_info[id].name);
-		err = meta_text(meta, key, why);
+		err = meta_text(
+			meta,
+			short_text(EXTRA_INTP ".%s", metric_info[id].name).s,
+			why);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(m->irqs) && !err; i++)
 		if (m->irqs[i].why.text[0])

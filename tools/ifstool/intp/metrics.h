@@ -3,9 +3,6 @@
 #ifndef INTP_METRICS_H
 #define INTP_METRICS_H
 
-#include <stdio.h>
-#include <sys/types.h>
-
 #include "model/meta.h"
 #include "model/metric.h"
 #include "util/file.h"

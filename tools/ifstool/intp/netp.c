@@ -6,11 +6,7 @@
  * A namespace is known by the inode of its net/dev, which any user may stat.
  * That file is opened anew each time: an open one keeps the namespace alive.
  */
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "intp/backend.h"
 
@@ -69,8 +65,8 @@ static void add_namespace(struct netp *netp, ino_t id, pid_t tid)
 	for (size_t i = netp->nr_netns; i--;)
 		if (netp->netns[i].id == id)
 			return;
-	if (!array_reserve(netp->netns, netp->netns_cap, netp->nr_netns + 1))
-		netp->netns[netp->nr_netns++] = (struct netns){ id, tid };
+	array_push(netp->netns, netp->nr_netns, netp->netns_cap,
+		   (struct netns){ id, tid });
 }
 
 struct nic_survey {
@@ -304,11 +300,5 @@ static void netp_close(void *state)
 	free(netp->nic);
 }
 
-const struct metric_backend netp_procfs = {
-	.id = METRIC_NETP,
-	.name = "procfs",
-	.state_size = sizeof(struct netp),
-	.open = netp_open,
-	.read = netp_read,
-	.close = netp_close,
-};
+BACKEND(netp_procfs, METRIC_NETP, "procfs", struct netp, netp_open, netp_read,
+	netp_close);

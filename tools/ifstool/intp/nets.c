@@ -3,15 +3,11 @@
  * nets: the time in the NET_TX and NET_RX softirqs, over all CPUs. A cgroup's
  * is what ran on top of its tasks; the host's includes idle CPUs and ksoftirqd.
  */
-#include <fcntl.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "ebpf/softirq.h"
 #include "intp/backend.h"
 #include "irq/irq.h"
 #include "source/source.h"
-#include "util/text.h"
 
 #define NET_TX_VECTOR 2
 #define NET_RX_VECTOR 3
@@ -89,13 +85,10 @@ static int sum_culprits(const struct snapshot *reading, uint64_t *ns)
 {
 	if (!reading || !reading->cat[CAT_SOFTIRQ].blamed)
 		return -ENODATA;
-	for (size_t i = 0; i < reading->culprits.len; i++) {
-		const struct culprit *c = &reading->culprits.item[i];
-
+	for_each_culprit(c, &reading->culprits)
 		if (c->cat == CAT_SOFTIRQ && c->kind == CULPRIT_SOFTIRQ &&
 		    (c->id == NET_TX_VECTOR || c->id == NET_RX_VECTOR))
 			*ns += c->ns;
-	}
 	return 0;
 }
 
@@ -149,16 +142,10 @@ static void measured_close(void *state)
 	snapshot_free(&m->own_reading);
 }
 
-#define MEASURED_BACKEND(backend_name, open_fn)                           \
-	{                                                                 \
-		.id = METRIC_NETS, .name = (backend_name),                \
-		.state_size = sizeof(struct measured), .open = (open_fn), \
-		.read = measured_read, .close = measured_close,           \
-	}
-
-const struct metric_backend nets_kernel =
-	MEASURED_BACKEND("kernel", kernel_open);
-const struct metric_backend nets_bpf = MEASURED_BACKEND("bpf", bpf_open);
+BACKEND(nets_kernel, METRIC_NETS, "kernel", struct measured, kernel_open,
+	measured_read, measured_close);
+BACKEND(nets_bpf, METRIC_NETS, "bpf", struct measured, bpf_open, measured_read,
+	measured_close);
 
 struct estimate {
 	struct irq_reader softirqs;
@@ -219,11 +206,5 @@ static void estimate_close(void *state)
 	irq_reader_free(&((struct estimate *)state)->softirqs);
 }
 
-const struct metric_backend nets_procfs = {
-	.id = METRIC_NETS,
-	.name = "procfs",
-	.state_size = sizeof(struct estimate),
-	.open = estimate_open,
-	.read = estimate_read,
-	.close = estimate_close,
-};
+BACKEND(nets_procfs, METRIC_NETS, "procfs", struct estimate, estimate_open,
+	estimate_read, estimate_close);

@@ -1,16 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <errno.h>
 #include <linux/perf_event.h>
 #include <sched.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 #include "intp/backend.h"
 #include "intp/perf.h"
-#include "util/file.h"
 
 struct perf_group {
 	int fds[PERF_GROUP_MAX];
@@ -133,8 +128,7 @@ void perf_window_add(struct perf_window *window,
 void perf_set_read(struct perf_set *set, struct perf_window *window)
 {
 	memset(window, 0, sizeof(*window));
-	for (size_t i = 0; i < set->nr; i++) {
-		struct perf_group *group = &set->groups[i];
+	array_for_each(group, set->groups, set->nr) {
 		struct perf_reading now = { 0 };
 
 		/* An event in the error state reads as an empty file. */

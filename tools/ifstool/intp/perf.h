@@ -3,11 +3,6 @@
 #ifndef INTP_PERF_H
 #define INTP_PERF_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <sys/types.h>
-
 #include "util/cpulist.h"
 #include "util/file.h"
 #include "util/text.h"
@@ -100,9 +95,9 @@ bool pmu_has_event(const char *pmu, const char *event);
 /* Reads the list in @file: "cpumask" (uncore) or "cpus" (one kind of core). */
 int pmu_cpus(const char *pmu, const char *file, struct cpulist *cpus);
 
-/* Lists the PMUs that match the shell @pattern. Call globfree() afterwards. */
-size_t pmu_list(const char *pattern, glob_t *list);
-const char *pmu_name(const glob_t *list, size_t index);
+/* Visits the PMUs that match the shell @pattern. */
+#define for_each_pmu(pmu, pattern) \
+	for_each_path(pmu, sysroot_path(PMU_DIR).s, pattern)
 
 /* Opens a group on each CPU of an uncore PMU's cpumask; others would repeat it. */
 int pmu_open_uncore(struct perf_set *set, const char *pmu,

@@ -1,13 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "intp/perf.h"
-#include "util/file.h"
 #include "util/parse.h"
-#include "util/text.h"
 
 #define TEXT_MAX 256
 
@@ -15,7 +9,7 @@
 static int read_line(const char *pmu, const char *folder, const char *name,
 		     const char *suffix, char text[TEXT_MAX])
 {
-	struct buffer buf = {};
+	SCOPED_BUFFER(buf);
 	int err = file_read(
 		sysroot_path(PMU_DIR "/%s/%s%s%s", pmu, folder, name, suffix).s,
 		&buf);
@@ -23,7 +17,6 @@ static int read_line(const char *pmu, const char *folder, const char *name,
 	if (!err)
 		snprintf(text, TEXT_MAX, "%.*s", (int)strcspn(buf.data, "\n"),
 			 buf.data);
-	buffer_free(&buf);
 	return err;
 }
 
@@ -87,7 +80,7 @@ static int apply_term(const char *pmu, char *term, struct perf_spec *spec)
 static int apply_scale(const char *pmu, const char *event,
 		       struct perf_spec *spec)
 {
-	char text[TEXT_MAX], size[TEXT_MAX + 1];
+	char text[TEXT_MAX];
 	uint64_t bytes;
 
 	if (!read_line(pmu, "events/", event, ".scale", text) &&
@@ -95,8 +88,7 @@ static int apply_scale(const char *pmu, const char *event,
 		return -EINVAL;
 	if (read_line(pmu, "events/", event, ".unit", text))
 		return 0;
-	snprintf(size, sizeof(size), "1%s", text);
-	if (!parse_size(size, &bytes))
+	if (!parse_size(short_text("1%s", text).s, &bytes))
 		spec->scale *= (double)bytes;
 	return 0;
 }
@@ -156,23 +148,10 @@ bool pmu_has_event(const char *pmu, const char *event)
 
 int pmu_cpus(const char *pmu, const char *file, struct cpulist *cpus)
 {
-	struct buffer buf = {};
-	int err =
-		file_read(sysroot_path(PMU_DIR "/%s/%s", pmu, file).s, &buf) ?:
-			cpulist_parse(buf.data, cpus);
+	SCOPED_BUFFER(buf);
 
-	buffer_free(&buf);
-	return err;
-}
-
-size_t pmu_list(const char *pattern, glob_t *list)
-{
-	return dir_list(sysroot_path(PMU_DIR).s, pattern, list);
-}
-
-const char *pmu_name(const glob_t *list, size_t index)
-{
-	return strrchr(list->gl_pathv[index], '/') + 1;
+	return file_read(sysroot_path(PMU_DIR "/%s/%s", pmu, file).s, &buf) ?:
+		       cpulist_parse(buf.data, cpus);
 }
 
 int pmu_open_uncore(struct perf_set *set, const char *pmu,

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <math.h>
 
 #include "intp/metrics.h"
 #include "output/exposition.h"

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <dirent.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "intp/backend.h"
 #include "util/parse.h"
@@ -44,13 +41,13 @@ int process_list_find(struct tids *pids, const char *comm, struct reason *why)
 	DIR *dir = opendir(sysroot_path("/proc").s);
 	size_t before = pids->nr, len = strnlen(comm, COMM_LEN);
 	const struct dirent *entry;
-	struct buffer buf = {};
+	SCOPED_BUFFER(buf);
 	uint64_t pid;
 	int err = 0;
 
 	if (!dir)
-		return reason_set(why, -errno, "cannot list %s/proc: %s",
-				  sysroot(), strerror(errno));
+		return reason_set(why, -errno, "cannot list %s/proc: %m",
+				  sysroot());
 	while (!err && (entry = readdir(dir)))
 		if (!parse_u64(entry->d_name, &pid) && (pid_t)pid != getpid() &&
 		    !file_read(sysroot_path("/proc/%s/comm", entry->d_name).s,
@@ -58,7 +55,6 @@ int process_list_find(struct tids *pids, const char *comm, struct reason *why)
 		    buf.len == len + 1 && !memcmp(buf.data, comm, len))
 			err = add(pids, pid, why);
 	closedir(dir);
-	buffer_free(&buf);
 	if (!err && pids->nr == before)
 		return reason_set(
 			why, -ESRCH,

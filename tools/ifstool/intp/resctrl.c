@@ -1,14 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "intp/backend.h"
-#include "util/file.h"
 #include "util/parse.h"
 
 #define PREFIX "ifstool-"
@@ -42,14 +36,6 @@ struct resctrl {
 	struct buffer buf;
 };
 
-static struct path join(const char *dir, const char *name)
-{
-	struct path path;
-
-	snprintf(path.s, sizeof(path.s), "%s/%s", dir, name);
-	return path;
-}
-
 /* The convention among resctrl's users. A stuck holder must not stall us. */
 static int lock_root(const struct resctrl *r)
 {
@@ -75,18 +61,14 @@ static int lock_group(const char *path)
 
 static void sweep(const char *control)
 {
-	glob_t list;
-	size_t nr = dir_list(control, "mon_groups/" PREFIX "[0-9]*", &list);
-
-	for (size_t i = 0; i < nr; i++) {
-		int fd = lock_group(list.gl_pathv[i]);
+	for_each_path(group, control, "mon_groups/" PREFIX "[0-9]*") {
+		int fd = lock_group(group.path);
 
 		if (fd < 0)
 			continue;
-		rmdir(list.gl_pathv[i]);
+		rmdir(group.path);
 		close(fd);
 	}
-	globfree(&list);
 }
 
 static void add_control(struct resctrl *r, const char *control)
@@ -96,7 +78,7 @@ static void add_control(struct resctrl *r, const char *control)
 	for (size_t i = 0; i < r->nr_groups; i++)
 		if (!strcmp(r->group[i].control, control))
 			return;
-	if (access(join(control, "mon_data").s, F_OK) ||
+	if (access(path_of("%s/mon_data", control).s, F_OK) ||
 	    array_reserve(r->group, r->group_cap, r->nr_groups + 1))
 		return;
 	copy = strdup(control);
@@ -118,12 +100,9 @@ static void remove_ours(struct mon_group *group)
 static void list_controls(struct resctrl *r)
 {
 	struct path root = sysroot_path(RESCTRL_DIR);
-	size_t nr, kept = 0;
-	glob_t list;
+	size_t kept = 0;
 
-	for (size_t i = 0; i < r->nr_groups; i++) {
-		struct mon_group *group = &r->group[i];
-
+	array_for_each(group, r->group, r->nr_groups) {
 		if (!access(group->path ?: group->control, F_OK)) {
 			r->group[kept++] = *group;
 			continue;
@@ -133,16 +112,14 @@ static void list_controls(struct resctrl *r)
 	}
 	r->nr_groups = kept;
 	add_control(r, root.s);
-	nr = dir_list(root.s, "*", &list);
-	for (size_t i = 0; i < nr; i++)
-		add_control(r, list.gl_pathv[i]);
-	globfree(&list);
+	for_each_path(control, root.s, "*")
+		add_control(r, control.path);
 }
 
 /* Appends the threads of the group at @path, and sorts. */
 static int read_tasks(struct resctrl *r, const char *path, struct tids *tids)
 {
-	int err = file_read(join(path, "tasks").s, &r->buf);
+	int err = file_read(path_of("%s/tasks", path).s, &r->buf);
 	uint64_t tid;
 
 	for (const char *p = r->buf.data; !err && !parse_u64_prefix(&p, &tid);
@@ -154,10 +131,8 @@ static int read_tasks(struct resctrl *r, const char *path, struct tids *tids)
 
 static int move_thread(pid_t tid, const char *path)
 {
-	char text[16];
-
-	snprintf(text, sizeof(text), "%d\n", tid);
-	return file_write(join(path, "tasks").s, text);
+	return file_write(path_of("%s/tasks", path).s,
+			  short_text("%d\n", tid).s);
 }
 
 /* The kernel words its refusals in info/last_cmd_status. */
@@ -187,13 +162,11 @@ static int make_ours(struct resctrl *r, struct mon_group *group)
 {
 	static unsigned int serial;
 	struct path path;
-	char name[64];
 	int err;
 
 	do {
-		snprintf(name, sizeof(name), "mon_groups/" PREFIX "%d-%u",
-			 getpid(), serial++);
-		path = join(group->control, name);
+		path = path_of("%s/mon_groups/" PREFIX "%d-%u", group->control,
+			       getpid(), serial++);
 		err = mkdir(path.s, 0755) ? -errno : 0;
 	} while (err == -EEXIST);
 	if (err)
@@ -209,8 +182,8 @@ static int make_ours(struct resctrl *r, struct mon_group *group)
 
 static void note_loan(struct resctrl *r, pid_t tid, const char *lender)
 {
-	if (!array_reserve(r->loan, r->loan_cap, r->nr_loans + 1))
-		r->loan[r->nr_loans++] = (struct loan){ tid, strdup(lender) };
+	array_push(r->loan, r->nr_loans, r->loan_cap,
+		   (struct loan){ tid, strdup(lender) });
 }
 
 static bool give_back(struct resctrl *r, pid_t tid)
@@ -276,26 +249,22 @@ static size_t admit_from(struct resctrl *r, struct mon_group *group,
 			 const struct tids *wanted)
 {
 	struct tids unclaimed = {}, claimed = {};
-	size_t moved = 0, nr;
-	glob_t list;
+	size_t moved = 0;
 	int err = read_tasks(r, group->control, &unclaimed);
 
-	nr = dir_list(group->control, "mon_groups/*", &list);
-	for (size_t i = 0; i < nr && !err; i++) {
-		const char *path = list.gl_pathv[i];
-
+	for_each_path(other, group->control, "mon_groups/*") {
 		claimed.nr = 0;
 		/* With an unread group, any thread might be another tool's. */
-		err = read_tasks(r, path, &claimed);
+		err = err ?: read_tasks(r, other.path, &claimed);
 		subtract(&unclaimed, &claimed);
-		if (!err && (!group->path || strcmp(path, group->path) != 0))
-			moved += admit(r, group, wanted, &claimed, path);
+		if (!err &&
+		    (!group->path || strcmp(other.path, group->path) != 0))
+			moved += admit(r, group, wanted, &claimed, other.path);
 	}
 	if (err)
 		refused(r, err, "read a group's tasks");
 	else
 		moved += admit(r, group, wanted, &unclaimed, NULL);
-	globfree(&list);
 	free(unclaimed.tid);
 	free(claimed.tid);
 	return moved;
@@ -404,8 +373,7 @@ int resctrl_open(struct resctrl **out, const struct metric_target *subject,
 
 const char *resctrl_group(const struct resctrl *r, size_t index)
 {
-	for (size_t i = 0; i < r->nr_groups; i++) {
-		const struct mon_group *group = &r->group[i];
+	array_for_each(group, r->group, r->nr_groups) {
 		const char *path = subject_is_host(r->subject) ?
 					   group->control :
 					   group->path;

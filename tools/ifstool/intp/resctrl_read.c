@@ -4,13 +4,9 @@
  * domain.
  */
 #include <dirent.h>
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "intp/backend.h"
 #include "util/parse.h"
-#include "util/text.h"
 
 #define MBM_EVENT "mbm_total_bytes"
 #define OCCUPANCY_EVENT "llc_occupancy"
@@ -107,24 +103,13 @@ static void add_file(struct resctrl_reader *reader, const char *path,
 static void add_group(struct resctrl_reader *reader, const char *group,
 		      struct buffer *buf, struct sum *sum)
 {
-	const struct dirent *entry;
-	struct path path;
-	DIR *dir;
+	unsigned int domains = 0;
 
-	snprintf(path.s, sizeof(path.s), "%s/mon_data", group);
-	dir = opendir(path.s);
-	if (!dir)
-		return;
-	sum->nr_domains = 0;
-	while ((entry = readdir(dir))) {
-		if (!text_after(entry->d_name, "mon_L3_"))
-			continue;
-		snprintf(path.s, sizeof(path.s), "%s/mon_data/%s/%s", group,
-			 entry->d_name, reader->event);
-		add_file(reader, path.s, buf, sum);
-		sum->nr_domains++;
+	for_each_path(domain, group, "mon_data/mon_L3_*") {
+		add_file(reader, path_of("%s/%s", domain.path, reader->event).s,
+			 buf, sum);
+		sum->nr_domains = ++domains;
 	}
-	closedir(dir);
 }
 
 /* Notes in @v what @sum lacks; false if it has no value at all. */
@@ -194,14 +179,8 @@ static void mbw_close(void *state)
 	free(reader->baseline);
 }
 
-const struct metric_backend mbw_resctrl = {
-	.id = METRIC_MBW,
-	.name = "resctrl",
-	.state_size = sizeof(struct resctrl_reader),
-	.open = mbw_open,
-	.read = mbw_read,
-	.close = mbw_close,
-};
+BACKEND(mbw_resctrl, METRIC_MBW, "resctrl", struct resctrl_reader, mbw_open,
+	mbw_read, mbw_close);
 
 static uint64_t read_l3_bytes(struct metric_context *ctx)
 {
@@ -254,10 +233,5 @@ static void llcocc_read(void *state, struct metric_context *ctx,
 			"sysfs does not give the cache's size; give --llc-size-bytes");
 }
 
-const struct metric_backend llcocc_resctrl = {
-	.id = METRIC_LLCOCC,
-	.name = "resctrl",
-	.state_size = sizeof(struct resctrl_reader),
-	.open = llcocc_open,
-	.read = llcocc_read,
-};
+BACKEND(llcocc_resctrl, METRIC_LLCOCC, "resctrl", struct resctrl_reader,
+	llcocc_open, llcocc_read);

@@ -1,9 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <dirent.h>
-#include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "intp/backend.h"
 #include "util/parse.h"
@@ -73,7 +69,7 @@ static int add_process(struct metric_target *s, pid_t pid, struct buffer *buf)
 int subject_open(struct metric_target *subject, const struct target *cgroup,
 		 const pid_t *pids, size_t nr_pids)
 {
-	struct buffer buf = {};
+	SCOPED_BUFFER(buf);
 	int err = 0;
 
 	*subject = (struct metric_target){ .by_pid = !cgroup && nr_pids };
@@ -83,7 +79,6 @@ int subject_open(struct metric_target *subject, const struct target *cgroup,
 		return 0;
 	for (size_t i = 0; i < nr_pids && !err; i++)
 		err = add_process(subject, pids[i], &buf);
-	buffer_free(&buf);
 	return err || subject->nr_processes ? err : -ESRCH;
 }
 
@@ -116,7 +111,7 @@ void subject_refresh(struct metric_target *s, struct buffer *buf)
 	}
 }
 
-static int walk_process(pid_t pid, int (*fn)(pid_t tid, void *arg), void *arg)
+static int walk_process(pid_t pid, thread_visitor *fn, void *arg)
 {
 	DIR *dir = opendir(sysroot_path("/proc/%d/task", pid).s);
 	const struct dirent *entry;
@@ -133,7 +128,7 @@ static int walk_process(pid_t pid, int (*fn)(pid_t tid, void *arg), void *arg)
 }
 
 int subject_walk_threads(const struct metric_target *subject,
-			 int (*fn)(pid_t tid, void *arg), void *arg)
+			 thread_visitor *fn, void *arg)
 {
 	int ret = 0;
 

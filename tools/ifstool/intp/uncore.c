@@ -71,14 +71,12 @@ int uncore_list_events(uncore_visitor *visit, void *arg, struct reason *why)
 	struct event_listing listing = { visit, arg, why };
 
 	for (size_t f = 0; f < ARRAY_SIZE(families); f++) {
-		glob_t list;
-		size_t nr = pmu_list(families[f].pattern, &list);
 		int err = 0;
 
-		for (size_t i = 0; i < nr && !err; i++)
-			err = visit_pmu(&listing, pmu_name(&list, i),
-					families[f].terms);
-		globfree(&list);
+		for_each_pmu(pmu, families[f].pattern)
+			err = err   ?:
+				      visit_pmu(&listing, pmu.name,
+						families[f].terms);
 		if (err || listing.nr_events)
 			return err;
 	}
@@ -116,11 +114,5 @@ static void uncore_close(void *state)
 	perf_set_close(state);
 }
 
-const struct metric_backend mbw_uncore = {
-	.id = METRIC_MBW,
-	.name = "uncore",
-	.state_size = sizeof(struct perf_set),
-	.open = uncore_open,
-	.read = uncore_read,
-	.close = uncore_close,
-};
+BACKEND(mbw_uncore, METRIC_MBW, "uncore", struct perf_set, uncore_open,
+	uncore_read, uncore_close);

@@ -3,11 +3,6 @@
 #ifndef IRQ_IRQ_H
 #define IRQ_IRQ_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <stdio.h>
-
 #include "model/metric.h"
 #include "util/file.h"
 #include "util/text.h"

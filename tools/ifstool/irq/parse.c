@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "irq/irq.h"
 
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
-
 /* How the kernel prints 0, which on a large machine is 99% of the cells. */
 #define ZERO "          0"
 #define ZERO_LEN (sizeof(ZERO) - 1)
@@ -37,21 +33,6 @@ static const char *take_number(const char *p, const char *end, uint32_t *value)
 	return p;
 }
 
-static int reserve(void *array, size_t *max, size_t wanted, size_t size)
-{
-	void *grown;
-
-	if (wanted <= *max)
-		return 0;
-	memcpy(&grown, array, sizeof(grown));
-	grown = reallocarray(grown, 2 * wanted, size);
-	if (!grown)
-		return -ENOMEM;
-	memcpy(array, &grown, sizeof(grown));
-	*max = 2 * wanted;
-	return 0;
-}
-
 static int parse_header(struct irq_table *t, const char *p, const char *end)
 {
 	for (; p < end; p = skip_blanks(p, end)) {
@@ -64,8 +45,7 @@ static int parse_header(struct irq_table *t, const char *p, const char *end)
 			return -EBADMSG;
 		if (id >= IRQ_MAX_CPUS)
 			return -E2BIG;
-		if (reserve(&t->cpus, &t->max_cpus, t->nr_cpus + 1,
-			    sizeof(*t->cpus)))
+		if (array_reserve(t->cpus, t->max_cpus, t->nr_cpus + 1))
 			return -ENOMEM;
 		t->cpus[t->nr_cpus++] = id;
 	}
@@ -138,10 +118,9 @@ static int reserve_row(struct irq_table *t)
 
 	if (rows > IRQ_MAX_ROWS || rows > IRQ_MAX_CELLS / t->nr_cpus)
 		return -E2BIG;
-	if (reserve(&t->rows, &t->max_rows, rows, sizeof(*t->rows)))
+	if (array_reserve(t->rows, t->max_rows, rows))
 		return -ENOMEM;
-	return reserve(&t->cells, &t->max_cells, rows * t->nr_cpus,
-		       sizeof(*t->cells));
+	return array_reserve(t->cells, t->max_cells, rows * t->nr_cpus);
 }
 
 static int parse_row(struct irq_table *t, const char *p, const char *end)
@@ -221,9 +200,7 @@ int irq_parse_end(struct irq_table *table)
 	static const char *const summaries[] = { "EXT", "I/O", "AIO" };
 
 	for (size_t s = 0; s < sizeof(summaries) / sizeof(*summaries); s++) {
-		for (size_t i = 0; i < table->nr_rows; i++) {
-			struct irq_row *row = &table->rows[i];
-
+		array_for_each(row, table->rows, table->nr_rows) {
 			if (row->kind == IRQ_ROW_PLAIN && !row->name[0] &&
 			    !strcmp(row->label, summaries[s])) {
 				mark_summary(table, row);

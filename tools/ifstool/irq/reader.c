@@ -1,7 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <fcntl.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "irq/irq.h"
 
@@ -67,8 +64,7 @@ static int explain(const struct irq_reader *reader, const char *path, int err,
 			"%s is past the limits of %d CPUs, %d rows, %d counts and 1 MiB a line",
 			path, IRQ_MAX_CPUS, IRQ_MAX_ROWS, IRQ_MAX_CELLS);
 	if (err != -EBADMSG)
-		return reason_set(why, err, "cannot read %s: %s", path,
-				  strerror(-err));
+		return reason_set(why, err, "cannot read %s: %m", path);
 	if (!reader->cost.bytes)
 		return reason_set(
 			why, err,

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <errno.h>
-#include <stdlib.h>
 #include <sys/prctl.h>
-#include <time.h>
 #ifdef __x86_64__
 #include <cpuid.h>
 #endif

@@ -1,8 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "cgroup/target.h"
 #include "jitter/probe.h"
@@ -60,9 +56,7 @@ int explainer_open(struct jitter_run *run, const char *source,
 	meta_text(&run->probe, "explain_cgroup", e->scratch.target->name);
 	meta_text(&run->probe, "why_no_culprits", e->source.no_culprits);
 	err = switches_open(run->config.cpu, &e->switches);
-	if (err)
-		reason_set(&why, err, "perf_event_open: %s",
-			   perf_strerror(err));
+	reason_if(&why, err, "perf_event_open: %s", perf_strerror(err));
 	meta_text(&run->probe, "why_no_task_names", err ? why.text : NULL);
 	return session_pin(run);
 }

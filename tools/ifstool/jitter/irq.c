@@ -4,8 +4,6 @@
  * have the observed CPUs send it interrupts.
  */
 #include <sched.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "jitter/probe.h"
 #include "jitter/trace.h"
@@ -57,11 +55,9 @@ static int read_online(struct collector *c, struct cpulist *online)
 {
 	int err = cpulist_online(online);
 
-	return err ? reason_set(
-			     &c->why, err,
-			     "cannot read the list of online CPUs: %s; is /sys mounted?",
-			     strerror(-err)) :
-		     0;
+	return reason_if(
+		&c->why, err,
+		"cannot read the list of online CPUs: %m; is /sys mounted?");
 }
 
 static int watch_hotplug(struct collector *c, uint64_t now_ns)
@@ -92,8 +88,8 @@ static int refill(struct collector *c, struct stream *stream)
 	stream->has_head = got > 0;
 	if (got < 0)
 		return reason_set(&c->why, got,
-				  "cannot read the trace buffer of CPU %d: %s",
-				  stream->pairer.cpu, strerror(-got));
+				  "cannot read the trace buffer of CPU %d: %m",
+				  stream->pairer.cpu);
 	return 0;
 }
 
@@ -141,16 +137,15 @@ static int drain(struct collector *c, uint64_t until_ns)
 
 static int close_window(struct collector *c, uint64_t end_ns)
 {
-	for (size_t i = 0; i < c->nr_streams; i++) {
-		const struct stream *stream = &c->streams[i];
+	array_for_each(stream, c->streams, c->nr_streams) {
 		uint64_t lost;
 		int err = trace_cpu_lost(stream->reader, &lost);
 
 		if (err)
 			return reason_set(
 				&c->why, err,
-				"cannot read the trace statistics of CPU %d: %s",
-				stream->pairer.cpu, strerror(-err));
+				"cannot read the trace statistics of CPU %d: %m",
+				stream->pairer.cpu);
 		jitter_run_count(c->run, JITTER_BUFFER_EVENTS, lost);
 		/* The window ends inside a hole: it was not quiet, but unseen. */
 		if (stream->has_head && stream->head.after_loss)

@@ -1,13 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdio.h>
-#include <string.h>
 
 #include "jitter/trace.h"
-
-static const char *const softirq_names[] = { "HI",	"TIMER", "NET_TX",
-					     "NET_RX",	"BLOCK", "IRQ_POLL",
-					     "TASKLET", "SCHED", "HRTIMER",
-					     "RCU" };
 
 void irq_pair_forget(struct irq_pairer *p)
 {
@@ -29,8 +22,8 @@ static void name_source(struct jitter_key *key, const struct irq_event *source)
 		key->number = source->number;
 	if (source->kind != JITTER_SOFT)
 		memcpy(key->name, source->name, sizeof(key->name));
-	else if (source->number < (int)ARRAY_SIZE(softirq_names))
-		stpcpy(key->name, softirq_names[source->number]);
+	else if (softirq_name(source->number))
+		stpcpy(key->name, softirq_name(source->number));
 	else
 		snprintf(key->name, sizeof(key->name), "softirq%d",
 			 source->number);

@@ -1,11 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <numaif.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 #include "jitter/probe.h"
 #include "util/file.h"
@@ -43,12 +39,11 @@ static uint64_t kb_field(const char *text, const char *key)
 /* Touching more than there is would have the OOM killer pick a victim. */
 static int check_room(const struct mapping *map)
 {
-	struct buffer buf = {};
+	SCOPED_BUFFER(buf);
 	uint64_t available =
 		kb_field(file_read("/proc/meminfo", &buf) ? NULL : buf.data,
 			 "\nMemAvailable:");
 
-	buffer_free(&buf);
 	if (map->policy.hugetlb_bytes || map->policy.bytes <= available)
 		return 0;
 	return jitter_fail(map->run, -ENOMEM,
@@ -73,14 +68,14 @@ int mapping_refused(struct jitter_run *run, const struct mapping_policy *policy,
 	if (!policy->hugetlb_bytes)
 		return jitter_fail(run, err,
 				   "cannot map %" PRIu64
-				   " bytes: %s; lower --bytes",
-				   policy->bytes, strerror(-err));
+				   " bytes: %m; lower --bytes",
+				   policy->bytes);
 	return jitter_fail(
 		run, err,
 		"cannot get %" PRIu64
-		" bytes of HugeTLB pages: %s; the pool /sys/kernel/mm/hugepages/hugepages-%" PRIu64
+		" bytes of HugeTLB pages: %m; the pool /sys/kernel/mm/hugepages/hugepages-%" PRIu64
 		"kB must exist and have %" PRIu64 " free",
-		policy->bytes, strerror(-err), policy->hugetlb_bytes >> 10,
+		policy->bytes, policy->hugetlb_bytes >> 10,
 		policy->bytes / policy->hugetlb_bytes);
 }
 
@@ -96,8 +91,7 @@ static int bind_node(const struct mapping *map)
 		  NODE_BITS + 1, MPOL_MF_STRICT))
 		return jitter_fail(
 			map->run, -errno,
-			"cannot bind the mapping to NUMA node %d: %s; %s", node,
-			strerror(errno),
+			"cannot bind the mapping to NUMA node %d: %m; %s", node,
 			errno == EINVAL ?
 				"give one from Mems_allowed_list in /proc/self/status" :
 				"the kernel must have NUMA and permit mbind()");
@@ -121,8 +115,7 @@ static int advise_thp(const struct mapping *map)
 		return 0;
 	return jitter_fail(
 		map->run, -errno,
-		"the kernel refuses the --thp advice: %s; it needs CONFIG_TRANSPARENT_HUGEPAGE",
-		strerror(errno));
+		"the kernel refuses the --thp advice: %m; it needs CONFIG_TRANSPARENT_HUGEPAGE");
 }
 
 static int lock_pages(const struct mapping *map)
@@ -135,8 +128,8 @@ static int lock_pages(const struct mapping *map)
 		return 0;
 	return jitter_fail(
 		map->run, -errno,
-		"cannot lock %zu bytes: %s; raise 'ulimit -l' or lower --bytes",
-		length_of(map), strerror(errno));
+		"cannot lock %zu bytes: %m; raise 'ulimit -l' or lower --bytes",
+		length_of(map));
 }
 
 /* The lock comes last, as it may fault pages in. */
@@ -197,8 +190,7 @@ static int confirm_resident(const struct mapping *map, size_t expected)
 
 	if (err)
 		return jitter_fail(map->run, err,
-				   "mincore() cannot check the mapping: %s",
-				   strerror(-err));
+				   "mincore() cannot check the mapping: %m");
 	if (resident != expected)
 		return jitter_fail(
 			map->run, -EIO,
@@ -240,8 +232,7 @@ int mapping_reset(struct mapping *map, bool remap)
 	else if (madvise(map->data, length_of(map), MADV_DONTNEED))
 		err = jitter_fail(
 			map->run, -errno,
-			"cannot discard the mapping's pages: %s; try --reset remap",
-			strerror(errno));
+			"cannot discard the mapping's pages: %m; try --reset remap");
 	return err ?: confirm_resident(map, 0);
 }
 
@@ -258,27 +249,26 @@ static void observe_smaps(const struct mapping *map, struct meta *facts)
 		{ "hugetlb_bytes", "\nPrivate_Hugetlb:" },
 		{ "locked_bytes", "\nLocked:" },
 	};
-	struct buffer buf = {};
+	SCOPED_BUFFER(buf);
 	const char *entry;
-	char range[48];
+	struct short_text range = short_text(
+		"\n%08" PRIxPTR "-%08" PRIxPTR " ", (uintptr_t)map->data,
+		(uintptr_t)map->data + length_of(map));
 
-	snprintf(range, sizeof(range), "\n%08" PRIxPTR "-%08" PRIxPTR " ",
-		 (uintptr_t)map->data, (uintptr_t)map->data + length_of(map));
 	entry = file_read("/proc/self/smaps", &buf) ? NULL :
-						      strstr(buf.data, range);
+						      strstr(buf.data, range.s);
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
 		observe_u64(facts, fields[i][0], kb_field(entry, fields[i][1]));
-	buffer_free(&buf);
 }
 
 /* As "0:1000,1:24": the nodes of evenly spaced pages, which the policy does not prove. */
 static void observe_placement(const struct mapping *map, struct meta *facts)
 {
-	size_t nr = MIN(PLACEMENT_SAMPLES, map->pages), len = 0;
+	size_t nr = MIN(PLACEMENT_SAMPLES, map->pages);
 	unsigned int on_node[NODE_BITS] = {};
 	void *pages[PLACEMENT_SAMPLES];
 	int nodes[PLACEMENT_SAMPLES];
-	char text[512];
+	struct phrase text = {};
 
 	for (size_t i = 0; i < nr; i++)
 		pages[i] = map->data + i * map->pages / nr * getpagesize();
@@ -287,12 +277,11 @@ static void observe_placement(const struct mapping *map, struct meta *facts)
 	for (size_t i = 0; i < nr; i++)
 		if (nodes[i] >= 0 && nodes[i] < NODE_BITS)
 			on_node[nodes[i]]++;
-	for (int node = 0; node < NODE_BITS && len < sizeof(text); node++)
+	for (int node = 0; node < NODE_BITS; node++)
 		if (on_node[node])
-			len += snprintf(text + len, sizeof(text) - len,
-					"%s%d:%u", len ? "," : "", node,
-					on_node[node]);
-	meta_text(facts, "sampled_pages_by_node", len ? text : NULL);
+			phrase_join(&text, ",",
+				    short_text("%d:%u", node, on_node[node]).s);
+	meta_text(facts, "sampled_pages_by_node", *text.s ? text.s : NULL);
 }
 
 void mapping_observe(const struct mapping *map, struct meta *facts)

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The probes' JSON Lines; Documentation/reference/jitter-output.rst has the format. */
-#include <stdlib.h>
-#include <string.h>
 
 #include "jitter/run.h"
 #include "output/table.h"
@@ -170,8 +168,7 @@ static json_object *culprits_new(const struct jitter_explanation *explanation,
 {
 	json_object *culprits = json_object_new_array();
 
-	for (size_t i = 0; i < explanation->culprits.len; i++) {
-		const struct culprit *culprit = &explanation->culprits.item[i];
+	for_each_culprit(culprit, &explanation->culprits) {
 		json_object *entry;
 
 		if (tasks != (culprit->kind == CULPRIT_TASK))
@@ -190,7 +187,6 @@ static void set_explanation(json_object *record, const struct jitter_span *span)
 {
 	const struct jitter_explanation *explanation = &span->explanation;
 	json_object *explain = json_child(record, "explain"), *parts;
-	char rest[24];
 
 	json_set_u64(explain, "gap_ns", span->gap_ns);
 	parts = json_child(explain, "parts_ns");
@@ -198,8 +194,8 @@ static void set_explanation(json_object *record, const struct jitter_span *span)
 		json_set_known(parts, jitter_part_names[i],
 			       explanation->measured & 1U << i,
 			       explanation->ns[i]);
-	snprintf(rest, sizeof(rest), "%" PRId64, jitter_span_unexplained(span));
-	json_set_text(explain, "unexplained_ns", rest);
+	json_set_text(explain, "unexplained_ns",
+		      short_text("%" PRId64, jitter_span_unexplained(span)).s);
 	json_set_known(explain, "steal_ns", explanation->has_steal,
 		       explanation->steal_ns);
 	json_set(explain, "culprits", culprits_new(explanation, false));
@@ -212,7 +208,6 @@ static void set_explanation(json_object *record, const struct jitter_span *span)
 static void set_span(json_object *record, const struct jitter_run *run,
 		     const struct jitter_span *span)
 {
-
 	set_quality(record, span->flaws);
 	if (run->config.tool == JITTER_CPU) {
 		json_object *gaps = json_child(record, "gaps");

@@ -3,11 +3,8 @@
  * The probes' tables. Rows appear as windows close, so widths are fixed. No
  * field holds a blank, and every line that is not a row starts with '#'.
  */
-#include <math.h>
-#include <string.h>
 
 #include "jitter/run.h"
-#include "util/text.h"
 
 #define COMPACT "%9s %4s %11s %8s %10s %9s %9s %10s %7s %6s %-11s %4s"
 #define DETAILS " %-18s %-28s %4s %10s %9s %11s"
@@ -38,20 +35,13 @@ static struct phrase word(const char *text)
 
 static struct short_text number(bool known, uint64_t value)
 {
-	struct short_text out = { "NA" };
-
-	if (known)
-		snprintf(out.s, sizeof(out.s), "%" PRIu64, value);
-	return out;
+	return known ? short_text("%" PRIu64, value) : short_text("NA");
 }
 
 static struct short_text decimal(double value, int places)
 {
-	struct short_text out = { "NA" };
-
-	if (isfinite(value))
-		snprintf(out.s, sizeof(out.s), "%.*f", places, value);
-	return out;
+	return isfinite(value) ? short_text("%.*f", places, value) :
+				 short_text("NA");
 }
 
 static struct short_text seconds(uint64_t ns, int places)
@@ -72,25 +62,22 @@ static struct short_text quantile(const struct jitter_stats *stats, double q)
 /* "irq:36:virtio1-req.0", "softirq:3:NET_RX", "napi:eth0" */
 static struct phrase source(const struct jitter_key *key)
 {
-	char text[JITTER_NAME_BYTES + 32] = "NA";
-
-	if (key && key->kind == JITTER_DEVICE)
-		snprintf(text, sizeof(text), "napi:%s", key->name);
-	else if (key && key->kind != JITTER_NO_SOURCE)
-		snprintf(text, sizeof(text), "%s:%d:%s",
-			 jitter_kind_names[key->kind], key->number, key->name);
-	return word(text);
+	if (!key || key->kind == JITTER_NO_SOURCE)
+		return phrase("NA");
+	if (key->kind == JITTER_DEVICE)
+		return word(phrase("napi:%s", key->name).s);
+	return word(phrase("%s:%d:%s", jitter_kind_names[key->kind],
+			   key->number, key->name)
+			    .s);
 }
 
 static struct phrase quality(unsigned int flaws)
 {
-	struct phrase out = { "ok" };
-	char *at = out.s;
+	struct phrase out = phrase("%s", flaws ? "" : "ok");
 
 	for (int i = 0; i < JITTER_NR_FLAWS; i++)
 		if (flaws & 1U << i)
-			at = stpcpy(stpcpy(at, at == out.s ? "" : ","),
-				    jitter_flaws[i].name);
+			phrase_join(&out, ",", jitter_flaws[i].name);
 	return out;
 }
 
@@ -381,15 +368,15 @@ static void print_culprits(const struct jitter_run *run, enum jitter_part part,
 
 	for (size_t i = 0; left && i < explanation->culprits.len; i++) {
 		const struct culprit *culprit = &explanation->culprits.item[i];
-		char label[32], name[sizeof(struct phrase)];
+		char name[sizeof(struct phrase)];
 
 		if (culprit->cat != (int)part ||
 		    tasks != (culprit->kind == CULPRIT_TASK))
 			continue;
-		snprintf(label, sizeof(label), "  %s",
-			 culprit_kinds[culprit->kind].name);
-		print_share(run, label, culprit->samples ? "~" : "",
-			    (int64_t)culprit->ns);
+		print_share(
+			run,
+			short_text("  %s", culprit_kinds[culprit->kind].name).s,
+			culprit->samples ? "~" : "", (int64_t)culprit->ns);
 		fprintf(run->out, "  %s\n",
 			text_safe(name, sizeof(name), culprit->name));
 		left--;

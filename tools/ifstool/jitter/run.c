@@ -1,9 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <errno.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "jitter/run.h"
@@ -95,8 +90,7 @@ static int written(struct jitter_run *run, int ret)
 {
 	if (ret)
 		jitter_fail(
-			run, ret, "cannot write the output: %s%s",
-			strerror(-ret),
+			run, ret, "cannot write the output: %m%s",
 			ret == -EPIPE ?
 				"; bound a run with --duration or --samples" :
 				"");

@@ -3,10 +3,6 @@
 #ifndef JITTER_RUN_H
 #define JITTER_RUN_H
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <stdio.h>
-
 #include "model/culprit.h"
 #include "model/meta.h"
 #include "util/text.h"

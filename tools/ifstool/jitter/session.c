@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <sched.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
 
@@ -69,7 +68,7 @@ int session_pin(struct jitter_run *run)
 static void file_fact(struct meta *facts, const char *name, const char *path,
 		      const char *key)
 {
-	struct buffer buf = {};
+	SCOPED_BUFFER(buf);
 	char *text = file_read(path, &buf) ? NULL : strstr(buf.data, key);
 
 	if (text) {
@@ -78,7 +77,6 @@ static void file_fact(struct meta *facts, const char *name, const char *path,
 		text[strcspn(text, "\n")] = '\0';
 	}
 	meta_text(facts, name, text);
-	buffer_free(&buf);
 }
 
 static void describe_host(struct meta *host)

@@ -1,12 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/perf_event.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <time.h>
-#include <unistd.h>
 
 #include "jitter/probe.h"
 #include "util/file.h"
@@ -87,7 +82,7 @@ int switches_open(int cpu, struct switches **out)
 static const char *name_of(struct switches *s, uint32_t tid)
 {
 	struct task_name *name = &s->names[tid % NR_NAMES];
-	struct buffer buf = {};
+	SCOPED_BUFFER(buf);
 
 	if (!tid)
 		return "(outside our pid namespace)";
@@ -100,7 +95,6 @@ static const char *name_of(struct switches *s, uint32_t tid)
 	else
 		snprintf(name->comm, sizeof(name->comm), "%.*s",
 			 (int)buf.len - 1, buf.data);
-	buffer_free(&buf);
 	return name->comm;
 }
 

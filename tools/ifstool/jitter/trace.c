@@ -1,16 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <fcntl.h>
 #include <glob.h>
 #include <linux/magic.h>
 #include <mntent.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/vfs.h>
 #include <traceevent/kbuffer.h>
 #include <tracefs.h>
-#include <unistd.h>
 
 #include "jitter/trace.h"
 #include "util/child.h"
@@ -94,8 +89,8 @@ static int find_tracefs(struct trace *trace, const char *dir,
 			"tracefs is not mounted; as root, run 'mount -t tracefs nodev /sys/kernel/tracing'");
 	if (statfs(trace->dir, &fs))
 		return reason_set(why, -errno,
-				  "%s: %s; give --tracefs a mount of tracefs",
-				  trace->dir, strerror(errno));
+				  "%s: %m; give --tracefs a mount of tracefs",
+				  trace->dir);
 	if (fs.f_type != TRACEFS_MAGIC)
 		return reason_set(
 			why, -ENOTSUP,
@@ -110,22 +105,14 @@ static int find_tracefs(struct trace *trace, const char *dir,
  */
 static void sweep_stale(const struct trace *trace)
 {
-	glob_t found;
+	uint64_t pid;
 
-	if (glob(sysroot_path("%s/instances/" INSTANCE_PREFIX "*", trace->dir).s,
-		 0, NULL, &found))
-		return;
-	for (size_t i = 0; i < found.gl_pathc; i++) {
-		uint64_t pid;
-
-		if (parse_u64(strrchr(found.gl_pathv[i], '-') + 1, &pid) ||
-		    pid > INT_MAX)
-			continue;
-		if ((pid_t)pid == getpid() ||
-		    (kill((pid_t)pid, 0) && errno == ESRCH))
-			rmdir(found.gl_pathv[i]);
-	}
-	globfree(&found);
+	for_each_path(found, trace->dir, "instances/" INSTANCE_PREFIX "*")
+		if (!parse_u64(strrchr(found.name, '-') + 1, &pid) &&
+		    pid <= INT_MAX &&
+		    ((pid_t)pid == getpid() ||
+		     (kill((pid_t)pid, 0) && errno == ESRCH)))
+			rmdir(found.path);
 }
 
 static int remove_instance(void *arg)
@@ -134,7 +121,7 @@ static int remove_instance(void *arg)
 	int tries = REMOVE_TRIES;
 
 	/* Stops the overhead even if someone else holds the instance open. */
-	file_write(sysroot_path("%s/events/enable", trace->path).s, "0");
+	file_write(path_of("%s/events/enable", trace->path).s, "0");
 	while (rmdir(trace->path) && errno != ENOENT) {
 		if (errno != EBUSY || !--tries)
 			return -errno;
@@ -158,23 +145,19 @@ static int create_instance(struct trace *trace, struct reason *why)
 		err = -EEXIST;
 	}
 	err = err ?: janitor_start(&trace->janitor, remove_instance, trace);
-	if (err)
-		reason_set(
-			why, err, "cannot create the trace instance %s: %s%s",
-			trace->path, strerror(-err),
-			err == -EACCES || err == -EPERM ? "; run as root" : "");
-	return err;
+	return reason_if(why, err, "cannot create the trace instance %s: %m%s",
+			 trace->path,
+			 err == -EACCES || err == -EPERM ? "; run as root" :
+							   "");
 }
 
 static int set_control(const struct trace *trace, const char *file,
 		       const char *value, struct reason *why)
 {
-	int err = file_write(sysroot_path("%s/%s", trace->path, file).s, value);
+	int err = file_write(path_of("%s/%s", trace->path, file).s, value);
 
-	if (err)
-		reason_set(why, err, "cannot set %s to %s in %s: %s", file,
-			   value, trace->path, strerror(-err));
-	return err;
+	return reason_if(why, err, "cannot set %s to %s in %s: %m", file, value,
+			 trace->path);
 }
 
 static int size_buffers(const struct trace *trace,
@@ -250,7 +233,7 @@ static int add_event(struct trace *trace, const struct event_spec *spec,
 	trace->layouts[trace->nr_layouts++] = layout;
 	return set_control(
 		trace,
-		sysroot_path("events/%s/%s/enable", spec->system, spec->event).s,
+		path_of("events/%s/%s/enable", spec->system, spec->event).s,
 		"1", why);
 }
 
@@ -342,11 +325,10 @@ int trace_close(struct trace *trace, struct reason *why)
 	}
 	if (err == -ECHILD)
 		err = remove_instance(trace);
-	if (err)
-		reason_set(
-			why, err,
-			"cannot remove the trace instance %s: %s; close what reads it, then rmdir it",
-			trace->path, strerror(-err));
+	reason_if(
+		why, err,
+		"cannot remove the trace instance %s: %m; close what reads it, then rmdir it",
+		trace->path);
 	tep_free(trace->tep);
 	free(trace);
 	return err;
@@ -404,14 +386,13 @@ int trace_cpu_next(struct trace_cpu *reader, struct irq_event *event)
 int trace_cpu_lost(struct trace_cpu *reader, uint64_t *lost)
 {
 	uint64_t total = reader->lost;
-	struct buffer buf = {};
-	int err = file_read(sysroot_path("%s/per_cpu/cpu%d/stats",
-					 reader->trace->path, reader->cpu)
+	SCOPED_BUFFER(buf);
+	int err = file_read(path_of("%s/per_cpu/cpu%d/stats",
+				    reader->trace->path, reader->cpu)
 				    .s,
 			    &buf);
 
 	err = err ?: trace_stats_lost(buf.data, &total);
-	buffer_free(&buf);
 	*lost = sub_or_zero(total, reader->lost);
 	reader->lost = total;
 	return err;

@@ -5,7 +5,6 @@
 
 #include "jitter/run.h"
 #include "util/cpulist.h"
-#include "util/text.h"
 
 /* One trace record of interrupt work on a CPU. */
 enum irq_event_type {

@@ -1,8 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <errno.h>
-#include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "model/culprit.h"
 
@@ -137,4 +133,14 @@ void culprits_free(struct culprits *table)
 	culprits_clear(table);
 	free(table->item);
 	*table = (struct culprits){};
+}
+
+const char *softirq_name(uint64_t vector)
+{
+	static const char *const names[] = { "HI",	"TIMER", "NET_TX",
+					     "NET_RX",	"BLOCK", "IRQ_POLL",
+					     "TASKLET", "SCHED", "HRTIMER",
+					     "RCU" };
+
+	return vector < ARRAY_SIZE(names) ? names[vector] : NULL;
 }

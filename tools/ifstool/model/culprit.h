@@ -32,6 +32,9 @@ struct kind_info {
 
 extern const struct kind_info culprit_kinds[];
 
+/* "NET_RX" for 3; NULL for a vector that Linux does not have. */
+const char *softirq_name(uint64_t vector);
+
 /* Returns the kind or -ENOENT. */
 int culprit_kind_find(const char *name);
 

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Differences between readings, and sums of those differences. */
-#include <stdlib.h>
-#include <string.h>
 
 #include "model/snapshot.h"
 
@@ -212,8 +210,7 @@ static int add_extras(struct snapshot *sum, const struct snapshot *delta)
 {
 	size_t hint = 0;
 
-	for (size_t i = 0; i < delta->nr_extras; i++) {
-		const struct extra *more = &delta->extra[i];
+	array_for_each(more, delta->extra, delta->nr_extras) {
 		struct extra *e = snapshot_match_extra(sum, more, &hint);
 
 		if (e) {
@@ -268,9 +265,7 @@ static void settle_blame(struct snapshot *s, int cat)
 	if (known_ns > blame->total_ns)
 		scale = blame->total_ns / known_ns;
 	left_ns = blame->total_ns;
-	for (size_t i = 0; i < s->culprits.len; i++) {
-		struct culprit *c = &s->culprits.item[i];
-
+	for_each_culprit(c, &s->culprits) {
 		if (c->cat != cat)
 			continue;
 		c->ns = shrink(c->ns, scale, left_ns);

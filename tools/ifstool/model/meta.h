@@ -3,8 +3,6 @@
 #ifndef MODEL_META_H
 #define MODEL_META_H
 
-#include <inttypes.h>
-
 #include "util/text.h"
 
 /* Why a recording ended before its time: a signal's name, or META_REMOVED. */

@@ -1,15 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <math.h>
-#include <stdio.h>
-#include <string.h>
 
 #include "model/metric.h"
-#include "util/text.h"
 
 #define PERCENT "percent"
 #define OWN_BYTES "own_bytes_per_s"
 #define VIA "via:" /* then status:scope:backend */
-#define KEY_MAX 256
 
 const struct metric_info metric_info[METRIC_NR] = {
 	[METRIC_NETP] = { "netp", "B/s", "bytes_per_s",
@@ -49,23 +44,21 @@ struct short_text metric_text(enum metric_id id, double value)
 	static const char *const prefixes[] = { "", "k", "M", "G", "T" };
 	const char *unit = metric_info[id].unit;
 	bool scaled = unit[0] == 'B' || id == METRIC_LLCMR;
-	struct short_text text = { "-" };
 	size_t step = 0;
 
 	if (isnan(value))
-		return text;
+		return short_text("-");
 	while (scaled && value >= 999.5 && step + 1 < ARRAY_SIZE(prefixes)) {
 		value /= 1000;
 		step++;
 	}
-	snprintf(text.s, sizeof(text.s), "%.*f%s%s%s%s",
-		 value >= 99.95 ? 0 :
-		 value >= 9.995 ? 1 :
-		 scaled		? 2 :
-				  3,
-		 value, unit[0] == 'B' ? " " : "", prefixes[step],
-		 unit[0] == 'B' ? "" : " ", unit);
-	return text;
+	return short_text("%.*f%s%s%s%s",
+			  value >= 99.95 ? 0 :
+			  value >= 9.995 ? 1 :
+			  scaled	 ? 2 :
+					   3,
+			  value, unit[0] == 'B' ? " " : "", prefixes[step],
+			  unit[0] == 'B' ? "" : " ", unit);
 }
 
 double metric_round(double value)
@@ -75,36 +68,33 @@ double metric_round(double value)
 
 int metric_find(const char *name)
 {
-	for (int id = 0; id < METRIC_NR; id++)
-		if (!strcasecmp(name, metric_info[id].name))
-			return id;
-	return -ENOENT;
+	return table_find(metric_info, name);
 }
 
 static int store_gauge(struct snapshot *s, int id, const char *key,
 		       double value)
 {
-	char name[KEY_MAX];
-
 	if (!isfinite(value))
 		return 0;
-	snprintf(name, sizeof(name), "%s.%s", metric_info[id].name, key);
-	return snapshot_add_gauge(s, EXTRA_INTP, name, value);
+	return snapshot_add_gauge(
+		s, EXTRA_INTP, short_text("%s.%s", metric_info[id].name, key).s,
+		value);
 }
 
 static int store_one(struct snapshot *s, int id, const struct metric_value *v)
 {
-	char via[64];
-
 	if (isnan(v->value) && isnan(v->own_bytes_per_s))
 		return 0;
-	snprintf(via, sizeof(via), VIA "%s:%s:%s",
-		 v->degraded ? "degraded" : "ok", metric_scope(v), v->backend);
 	if (store_gauge(s, id, PERCENT, round(v->percent * 1e3) / 1e3) ||
 	    store_gauge(s, id, metric_info[id].key, metric_round(v->value)) ||
 	    store_gauge(s, id, OWN_BYTES, round(v->own_bytes_per_s)))
 		return -ENOMEM;
-	return store_gauge(s, id, via, 1);
+	return store_gauge(s, id,
+			   short_text(VIA "%s:%s:%s",
+				      v->degraded ? "degraded" : "ok",
+				      metric_scope(v), v->backend)
+				   .s,
+			   1);
 }
 
 int metric_store(struct snapshot *s, const struct metric_value *values)
@@ -151,9 +141,7 @@ bool metric_load(const struct snapshot *span, struct metric_value *values)
 
 	for (int id = 0; id < METRIC_NR; id++)
 		metric_clear(&values[id]);
-	for (size_t i = 0; i < span->nr_extras; i++) {
-		const struct extra *e = &span->extra[i];
-
+	array_for_each(e, span->extra, span->nr_extras) {
 		if (!e->gauge || !e->count || strcmp(e->group, EXTRA_INTP) != 0)
 			continue;
 		for (int id = 0; id < METRIC_NR; id++) {
@@ -169,8 +157,7 @@ size_t metric_busiest(const struct snapshot *span, const char *group,
 {
 	size_t nr = 0;
 
-	for (size_t i = 0; i < span->nr_extras; i++) {
-		const struct extra *e = &span->extra[i];
+	array_for_each(e, span->extra, span->nr_extras) {
 		const char *name = text_after(e->name, IRQ_EXTRA_SOURCE);
 		size_t at;
 

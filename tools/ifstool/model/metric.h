@@ -4,7 +4,6 @@
 #define MODEL_METRIC_H
 
 #include "model/snapshot.h"
-#include "util/text.h"
 
 /* The groups of a snapshot's extras. */
 #define EXTRA_INTP "intp"

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Building, copying and searching snapshots. The arithmetic is in delta.c. */
-#include <stdlib.h>
-#include <string.h>
 
 #include "model/snapshot.h"
 
@@ -192,4 +190,11 @@ bool snapshot_stolen_at_least(const struct snapshot *s)
 		    snapshot_at_least(s, cat))
 			return true;
 	return false;
+}
+
+void snapshot_delete(struct snapshot *s)
+{
+	if (s)
+		snapshot_free(s);
+	free(s);
 }

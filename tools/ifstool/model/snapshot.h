@@ -81,6 +81,8 @@ struct snapshot {
 /* Empties it but keeps its memory. */
 void snapshot_clear(struct snapshot *s);
 void snapshot_free(struct snapshot *s);
+/* For one from calloc(). Accepts NULL. */
+void snapshot_delete(struct snapshot *s);
 int snapshot_copy(struct snapshot *to, const struct snapshot *from);
 
 /*

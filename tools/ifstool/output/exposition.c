@@ -1,11 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "output/exposition.h"
-#include "util/text.h"
 
 #define PLAIN \
 	"abcdefghijklmnopqrstuvwxyz0123456789/-_.+ABCDEFGHIJKLMNOPQRSTUVWXYZ"

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <math.h>
-#include <stdlib.h>
 
 #include "output/table.h"
-#include "util/text.h"
 
 json_object *json_u64(uint64_t value)
 {

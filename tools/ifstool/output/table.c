@@ -1,10 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <errno.h>
-#include <inttypes.h>
 #include <libsmartcols.h>
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "output/table.h"
 

@@ -4,7 +4,6 @@
 #define OUTPUT_TABLE_H
 
 #include <json-c/json.h>
-#include <stdio.h>
 
 #include "util/text.h"
 

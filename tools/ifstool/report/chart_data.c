@@ -2,13 +2,6 @@
 #include "model/category.h"
 #include "report/parts.h"
 
-#include <errno.h>
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "compare/result.h"
-
 #define TAIL_STEP 1.1
 #define DIFFERENCE_MAX_COLUMNS 160
 /* openEuler prints edges to three digits: a sliver this thin is not a real overlap. */

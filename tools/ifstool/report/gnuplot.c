@@ -2,10 +2,6 @@
 /* Lays the sheet out from the top: verdict, table, then rows of panels. */
 #include "report/report.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "compare/words.h"
 #include "report/parts.h"
 
@@ -61,12 +57,11 @@ static void put_verdict(struct sheet *sheet, const struct result *result)
 	sheet->top += LINE_HEIGHT / 2;
 	for (size_t i = 0; i < headline.nr_lines; i++)
 		put_line(sheet, "", headline.line[i].s);
-	for (size_t i = 0; i < gate->nr_checks; i++) {
-		snprintf(text, sizeof(text), "%s: %s",
-			 gate_result_name(gate->checks[i].verdict),
-			 text_check(gate, &gate->checks[i]).s);
-		put_line(sheet, "", text);
-	}
+	array_for_each(check, gate->checks, gate->nr_checks)
+		put_line(sheet, "",
+			 phrase("%s: %s", gate_result_name(check->verdict),
+				text_check(gate, check).s)
+				 .s);
 	for (int side = 0; side < all->nr_sides; side++) {
 		const struct run_set *set = &sheet->subject->side[side];
 
@@ -78,11 +73,12 @@ static void put_verdict(struct sheet *sheet, const struct result *result)
 			 all->path[side], text_extent(set).s);
 		put_line(sheet, "tc rgb '#5b6472'", text);
 	}
-	snprintf(text, sizeof(text),
-		 "Of %zu cgroups, this one lost most. Choose another with -G.",
-		 all->nr_subjects);
 	if (all->nr_subjects > 1)
-		put_line(sheet, "tc rgb '#8a6100'", text);
+		put_line(
+			sheet, "tc rgb '#8a6100'",
+			phrase("Of %zu cgroups, this one lost most. Choose another with -G.",
+			       all->nr_subjects)
+				.s);
 	for (size_t i = 0; i < min_u64(all->nr_notes, RUNS_MAX_NOTES); i++)
 		put_line(sheet, "tc rgb '#8a6100'", all->notes[i]);
 }
@@ -136,12 +132,9 @@ static void put_table(struct sheet *sheet, const struct comparison *cmp)
 static void put_heading(struct sheet *sheet, const char *name,
 			const char *about)
 {
-	char text[512];
-
-	snprintf(text, sizeof(text), "%s%s%s", name, about ? ": " : "",
-		 about ?: "");
 	sheet->top += LINE_HEIGHT;
-	put_line(sheet, "font 'sans Bold,11'", text);
+	put_line(sheet, "font 'sans Bold,11'",
+		 phrase("%s%s%s", name, about ? ": " : "", about ?: "").s);
 }
 
 static bool counted_any(const struct subject *subject, const char *name)

@@ -1,9 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "compare/result.h"
 #include "compare/words.h"
 #include "report/parts.h"
 

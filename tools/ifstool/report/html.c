@@ -2,12 +2,8 @@
 /* The verdict and the tables are plain HTML; scripts only add the charts. */
 #include "report/report.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "compare/words.h"
 #include "report/parts.h"
-#include "util/text.h"
 
 /* Leaves room under 2 MB for the scripts and the tables. */
 #define DATA_MAX_BYTES 1500000

@@ -3,11 +3,7 @@
  * The numbers that assets/page.js draws. Long arrays are packed into strings:
  * "3 z2 ? 5" is 3, two zeros, an unknown and 5.
  */
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "compare/result.h"
 #include "output/table.h"
 #include "report/parts.h"
 

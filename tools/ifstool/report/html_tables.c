@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <math.h>
-#include <string.h>
 
-#include "compare/result.h"
 #include "compare/words.h"
 #include "report/parts.h"
 
@@ -310,9 +307,7 @@ static void beside_table(const struct html_page *sheet)
 {
 	bool begun = false;
 
-	for (size_t i = 0; i < sheet->cmp->nr_changes; i++) {
-		const struct change *change = &sheet->cmp->changes[i];
-
+	array_for_each(change, sheet->cmp->changes, sheet->cmp->nr_changes) {
 		if (change->series->kind == SERIES_LATENCY || change->minor)
 			continue;
 		if (!begun)

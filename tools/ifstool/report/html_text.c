@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdarg.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "report/parts.h"
-#include "util/text.h"
 
 static void put_escaped(FILE *out, const char *text)
 {

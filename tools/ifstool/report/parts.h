@@ -3,8 +3,6 @@
 #ifndef REPORT_PARTS_H
 #define REPORT_PARTS_H
 
-#include <stdio.h>
-
 #include "compare/result.h"
 #include "compare/runs.h"
 

@@ -3,8 +3,6 @@
 #ifndef REPORT_REPORT_H
 #define REPORT_REPORT_H
 
-#include <stdio.h>
-
 #include "compare/result.h"
 #include "util/file.h"
 

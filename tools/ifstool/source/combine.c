@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A source made of others: each category comes from the first that has it. */
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "source/source.h"
 

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <string.h>
 
-#include "model/meta.h"
 #include "source/source.h"
 #include "util/cpulist.h"
-#include "util/file.h"
 
 /* A fact that cannot be read is left out. */
 static void describe_file(struct meta *meta, const char *key, const char *path)
@@ -17,13 +14,12 @@ static void describe_file(struct meta *meta, const char *key, const char *path)
 
 int source_describe_boot(bool show, struct meta *meta)
 {
-	struct buffer text = {};
+	SCOPED_BUFFER(text);
 	int err = 0;
 
 	if (!file_read(sysroot_path("/proc/cmdline").s, &text))
 		err = secret_record(meta, SECRET_CMDLINE,
 				    strsep(&(char *){ text.data }, "\n"), show);
-	buffer_free(&text);
 	return err;
 }
 

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdlib.h>
-#include <string.h>
 
 #include "cgroup/private.h"
-#include "model/snapshot.h"
 #include "source/sampler.h"
 
 /* Values of own_time.v2_name that are no cgroup's name. */

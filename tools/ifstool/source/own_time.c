@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdlib.h>
 
-#include "model/snapshot.h"
 #include "source/sampler.h"
 
 static struct own_time *find_above(const struct own_time *own)
@@ -13,13 +11,6 @@ static struct own_time *find_above(const struct own_time *own)
 			return above;
 	}
 	return NULL;
-}
-
-static void discard(struct snapshot *owed)
-{
-	if (owed)
-		snapshot_free(owed);
-	free(owed);
 }
 
 static int subtract(const struct own_time *own, struct snapshot *from,
@@ -69,7 +60,7 @@ static int pass_debt(struct own_time *from, struct own_time *to)
 
 	from->owed = NULL;
 	err = owed && to ? own_time_take(to, owed) : 0;
-	discard(owed);
+	snapshot_delete(owed);
 	return err;
 }
 
@@ -102,6 +93,6 @@ int own_time_step_aside(struct own_time *own)
 
 void own_time_free(struct own_time *own)
 {
-	discard(own->owed);
+	snapshot_delete(own->owed);
 	free(own->v2_name);
 }

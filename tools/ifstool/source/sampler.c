@@ -1,12 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdlib.h>
-#include <string.h>
 
 #include "cgroup/path.h"
-#include "cgroup/target.h"
-#include "model/snapshot.h"
 #include "source/sampler.h"
-#include "util/file.h"
 
 #define MAX_WARNINGS 3
 
@@ -89,14 +84,6 @@ static void release_interval(struct watched *cg)
 	cg->books.span = NULL;
 }
 
-static void drop_origin(struct watched *cg)
-{
-	if (cg->origin)
-		snapshot_free(cg->origin);
-	free(cg->origin);
-	cg->origin = NULL;
-}
-
 static void unwatch(struct sampler *s, struct target *target, bool gone)
 {
 	struct watched *cg = target->priv;
@@ -109,7 +96,7 @@ static void unwatch(struct sampler *s, struct target *target, bool gone)
 		s->hooks.drop(s->hooks.ctx, cg, gone);
 	s->source.ops->remove(&s->source, cg->handle);
 	release_interval(cg);
-	drop_origin(cg);
+	snapshot_delete(cg->origin);
 	own_time_free(&cg->books);
 	snapshot_free(&cg->now);
 	free(cg);
@@ -256,9 +243,7 @@ static int name_own_culprits(struct sampler *s, struct watched *cg,
 		own->cat[cat].blame->unknown_ns =
 			(int64_t)own->cat[cat].total_ns;
 	}
-	for (size_t i = 0; i < own->culprits.len; i++) {
-		struct culprit *c = &own->culprits.item[i];
-
+	for_each_culprit(c, &own->culprits) {
 		if (own->cat[c->cat].blamed)
 			own->cat[c->cat].blame->unknown_ns -= (int64_t)c->ns;
 		if (is_own_task(cg, c, inner))
@@ -339,7 +324,8 @@ static int count_from_origin(struct sampler *s, struct watched *cg)
 	if (snapshot_delta(since, &cg->now, cg->origin))
 		return -ENOMEM;
 	if (since->resets) {
-		drop_origin(cg);
+		snapshot_delete(cg->origin);
+		cg->origin = NULL;
 		return 0;
 	}
 	since->wrap32 = wrap32;

@@ -3,11 +3,7 @@
 #ifndef SOURCE_SAMPLER_H
 #define SOURCE_SAMPLER_H
 
-#include "cgroup/target.h"
-#include "model/meta.h"
-#include "model/snapshot.h"
 #include "source/source.h"
-#include "util/options.h"
 
 /*
  * Divides each round's time among the followed cgroups, so that every

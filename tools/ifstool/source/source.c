@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The list of sources, and the choice among them. */
-#include <string.h>
 
 #include "source/source.h"
 
@@ -37,7 +36,7 @@ int source_read(struct source *src, struct snapshot *out, struct reason *why)
 
 	snapshot_clear(out);
 	if (err)
-		return reason_set(why, err, "%s", strerror(-err));
+		return reason_set(why, err, "%m");
 	return src->ops->read(src, src->attached, out, why);
 }
 
@@ -83,7 +82,7 @@ static int try_source(struct source *src, const struct source_ops *ops,
 	if (err)
 		source_close(src);
 	if (err && !why->text[0])
-		reason_set(why, err, "%s", strerror(-err));
+		reason_set(why, err, "%m");
 	return err;
 }
 

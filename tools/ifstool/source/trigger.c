@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <ctype.h>
-#include <string.h>
 
 #include "source/source.h"
 #include "util/parse.h"
-#include "util/text.h"
 
 #define TRIGGER_MAX_LEN 80
 #define TRIGGER_MAX_NS (3600 * NSEC_PER_SEC)

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <math.h>
-#include <string.h>
 
 #include "top/top.h"
 

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #define NCURSES_WIDECHAR 1
 #include <curses.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
-#include <unistd.h>
 #include <wchar.h>
 
 #include "top/screen.h"

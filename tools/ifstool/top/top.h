@@ -3,8 +3,6 @@
 #ifndef TOP_TOP_H
 #define TOP_TOP_H
 
-#include <limits.h>
-
 #include "explain/explain.h"
 #include "feed/tree.h"
 

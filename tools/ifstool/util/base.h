@@ -1,17 +1,27 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Small definitions that every file may need. */
+/* What every file may need: the C library's common headers, and small helpers. */
 #ifndef UTIL_BASE_H
 #define UTIL_BASE_H
 
+#include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
+#include <math.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #define ARRAY_SIZE(a) (sizeof(a) / sizeof((a)[0]))
 #define __printf(fmt, args) __attribute__((format(printf, fmt, args)))
 #define __constructor __attribute__((constructor))
+#define __cleanup(fn) __attribute__((cleanup(fn)))
 
 #define NSEC_PER_USEC UINT64_C(1000)
 #define NSEC_PER_MSEC UINT64_C(1000000)
@@ -40,9 +50,10 @@ static inline uint64_t sub_or_zero(uint64_t a, uint64_t b)
 		 array_grow(&(items), &(cap), want, sizeof(typeof(*(items)))))
 int array_grow(void *items, size_t *cap, size_t want, size_t size);
 
-/* Appends @item. Like array_reserve(), it gives 0 or -ENOMEM. */
-#define array_push(items, len, cap, item) \
-	(array_reserve(items, cap, (len) + 1) ?: ((items)[(len)++] = (item), 0))
+/* Appends one. Like array_reserve(), it gives 0 or -ENOMEM. */
+#define array_push(items, len, cap, ...)         \
+	(array_reserve(items, cap, (len) + 1) ?: \
+		 ((items)[(len)++] = (__VA_ARGS__), 0))
 
 /* @p points to each item in turn. The array must not move meanwhile. */
 #define array_for_each(p, items, len) \

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/child.h"
 
-#include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 static _Noreturn void wait_and_execute(int gate, char **argv,
 				       const sigset_t *mask)

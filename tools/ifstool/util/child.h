@@ -4,7 +4,6 @@
 #define UTIL_CHILD_H
 
 #include <signal.h>
-#include <sys/types.h>
 
 #include "util/base.h"
 

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <string.h>
 
 #include "util/cpulist.h"
 #include "util/file.h"
@@ -44,13 +43,12 @@ int cpulist_parse(const char *text, struct cpulist *cpus)
 
 int cpulist_online(struct cpulist *cpus)
 {
-	struct buffer buf = {};
+	SCOPED_BUFFER(buf);
 	int err;
 
 	err = file_read(sysroot_path("/sys/devices/system/cpu/online").s, &buf);
 	if (!err)
 		err = cpulist_parse(buf.data, cpus);
-	buffer_free(&buf);
 	return err;
 }
 

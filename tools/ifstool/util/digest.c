@@ -1,13 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The machine's id would not do as the key: logs and images carry it around. */
-#include <fcntl.h>
 #include <nettle/base16.h>
 #include <nettle/hmac.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "util/digest.h"
 #include "util/file.h"

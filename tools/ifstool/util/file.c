@@ -1,12 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <fcntl.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <unistd.h>
 #include <zlib.h>
 
 #include "util/file.h"
@@ -70,22 +64,19 @@ int file_read(const char *path, struct buffer *buf)
 
 struct phrase file_line(const char *path)
 {
-	struct buffer buf = {};
+	SCOPED_BUFFER(buf);
 	const char *text = file_read(path, &buf) ? "" : buf.data;
-	struct phrase line = phrase("%.*s", (int)strcspn(text, "\n"), text);
 
-	buffer_free(&buf);
-	return line;
+	return phrase("%.*s", (int)strcspn(text, "\n"), text);
 }
 
 int file_read_u64(const char *path, uint64_t *value)
 {
-	struct buffer buf = {};
+	SCOPED_BUFFER(buf);
 	int err = file_read(path, &buf);
 
 	if (!err)
 		err = parse_u64(strsep(&(char *){ buf.data }, "\n"), value);
-	buffer_free(&buf);
 	return err;
 }
 
@@ -104,9 +95,10 @@ struct phrase file_head(const char *path)
 	return head;
 }
 
-size_t dir_list(const char *dir, const char *pattern, glob_t *list)
+struct dir_listing dir_list(const char *dir, const char *pattern)
 {
 	char quoted[3 * PATH_MAX], *end = quoted;
+	struct dir_listing list = {};
 
 	for (size_t i = 0; dir[i] && i < PATH_MAX; i++) {
 		if (strchr("*?[{\\", dir[i]))
@@ -116,8 +108,22 @@ size_t dir_list(const char *dir, const char *pattern, glob_t *list)
 	/* Each alternative in leading braces brings its own slash. */
 	snprintf(end, PATH_MAX, "%s%s", strchr("/{", *pattern) ? "" : "/",
 		 pattern);
-	*list = (glob_t){};
-	return glob(quoted, GLOB_BRACE, NULL, list) ? 0 : list->gl_pathc;
+	glob(quoted, GLOB_BRACE, NULL, &list.all);
+	return list;
+}
+
+bool dir_next(struct dir_listing *list)
+{
+	if (list->next == list->all.gl_pathc)
+		return false;
+	list->path = list->all.gl_pathv[list->next++];
+	list->name = basename(list->path);
+	return true;
+}
+
+void dir_free(struct dir_listing *list)
+{
+	globfree(&list->all);
 }
 
 int file_write(const char *path, const char *text)
@@ -175,17 +181,14 @@ const char *sysroot(void)
 	return root.s;
 }
 
-struct path sysroot_path(const char *fmt, ...)
+struct path path_of(const char *fmt, ...)
 {
-	size_t len = strlen(root.s);
 	struct path path;
 	va_list args;
 
-	memcpy(path.s, root.s, len);
 	va_start(args, fmt);
-	len += vsnprintf(path.s + len, sizeof(path.s) - len, fmt, args);
-	va_end(args);
-	if (len >= sizeof(path.s))
+	if (vsnprintf(path.s, sizeof(path.s), fmt, args) >= PATH_MAX)
 		path.s[0] = '\0';
+	va_end(args);
 	return path;
 }

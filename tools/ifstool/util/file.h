@@ -4,7 +4,6 @@
 #define UTIL_FILE_H
 
 #include <glob.h>
-#include <limits.h>
 #include <sys/resource.h>
 
 #include "util/text.h"
@@ -16,6 +15,10 @@ struct buffer {
 };
 
 void buffer_free(struct buffer *buf);
+
+/* Declares one that is freed at the end of its block. */
+#define SCOPED_BUFFER(name) struct buffer name __cleanup(buffer_free) = {}
+
 int buffer_append(struct buffer *buf, const void *data, size_t len);
 
 /* These replace the content of @buf; -EFBIG past 64 MiB. */
@@ -31,11 +34,24 @@ int file_read_u64(const char *path, uint64_t *value);
 struct phrase file_line(const char *path);
 /* The start of a regular file, unpacked if it is gzip; else "". */
 struct phrase file_head(const char *path);
-/*
- * Lists the paths DIR/PATTERN, and returns how many. Only @pattern has wildcards
- * and braces. Call globfree() afterwards.
- */
-size_t dir_list(const char *dir, const char *pattern, glob_t *list);
+
+struct dir_listing {
+	char *path; /* the latest */
+	const char *name; /* its last part */
+	glob_t all;
+	size_t next;
+};
+
+/* Visits the paths DIR/PATTERN. Only @pattern has wildcards and braces. */
+#define for_each_path(found, dir, pattern)                  \
+	for (struct dir_listing found __cleanup(dir_free) = \
+		     dir_list(dir, pattern);                \
+	     dir_next(&found);)
+
+struct dir_listing dir_list(const char *dir, const char *pattern);
+bool dir_next(struct dir_listing *list);
+void dir_free(struct dir_listing *list);
+
 /* One write() to an existing file, as kernel control files need. */
 int file_write(const char *path, const char *text);
 
@@ -52,13 +68,16 @@ struct path {
 	char s[PATH_MAX];
 };
 
+/* open(path_of("%s/tasks", dir).s, ...); "" if it is too long. */
+__printf(1, 2) struct path path_of(const char *fmt, ...);
+
 void sysroot_set(const char *dir);
 
 /* "" unless --sysroot was given; no trailing slash. */
 const char *sysroot(void);
 
-/* open(sysroot_path("/proc/%d/cgroup", pid).s, ...); "" if it is too long. */
-__printf(1, 2) struct path sysroot_path(const char *fmt, ...);
+/* path_of() under the sysroot; @fmt is a literal. */
+#define sysroot_path(fmt, ...) path_of("%s" fmt, sysroot(), ##__VA_ARGS__)
 
 /* Keeps some file descriptors free for taking a sample. */
 

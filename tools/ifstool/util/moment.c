@@ -1,8 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <ctype.h>
-#include <string.h>
-#include <strings.h>
-#include <time.h>
 
 #include "util/moment.h"
 #include "util/parse.h"

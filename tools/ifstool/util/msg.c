@@ -1,10 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <errno.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/ioctl.h>
-#include <unistd.h>
 
 #include "util/file.h"
 #include "util/text.h"
@@ -27,12 +22,13 @@ void msg_set_program(const char *name)
 	program = name;
 }
 
-void reason_fill(struct reason *why, const char *fmt, ...)
+void reason_fill(struct reason *why, int err, const char *fmt, ...)
 {
 	struct reason fresh; /* an argument may point into @why */
 
 	if (!why)
 		return;
+	errno = err ? -err : errno;
 	format_args(fresh.text, sizeof(fresh.text), fmt);
 	*why = fresh;
 }

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <errno.h>
-#include <limits.h>
 #include <search.h>
-#include <string.h>
 
 #include "util/index.h"
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <getopt.h>
-#include <string.h>
 
 #include "util/options.h"
 #include "util/parse.h"

@@ -3,8 +3,6 @@
 #ifndef UTIL_OPTIONS_H
 #define UTIL_OPTIONS_H
 
-#include <stdio.h>
-
 #include "util/base.h"
 
 /*

@@ -1,12 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "util/file.h"
 #include "util/text.h"
@@ -26,8 +21,8 @@ static int failed(const char *path, int err, struct reason *why)
 			path);
 	return reason_set(
 		why, err,
-		"cannot write %s: %s; choose a place that exists, is writable and has room",
-		path, strerror(-err));
+		"cannot write %s: %m; choose a place that exists, is writable and has room",
+		path);
 }
 
 /* Where the file system has no locks, there is nothing to go by. */
@@ -269,14 +264,14 @@ static int keep_old(struct output *out, struct reason *why)
 	if (rename(out->path.s, name))
 		return reason_set(
 			why, -errno,
-			"cannot keep the earlier %s as %s: %s; move or empty it, or choose another name",
-			out->path.s, name, strerror(errno));
+			"cannot keep the earlier %s as %s: %m; move or empty it, or choose another name",
+			out->path.s, name);
 	out->kept = true;
 	err = open_file(out, false, old.st_mode & 0700);
 	if (err)
 		return reason_set(why, err,
-				  "cannot make %s: %s; the earlier file is %s",
-				  out->path.s, strerror(-err), name);
+				  "cannot make %s: %m; the earlier file is %s",
+				  out->path.s, name);
 	inherit(out->fd, &old);
 	return 0;
 }
@@ -290,13 +285,9 @@ int output_write(struct output *out, const void *data, size_t len,
 		return err;
 	out->begun = true;
 	err = pipe_write(out->fd, data, len);
-	if (err)
-		reason_set(why, err, "cannot write %s: %s%s", out->name,
-			   strerror(-err),
-			   out->path.s[0] ?
-				   "; what was written so far is kept" :
-				   "");
-	return err;
+	return reason_if(why, err, "cannot write %s: %m%s", out->name,
+			 out->path.s[0] ? "; what was written so far is kept" :
+					  "");
 }
 
 int output_close(struct output *out)

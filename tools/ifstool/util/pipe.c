@@ -3,12 +3,9 @@
  * O_NONBLOCK would reach every process that shares the pipe, so this polls and
  * then writes no more than a ready pipe is sure to take.
  */
-#include <limits.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdio.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "util/text.h"
 #include "util/ticker.h"

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdio.h>
-#include <string.h>
 
 #include "util/parse.h"
 #include "util/proc_parse.h"

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <search.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "util/index.h"
 

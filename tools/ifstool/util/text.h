@@ -3,9 +3,6 @@
 #ifndef UTIL_TEXT_H
 #define UTIL_TEXT_H
 
-#include <stdarg.h>
-#include <stdio.h>
-
 #include "util/base.h"
 
 /*
@@ -80,17 +77,25 @@ struct reason {
 	char text[2048];
 };
 
-__printf(2, 3) void reason_fill(struct reason *why, const char *fmt, ...);
+__printf(3, 4) void reason_fill(struct reason *why, int err, const char *fmt,
+				...);
 
 /*
- * Fills @why, which may be NULL, and yields @err. It is a macro so that the
- * compiler and the analyser see which value comes back.
+ * Fills @why, which may be NULL, and yields @err, whose words %m stands for. It
+ * is a macro so that the compiler and the analyser see which value comes back.
  */
-#define reason_set(why, err, ...)              \
-	({                                     \
-		int reason_err = (err);        \
-		reason_fill(why, __VA_ARGS__); \
-		reason_err;                    \
+#define reason_set(why, err, ...)                          \
+	({                                                 \
+		int reason_err = (err);                    \
+		reason_fill(why, reason_err, __VA_ARGS__); \
+		reason_err;                                \
+	})
+
+/* The same, but it leaves @why alone if @err is 0. */
+#define reason_if(why, err, ...)                                     \
+	({                                                           \
+		int failure = (err);                                 \
+		failure ? reason_set(why, failure, __VA_ARGS__) : 0; \
 	})
 
 #define no_memory(why) reason_set(why, -ENOMEM, "out of memory")

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdlib.h>
-#include <string.h>
 #include <sys/signalfd.h>
 #include <sys/timerfd.h>
-#include <unistd.h>
 
 #include "util/ticker.h"
 
@@ -47,7 +44,7 @@ int ticker_open(struct ticker *t, uint64_t interval_ns, uint64_t duration_ns,
 	if (!err)
 		return 0;
 	ticker_close(t);
-	return reason_set(why, err, "cannot set a timer: %s", strerror(-err));
+	return reason_set(why, err, "cannot set a timer: %m");
 }
 
 static int arm(struct ticker *t)
@@ -123,8 +120,7 @@ int ticker_run(struct ticker *t, int (*fn)(void *ctx, enum ticker_event event),
 		int event = next_event(t, t->fds, t->nr_fds);
 
 		if (event < 0)
-			return reason_set(why, event, "cannot wait: %s",
-					  strerror(-event));
+			return reason_set(why, event, "cannot wait: %m");
 		result = fn(ctx, event);
 	}
 	return result;

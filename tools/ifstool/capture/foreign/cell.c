@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdio.h>
-#include <string.h>
 
 #include "capture/foreign/foreign.h"
 #include "util/parse.h"
-#include "util/text.h"
 
 #define DIGITS "0123456789"
 #define NUMBER_MAX 64

@@ -7,7 +7,6 @@
 
 #include "capture/input.h"
 #include "util/file.h"
-#include "util/text.h"
 
 /* Cells that survive a spreadsheet, and numbers that came back from one. */
 #define CELL_MAX 4608 /* bytes of text; more is cut. A whole path fits. */

@@ -1,7 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <ctype.h>
-#include <string.h>
-#include <time.h>
 
 #include "capture/foreign/foreign.h"
 #include "util/moment.h"
@@ -55,7 +52,6 @@ static int parse_date(const char *text, struct stamp *stamp)
 /* What may follow the digits of a time: AM or PM, then a zone. */
 static int parse_suffix(const char *text, uint64_t hour, struct stamp *stamp)
 {
-
 	while (*text == ' ' || *text & 0x80)
 		text++;
 	if (!strncasecmp(text, "am", 2) || !strncasecmp(text, "pm", 2)) {

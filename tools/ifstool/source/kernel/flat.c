@@ -5,10 +5,8 @@
  * discards what such a one had counted since it was last read, and the totals
  * are then marked as lower bounds.
  */
-#include <stdio.h>
 
 #include "source/kernel/kernel.h"
-#include "util/text.h"
 
 struct flat_node {
 	struct subtree_node node;
@@ -34,7 +32,7 @@ void flat_open(struct flat_reader *flat)
 {
 	*flat = (struct flat_reader){ { sizeof(struct flat_node),
 					{ .release = release } } };
-	flat_next_round(flat);
+	subtrees_next_round(&flat->trees);
 }
 
 void flat_close(struct flat_reader *flat)
@@ -45,18 +43,12 @@ void flat_close(struct flat_reader *flat)
 	snapshot_free(&flat->delta);
 }
 
-void flat_next_round(struct flat_reader *flat)
-{
-	subtrees_next_round(&flat->trees);
-}
-
 static int read_file(struct flat_reader *flat, const char *dir)
 {
+	struct path path = path_of("%s/" KERNEL_STAT, dir);
 	const char *odd_line;
-	struct path path;
 	int err;
 
-	snprintf(path.s, sizeof(path.s), "%s/" KERNEL_STAT, dir);
 	snapshot_clear(&flat->reading);
 	err = file_read(path.s, &flat->text);
 	if (err)

@@ -5,7 +5,6 @@
 
 #include "model/snapshot.h"
 #include "source/subtree.h"
-#include "util/file.h"
 
 /* Parsers for the kernel's interference.* files. */
 
@@ -31,7 +30,6 @@ struct flat_reader {
 
 void flat_open(struct flat_reader *flat);
 void flat_close(struct flat_reader *flat);
-void flat_next_round(struct flat_reader *flat);
 
 /* Returns 0, or the error of reading or parsing the target's own file. */
 int flat_read(struct flat_reader *flat, const struct target *target,

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <ctype.h>
-#include <string.h>
 
 #include "source/kernel/kernel.h"
 #include "util/parse.h"
-#include "util/text.h"
 
 /* Only whole lines: a text that lacks its last newline was cut. */
 static bool is_whole(const char *text)

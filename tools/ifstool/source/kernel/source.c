@@ -1,17 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The source that reads a patched kernel's interference.* files. */
-#include <fcntl.h>
 #include <linux/magic.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/vfs.h>
-#include <unistd.h>
 
-#include "cgroup/target.h"
 #include "source/kernel/kernel.h"
 #include "source/source.h"
-#include "util/file.h"
 
 #define RAW "interference.raw"
 #define STAT KERNEL_STAT
@@ -87,11 +80,8 @@ static int find_file(struct kernel_cgroup *cg, struct reason *why)
 			"%s has no " STAT
 			": this needs a kernel with CONFIG_CGROUP_IFS, booted with cgroup_ifs=1; on other kernels use --source bpf",
 			target->dir[target->hier]);
-	if (err)
-		return reason_set(why, err, "cannot open %s/%s: %s",
-				  target->dir[cg->hier], file_name(cg),
-				  strerror(-err));
-	return 0;
+	return reason_if(why, err, "cannot open %s/%s: %m",
+			 target->dir[cg->hier], file_name(cg));
 }
 
 static int hold_culprits(const struct target *target)
@@ -178,7 +168,7 @@ static int kernel_refresh(struct source *src)
 {
 	struct kernel *k = src->priv;
 
-	flat_next_round(&k->flat);
+	subtrees_next_round(&k->flat.trees);
 	return 0;
 }
 
@@ -234,16 +224,13 @@ static int write_trigger(int fd, const struct trigger_spec *spec)
 {
 	uint64_t min_us = (spec->min_ns + NSEC_PER_USEC - 1) / NSEC_PER_USEC;
 	const char *name = category_name(spec->cat);
-	char line[128];
+	struct phrase line =
+		spec->window_ns ?
+			phrase("%s total %" PRIu64 " %" PRIu64 "\n", name,
+			       min_us, spec->window_ns / NSEC_PER_USEC) :
+			phrase("%s event %" PRIu64 "\n", name, min_us);
 
-	if (spec->window_ns)
-		snprintf(line, sizeof(line),
-			 "%s total %" PRIu64 " %" PRIu64 "\n", name, min_us,
-			 spec->window_ns / NSEC_PER_USEC);
-	else
-		snprintf(line, sizeof(line), "%s event %" PRIu64 "\n", name,
-			 min_us);
-	return write(fd, line, strlen(line)) < 0 ? -errno : 0;
+	return write(fd, line.s, strlen(line.s)) < 0 ? -errno : 0;
 }
 
 static int kernel_trigger(struct source *src, void *handle,
@@ -265,8 +252,8 @@ static int kernel_trigger(struct source *src, void *handle,
 		close(fd);
 		return reason_set(
 			why, err,
-			"the kernel refused a trigger on %s: %s; a window is 100ms to 10s, and a multiple of 2s without privilege",
-			category_name(spec->cat), strerror(-err));
+			"the kernel refused a trigger on %s: %m; a window is 100ms to 10s, and a multiple of 2s without privilege",
+			category_name(spec->cat));
 	}
 	cg->trigger_fd[cg->nr_triggers++] = fd;
 	*poll = (struct pollfd){ .fd = fd, .events = POLLPRI };

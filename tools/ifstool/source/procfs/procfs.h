@@ -3,10 +3,7 @@
 #ifndef SOURCE_PROCFS_PROCFS_H
 #define SOURCE_PROCFS_PROCFS_H
 
-#include "cgroup/target.h"
 #include "source/subtree.h"
-#include "util/file.h"
-#include "util/index.h"
 
 /* For how long CPU quotas held the queues of a cgroup, round by round. */
 

@@ -1,18 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "cgroup/target.h"
 #include "source/procfs/procfs.h"
 
 static bool read_throttled(struct quotas *quotas, const char *dir,
 			   const char *file, uint64_t *ns)
 {
-	struct path path;
-
-	snprintf(path.s, sizeof(path.s), "%s/%s", dir, file);
-	return !file_read(path.s, &quotas->text) &&
+	return !file_read(path_of("%s/%s", dir, file).s, &quotas->text) &&
 	       !cpu_stat_parse_throttled(quotas->text.data, ns);
 }
 

@@ -14,9 +14,6 @@
  * throttle, and none for longer, so the rest of each thread's wait is rundelay.
  * What lies between the two could be either, and is counted apart.
  */
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "cgroup/path.h"
@@ -68,10 +65,8 @@ struct procfs {
 static bool read_pressure(struct procfs *procfs, const char *dir,
 			  const char *resource, const char *line, uint64_t *ns)
 {
-	char path[PATH_MAX];
-
-	return target_path(path, "%s/%s.pressure", dir, resource) &&
-	       !file_read(path, &procfs->text) &&
+	return !file_read(path_of("%s/%s.pressure", dir, resource).s,
+			  &procfs->text) &&
 	       !cpu_stat_parse_pressure(procfs->text.data, line, ns);
 }
 
@@ -436,8 +431,7 @@ static int procfs_read(struct source *src, void *handle, struct snapshot *out,
 	g = (struct procfs_group *)node;
 	err = err ?: read_subtree(procfs) ?: add_counters(g, out);
 	if (err)
-		return reason_set(why, err, "%s: %s", target->name,
-				  strerror(-err));
+		return reason_set(why, err, "%s: %m", target->name);
 	out->cat[CAT_RUNDELAY].present = g->has_waits;
 	out->cat[CAT_RUNDELAY].total_ns = g->rundelay_ns;
 	out->cat[CAT_THROTTLE].present = g->has_throttle;
@@ -453,11 +447,9 @@ struct probe {
 static int probe_thread(pid_t tid, void *arg)
 {
 	struct probe *probe = arg;
-	char name[16];
 
 	probe->listed = true;
-	snprintf(name, sizeof(name), "%d", tid);
-	return thread_is_readable(probe->threads, name);
+	return thread_is_readable(probe->threads, short_text("%d", tid).s);
 }
 
 static bool sees_anything(struct procfs *procfs, const struct target *target)
@@ -465,14 +457,13 @@ static bool sees_anything(struct procfs *procfs, const struct target *target)
 	enum hier hier = host_controller(target->host, HIER_CPU);
 	struct probe probe = { &procfs->threads };
 	int ret = target_walk_threads(target, probe_thread, &probe);
-	char path[PATH_MAX];
 	uint64_t ns;
 
 	if (ret > 0 || (!ret && !probe.listed && procfs->has_schedstat))
 		return true;
 	return target->dir[hier] &&
-	       target_path(path, "%s/cpu.stat", target->dir[hier]) &&
-	       !file_read(path, &procfs->text) &&
+	       !file_read(path_of("%s/cpu.stat", target->dir[hier]).s,
+			  &procfs->text) &&
 	       !cpu_stat_parse_throttled(procfs->text.data, &ns);
 }
 

@@ -19,7 +19,6 @@ static void name_both(const char *docker, const char *podman)
 
 static void assert_name(struct host *host, const char *cgroup, const char *name)
 {
-
 	ck_assert_str_eq(host_identify(host, cgroup).container, name);
 }
 

@@ -60,7 +60,7 @@ static int pick_alive(void)
 	return g;
 }
 
-static struct path path_of(int g, const char *file)
+static struct path file_of(int g, const char *file)
 {
 	char below[4 * GROUPS], *at = below + sizeof(below) - 1;
 	struct path path;
@@ -77,7 +77,7 @@ static void publish(int g)
 {
 	const struct group *group = &w.group[g];
 
-	tree_write(path_of(g, "/interference.raw").s,
+	tree_write(file_of(g, "/interference.raw").s,
 		   group->garbled ? "?%.0s" :
 				    "version 1\n%s total_ns=%" PRIu64
 				    " self_ns=%" PRIu64 " events=%" PRIu64
@@ -114,18 +114,18 @@ static void move_folder(const struct path *from, const char *to)
 
 static void rename_group(int g, char name)
 {
-	struct path from = path_of(g, "");
+	struct path from = file_of(g, "");
 
 	if (!g || has_child(w.group[g].parent, name))
 		return;
 	w.group[g].name = name;
-	move_folder(&from, path_of(g, "").s);
+	move_folder(&from, file_of(g, "").s);
 }
 
 /* The folder is kept elsewhere, since a cgroup's inode is never used again. */
 static void remove_group(int g)
 {
-	struct path from = path_of(g, "");
+	struct path from = file_of(g, "");
 	char grave[32];
 
 	if (!g || has_child(g, 0))
