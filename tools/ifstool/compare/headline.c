@@ -35,9 +35,9 @@ static const char *lead_name(const struct change *lead)
 static struct phrase amount(const struct comparison *cmp,
 			    const struct change *change, int side)
 {
-	struct phrase text = { "" };
+	struct phrase text =
+		phrase("%s", text_figure(change, side, cmp->basis).s);
 
-	phrase_add(&text, "%s", text_figure(change, side, cmp->basis).s);
 	if (cmp->basis != PER_SECOND && change->measure == MEASURE_TIME)
 		phrase_add(&text, " per %s", basis_name(cmp->basis));
 	return text;
@@ -139,11 +139,31 @@ static void tell_blind_spots(struct headline *headline,
 	for (int cat = 0; cat < CAT_KNOWN; cat++)
 		if (category_is(cat, CATEGORY_STOLEN) &&
 		    !compare_find(cmp, category_name(cat), MEASURE_TIME))
-			phrase_add(&names, "%s%s", names.s[0] ? ", " : "",
-				   category_name(cat));
+			phrase_join(&names, ", ", category_name(cat));
 	if (names.s[0])
 		phrase_add(next_line(headline),
 			   "Not measured, and so left out: %s.", names.s);
+}
+
+/* Nor where a newer version recorded a loss that this one cannot place. */
+static void tell_unknown(struct headline *headline,
+			 const struct comparison *cmp)
+{
+	struct phrase names = {};
+
+	for (int cat = CAT_KNOWN; cat < nr_categories; cat++) {
+		const struct change *change =
+			compare_find(cmp, category_name(cat), MEASURE_TIME);
+
+		if (change && (change->side[SIDE_BASE].value > 0 ||
+			       change->side[SIDE_CURR].value > 0))
+			phrase_join(&names, ", ", category_name(cat));
+	}
+	if (*names.s)
+		phrase_add(
+			&headline->text,
+			", not counting %s, which this version does not know",
+			names.s);
 }
 
 static void tell_one_side(struct headline *headline,
@@ -295,31 +315,29 @@ void headline_write(struct headline *headline, const struct comparison *cmp)
 	else
 		tell_one_side(headline, cmp, lead,
 			      sides[SIDE_BASE].pooled ? SIDE_BASE : SIDE_CURR);
-	if (lead && lead->series->is_stolen)
-		tell_blind_spots(headline, cmp);
+	if (!lead || !lead->series->is_stolen)
+		return;
+	tell_blind_spots(headline, cmp);
+	tell_unknown(headline, cmp);
 }
 
 struct phrase text_extent(const struct run_set *set)
 {
-	struct phrase text = { "" };
-
 	if (!set->pooled)
-		phrase_add(&text, "no samples");
-	else if (set->nr_runs > 1)
-		phrase_add(&text, "%zu runs, %s in all", set->nr_runs,
-			   text_duration(set->pooled->duration_ns).s);
-	else
-		phrase_add(&text, "1 run of %s",
-			   text_duration(set->pooled->duration_ns).s);
-	return text;
+		return phrase("no samples");
+	if (set->nr_runs == 1)
+		return phrase("1 run of %s",
+			      text_duration(set->pooled->duration_ns).s);
+	return phrase("%zu runs, %s in all", set->nr_runs,
+		      text_duration(set->pooled->duration_ns).s);
 }
 
 struct phrase text_check(const struct gate *gate, const struct check *check)
 {
 	const struct change *change = check->change;
-	struct phrase text = { "" };
+	struct phrase text =
+		phrase("%s", change ? change->name : check->rule->metric);
 
-	phrase_add(&text, "%s", change ? change->name : check->rule->metric);
 	if (change && !isnan(change->ratio))
 		phrase_add(&text, " %s", text_ratio(change->ratio).s);
 	if (!isnan(check->interval.lo))

@@ -24,6 +24,12 @@ _ifstool_commands() {
 		awk '/^$/ { on = 0 } on { print $1 } /^Commands:/ { on = 1 }'
 }
 
+_ifstool_sources() {
+	[ "${1##*/}" = ifstool ] || set -- ifstool
+	"$1" monitor --help 2>/dev/null | sed -n 's/^ *--source NAME *//p' |
+		sed 's/ (default)//; s/,\| or / /g' | xargs -n 1
+}
+
 # Reads candidates, one a line. They may be users' text, so none is evaluated.
 _ifstool_offer() {
 	local word
@@ -44,11 +50,11 @@ _ifstool_cgroups() {
 	done
 }
 
-# _ifstool_value OPTION VALUE_NAME TYPED
+# _ifstool_value OPTION VALUE_NAME TYPED PROGRAM
 _ifstool_value() {
 	case $1:$2 in
 	--source:*)
-		_ifstool_offer "$3" < <(printf '%s\n' auto kernel bpf procfs)
+		_ifstool_offer "$3" < <(_ifstool_sources "$4")
 		;;
 	*:CGROUP)
 		compopt -o filenames -o nospace 2>/dev/null
@@ -87,7 +93,7 @@ _ifstool() {
 	options=$(_ifstool_options "${command[@]}")
 	while read -r option value; do
 		if [ "$option" = "$before" ] && [ -n "$value" ]; then
-			_ifstool_value "$option" "$value" "$typed"
+			_ifstool_value "$option" "$value" "$typed" "${command[0]}"
 			return 0
 		fi
 	done <<<"$options"

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The feed's origin in a capture: which of its cgroups a query means. */
+#include <libgen.h>
 #include <sys/stat.h>
 
 #include "feed/feed.h"
@@ -82,14 +83,17 @@ static void survey(struct chooser *c)
 static bool is_wished(struct chooser *c, const char *name,
 		      const struct feed_cgroup *above)
 {
+	/* From a pipe, a child can be chosen before its parent is. */
+	struct path parent = path_of("%s", name);
+	const char *outer = above ? above->name : dirname(parent.s);
 	bool wished = false;
 
 	array_for_each(wish, c->wish, c->nr) {
 		int fit = rank(wish, c->names, name);
 
 		if (fit < wish->least ||
-		    (fit < TARGET_BY_PATH && above &&
-		     rank(wish, c->names, above->name) >= wish->least))
+		    (fit < TARGET_BY_PATH &&
+		     rank(wish, c->names, outer) >= wish->least))
 			continue;
 		wish->met = true;
 		wished = true;

@@ -23,7 +23,7 @@ struct comm_record {
 	char comm[16];
 };
 
-union record {
+union perf_record {
 	struct perf_event_header header;
 	struct switch_record change;
 	struct comm_record comm;
@@ -131,11 +131,11 @@ static void switched_out(struct switches *s, const struct switch_record *record,
 }
 
 /* Word by word, since a record may wrap around the ring's end. */
-static union record record_at(const struct switches *s, uint64_t offset)
+static union perf_record record_at(const struct switches *s, uint64_t offset)
 {
 	const uint64_t *ring =
 		(const void *)((const char *)s->page + s->bytes - RING_BYTES);
-	union record record;
+	union perf_record record;
 
 	for (size_t i = 0; i < ARRAY_SIZE(record.words); i++)
 		record.words[i] = ring[(offset / 8 + i) % (RING_BYTES / 8)];
@@ -148,7 +148,7 @@ bool switches_drain(struct switches *s, struct jitter_explanation *into)
 	bool lost = false;
 
 	for (uint64_t tail = s->page->data_tail; tail < head;) {
-		union record record = record_at(s, tail);
+		union perf_record record = record_at(s, tail);
 
 		if (record.header.type == PERF_RECORD_LOST) {
 			lost = true;

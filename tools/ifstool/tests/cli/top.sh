@@ -82,4 +82,10 @@ rm -r "$ROOT$CG/calm"
 sees "an opened cgroup can go" "This cgroup was removed"
 terminal send-keys q q
 sees "q quits, and restores the terminal" "exit 0 restored"
+
+"${MOCK[@]}" monitor -G / -r -d 1 -i 200ms -o past.csv --metrics none -q
+terminal new-window "${IFSTOOL@Q} top -i 50ms past.csv; echo exit \$?; read -r"
+sees "a capture is played back, and its last interval stays" $'CULPRIT\n *[1-9][^\n]* (busy|/)'
+terminal send-keys q
+sees "until q" 'exit 0'
 finish
