@@ -267,8 +267,8 @@ void hist_free(struct hist *hist)
 }
 
 /*
- * A label is cut to two decimals. The true edge is a small number times a
- * power of two, so it is the roundest binary number in [ns, ns + step).
+ * A label is cut to two decimals. The true edge is a small number times a power
+ * of two, so it is the number in [ns, ns + step) with most trailing zeroes.
  */
 static uint64_t restore_edge(uint64_t ns, uint64_t step)
 {
