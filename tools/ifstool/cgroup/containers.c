@@ -233,7 +233,7 @@ static void read_nerdctl_name(struct container_index *index, char *path,
 {
 	uint64_t version = version_of(path);
 	struct record *record = NULL;
-	SCOPED_BUFFER(id);
+	DEFINE_BUFFER(id);
 
 	if (!file_read(path, &id) && cgroup_path_is_id(id.data))
 		record = meet(index, id.data);

@@ -79,7 +79,7 @@ int cpu_stat_usage_at(const char *dir, struct buffer *text, uint64_t *ns)
 
 int cpu_stat_usage_ns(const struct target *target, uint64_t *ns)
 {
-	SCOPED_BUFFER(text);
+	DEFINE_BUFFER(text);
 	int ret = -ENOENT;
 
 	/* For a descendant, the walk that found it has just checked this. */

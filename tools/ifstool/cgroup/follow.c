@@ -173,7 +173,7 @@ static int meet_known_leaf(const struct target_entry *entry, void *arg)
 static bool count_descendants(const struct target *top, uint64_t *count)
 {
 	int fd = target_open_on(top, HIER_V2, "cgroup.stat", O_RDONLY);
-	SCOPED_BUFFER(text);
+	DEFINE_BUFFER(text);
 	bool known;
 
 	if (fd < 0)

@@ -54,7 +54,7 @@ static void place_from_outside(struct host *host, enum hier hier, char *path)
 
 static bool is_exiting(const char *task)
 {
-	SCOPED_BUFFER(buf);
+	DEFINE_BUFFER(buf);
 	struct pid_stat stat;
 
 	/* A saved tree may have no stat. */

@@ -143,7 +143,7 @@ static int write_page(void *ctx, struct buffer *text)
 static bool write_textfile(struct exporter *ex)
 {
 	struct reason why = { "out of memory" };
-	SCOPED_BUFFER(text);
+	DEFINE_BUFFER(text);
 	bool failed = prometheus_write(&ex->page, &text) ||
 		      output_textfile(ex->config->textfile, &text, &why);
 

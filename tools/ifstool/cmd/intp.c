@@ -285,7 +285,7 @@ static void explain_values(struct intp_session *s)
 
 static int write_prometheus(const struct intp_session *s)
 {
-	SCOPED_BUFFER(text);
+	DEFINE_BUFFER(text);
 	int err = intp_write_prometheus(s->value, &text);
 
 	if (!err && s->config->textfile)

@@ -143,7 +143,7 @@ static int parse_threshold(struct jitter_run *run, char *text)
 {
 	const char *name = strchr(text, '=') ? strsep(&text, "=") : NULL;
 	int metric = name ? jitter_metric_find(name) : -1;
-	uint64_t ns, *limits = run->config.threshold;
+	uint64_t ns = 0, *limits = run->config.threshold;
 	int err = jitter_arg_u64(run, "--threshold", text, 0, INT64_MAX, &ns);
 
 	if (name && !is_timed(run, metric))

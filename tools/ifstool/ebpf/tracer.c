@@ -41,7 +41,7 @@ void tracer_fill_buckets(__u8 table[BUCKET_LEVELS * BUCKET_STEPS])
 /* Returns whether the CPU has a sibling. An offline one has no list. */
 static bool read_siblings(int cpu, struct tracer_core *core)
 {
-	SCOPED_BUFFER(text);
+	DEFINE_BUFFER(text);
 	struct cpulist threads;
 
 	if (!file_read(
@@ -64,7 +64,7 @@ static bool read_siblings(int cpu, struct tracer_core *core)
  */
 static unsigned int task_slots(void)
 {
-	SCOPED_BUFFER(text);
+	DEFINE_BUFFER(text);
 	uint64_t threads = 0;
 
 	if (!file_read(sysroot_path("/proc/loadavg").s, &text)) {

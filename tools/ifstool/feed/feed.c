@@ -62,8 +62,8 @@ struct feed_cgroup *feed_add(struct feed *feed, const char *name, bool named)
 	if (!cg)
 		return NULL;
 	cg->user = feed->user_size ? cg + 1 : NULL;
-	cg->name =
-		memcpy((char *)(cg + 1) + feed->user_size, name, strlen(name));
+	cg->name = memcpy((char *)(cg + 1) + feed->user_size, name,
+			  strlen(name) + 1);
 	cg->named = named;
 	TAILQ_INSERT_TAIL(&feed->cgroups, cg, link);
 	return cg;

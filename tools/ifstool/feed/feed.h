@@ -54,6 +54,7 @@ struct feed_cgroup {
 	/* The feed's: */
 	uint64_t first_mono_ns;
 	struct held_sample *held;
+
 	TAILQ_ENTRY(feed_cgroup) link;
 };
 
@@ -87,6 +88,7 @@ struct feed {
 	bool exhausted; /* no live cgroup is left, or a paced capture is at its end */
 	bool partial; /* a named one was removed, or the capture is cut short */
 	uint64_t rounds, round_start_ns;
+
 	TAILQ_HEAD(, feed_cgroup) cgroups;
 	struct meta *meta; /* the capture's, or what describes the source */
 	struct ticker ticker; /* open from feed_run() to feed_close() */

@@ -9,7 +9,7 @@
 static int read_line(const char *pmu, const char *folder, const char *name,
 		     const char *suffix, char text[TEXT_MAX])
 {
-	SCOPED_BUFFER(buf);
+	DEFINE_BUFFER(buf);
 	int err = file_read(
 		sysroot_path(PMU_DIR "/%s/%s%s%s", pmu, folder, name, suffix).s,
 		&buf);
@@ -148,7 +148,7 @@ bool pmu_has_event(const char *pmu, const char *event)
 
 int pmu_cpus(const char *pmu, const char *file, struct cpulist *cpus)
 {
-	SCOPED_BUFFER(buf);
+	DEFINE_BUFFER(buf);
 
 	return file_read(sysroot_path(PMU_DIR "/%s/%s", pmu, file).s, &buf) ?:
 		       cpulist_parse(buf.data, cpus);

@@ -41,7 +41,7 @@ int process_list_find(struct tids *pids, const char *comm, struct reason *why)
 	DIR *dir = opendir(sysroot_path("/proc").s);
 	size_t before = pids->nr, len = strnlen(comm, COMM_LEN);
 	const struct dirent *entry;
-	SCOPED_BUFFER(buf);
+	DEFINE_BUFFER(buf);
 	uint64_t pid;
 	int err = 0;
 

@@ -69,7 +69,7 @@ static int add_process(struct metric_target *s, pid_t pid, struct buffer *buf)
 int subject_open(struct metric_target *subject, const struct target *cgroup,
 		 const pid_t *pids, size_t nr_pids)
 {
-	SCOPED_BUFFER(buf);
+	DEFINE_BUFFER(buf);
 	int err = 0;
 
 	*subject = (struct metric_target){ .by_pid = !cgroup && nr_pids };

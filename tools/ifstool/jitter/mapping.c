@@ -39,7 +39,7 @@ static uint64_t kb_field(const char *text, const char *key)
 /* Touching more than there is would have the OOM killer pick a victim. */
 static int check_room(const struct mapping *map)
 {
-	SCOPED_BUFFER(buf);
+	DEFINE_BUFFER(buf);
 	uint64_t available =
 		kb_field(file_read("/proc/meminfo", &buf) ? NULL : buf.data,
 			 "\nMemAvailable:");
@@ -249,7 +249,7 @@ static void observe_smaps(const struct mapping *map, struct meta *facts)
 		{ "hugetlb_bytes", "\nPrivate_Hugetlb:" },
 		{ "locked_bytes", "\nLocked:" },
 	};
-	SCOPED_BUFFER(buf);
+	DEFINE_BUFFER(buf);
 	const char *entry;
 	struct short_text range = short_text(
 		"\n%08" PRIxPTR "-%08" PRIxPTR " ", (uintptr_t)map->data,

@@ -68,7 +68,7 @@ int session_pin(struct jitter_run *run)
 static void file_fact(struct meta *facts, const char *name, const char *path,
 		      const char *key)
 {
-	SCOPED_BUFFER(buf);
+	DEFINE_BUFFER(buf);
 	char *text = file_read(path, &buf) ? NULL : strstr(buf.data, key);
 
 	if (text) {

@@ -82,7 +82,7 @@ int switches_open(int cpu, struct switches **out)
 static const char *name_of(struct switches *s, uint32_t tid)
 {
 	struct task_name *name = &s->names[tid % NR_NAMES];
-	SCOPED_BUFFER(buf);
+	DEFINE_BUFFER(buf);
 
 	if (!tid)
 		return "(outside our pid namespace)";

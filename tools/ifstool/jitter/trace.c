@@ -386,7 +386,7 @@ int trace_cpu_next(struct trace_cpu *reader, struct irq_event *event)
 int trace_cpu_lost(struct trace_cpu *reader, uint64_t *lost)
 {
 	uint64_t total = reader->lost;
-	SCOPED_BUFFER(buf);
+	DEFINE_BUFFER(buf);
 	int err = file_read(path_of("%s/per_cpu/cpu%d/stats",
 				    reader->trace->path, reader->cpu)
 				    .s,

@@ -4,11 +4,11 @@
 
 #define NAME_MAX_BYTES 63
 
-_Static_assert(CAT_KNOWN <= CAT_MAX && CAT_MAX <= 32,
+_Static_assert(!(CAT_KNOWN > CAT_MAX) && CAT_MAX <= 32,
 	       "a mask has a bit a category");
 
 struct category categories[CAT_MAX] = {
-#define CATEGORY(id, ...) { __VA_ARGS__ },
+#define CATEGORY(cat, ...) { __VA_ARGS__, .id = cat },
 #include "model/category_list.h"
 };
 

@@ -10,25 +10,25 @@
 #define CATEGORY_NO_EVENTS 4U /* every source gives only a total */
 #define CATEGORY_NOT_EXPORTED 8U /* it would swamp a sum over categories */
 
+enum category_id {
+#define CATEGORY(id, ...) id,
+#include "model/category_list.h"
+#undef CATEGORY
+	CAT_KNOWN,
+	/* The rest are for names that a newer kernel or a capture brings. */
+	CAT_MAX = 24,
+};
+
 struct category {
 	const char *name; /* that of an added one is users' text: escape it */
 	const char *help; /* what one event is */
 	unsigned int flags;
 	/* A loss that has neither of these two gives the verdict "unexplained". */
 	const char *verdict; /* in explain/causes.c */
-	const char
-		*part_of; /* the category that has its time and its blame too */
+	const char *part_of; /* the category that has its time and blame too */
 	const char *column; /* in top, or NULL; categories may share one */
 	int colour; /* of a part of "stolen" in charts, from 1 to 8 */
-};
-
-enum category_id {
-#define CATEGORY(id, ...) CAT_##id,
-#include "model/category_list.h"
-#undef CATEGORY
-	CAT_KNOWN,
-	/* The rest are for names that a newer kernel or a capture brings. */
-	CAT_MAX = 24,
+	enum category_id id; /* only of a known one */
 };
 
 /* The known ones, then those added so far. */

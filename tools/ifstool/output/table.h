@@ -45,12 +45,12 @@ int json_write(json_object *object, FILE *out);
 /*
  * One table of columns gives both the text and the JSON of a row:
  *
- * 	const struct column row[] = {
- * 		{ "TIME", "total_ns", value_ns(total_ns) },
- * 		{ NULL, "lower_bound", value_bool(at_least) },
- * 	};
+ *	const struct column row[] = {
+ *		{ "TIME", "total_ns", value_ns(total_ns) },
+ *		{ NULL, "lower_bound", value_bool(at_least) },
+ *	};
  *
- * 	table_row(table, row);
+ *	table_row(table, row);
  */
 struct value {
 	enum {

@@ -14,7 +14,7 @@ static void describe_file(struct meta *meta, const char *key, const char *path)
 
 int source_describe_boot(bool show, struct meta *meta)
 {
-	SCOPED_BUFFER(text);
+	DEFINE_BUFFER(text);
 	int err = 0;
 
 	if (!file_read(sysroot_path("/proc/cmdline").s, &text))

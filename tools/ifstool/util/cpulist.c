@@ -43,7 +43,7 @@ int cpulist_parse(const char *text, struct cpulist *cpus)
 
 int cpulist_online(struct cpulist *cpus)
 {
-	SCOPED_BUFFER(buf);
+	DEFINE_BUFFER(buf);
 	int err;
 
 	err = file_read(sysroot_path("/sys/devices/system/cpu/online").s, &buf);

@@ -64,15 +64,15 @@ int file_read(const char *path, struct buffer *buf)
 
 struct phrase file_line(const char *path)
 {
-	SCOPED_BUFFER(buf);
-	const char *text = file_read(path, &buf) ? "" : buf.data;
+	DEFINE_BUFFER(buf);
+	const char *text = file_read(path, &buf) || !buf.data ? "" : buf.data;
 
 	return phrase("%.*s", (int)strcspn(text, "\n"), text);
 }
 
 int file_read_u64(const char *path, uint64_t *value)
 {
-	SCOPED_BUFFER(buf);
+	DEFINE_BUFFER(buf);
 	int err = file_read(path, &buf);
 
 	if (!err)

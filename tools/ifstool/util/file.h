@@ -17,7 +17,7 @@ struct buffer {
 void buffer_free(struct buffer *buf);
 
 /* Declares one that is freed at the end of its block. */
-#define SCOPED_BUFFER(name) struct buffer name __cleanup(buffer_free) = {}
+#define DEFINE_BUFFER(name) struct buffer name __cleanup(buffer_free) = {}
 
 int buffer_append(struct buffer *buf, const void *data, size_t len);
 

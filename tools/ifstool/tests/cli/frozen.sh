@@ -11,6 +11,7 @@
 cd "$TMP" || exit 2
 cp -r "$FIXTURES"/released/* "$FIXTURES"/capture-*.csv .
 EXPECTED=$FIXTURES/frozen/expected
+# shellcheck disable=SC2034 # the commands below are evaluated
 NO_HARDWARE=(--no-perf-events --no-resctrl)
 
 ifstool() {
@@ -117,6 +118,7 @@ staged intp -d 1 -G nic --format table "${NO_HARDWARE[@]}"
 staged intp -d 1 -G nic --format prometheus "${NO_HARDWARE[@]}"
 END
 
+# shellcheck disable=SC2034
 PROBE=(--allow-unstable-counter --duration 0.02 -n 0.01 --threshold 900)
 frozen probes <<'END'
 { ifstool cpujitter "${PROBE[@]}" --json 2>/dev/null || true; } | keys

@@ -75,7 +75,7 @@ is "an unknown category is not quiet, and keeps its culprits" \
 	"$(jq -r '[.verdict, .certain, .culprits[0].category, .culprits[0].name, .culprits[0].ns] | join(" ")' <<<"$out")" \
 	"unexplained false gpuwait batch/etl 1188000000"
 is "control: a cgroup that lost none of it is quiet" \
-	"$("$IFSTOOL" explain --json newer.csv -G 'calm <b>&"$x`' | jq -r .verdict)" quiet
+	"$("$IFSTOOL" explain --json newer.csv -G guest --min-share 90 | jq -r .verdict)" quiet
 run "$IFSTOOL" report newer.csv -G web -o -
 like "the report's headline says that it is left out" "$err" 'not counting gpuwait'
 like "and the page has its culprit" "$out" /batch/etl

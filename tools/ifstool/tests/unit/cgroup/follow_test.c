@@ -46,7 +46,7 @@ static void make(const char *name)
 static struct target_set *open_set(struct host *host, unsigned int max_depth,
 				   const char *first, const char *second)
 {
-	const char *names[] = { first, second };
+	const char *names[2] = { first, second };
 	struct selection request = { { names, second ? 2 : 1 },
 				     .max_depth = max_depth };
 	struct reason error;
