@@ -6,7 +6,8 @@
  * Its order is that of the files' rows, which is ABI: add at the end.
  *
  * IFS_HAS_EVENTS	a histogram and event triggers, for 104 bytes a CPU in
- *			each cgroup
+ *			each cgroup. Past ten, ifs_stats and the spill array
+ *			each need a slab of 16 KiB.
  * IFS_HAS_CULPRITS	a table in interference.culprits
  */
 IFS_CATEGORY(IFS_SPINLOCK, IFS_HAS_EVENTS, "spinlock")

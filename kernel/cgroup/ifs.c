@@ -57,7 +57,7 @@
  *	mkdir	__cgroup_ifs_alloc(), before a task or a file can reach it
  *	rmdir	__cgroup_ifs_offline(): the files are gone, with their triggers
  *	free	__cgroup_ifs_free(), from a worker, after the last reference and
- *		a grace period
+ *		a grace period; or at once, unused, if cgroup_create() fails
  *
  * The record path holds no reference. It finds the group through a task's
  * css_set with interrupts off, which the grace period waits for. What it left
@@ -147,7 +147,7 @@ void __cgroup_ifs_offline(struct cgroup *cgrp)
 		ifs_watch_offline(cgrp->ifs);
 }
 
-/* Needs the parent alive, and a grace period since the last task left. */
+/* Needs the parent alive, and a grace period since any task left. */
 void __cgroup_ifs_free(struct cgroup *cgrp)
 {
 	if (!cgrp->ifs)

@@ -241,8 +241,8 @@ static __always_inline struct ifs_group *ifs_task_group(struct task_struct *p)
 /*
  * Adds @ns to a total and, if @event, counts an event of @event_ns.
  *
- * The common case tests the dirty flag and writes nothing that another CPU
- * writes. It is safe as in the store-buffering pattern:
+ * The common case tests the dirty flag and writes only this CPU's counters,
+ * which no other writer touches. It is safe as in the store-buffering pattern:
  *
  *	writer			ifs_drain_cpu()
  *

@@ -20,9 +20,10 @@
  *	join ifs_hits			clear IFS_WATCH_HIT
  *	set ifs_kicked, kick		take the peak
  *
- * A full barrier separates each step from the next, and the two go in opposite
- * orders. So a writer that finds a flag already set may skip the step that goes
- * with it: the run that clears that flag has yet to take what came before.
+ * A full barrier separates each step that is taken from the next, and the two
+ * go in opposite orders. So a writer that finds a flag already set may skip the
+ * step that goes with it: the run that clears that flag has yet to take what
+ * came before.
  *
  * Whoever sets IFS_WATCH_HIT owns @hit_node, and gives the list a reference.
  */
@@ -158,20 +159,22 @@ static void ifs_visit_later(struct ifs_watch *watch, struct rb_root *visits)
  */
 static void ifs_visit(struct ifs_watch *watch, struct rb_root *visits)
 {
-	struct ifs_watch *above =
-		watch->parent ? READ_ONCE(watch->parent->alarmed) : NULL;
 	unsigned int cat;
 
 	rb_erase(&watch->visit_node, visits);
 	RB_CLEAR_NODE(&watch->visit_node);
 
 	for (cat = 0; cat < IFS_NR_CATEGORIES; cat++) {
+		struct ifs_watch *above;
 		u64 ns;
 
 		if (!atomic64_read(&watch->peak_ns[cat]))
 			continue;
 		ns = atomic64_xchg(&watch->peak_ns[cat], 0);
 		ifs_trigger_deliver(watch, cat, ns);
+		/* After the peak, which may be for a trigger armed just now. */
+		above = watch->parent ? READ_ONCE(watch->parent->alarmed) :
+					NULL;
 		if (above) {
 			ifs_raise_peak(&above->peak_ns[cat], ns);
 			ifs_visit_later(above, visits);

@@ -29,9 +29,9 @@
  * written again. A full ring drops the sample and counts that, so the writer
  * never waits.
  *
- * A history belongs to a run queue, not to the CPU that runs the code: a wait
- * that ends in a migration is split by the CPU that pulls the task. That one
- * holds the run queue's lock, and puts the samples on its own ring.
+ * A history belongs to a run queue, not to the CPU that runs the code: when a
+ * waiting task is dequeued, its wait so far is split by the CPU that does so.
+ * That one holds the run queue's lock, and puts the samples on its own ring.
  */
 #include <linux/prandom.h>
 #include <linux/sched/clock.h>

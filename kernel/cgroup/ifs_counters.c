@@ -388,7 +388,7 @@ void ifs_group_release(struct ifs_group *group)
 	kfree(group);
 }
 
-/* The large arrays are allocated apart, so that each fits a slab of 8 KiB. */
+/* The large arrays are allocated apart, to keep each to a small slab. */
 struct ifs_group *ifs_group_alloc(struct ifs_group *parent)
 {
 	const gfp_t gfp = GFP_KERNEL_ACCOUNT;

@@ -457,9 +457,6 @@ static void ifs_tables_show(struct seq_file *sf, struct cgroup_namespace *ns)
 
 	ns_root = ifs_cgroup_path(ns->root_cset->dfl_cgrp);
 	seq_printf(sf, "version 1\narmed %d\n", watch->armed);
-	/*
-	 * These three lead, and the rest are in the order of the other files.
-	 */
 	for (i = 0; i < ARRAY_SIZE(ifs_first); i++) {
 		ifs_table_show(sf, watch, ifs_first[i], ns_root);
 		left &= ~BIT(ifs_first[i]);

@@ -3,7 +3,7 @@
  * interference.stat for people and openEuler's tool; .raw for programs
  *
  * A read copies the statistics under the flush lock and prints the copy, so all
- * its rows are of one flush and no lock is held while it formats.
+ * its rows are of one flush and no lock of ours is held while it formats.
  */
 #include <linux/log2.h>
 #include <linux/sched/smt.h>

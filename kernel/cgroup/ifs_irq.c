@@ -9,8 +9,8 @@
  * All state is private to its CPU, and hardirqs are the only concurrency. They
  * write the hard_* fields, and softirq work reads @hard_ns with interrupts off,
  * together with the clock. The other fields belong to softirq work, which does
- * not nest and stays on its CPU. A hardirq within a hardirq is part of the
- * outer one.
+ * not nest and stays on its CPU. The spin hooks read both sums, with interrupts
+ * off. A hardirq within a hardirq is part of the outer one.
  *
  * Each exit hook makes the same test as its entry hook, and current cannot
  * change in between, so the two always come in pairs.

@@ -31,6 +31,10 @@ void __cgroup_ifs_wait_end(const struct ifs_wait *wait, enum ifs_category cat)
 	u64 ns = ifs_elapsed(wait->start, local_clock());
 	struct ifs_group *group;
 
+	/* @cat is no constant here, so the build cannot check its slots. */
+	if (!ifs_has_hist(cat))
+		return;
+
 	guard(irqsave)();
 	group = ifs_task_group(current);
 	ifs_record(current, group, cat, ns);

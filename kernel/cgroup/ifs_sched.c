@@ -16,7 +16,7 @@
  * Locking
  *
  * A task's state is under the lock of the run queue that it is on, as are the
- * throttle clock and the CPU's history. A migration drops one lock before it
+ * throttle clock and the CPU's history. A migration may drop one lock before it
  * takes the other, but the task is on neither queue meanwhile, and the
  * scheduler orders the two critical sections.
  *

@@ -5,7 +5,8 @@
  * and no histogram.
  *
  * The hook is in update_rq_clock(), which another CPU may call. The run queue
- * lock keeps rq->curr in place, and the time goes to the caller's own counters.
+ * lock keeps rq->curr in place, and the time goes to the calling CPU's counters
+ * of that task's group.
  */
 #include <linux/mmu_context.h>
 #include <linux/sched/clock.h>

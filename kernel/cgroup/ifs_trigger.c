@@ -302,8 +302,9 @@ static int ifs_arm_total(struct ifs_trigger *t, struct kernfs_open_file *of,
 }
 
 /*
- * The order gives write() its meaning: no event that ended before the call
- * fires the trigger, and every one that ends after the return does.
+ * The order gives write() its meaning: every event that ends after the return
+ * fires the trigger. None from before the call does, unless a CPU is just then
+ * listing its watch.
  */
 static int ifs_arm_event(struct ifs_trigger *t, struct kernfs_open_file *of,
 			 struct ifs_group *group)

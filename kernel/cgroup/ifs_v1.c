@@ -6,9 +6,9 @@
  * controller's root moves from one hierarchy to another as they are mounted,
  * so its group is kept here and not in a cgroup.
  *
- * The record path may race with a mount or an unmount. It then finds a css
- * whose cgroup has no group, and the event is in v2 alone. The root's group is
- * never freed, and any other lives as long as its css.
+ * The controller moves only while it has no css but its root. So an event that
+ * races with a mount or an unmount goes to ifs_v1_root, or is in v2 alone. The
+ * root's group is never freed, and any other lives as long as its css.
  */
 #include "ifs.h"
 

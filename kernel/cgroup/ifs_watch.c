@@ -50,7 +50,7 @@ void ifs_watch_put(struct ifs_watch *watch)
 /*
  * Copies the parent's state and adds the watch's own. The record path reads the
  * group's fields and then the watch's with no barrier between, and copes with
- * any mixture of old and new: see ifs_alarm_hit() and ifs_next_armed().
+ * any mixture of old and new: see ifs_alarm_hit().
  */
 static void ifs_watch_inherit(struct ifs_watch *watch)
 {
@@ -227,7 +227,8 @@ void ifs_watch_offline(struct ifs_group *group)
 
 /*
  * The watch can outlive its cgroup, in the hands of a walk or of the alarm
- * worker. They find @cgrp cleared, under the lock, and leave the group alone.
+ * worker. A walk finds @cgrp cleared, under the lock; the worker finds no
+ * triggers.
  */
 void ifs_watch_free(struct ifs_group *group)
 {
