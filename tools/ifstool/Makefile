@@ -130,7 +130,7 @@ $(UNITS): %: %.o $(B)/tests/unit/main.o $(B)/libifs.a
 		$(shell $(PKG_CONFIG) --libs check)
 
 FUZZ_CFLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
-FUZZ_OBJS := $(patsubst %.c,$(B)/fuzz/%.o,$(filter-out cmd/% ebpf/% top/%,$(SRCS)))
+FUZZ_OBJS := $(patsubst %.c,$(B)/fuzz/%.o,$(filter-out cmd/% top/%,$(SRCS)))
 
 $(B)/fuzz/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
