@@ -3,6 +3,13 @@
  * interference.culprits: whether the right one is blamed. Every reading also
  * checks that the culprits, other and unknown add up to the total.
  */
+#include <net/if.h>
+#include <netinet/in.h>
+#include <sched.h>
+#include <stdint.h>
+#include <sys/ioctl.h>
+#include <sys/mount.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
 
 #include "lib/selftest.h"
@@ -174,7 +181,20 @@ static void test_own_threads(void)
 	expect_share(read_blame(RUNDELAY), "self", NULL, 90, 100);
 }
 
-static void test_kernel_thread(void)
+static void expect_marked(int cat, const char *kind, const char *name,
+			  const char *word, int low, int high)
+{
+	const struct blame *blame = read_blame(cat);
+	char label[400];
+
+	snprintf(label, sizeof(label), "percent blamed on %s %s with %s", kind,
+		 name ?: "", word);
+	expect_count(label,
+		     blame_marked(blame, kind, name, word) * 100 / blame->total,
+		     low, high, blame->total / 100);
+}
+
+static void inject_beside_victim(const char *command)
 {
 	struct worker *w;
 
@@ -183,9 +203,254 @@ static void test_kernel_thread(void)
 	w = spinner(victim, cpu_at(0));
 	take_cpu(cpu_at(0));
 	arm(victim);
-	inject("ksoftirqd us=200000");
+	inject("%s", command);
 	worker_stop(w);
+}
+
+/* An item that an interrupt queued is for nobody. */
+static void test_kernel_thread(void)
+{
+	inject_beside_victim("stray_work us=200000");
 	expect_share(read_blame(RUNDELAY), "kthread", NULL, 90, 100);
+}
+
+static void test_ksoftirqd(void)
+{
+	inject_beside_victim("ksoftirqd us=200000");
+	expect_marked(RUNDELAY, "softirq", "TASKLET", "via=ksoftirqd", 90, 100);
+}
+
+static void check_work(const char *command)
+{
+	struct cgroup *asker = cg_enter("asker", cpu_at(0));
+
+	inject_beside_victim(command);
+	expect_marked(RUNDELAY, "cgroup", asker->path, "via=kworker", 90, 100);
+}
+
+static void test_kworker(void)
+{
+	check_work("work us=10000 count=20");
+}
+
+/* The kworker leaves the CPU in the middle of the item. */
+static void test_kworker_that_sleeps(void)
+{
+	check_work("work us=20000 count=10 sleep=1");
+}
+
+/* The interrupts come on top of a task that takes next to nothing itself. */
+static void test_interrupts_on_a_neighbour(void)
+{
+	struct cgroup *bystander = cg_enter("bystander", cpu_at(0));
+
+	inject_beside_victim("irq us=10000 count=20");
+	expect_share(read_blame(RUNDELAY), "irq", "ifs_inject", 90, 100);
+	expect_share(read_blame(RUNDELAY), "cgroup", bystander->path, 0, 9);
+}
+
+/* Its CPU is idle, and stuck in the softirq that woke it. */
+static void test_wake_behind_softirq(void)
+{
+	new_victim();
+	need_module();
+	cg_move(victim, 0);
+	pin(0, cpu_at(0));
+	arm(victim);
+	inject("ambush us=20000 count=5");
+	expect_share(read_blame(RUNDELAY), "softirq", "TASKLET", 90, 100);
+}
+
+static struct sockaddr_in loopback = { .sin_family = AF_INET };
+
+static void job_send(struct worker *self)
+{
+	int sock = socket(AF_INET, SOCK_DGRAM, 0);
+
+	while (!self->stop && now() - self->began < self->ns)
+		sendto(sock, "x", 1, 0, (void *)&loopback, sizeof(loopback));
+	close(sock);
+}
+
+/* Makes a network of the test's own. The socket is in the caller's cgroup. */
+static int open_loopback(void)
+{
+	struct ifreq request = { .ifr_name = "lo", .ifr_flags = IFF_UP };
+	int sock;
+
+	if (unshare(CLONE_NEWNET))
+		skip("needs network namespaces");
+	sock = socket(AF_INET, SOCK_DGRAM, 0);
+	loopback.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+	loopback.sin_port = htons(9);
+	require(!ioctl(sock, SIOCSIFFLAGS, &request) &&
+			!bind(sock, (void *)&loopback, sizeof(loopback)),
+		"loopback: %m");
+	return sock;
+}
+
+static void test_own_packets(void)
+{
+	struct worker *w;
+
+	new_victim();
+	open_loopback();
+	w = worker_new(victim, cpu_at(0));
+	arm(victim);
+	worker_start(w, job_send, 600 * MS);
+	worker_wait(w);
+	expect_marked(SOFTIRQ, "self", NULL, "via=net_rx", 85, 100);
+}
+
+/* The packets of a sender on another CPU are steered to the victim's. */
+static void check_flood(bool to_open_port)
+{
+	struct cgroup *sender = cg_new("sender"),
+		      *receiver = cg_enter("receiver", cpu_at(1));
+	struct worker *w, *flood;
+	char mask[32];
+	int sock;
+
+	need_cpus(2);
+	new_victim();
+	sock = open_loopback();
+	if (!to_open_port)
+		close(sock);
+	private_tmp();
+	snprintf(mask, sizeof(mask), "%llx", 1ULL << cpu_at(0));
+	if (mount("sysfs", "/tmp", "sysfs", 0, NULL) ||
+	    try_write("/tmp/class/net/lo/queues/rx-0/rps_cpus", mask))
+		skip("needs CONFIG_RPS");
+	w = spinner(victim, cpu_at(0));
+	flood = worker_new(sender, cpu_at(1));
+	arm(victim);
+	worker_start(flood, job_send, SEC);
+	worker_wait(flood);
+	worker_stop(w);
+	expect_marked(SOFTIRQ, "cgroup",
+		      (to_open_port ? receiver : sender)->path, "via=net_rx",
+		      80, 100);
+}
+
+static void test_flood_of_a_socket(void)
+{
+	check_flood(true);
+}
+
+static void test_flood_of_a_closed_port(void)
+{
+	check_flood(false);
+}
+
+/* The victim has a second thread, so that it waits whenever another runs. */
+static void test_caller(void)
+{
+	struct cgroup *client = cg_enter("client", cpu_at(0)),
+		      *hog = cg_new("hog");
+	struct worker *server;
+	int i;
+
+	new_victim();
+	server = worker_new(victim, cpu_at(0));
+	spinner(victim, cpu_at(0));
+	spinner(hog, cpu_at(0));
+	arm(victim);
+	for (i = 0; i < 200; i++) {
+		worker_start(server, job_spin, 0);
+		spin(MS);
+		worker_wait(server);
+	}
+	expect_range(
+		"the client's time as a caller",
+		blame_marked(read_blame(RUNDELAY), "cgroup", client->path,
+			     "caller=1"),
+		blame_find(read_blame(RUNDELAY), "cgroup", client->path)->ns *
+				9 / 10 +
+			1,
+		NO_LIMIT);
+	expect_marked(RUNDELAY, "cgroup", hog->path, "caller=1", 0, 0);
+}
+
+static void test_background(void)
+{
+	struct cgroup *hog = cg_new("hog");
+	const struct blame *blame;
+	struct worker *w;
+	s64 ns;
+
+	new_victim();
+	spinner(hog, cpu_at(0));
+	w = spinner(victim, cpu_at(0));
+	arm(victim);
+	nap(200 * MS);
+	expect_marked(RUNDELAY, "cgroup", hog->path, "background=1", 0, 0);
+	set_nice(w->pid, 19);
+	ns = read_blame(RUNDELAY)->total;
+	nap(400 * MS);
+	blame = read_blame(RUNDELAY);
+	expect_near("taken since it was niced",
+		    blame_marked(blame, "cgroup", hog->path, "background=1"),
+		    blame->total - ns, 5, 0);
+}
+
+/* A neighbour runs while the victim waits for its next period. */
+static void test_deadline_budget(void)
+{
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		uint32_t nice, priority;
+		uint64_t runtime, deadline, period;
+	} attr = { sizeof(attr), SCHED_DEADLINE, .runtime = 10 * MS,
+		   .deadline = 50 * MS, .period = 50 * MS };
+	struct worker *w;
+
+	new_victim();
+	spinner(cg_new("neighbour"), cpu_at(0));
+	w = worker_new(victim, -1);
+	if (syscall(SYS_sched_setattr, w->pid, &attr, 0))
+		skip("cannot make a deadline task");
+	arm(victim);
+	worker_start(w, job_spin, 400 * MS);
+	worker_wait(w);
+	expect_share(read_blame(RUNDELAY), "limit", "sched_runtime", 90, 100);
+}
+
+/* Each job has a cgroup of its own, which is gone at once. */
+static void test_short_lived_jobs(void)
+{
+	struct cgroup *ci = cg_new("ci"), *lasting = cg_new("lasting"), job;
+	struct worker *hog = fifo_hog(ci, cpu_at(0));
+	const struct blame *blame;
+	s64 ns = 0, named_ns = 0;
+	char name[16];
+	int i;
+
+	new_victim();
+	cg_move(victim, 0);
+	pin(0, cpu_at(0));
+	ci = cg_child(ci, "jobs");
+	arm(victim);
+	for (i = 0; i < 4 * CULPRITS_MAX; i++) {
+		snprintf(name, sizeof(name), "job%d", i);
+		cg_name(&job, ci, name);
+		require(!cg_mkdir(&job), "mkdir %s: %m", job.path);
+		cg_move(&job, hog->pid);
+		ns += stalled_by(hog, 3 * MS);
+		worker_wait_asleep(hog);
+		cg_move(lasting, hog->pid);
+		cg_remove(&job);
+	}
+	stalled_by(hog, 20 * MS);
+	blame = read_blame(RUNDELAY);
+	for (i = 0; i < blame->count; i++)
+		if (!strncmp(blame->culprits[i].name, ci->path,
+			     strlen(ci->path)))
+			named_ns += blame->culprits[i].ns;
+	expect_near("the jobs and their parent", named_ns, ns, 10, 0);
+	expect_near("a later culprit",
+		    blame_find(blame, "cgroup", lasting->path)->ns, 20 * MS, 10,
+		    0);
 }
 
 /* The neighbour runs while the victim is throttled, and is not the cause. */
@@ -300,7 +565,9 @@ static void test_irq_work_is_named(void)
 	expect_vector("irq_work", "IPI");
 }
 
-/* A call may ride on another's vector if one is pending, so there are several. */
+/*
+ * A call may ride on another's vector if one is pending, so there are several.
+ */
 static void call_victim(const char *command)
 {
 	struct worker *w;
@@ -380,14 +647,12 @@ static void test_rwsem_write(void)
 						 "rwsem_write"));
 }
 
-static void test_readers_are_unknown(void)
+static void test_reader_is_inferred(void)
 {
-	const struct blame *blame;
+	struct cgroup *owner = contend_with_owner("rwsem_read us=30000 sleep=1",
+						  "rwsem_write");
 
-	contend_with_owner("rwsem_read us=30000 sleep=1", "rwsem_write");
-	blame = read_blame(RWSEM);
-	require_range("percent unknown", blame->unknown * 100 / blame->total,
-		      90, 100);
+	expect_marked(RWSEM, "cgroup", owner->path, "inferred=1", 90, 100);
 }
 
 /* The worst of more culprits than the table holds comes first, and stays. */
@@ -425,6 +690,18 @@ static const struct test tests[] = {
 	{ "short_waits", test_short_waits },
 	{ "own_threads", test_own_threads },
 	{ "kernel_thread", test_kernel_thread },
+	{ "ksoftirqd", test_ksoftirqd },
+	{ "kworker", test_kworker },
+	{ "kworker_that_sleeps", test_kworker_that_sleeps },
+	{ "interrupts_on_a_neighbour", test_interrupts_on_a_neighbour },
+	{ "wake_behind_softirq", test_wake_behind_softirq },
+	{ "own_packets", test_own_packets },
+	{ "flood_of_a_socket", test_flood_of_a_socket },
+	{ "flood_of_a_closed_port", test_flood_of_a_closed_port },
+	{ "caller", test_caller },
+	{ "background", test_background },
+	{ "deadline_budget", test_deadline_budget },
+	{ "short_lived_jobs", test_short_lived_jobs },
 	{ "quota_is_nobodys_fault", test_quota_is_nobodys_fault },
 	{ "migration", test_migration },
 	{ "parent_sees_child", test_parent_sees_child },
@@ -439,7 +716,7 @@ static const struct test tests[] = {
 	{ "rt_mutex", test_rt_mutex },
 	{ "rwsem_read", test_rwsem_read },
 	{ "rwsem_write", test_rwsem_write },
-	{ "readers_are_unknown", test_readers_are_unknown },
+	{ "reader_is_inferred", test_reader_is_inferred },
 	{ "eviction", test_eviction },
 };
 

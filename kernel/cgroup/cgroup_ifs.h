@@ -12,7 +12,10 @@
 
 struct cgroup;
 struct rq;
+struct sk_buff;
+struct sock;
 struct task_struct;
+struct work_struct;
 
 enum ifs_category {
 #define IFS_CATEGORY(id, ...) id,
@@ -30,10 +33,12 @@ enum ifs_vector {
 	IFS_NR_VECTORS,
 };
 
-/* A wait for a sleeping lock. It lives on the stack and starts out zeroed. */
+/*
+ * A wait for a sleeping lock. It lives on the stack and starts out zeroed. One
+ * that begins within another does not count.
+ */
 struct ifs_wait {
-	u64 start;
-	u64 owner;
+	bool counts;
 };
 
 #ifdef CONFIG_CGROUP_IFS
@@ -80,9 +85,9 @@ void __cgroup_ifs_hardirq_enter(void);
 void __cgroup_ifs_hardirq_exit(void);
 void __cgroup_ifs_note_irq(unsigned int irq);
 void __cgroup_ifs_note_vector(enum ifs_vector vector);
-void __cgroup_ifs_softirq_enter(void);
+void __cgroup_ifs_softirq_enter(bool ksoftirqd);
 void __cgroup_ifs_softirq_ran(unsigned int vec_nr);
-void __cgroup_ifs_softirq_exit(void);
+void __cgroup_ifs_softirq_exit(bool ksoftirqd);
 
 #define cgroup_ifs_culprits_enabled() \
 	(IS_ENABLED(CONFIG_CGROUP_IFS_CULPRITS) && cgroup_ifs_enabled())
@@ -111,11 +116,10 @@ static __always_inline void cgroup_ifs_note_vector(enum ifs_vector vector)
 		__cgroup_ifs_note_vector(vector);
 }
 
-/* ksoftirqd interrupts nobody: the tasks behind it count rundelay. */
 static __always_inline void cgroup_ifs_softirq_enter(bool ksoftirqd)
 {
-	if (cgroup_ifs_enabled() && !ksoftirqd)
-		__cgroup_ifs_softirq_enter();
+	if (cgroup_ifs_enabled())
+		__cgroup_ifs_softirq_enter(ksoftirqd);
 }
 
 static __always_inline void cgroup_ifs_softirq_ran(unsigned int vec_nr)
@@ -126,16 +130,16 @@ static __always_inline void cgroup_ifs_softirq_ran(unsigned int vec_nr)
 
 static __always_inline void cgroup_ifs_softirq_exit(bool ksoftirqd)
 {
-	if (cgroup_ifs_enabled() && !ksoftirqd)
-		__cgroup_ifs_softirq_exit();
+	if (cgroup_ifs_enabled())
+		__cgroup_ifs_softirq_exit(ksoftirqd);
 }
 
 /* Locks. guard(cgroup_ifs_spin)() times the rest of a spinning slow path. */
 
 u64 __cgroup_ifs_spin_begin(void);
 void __cgroup_ifs_spin_end(u64 start);
-void __cgroup_ifs_wait_begin(struct ifs_wait *wait, struct task_struct *owner);
-void __cgroup_ifs_wait_end(const struct ifs_wait *wait, enum ifs_category cat);
+bool __cgroup_ifs_wait_begin(enum ifs_category cat, struct task_struct *owner);
+void __cgroup_ifs_wait_end(void);
 
 static __always_inline u64 cgroup_ifs_spin_begin(void)
 {
@@ -153,22 +157,84 @@ DEFINE_CLASS(cgroup_ifs_spin, u64, cgroup_ifs_spin_end(_T),
 
 /* @owner is NULL, or was read with preemption disabled ever since. */
 static __always_inline void cgroup_ifs_wait_begin(struct ifs_wait *wait,
+						  enum ifs_category cat,
 						  struct task_struct *owner)
 {
 	if (cgroup_ifs_enabled())
-		__cgroup_ifs_wait_begin(wait, owner);
+		wait->counts = __cgroup_ifs_wait_begin(cat, owner);
 }
 
 /* Does nothing if the wait never began. */
-static __always_inline void cgroup_ifs_wait_end(const struct ifs_wait *wait,
-						enum ifs_category cat)
+static __always_inline void cgroup_ifs_wait_end(const struct ifs_wait *wait)
 {
-	if (cgroup_ifs_enabled() && wait->start)
-		__cgroup_ifs_wait_end(wait, cat);
+	if (cgroup_ifs_enabled() && wait->counts)
+		__cgroup_ifs_wait_end();
+}
+
+/*
+ * Work that the kernel does for a cgroup. Packets and items are only addresses.
+ */
+void __cgroup_ifs_packet_sent(const struct sk_buff *skb);
+void __cgroup_ifs_packet_received(const struct sk_buff *skb);
+void __cgroup_ifs_packet_delivered(struct sock *sk);
+void __cgroup_ifs_work_queued(const struct work_struct *work);
+void __cgroup_ifs_work_begin(const struct work_struct *work);
+void __cgroup_ifs_work_end(void);
+
+/*
+ * Since when some cgroup has wanted culprits, by local_clock(); 0 if none.
+ * Written under ifs_blame_mutex and read without it. The histories have a hole
+ * wherever it was 0, so no wait is split further back than this.
+ */
+extern u64 ifs_blame_since;
+
+static __always_inline bool cgroup_ifs_blaming(void)
+{
+	return cgroup_ifs_culprits_enabled() && READ_ONCE(ifs_blame_since);
+}
+
+static __always_inline void cgroup_ifs_packet_sent(const struct sk_buff *skb)
+{
+	if (cgroup_ifs_blaming())
+		__cgroup_ifs_packet_sent(skb);
+}
+
+static __always_inline void
+cgroup_ifs_packet_received(const struct sk_buff *skb)
+{
+	if (cgroup_ifs_blaming())
+		__cgroup_ifs_packet_received(skb);
+}
+
+static __always_inline void cgroup_ifs_packet_delivered(struct sock *sk)
+{
+	if (cgroup_ifs_blaming())
+		__cgroup_ifs_packet_delivered(sk);
+}
+
+static __always_inline void
+cgroup_ifs_work_queued(const struct work_struct *work)
+{
+	if (cgroup_ifs_blaming())
+		__cgroup_ifs_work_queued(work);
+}
+
+static __always_inline void
+cgroup_ifs_work_begin(const struct work_struct *work)
+{
+	if (cgroup_ifs_blaming())
+		__cgroup_ifs_work_begin(work);
+}
+
+static __always_inline void cgroup_ifs_work_end(void)
+{
+	if (cgroup_ifs_culprits_enabled())
+		__cgroup_ifs_work_end();
 }
 
 /* The scheduler. Those that take a run queue need its lock. */
 
+void __cgroup_ifs_rq_init(struct rq *rq);
 void __cgroup_ifs_fork(struct task_struct *p);
 void __cgroup_ifs_wake_remote(struct task_struct *p, u64 now);
 void __cgroup_ifs_enqueue(struct rq *rq, struct task_struct *p);
@@ -177,6 +243,12 @@ void __cgroup_ifs_switch(struct rq *rq, struct task_struct *prev,
 			 struct task_struct *next);
 void __cgroup_ifs_tick(struct rq *rq);
 void __cgroup_ifs_steal(struct rq *rq, u64 ns);
+
+static inline void cgroup_ifs_rq_init(struct rq *rq)
+{
+	if (IS_ENABLED(CONFIG_CGROUP_IFS))
+		__cgroup_ifs_rq_init(rq);
+}
 
 static __always_inline void cgroup_ifs_fork(struct task_struct *p)
 {

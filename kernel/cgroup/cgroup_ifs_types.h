@@ -2,30 +2,75 @@
 #ifndef _LINUX_CGROUP_IFS_TYPES_H
 #define _LINUX_CGROUP_IFS_TYPES_H
 
+#include <linux/spinlock_types_raw.h>
 #include <linux/types.h>
+
+/*
+ * The tasks that left one CPU in the middle of a stall, oldest payment first.
+ */
+struct ifs_stalls {
+	raw_spinlock_t lock;
+	struct list_head list;
+};
+
+/**
+ * struct ifs_stall - a task's wait for a sleeping lock; see ifs_lock.c
+ * @start: when it began, or 0 if there is none
+ * @paid: up to when it is in the totals
+ * @owner: the key of its culprit
+ * @listed: where @node is, once the task has left its CPU; else NULL
+ * @node: entry in that list
+ * @cat: its category
+ * @vague: it has no known owner, so whoever wakes the task stands for one
+ */
+struct ifs_stall {
+	u64 start;
+	u64 paid;
+	u64 owner;
+	struct ifs_stalls *listed;
+	struct list_head node;
+	u8 cat;
+	bool vague;
+};
 
 /**
  * struct ifs_task - where a task's time is going
  * @since: start of the current sleep or wait for a CPU
- * @queued: start of the part of that wait spent on the current run queue
+ * @paid: up to when that wait is in the totals, and blamed
  * @woken: time of the wake-up that has not led to running yet, or 0
- * @throttled: time of the wait spent throttled on earlier run queues
- * @throttle_base: the current run queue's throttle clock at @queued
+ * @throttled: how much of the wait up to @paid was throttled
+ * @throttle_base: the current run queue's throttle clock at @paid
+ * @node: entry in that run queue's list of waiters
  * @state: running, waiting or sleeping
+ * @held: the budget of its own that it waits for, or 0
  * @spinning: a spin is being timed, so spins nested in it are not
+ * @inherited: this kworker's item was queued by another item
+ * @stall: its wait for a sleeping lock
+ * @behalf: the key of the cgroup for which this kworker is working, or 0
  *
- * Times are in ns. Only the task itself touches @spinning. The run queue lock
- * protects the rest, except that a remote waker sets @woken while the task is
- * on no queue.
+ * Times are in ns. Only the task itself writes @spinning, @inherited and
+ * @behalf. The run queue lock protects what comes before them, except that a
+ * remote waker sets @woken while the task is on no queue.
  */
 struct ifs_task {
 	u64 since;
-	u64 queued;
+	u64 paid;
 	u64 woken;
 	u64 throttled;
 	u64 throttle_base;
+	struct list_head node;
 	u8 state;
+	u8 held;
 	bool spinning;
+	bool inherited;
+	struct ifs_stall stall;
+	u64 behalf;
+};
+
+/* A run queue's waits in progress. Its lock protects @waiters. */
+struct ifs_rq {
+	struct list_head waiters;
+	struct ifs_stalls stalls;
 };
 
 #endif /* _LINUX_CGROUP_IFS_TYPES_H */

@@ -3,9 +3,9 @@
  * Interference statistics (IFS): how much time was taken from a cgroup
  *
  * An event is a stretch of time in which a task wanted to get on with its work
- * and could not. When it ends, its length is added to a total and counted in a
- * histogram of the cgroup that the task is then in. Values are task time: two
- * tasks that wait 1 ms make 2 ms. The idle task is never a victim.
+ * and could not. Its length is added to a total, and when it ends is counted in
+ * a histogram, of the cgroup that the task is then in. Values are task time:
+ * two tasks that wait 1 ms make 2 ms. The idle task is never a victim.
  *
  * A task's life divides into parts that do not overlap:
  *
@@ -18,9 +18,9 @@
  * categories (wakelat, mutex, rwsem, smt, steal) are other views of the same
  * time and must not be added to these.
  *
- * Two approximations are accepted. An event counts for nothing until it ends,
- * so that readers need not walk tasks. And what precedes irq_enter() or
- * follows irq_exit() stays in the task's own time, as do NMIs.
+ * A long wait for a CPU or a sleeping lock joins the total in instalments: see
+ * ifs_settle.c. What precedes irq_enter() or follows irq_exit() stays in the
+ * task's own time, as do NMIs.
  *
  * The files and their meaning are in Documentation/admin-guide/cgroup-ifs.rst.
  *
@@ -46,9 +46,11 @@
  *	  ifs_watch_lock		  ifs_watch_lock
  *					  ifs_flush_lock
  *					  irq_desc::lock, kernfs_rename_lock
+ *					  rq::lock
+ *					    ifs_stalls::lock
  *
- * The two mutexes never nest, nor do the two spinlocks of ours. Interrupts take
- * none of the four. ifs_watch.c says why tenants reach only the spinlocks.
+ * The two mutexes never nest, nor do the two global spinlocks. Interrupts take
+ * none of those four. ifs_watch.c says why tenants reach only the spinlocks.
  *
  * Lifetime
  *

@@ -138,7 +138,8 @@ void ifs_group_read_view(struct ifs_group *group, struct ifs_stats *stats);
 int ifs_group_reset_view(struct ifs_group *group);
 
 /* ifs_alarm.c */
-void ifs_alarm_hit(struct ifs_group *group, enum ifs_category cat, u64 ns);
+void ifs_alarm_hit(struct ifs_group *group, enum ifs_category cat, u64 from_ns,
+		   u64 ns);
 
 /* ifs_files.c */
 #define IFS_LABEL_SIZE 32
@@ -165,6 +166,18 @@ int ifs_raw_show(struct seq_file *sf, void *v);
 
 /* ifs_irq.c */
 u64 ifs_task_clock(void);
+
+/* ifs_lock.c */
+void ifs_stall_leave_cpu(struct ifs_stalls *stalls, struct task_struct *p);
+bool ifs_stalls_settle(struct ifs_stalls *stalls, u64 before);
+
+/* ifs_sched.c */
+bool ifs_waiters_settle(struct rq *rq, u64 before);
+
+/* ifs_settle.c */
+#define IFS_SETTLE_BATCH 8
+
+bool ifs_settle(void);
 
 /* ifs_smt.c */
 void ifs_smt_switch(struct rq *rq, struct task_struct *prev,
@@ -285,10 +298,16 @@ static __always_inline void ifs_group_charge(struct ifs_group *group,
 
 	if (unlikely(!test_bit(cat, &pcpu->dirty)))
 		ifs_group_mark_dirty(group, cat);
+}
 
-	if (IS_ENABLED(CONFIG_CGROUP_IFS_TRIGGERS) && event &&
-	    unlikely(event_ns >= READ_ONCE(group->alarm_ns[cat])))
-		ifs_alarm_hit(group, cat, event_ns);
+/* Tells the triggers of an event that has grown from @from_ns to @ns. */
+static __always_inline void ifs_check_alarm(struct ifs_group *group,
+					    enum ifs_category cat, u64 from_ns,
+					    u64 ns)
+{
+	if (IS_ENABLED(CONFIG_CGROUP_IFS_TRIGGERS) &&
+	    unlikely(ns >= READ_ONCE(group->alarm_ns[cat])))
+		ifs_alarm_hit(group, cat, from_ns, ns);
 }
 
 /* Records that @p, whose v2 group is @group, lost @ns in one event. */
@@ -297,11 +316,15 @@ static __always_inline void ifs_record(struct task_struct *p,
 				       enum ifs_category cat, u64 ns)
 {
 	ifs_group_charge(group, cat, ns, ns, true);
+	ifs_check_alarm(group, cat, 0, ns);
 	if (ifs_v1_mounted())
 		ifs_v1_charge(p, cat, ns, ns);
 }
 
-/* For time that accrues bit by bit. @event_ns is IFS_NO_EVENT if none ended. */
+/*
+ * For time that accrues bit by bit. @event_ns is IFS_NO_EVENT if none ended.
+ * The caller tells the triggers.
+ */
 static inline void ifs_charge(struct task_struct *p, enum ifs_category cat,
 			      u64 ns, u64 event_ns)
 {
@@ -309,6 +332,19 @@ static inline void ifs_charge(struct task_struct *p, enum ifs_category cat,
 			 event_ns != IFS_NO_EVENT);
 	if (ifs_v1_mounted())
 		ifs_v1_charge(p, cat, ns, event_ns);
+}
+
+/*
+ * Adds @ns to an event that has lasted @event_ns. Unless it has @ended, only
+ * the total and the triggers hear of it.
+ */
+static inline void ifs_pay(struct task_struct *p, enum ifs_category cat, u64 ns,
+			   u64 event_ns, bool ended)
+{
+	ifs_charge(p, cat, ns, ended ? event_ns : IFS_NO_EVENT);
+	if (ns)
+		ifs_check_alarm(ifs_task_group(p), cat, event_ns - ns,
+				event_ns);
 }
 
 #endif /* _CGROUP_IFS_H */

@@ -9,7 +9,7 @@
  *
  * The irq_work is itself a hardirq that a trigger could see, so no second one
  * is queued until the worker has run, a hold-off later. An isolated CPU queues
- * none at all: the worker polls for what it noted.
+ * none at all: the worker polls for what it noted, and for waits in progress.
  *
  * Ordering
  *
@@ -27,6 +27,7 @@
  *
  * Whoever sets IFS_WATCH_HIT owns @hit_node, and gives the list a reference.
  */
+#include <linux/bitfield.h>
 #include <linux/irq_work.h>
 #include <linux/sched/isolation.h>
 #include <linux/wait.h>
@@ -34,7 +35,7 @@
 #include "ifs_watch.h"
 
 #define IFS_HOLD_OFF_MS 10
-#define IFS_ISOLATED_POLL_MS 100
+#define IFS_POLL_MS 100
 
 /* Watches that have a peak. The list holds a reference to each. */
 static LLIST_HEAD(ifs_hits);
@@ -47,6 +48,7 @@ static DECLARE_WORK(ifs_alarm_work, ifs_alarm_workfn);
 
 /* Runs of that work, which alone writes these. */
 static unsigned long ifs_runs_begun, ifs_runs_done;
+static unsigned long ifs_next_sweep = INITIAL_JIFFIES;
 static DECLARE_WAIT_QUEUE_HEAD(ifs_run_wait);
 
 /* Apart from the work, so that a kick cannot put off a run that is awaited. */
@@ -65,12 +67,6 @@ static void ifs_kick_fn(struct irq_work *work)
 			 msecs_to_jiffies(IFS_HOLD_OFF_MS));
 }
 static DEFINE_IRQ_WORK(ifs_kick, ifs_kick_fn);
-
-static bool ifs_any_cpu_isolated(void)
-{
-	return housekeeping_enabled(HK_TYPE_TICK) ||
-	       housekeeping_enabled(HK_TYPE_DOMAIN);
-}
 
 static bool ifs_cpu_isolated(int cpu)
 {
@@ -99,12 +95,33 @@ static void ifs_queue_kick(void)
 	}
 }
 
-static void ifs_raise_peak(atomic64_t *peak, s64 ns)
-{
-	s64 old = atomic64_read(peak);
+/*
+ * A peak is the longest of some events, in us, and the least that triggers knew
+ * of any of them before, rounded down and inverted. So a wait that is paid for
+ * in instalments fires each trigger once, unless a younger one shares its peak.
+ * Whole events are kept apart for that reason. Thresholds are whole
+ * microseconds.
+ */
+#define IFS_PEAK_US GENMASK_ULL(63, 24)
+#define IFS_PEAK_FROM GENMASK_ULL(23, 0)
+#define IFS_PEAK_FROM_SHIFT 16
 
-	while (old < ns && !atomic64_try_cmpxchg(peak, &old, ns))
-		;
+static u64 ifs_peak(u64 from_ns, u64 ns)
+{
+	return FIELD_PREP(IFS_PEAK_US, min_t(u64, ns / NSEC_PER_USEC,
+					     FIELD_MAX(IFS_PEAK_US))) |
+	       (IFS_PEAK_FROM -
+		min_t(u64, from_ns >> IFS_PEAK_FROM_SHIFT, IFS_PEAK_FROM));
+}
+
+static void ifs_raise_peak(atomic64_t *peak, u64 more)
+{
+	s64 old = atomic64_read(peak), new;
+
+	do {
+		new = max(old & IFS_PEAK_US, more & IFS_PEAK_US) |
+		      max(old & IFS_PEAK_FROM, more & IFS_PEAK_FROM);
+	} while (new != old && !atomic64_try_cmpxchg(peak, &old, new));
 }
 
 /*
@@ -112,14 +129,16 @@ static void ifs_raise_peak(atomic64_t *peak, s64 ns)
  * is the group's own watch or an ancestor's, so its count cannot be zero. It is
  * NULL if the trigger is just coming or going.
  */
-void ifs_alarm_hit(struct ifs_group *group, enum ifs_category cat, u64 ns)
+void ifs_alarm_hit(struct ifs_group *group, enum ifs_category cat, u64 from_ns,
+		   u64 ns)
 {
 	struct ifs_watch *watch = READ_ONCE(group->watch->alarmed);
 
 	if (!watch)
 		return;
 
-	ifs_raise_peak(&watch->peak_ns[cat], ns);
+	ifs_raise_peak(&watch->peak[2 * cat + !!from_ns],
+		       ifs_peak(from_ns, ns));
 	/*
 	 * Peak before flags. Pairs with ifs_alarm_workfn(), which clears them.
 	 */
@@ -159,37 +178,40 @@ static void ifs_visit_later(struct ifs_watch *watch, struct rb_root *visits)
  */
 static void ifs_visit(struct ifs_watch *watch, struct rb_root *visits)
 {
-	unsigned int cat;
+	unsigned int i;
 
 	rb_erase(&watch->visit_node, visits);
 	RB_CLEAR_NODE(&watch->visit_node);
 
-	for (cat = 0; cat < IFS_NR_CATEGORIES; cat++) {
+	for (i = 0; i < ARRAY_SIZE(watch->peak); i++) {
 		struct ifs_watch *above;
-		u64 ns;
+		u64 peak;
 
-		if (!atomic64_read(&watch->peak_ns[cat]))
+		if (!atomic64_read(&watch->peak[i]))
 			continue;
-		ns = atomic64_xchg(&watch->peak_ns[cat], 0);
-		ifs_trigger_deliver(watch, cat, ns);
+		peak = atomic64_xchg(&watch->peak[i], 0);
+		ifs_trigger_deliver(
+			watch, i / 2,
+			(~peak & IFS_PEAK_FROM) << IFS_PEAK_FROM_SHIFT,
+			FIELD_GET(IFS_PEAK_US, peak) * NSEC_PER_USEC);
 		/* After the peak, which may be for a trigger armed just now. */
 		above = watch->parent ? READ_ONCE(watch->parent->alarmed) :
 					NULL;
 		if (above) {
-			ifs_raise_peak(&above->peak_ns[cat], ns);
+			ifs_raise_peak(&above->peak[i], peak);
 			ifs_visit_later(above, visits);
 		}
 	}
 	ifs_watch_put(watch);
 }
 
-static void ifs_poll_isolated(void)
+static void ifs_alarm_poll(void)
 {
 	lockdep_assert_held(&ifs_watch_lock);
 
-	if (ifs_any_cpu_isolated() && ifs_alarm_users)
+	if (ifs_alarm_users)
 		queue_delayed_work(system_unbound_wq, &ifs_delay_work,
-				   msecs_to_jiffies(IFS_ISOLATED_POLL_MS));
+				   msecs_to_jiffies(IFS_POLL_MS));
 }
 
 /* A work item never runs twice at once, so @visit_node needs no lock. */
@@ -201,6 +223,15 @@ static void ifs_alarm_workfn(struct work_struct *work)
 	struct rb_node *first;
 
 	WRITE_ONCE(ifs_runs_begun, ifs_runs_begun + 1);
+	/* A tenant's events can bring a run every hold-off, but not a sweep. */
+	if (time_after_eq(jiffies, ifs_next_sweep)) {
+		ifs_next_sweep = jiffies + msecs_to_jiffies(IFS_POLL_MS);
+		/*
+		 * This run takes what the instalments note: they need not kick.
+		 */
+		atomic_set(&ifs_kicked, 1);
+		ifs_settle();
+	}
 	atomic_xchg(&ifs_kicked, 0);
 	hits = llist_del_all(&ifs_hits);
 	llist_for_each_entry_safe(watch, next, hits, hit_node) {
@@ -218,7 +249,7 @@ static void ifs_alarm_workfn(struct work_struct *work)
 	}
 
 	spin_lock(&ifs_watch_lock);
-	ifs_poll_isolated();
+	ifs_alarm_poll();
 	spin_unlock(&ifs_watch_lock);
 
 	WRITE_ONCE(ifs_runs_done, ifs_runs_begun);
@@ -228,7 +259,7 @@ static void ifs_alarm_workfn(struct work_struct *work)
 void ifs_alarm_get(void)
 {
 	ifs_alarm_users++;
-	ifs_poll_isolated();
+	ifs_alarm_poll();
 }
 
 void ifs_alarm_put(void)

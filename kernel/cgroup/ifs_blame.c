@@ -8,11 +8,7 @@
  * sampled about once a quantum, so each is picked in proportion to its length;
  * the strides vary, or they could fall in step with a periodic load.
  *
- * For a wait on the run queue there is no single culprit, and the task that
- * ran last is the wrong guess: a kworker that ran for 5 us would take the
- * blame for a hog that ran for 20 ms. Each CPU keeps a history of who held it,
- * and the wait is split along that. Time that the history no longer covers is
- * blamed on nobody.
+ * A wait on the run queue has no single culprit: see ifs_history.c.
  *
  * Ordering
  *
@@ -28,10 +24,6 @@
  * B makes an entry whole before it is read, and A has it read before it is
  * written again. A full ring drops the sample and counts that, so the writer
  * never waits.
- *
- * A history belongs to a run queue, not to the CPU that runs the code: when a
- * waiting task is dequeued, its wait so far is split by the CPU that does so.
- * That one holds the run queue's lock, and puts the samples on its own ring.
  */
 #include <linux/prandom.h>
 #include <linux/sched/clock.h>
@@ -41,32 +33,20 @@
 #include "ifs_watch.h"
 
 #define IFS_RING_SIZE 1024
-#define IFS_HISTORY_SIZE 256
-#define IFS_SHARES 8
 #define IFS_DRAIN_MS 100
 #define IFS_DRAIN_BUSY_MS 10
-#define IFS_RUNDELAY_SLOT ifs_table_slot(IFS_RUNDELAY)
-
-/* @key held the CPU from the end of the turn before until @end. */
-struct ifs_turn {
-	u64 end;
-	u64 key;
-};
+#define IFS_DRAIN_ROUNDS 64
 
 /**
  * struct ifs_blame_cpu - sampling state of one CPU
  * @head: samples written; this CPU writes it with interrupts off
  * @random: state for the lengths of strides; likewise
- * @last: index of the latest turn; under this CPU's run queue lock
- * @history: the latest turns; likewise
  * @ring: samples from @tail to @head
  * @tail: samples read; under ifs_blame_mutex
  */
 struct ifs_blame_cpu {
 	unsigned int head;
 	u32 random;
-	unsigned int last;
-	struct ifs_turn history[IFS_HISTORY_SIZE];
 	struct ifs_sample ring[IFS_RING_SIZE];
 	unsigned int tail;
 };
@@ -81,6 +61,7 @@ static LLIST_HEAD(ifs_dropped);
 
 u64 ifs_blame_since __read_mostly;
 static unsigned int ifs_blame_users;
+static unsigned long ifs_next_sweep = INITIAL_JIFFIES;
 
 static struct ifs_blame_cpu *ifs_blame_of(int cpu)
 {
@@ -100,8 +81,18 @@ static void ifs_count_drop(struct ifs_watch *victim, unsigned int slot)
 		llist_add(&victim->dropped_node, &ifs_dropped);
 }
 
-static void ifs_emit(struct ifs_group *victim, unsigned int slot, u64 key,
-		     u64 ns, bool exact)
+/* A task that asked to wait, by its nice value or its policy. */
+static u64 ifs_victim_marks(struct task_struct *p)
+{
+	/* A change of priority may be under way, and either value will do. */
+	return data_race((task_nice(p) > 0 && !rt_or_dl_task(p)) ||
+			 p->policy == SCHED_IDLE) ?
+		       IFS_BACKGROUND :
+		       0;
+}
+
+void ifs_emit(struct task_struct *p, struct ifs_group *victim,
+	      unsigned int slot, u64 key, u64 ns, bool exact)
 {
 	struct ifs_blame_cpu *cpu = ifs_blame_of(raw_smp_processor_id());
 
@@ -115,7 +106,7 @@ static void ifs_emit(struct ifs_group *victim, unsigned int slot, u64 key,
 	}
 	cpu->ring[cpu->head % IFS_RING_SIZE] = (struct ifs_sample){
 		.victim = victim,
-		.key = key,
+		.key = key | ifs_victim_marks(p),
 		.ns = ns,
 		.slot = slot,
 		.exact = exact,
@@ -124,7 +115,14 @@ static void ifs_emit(struct ifs_group *victim, unsigned int slot, u64 key,
 	smp_store_release(&cpu->head, cpu->head + 1);
 }
 
-static noinline u32 ifs_next_stride(struct ifs_stride *stride)
+bool __ifs_blame_has_room(void)
+{
+	struct ifs_blame_cpu *cpu = ifs_blame_of(raw_smp_processor_id());
+
+	return !cpu || cpu->head - READ_ONCE(cpu->tail) < IFS_RING_SIZE / 2;
+}
+
+u32 ifs_next_stride(struct ifs_stride *stride)
 {
 	struct ifs_blame_cpu *cpu = ifs_blame_of(raw_smp_processor_id());
 	u32 weight = 0;
@@ -144,154 +142,15 @@ static noinline u32 ifs_next_stride(struct ifs_stride *stride)
 	return weight;
 }
 
-/*
- * Adds a short event. If a sample falls within it, returns the time that the
- * sample stands for; it fell @stride->done before the event's end.
- */
-static __always_inline u32 ifs_advance(struct ifs_stride *stride, u32 ns)
-{
-	stride->done += ns;
-	return unlikely(stride->done >= stride->length) ?
-		       ifs_next_stride(stride) :
-		       0;
-}
-
-void __ifs_blame(struct ifs_group *victim, unsigned int slot, u64 key, u64 ns)
+void __ifs_blame(struct task_struct *p, struct ifs_group *victim,
+		 unsigned int slot, u64 key, u64 ns)
 {
 	bool exact = ns >= IFS_QUANTUM_NS;
 
 	if (!exact)
 		ns = ifs_advance(&raw_cpu_ptr(victim->cpu)->stride[slot], ns);
 	if (ns)
-		ifs_emit(victim, slot, key, ns, exact);
-}
-
-/* Notes that @p has held @cpu since the last call. */
-void ifs_blame_note_ran(int cpu, struct task_struct *p, u64 until)
-{
-	struct ifs_blame_cpu *state = ifs_blame_of(cpu);
-	u64 key = ifs_task_key(p);
-	struct ifs_turn *turn;
-
-	if (unlikely(!state))
-		return;
-
-	turn = &state->history[state->last];
-	until = max(until, turn->end);
-	if (turn->key != key) {
-		state->last = (state->last + 1) % IFS_HISTORY_SIZE;
-		turn = &state->history[state->last];
-		turn->key = key;
-	}
-	turn->end = until;
-}
-
-/* A wait often spans many turns of few cgroups; this saves room on the ring. */
-struct ifs_shares {
-	unsigned int nr;
-	u64 key[IFS_SHARES];
-	u64 ns[IFS_SHARES];
-};
-
-static void ifs_shares_emit(struct ifs_shares *shares, struct ifs_group *victim)
-{
-	unsigned int i;
-
-	for (i = 0; i < shares->nr; i++)
-		ifs_emit(victim, IFS_RUNDELAY_SLOT, shares->key[i],
-			 shares->ns[i], true);
-	shares->nr = 0;
-}
-
-static void ifs_shares_add(struct ifs_shares *shares, struct ifs_group *victim,
-			   u64 key, u64 ns)
-{
-	unsigned int i;
-
-	for (i = 0; i < shares->nr; i++) {
-		if (shares->key[i] == key) {
-			shares->ns[i] += ns;
-			return;
-		}
-	}
-	if (shares->nr == IFS_SHARES)
-		ifs_shares_emit(shares, victim);
-	shares->key[shares->nr] = key;
-	shares->ns[shares->nr++] = ns;
-}
-
-/* The turn @age before the latest. */
-static const struct ifs_turn *ifs_turn(const struct ifs_blame_cpu *state,
-				       unsigned int age)
-{
-	return &state->history[(state->last - age) % IFS_HISTORY_SIZE];
-}
-
-/*
- * Walks back from the latest turn, so the history bounds its time under the
- * lock.
- */
-static noinline void ifs_split_wait(struct ifs_group *victim, int cpu, u64 from,
-				    u64 to)
-{
-	struct ifs_blame_cpu *state = ifs_blame_of(cpu);
-	u64 since = READ_ONCE(ifs_blame_since);
-	struct ifs_shares shares;
-	unsigned int age;
-
-	if (!state || !since)
-		return;
-
-	shares.nr = 0;
-	from = max(from, since);
-	for (age = 0; age < IFS_HISTORY_SIZE - 1 && from < to; age++) {
-		u64 start = max(ifs_turn(state, age + 1)->end, from);
-
-		if (start >= to)
-			continue;
-		ifs_shares_add(&shares, victim, ifs_turn(state, age)->key,
-			       to - start);
-		to = start;
-	}
-	ifs_shares_emit(&shares, victim);
-}
-
-/* Gives all of @weight to whoever held @cpu at @when. */
-static noinline void ifs_sample_wait(struct ifs_group *victim, int cpu,
-				     u64 when, u32 weight)
-{
-	struct ifs_blame_cpu *state = ifs_blame_of(cpu);
-	u64 since = READ_ONCE(ifs_blame_since);
-	unsigned int age;
-
-	if (!state || !since || when < since)
-		return;
-
-	for (age = 0; age < IFS_HISTORY_SIZE - 1; age++) {
-		if (ifs_turn(state, age + 1)->end < when) {
-			ifs_emit(victim, IFS_RUNDELAY_SLOT,
-				 ifs_turn(state, age)->key, weight, false);
-			return;
-		}
-	}
-}
-
-/* Blames those who held @cpu during a wait. Its history must reach @to. */
-void ifs_blame_wait(struct ifs_group *victim, int cpu, u64 from, u64 to)
-{
-	u64 ns = ifs_elapsed(from, to);
-	struct ifs_stride *stride;
-	u32 weight;
-
-	if (ns >= IFS_QUANTUM_NS) {
-		ifs_split_wait(victim, cpu, from, to);
-		return;
-	}
-
-	stride = &raw_cpu_ptr(victim->cpu)->stride[IFS_RUNDELAY_SLOT];
-	weight = ifs_advance(stride, ns);
-	if (weight)
-		ifs_sample_wait(victim, cpu, to - stride->done, weight);
+		ifs_emit(p, victim, slot, key, ns, exact);
 }
 
 static void ifs_drain_dropped(void)
@@ -307,11 +166,7 @@ static void ifs_drain_dropped(void)
 	}
 }
 
-/*
- * Ranks the samples taken so far, and returns whether a ring was filling up.
- * Samples point to their victims, so this runs before any group is freed.
- */
-bool ifs_blame_drain(void)
+static bool ifs_drain_rings(void)
 {
 	bool busy = false;
 	int cpu;
@@ -341,12 +196,37 @@ bool ifs_blame_drain(void)
 	return busy;
 }
 
+/*
+ * Ranks all that there is to blame so far, and returns whether a ring was
+ * filling up. Samples point to their victims, so this runs before any group is
+ * freed.
+ */
+bool ifs_blame_drain(void)
+{
+	/* What the sweep adds is no reason to come back sooner. */
+	bool busy = ifs_drain_rings(), settled;
+	int rounds = 0;
+
+	do {
+		settled = ifs_settle();
+		ifs_drain_rings();
+	} while (!settled && ++rounds < IFS_DRAIN_ROUNDS);
+	return busy;
+}
+
 static void ifs_blame_workfn(struct work_struct *work)
 {
 	unsigned int ms;
+	bool busy;
 
 	guard(mutex)(&ifs_blame_mutex);
-	ms = ifs_blame_drain() ? IFS_DRAIN_BUSY_MS : IFS_DRAIN_MS;
+	if (time_after_eq(jiffies, ifs_next_sweep)) {
+		busy = ifs_blame_drain();
+		ifs_next_sweep = jiffies + msecs_to_jiffies(IFS_DRAIN_MS);
+	} else {
+		busy = ifs_drain_rings();
+	}
+	ms = busy ? IFS_DRAIN_BUSY_MS : IFS_DRAIN_MS;
 	if (ifs_blame_users)
 		queue_delayed_work(system_unbound_wq, to_delayed_work(work),
 				   msecs_to_jiffies(ms));
@@ -374,7 +254,7 @@ int ifs_blame_alloc(void)
 		/* Pairs with the dependent loads through ifs_blame_of(). */
 		smp_store_release(per_cpu_ptr(&ifs_blame_cpu, cpu), state);
 	}
-	return 0;
+	return ifs_history_alloc() ?: ifs_behalf_alloc();
 }
 
 /*

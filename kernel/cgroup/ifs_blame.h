@@ -3,6 +3,10 @@
 #ifndef _CGROUP_IFS_BLAME_H
 #define _CGROUP_IFS_BLAME_H
 
+#include <linux/hash.h>
+#include <linux/math64.h>
+#include <linux/sched/rt.h>
+
 #include "ifs.h"
 
 /* Events this long are blamed exactly; shorter ones are sampled this often. */
@@ -18,18 +22,41 @@ enum ifs_kind {
 	IFS_KIND_IRQ,
 	IFS_KIND_VECTOR,
 	IFS_KIND_SOFTIRQ,
+	IFS_KIND_LIMIT,
 	IFS_NR_KINDS,
 };
 
-/* A key is a kind and an id, never a pointer, so that it pins nothing. */
-#define IFS_KIND_BITS 3
-#define IFS_KEY_UNKNOWN 0
+/* Values of ifs_task::held. The first two are also the ids of those limits. */
+enum ifs_budget {
+	IFS_BUDGET_DEADLINE = 1,
+	IFS_BUDGET_REALTIME,
+	IFS_BUDGET_YIELDED,
+};
 
-static_assert(BIT(IFS_KIND_BITS) >= IFS_NR_KINDS, "a kind would reach the id");
+/*
+ * A key is an id, marks, a via and a kind. It is never a pointer, so that it
+ * pins nothing.
+ */
+#define IFS_KIND_BITS 4
+#define IFS_VIA_MASK GENMASK_ULL(6, 4)
+#define IFS_MARK_MASK GENMASK_ULL(10, 7)
+#define IFS_ID_SHIFT 11
+#define IFS_KEY_UNKNOWN 0
+static_assert(BIT(IFS_KIND_BITS) >= IFS_NR_KINDS, "a kind would reach the via");
+
+/* How a culprit took the time, if not by running itself. */
+#define IFS_VIA_NET_RX (1ULL << IFS_KIND_BITS)
+#define IFS_VIA_KSOFTIRQD (2ULL << IFS_KIND_BITS)
+#define IFS_VIA_KWORKER (3ULL << IFS_KIND_BITS)
+
+#define IFS_INFERRED BIT_ULL(7)
+#define IFS_REALTIME BIT_ULL(8)
+#define IFS_BACKGROUND BIT_ULL(9)
+#define IFS_CALLER BIT_ULL(10)
 
 static inline u64 ifs_key(enum ifs_kind kind, u64 id)
 {
-	return id << IFS_KIND_BITS | kind;
+	return id << IFS_ID_SHIFT | kind;
 }
 
 static inline enum ifs_kind ifs_key_kind(u64 key)
@@ -39,24 +66,30 @@ static inline enum ifs_kind ifs_key_kind(u64 key)
 
 static inline u64 ifs_key_id(u64 key)
 {
-	return key >> IFS_KIND_BITS;
+	return key >> IFS_ID_SHIFT;
 }
 
-static inline u64 ifs_task_key(struct task_struct *p)
+static inline u64 ifs_cgroup_key(struct task_struct *p)
 {
-	if (ifs_task_is_idle(p))
-		return ifs_key(IFS_KIND_IDLE, 0);
-	if (p->flags & PF_KTHREAD)
-		return ifs_key(IFS_KIND_KTHREAD, 0);
 	return ifs_key(IFS_KIND_CGROUP, cgroup_id(task_dfl_cgroup(p)));
 }
 
-/*
- * Since when some cgroup has wanted culprits, by local_clock(); 0 if none.
- * Written under ifs_blame_mutex and read without it. The histories have a hole
- * wherever it was 0, so no wait is split further back than this.
- */
-extern u64 ifs_blame_since;
+/* Idle tasks are kernel threads too. */
+static inline u64 ifs_task_key(struct task_struct *p)
+{
+	if (likely(!(p->flags & PF_KTHREAD)))
+		return ifs_cgroup_key(p) |
+		       (rt_or_dl_task(p) ? IFS_REALTIME : 0);
+	if (ifs_task_is_idle(p))
+		return ifs_key(IFS_KIND_IDLE, 0);
+	return READ_ONCE(p->ifs.behalf) ?: ifs_key(IFS_KIND_KTHREAD, 0);
+}
+
+/* From 0 to just under @total, evenly spread over any run of seeds. */
+static inline u64 ifs_draw(u64 seed, u64 total)
+{
+	return mul_u64_u32_shr(total, hash_64(seed, 32), 32);
+}
 
 static __always_inline bool ifs_blame_active(void)
 {
@@ -70,17 +103,69 @@ static __always_inline bool ifs_group_blamed(struct ifs_group *group)
 	       unlikely(READ_ONCE(group->blamed));
 }
 
-void __ifs_blame(struct ifs_group *victim, unsigned int slot, u64 key, u64 ns);
+/* ifs_blame.c. @p is the victim, in @group. */
+void ifs_emit(struct task_struct *p, struct ifs_group *group, unsigned int slot,
+	      u64 key, u64 ns, bool exact);
+u32 ifs_next_stride(struct ifs_stride *stride);
+bool __ifs_blame_has_room(void);
+void __ifs_blame(struct task_struct *p, struct ifs_group *group,
+		 unsigned int slot, u64 key, u64 ns);
 
-/* Blames @key for an event of @ns. */
-static __always_inline void ifs_blame(struct ifs_group *victim,
-				      enum ifs_category cat, u64 key, u64 ns)
+/*
+ * Adds a short event. If a sample falls within it, returns the time that the
+ * sample stands for; it fell @stride->done before the event's end.
+ */
+static __always_inline u32 ifs_advance(struct ifs_stride *stride, u32 ns)
 {
-	__ifs_blame(victim, ifs_table_slot(cat), key, ns);
+	stride->done += ns;
+	return unlikely(stride->done >= stride->length) ?
+		       ifs_next_stride(stride) :
+		       0;
 }
 
-/* These two need the run queue lock of @cpu. */
-void ifs_blame_note_ran(int cpu, struct task_struct *p, u64 until);
-void ifs_blame_wait(struct ifs_group *victim, int cpu, u64 from, u64 to);
+/* Whether this CPU's ring can take the blame for a long wait. */
+static inline bool ifs_blame_has_room(void)
+{
+	return !ifs_blame_active() || __ifs_blame_has_room();
+}
+
+/* Blames @key for an event of @ns. */
+static __always_inline void ifs_blame(struct task_struct *p,
+				      struct ifs_group *group,
+				      enum ifs_category cat, u64 key, u64 ns)
+{
+	__ifs_blame(p, group, ifs_table_slot(cat), key, ns);
+}
+
+/* ifs_history.c. The first two need the run queue lock of @cpu. */
+void ifs_history_note(int cpu, struct task_struct *p, u64 until);
+void ifs_blame_wait(struct task_struct *p, struct ifs_group *group, int cpu,
+		    u64 from, u64 to);
+void ifs_history_lend(u64 key, u64 ns);
+void ifs_history_open_job(void);
+void ifs_history_close_job(u64 key);
+
+/* ifs_behalf.c */
+u64 ifs_asker(void);
+u64 ifs_packets_owner(void);
+
+/* ifs_calls.c */
+#define IFS_CALL_BITS 2
+
+void __ifs_note_waker(struct task_struct *p);
+
+/* One wake-up in four, irregularly, or wakers that take turns could hide. */
+static __always_inline bool ifs_call_is_sampled(struct task_struct *p)
+{
+	return !hash_32(p->nvcsw, IFS_CALL_BITS);
+}
+
+/* The caller is waking @p, which cannot run meanwhile. */
+static __always_inline void ifs_note_waker(struct task_struct *p)
+{
+	if (ifs_blame_active() &&
+	    (p->ifs.stall.start || ifs_call_is_sampled(p)))
+		__ifs_note_waker(p);
+}
 
 #endif /* _CGROUP_IFS_BLAME_H */

@@ -6,6 +6,11 @@
  * ancestor. A culprit's name is copied when it enters a table, and so outlives
  * it.
  *
+ * A tenant can spread its load over more cgroups than a table has entries. So
+ * once a table is half full, a newcomer needs a fair part of the recent time of
+ * its branch, which is the child of its common ancestor with the victim. Until
+ * then its time goes to the nearest ancestor that has as much.
+ *
  * The tables are under ifs_blame_mutex, which is for workers and for those with
  * CAP_PERFMON. rmdir and the closing of a file must not wait for it, so they
  * note what is wanted under ifs_watch_lock and leave the rest to a worker.
@@ -26,10 +31,15 @@
 #include "ifs_watch.h"
 
 #define IFS_RANK_HALF_LIFE (10 * HZ)
+#define IFS_FAIR_PART 16
+#define IFS_HEAT_BITS 8
+/* Between a branch and a culprit, only so many levels can stand for it. */
+#define IFS_BRANCH_LEVELS 6
 
 /**
  * struct ifs_table - the culprits of one category
  * @rank: the ranking
+ * @heat: the recent time of subtrees, by a hash of their ids; NULL until needed
  * @samples: how many samples, as against whole events, went into it
  * @dropped: how many found no room on the way
  * @total_ns: the category's time while armed, up to the last look
@@ -37,6 +47,7 @@
  */
 struct ifs_table {
 	struct ifs_rank rank;
+	u64 *heat;
 	u64 samples;
 	u64 dropped;
 	u64 total_ns;
@@ -142,6 +153,12 @@ static const char *ifs_softirq_name(u64 id)
 	return softirq_to_name[id];
 }
 
+static const char *ifs_limit_name(u64 id)
+{
+	return id == IFS_BUDGET_DEADLINE ? "sched_runtime" :
+					   "sched_rt_runtime_us";
+}
+
 /* A kind that has only one member has no @member_name. */
 static const struct {
 	const char *name;
@@ -154,9 +171,25 @@ static const struct {
 	[IFS_KIND_IRQ] = { "irq", ifs_irq_name },
 	[IFS_KIND_VECTOR] = { "vector", ifs_vector_name },
 	[IFS_KIND_SOFTIRQ] = { "softirq", ifs_softirq_name },
+	[IFS_KIND_LIMIT] = { "limit", ifs_limit_name },
 };
 
 static_assert(ARRAY_SIZE(ifs_kinds) == IFS_NR_KINDS);
+
+/* What a key shows beside its kind, where its bits under @mask are @value. */
+static const struct {
+	u64 mask;
+	u64 value;
+	const char *text;
+} ifs_words[] = {
+	{ IFS_VIA_MASK, IFS_VIA_NET_RX, "via=net_rx" },
+	{ IFS_VIA_MASK, IFS_VIA_KSOFTIRQD, "via=ksoftirqd" },
+	{ IFS_VIA_MASK, IFS_VIA_KWORKER, "via=kworker" },
+	{ IFS_INFERRED, IFS_INFERRED, "inferred=1" },
+	{ IFS_REALTIME, IFS_REALTIME, "realtime=1" },
+	{ IFS_BACKGROUND, IFS_BACKGROUND, "background=1" },
+	{ IFS_CALLER, IFS_CALLER, "caller=1" },
+};
 
 /* Returns NULL for a kind that has only one member, or if memory is short. */
 static char *ifs_copy_name(u64 key)
@@ -172,14 +205,68 @@ static void ifs_culprits_age(struct ifs_culprits *culprits)
 {
 	unsigned long halvings =
 		(jiffies - culprits->aged) / IFS_RANK_HALF_LIFE;
-	unsigned int slot;
+	struct ifs_table *table;
+	unsigned int i;
 
 	if (!halvings)
 		return;
 
 	culprits->aged += halvings * IFS_RANK_HALF_LIFE;
-	for (slot = 0; slot < IFS_NR_TABLES; slot++)
-		ifs_rank_age(&culprits->table[slot].rank, halvings);
+	for (table = culprits->table; table < culprits->table + IFS_NR_TABLES;
+	     table++) {
+		ifs_rank_age(&table->rank, halvings);
+		for (i = 0; table->heat && i < BIT(IFS_HEAT_BITS); i++)
+			table->heat[i] >>= min(halvings, 63UL);
+	}
+}
+
+/* Adds @ns to the heat of @cgrp, and returns that. Collisions only raise it. */
+static u64 ifs_warm(struct ifs_table *table, struct cgroup *cgrp, u64 ns)
+{
+	return table->heat[hash_64(cgroup_id(cgrp), IFS_HEAT_BITS)] += ns;
+}
+
+/* @culprit, or the ancestor that stands for it in a table of @victim. */
+static struct cgroup *ifs_stand_in(struct ifs_table *table,
+				   struct cgroup *victim,
+				   struct cgroup *culprit, u64 ns)
+{
+	int level = min(culprit->level, victim->level), last;
+	struct cgroup *best;
+	u64 least_ns;
+
+	while (culprit->ancestors[level] != victim->ancestors[level])
+		level--;
+	if (culprit->level <= ++level)
+		return culprit;
+	best = culprit->ancestors[level];
+	least_ns = ifs_warm(table, best, ns) / IFS_FAIR_PART;
+	last = min(culprit->level - 1, level + IFS_BRANCH_LEVELS);
+	while (level++ < last) {
+		if (ifs_warm(table, culprit->ancestors[level], ns) >= least_ns)
+			best = culprit->ancestors[level];
+	}
+	return ifs_warm(table, culprit, ns) >= least_ns ? culprit : best;
+}
+
+/* The key under which @watch ranks a sample of the cgroup @culprit. */
+static u64 ifs_rank_key(struct ifs_watch *watch, struct cgroup *culprit,
+			const struct ifs_sample *sample)
+{
+	struct ifs_table *table = &watch->culprits->table[sample->slot];
+	u64 words = sample->key & (IFS_VIA_MASK | IFS_MARK_MASK);
+	bool welcome = ifs_rank_welcomes(&table->rank, sample->key);
+
+	if (cgroup_is_descendant(culprit, watch->cgrp))
+		return ifs_key(IFS_KIND_SELF, 0) |
+		       (words & ~(IFS_CALLER | IFS_REALTIME));
+	if (!welcome && !table->heat)
+		table->heat = kcalloc(BIT(IFS_HEAT_BITS), sizeof(u64),
+				      GFP_KERNEL | __GFP_NOWARN);
+	if (table->heat)
+		culprit = ifs_stand_in(table, watch->cgrp, culprit, sample->ns);
+	return welcome ? sample->key :
+			 ifs_key(IFS_KIND_CGROUP, cgroup_id(culprit)) | words;
 }
 
 static void ifs_table_add(struct ifs_table *table, u64 key,
@@ -207,31 +294,45 @@ static struct ifs_watch *ifs_next_armed(struct ifs_watch *watch)
 	return watch;
 }
 
-/*
- * Ranks a sample at each armed level from its victim up. A culprit that has
- * been freed is left out, and its time shows as unknown.
- */
-void ifs_culprits_add(const struct ifs_sample *sample)
+/* Ranks a sample at each armed level from its victim up. */
+static void ifs_rank_sample(const struct ifs_sample *sample,
+			    struct cgroup *culprit)
 {
-	struct cgroup *culprit = NULL;
 	struct ifs_watch *watch;
-	u64 key = sample->key;
 
-	if (ifs_key_kind(key) == IFS_KIND_CGROUP) {
-		culprit = ifs_find_cgroup(ifs_key_id(key));
-		if (!culprit)
-			return;
-	}
-
-	for (watch = ifs_next_armed(sample->victim->watch); watch;
+	for (watch = ifs_next_armed(sample->victim->watch); watch && sample->ns;
 	     watch = ifs_next_armed(watch->parent)) {
-		if (culprit && cgroup_is_descendant(culprit, watch->cgrp))
-			key = ifs_key(IFS_KIND_SELF, 0);
 		ifs_culprits_age(watch->culprits);
-		ifs_table_add(&watch->culprits->table[sample->slot], key,
+		ifs_table_add(&watch->culprits->table[sample->slot],
+			      culprit ? ifs_rank_key(watch, culprit, sample) :
+					sample->key,
 			      sample);
 		cond_resched();
 	}
+}
+
+/* A culprit that has been freed is left out, and its time shows as unknown. */
+void ifs_culprits_add(const struct ifs_sample *sample)
+{
+	struct ifs_sample called = *sample, rest = *sample;
+	u64 id = ifs_key_id(sample->key);
+	struct cgroup *culprit = NULL;
+
+	if (ifs_key_kind(sample->key) == IFS_KIND_CGROUP) {
+		culprit = ifs_find_cgroup(id);
+		if (!culprit)
+			return;
+	}
+	if (culprit && !(sample->key & IFS_BACKGROUND) &&
+	    (sample->slot == ifs_table_slot(IFS_RUNDELAY) ||
+	     sample->slot == ifs_table_slot(IFS_SOFTIRQ))) {
+		called.ns =
+			ifs_calls_cover(sample->victim->watch, id, sample->ns);
+		called.key |= IFS_CALLER;
+		rest.ns -= called.ns;
+		ifs_rank_sample(&called, culprit);
+	}
+	ifs_rank_sample(&rest, culprit);
 }
 
 void ifs_culprits_add_dropped(struct ifs_watch *victim)
@@ -371,6 +472,7 @@ void ifs_culprits_free(struct ifs_watch *watch)
 	for (slot = 0; slot < IFS_NR_TABLES; slot++) {
 		for (i = 0; i < IFS_RANK_SIZE; i++)
 			kfree(watch->culprits->table[slot].rank.entry[i].name);
+		kfree(watch->culprits->table[slot].heat);
 	}
 	kfree(watch->culprits);
 }
@@ -395,6 +497,7 @@ static void ifs_entry_show(struct seq_file *sf, const char *category,
 	const char *kind = ifs_kinds[ifs_key_kind(entry->key)].name;
 	const char *name = entry->name;
 	u64 id = ifs_key_id(entry->key);
+	unsigned int i;
 
 	if (ifs_key_kind(entry->key) == IFS_KIND_CGROUP) {
 		name = ifs_path_in_ns(name, ns_root);
@@ -404,10 +507,14 @@ static void ifs_entry_show(struct seq_file *sf, const char *category,
 		}
 	}
 
-	seq_printf(sf,
-		   "%s kind=%s entry=%llu id=%llu ns=%llu samples=%llu name=",
+	seq_printf(sf, "%s kind=%s entry=%llu id=%llu ns=%llu samples=%llu",
 		   category, kind, entry->serial, id, entry->ns,
 		   entry->samples);
+	for (i = 0; i < ARRAY_SIZE(ifs_words); i++) {
+		if ((entry->key & ifs_words[i].mask) == ifs_words[i].value)
+			seq_printf(sf, " %s", ifs_words[i].text);
+	}
+	seq_puts(sf, " name=");
 	seq_escape_str(sf, name ?: kind,
 		       ESCAPE_OCTAL | ESCAPE_NAP | ESCAPE_APPEND, " \\");
 	seq_putc(sf, '\n');
@@ -422,7 +529,7 @@ static void ifs_table_show(struct seq_file *sf, struct ifs_watch *watch,
 		watch->culprits ? &watch->culprits->table[ifs_table_slot(cat)] :
 				  &never_armed;
 	u64 blamed_ns = ifs_rank_sum(&table->rank);
-	/* A wait that changes run queues is blamed in part before it ends. */
+	/* A sample can stand for a little time from before the arming. */
 	u64 total_ns = max(table->total_ns, blamed_ns);
 	unsigned int i;
 

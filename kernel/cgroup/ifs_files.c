@@ -136,6 +136,7 @@ int ifs_stat_show(struct seq_file *sf, void *v)
 	if (!stats)
 		return -ENOMEM;
 
+	ifs_settle();
 	ifs_group_read_view(op.group, stats);
 
 	seq_printf(sf, "%-18s%s\n", "Interference", "Total Time (ns)");
@@ -166,6 +167,7 @@ ssize_t ifs_stat_write(struct kernfs_open_file *of, char *buf, size_t nbytes,
 	if (keep)
 		return nbytes;
 
+	ifs_settle();
 	return ifs_group_reset_view(op.group) ?: nbytes;
 }
 
@@ -198,6 +200,7 @@ int ifs_raw_show(struct seq_file *sf, void *v)
 	if (!stats)
 		return -ENOMEM;
 
+	ifs_settle();
 	ifs_group_read(op.group, stats);
 
 	seq_puts(sf, "version 1\n");

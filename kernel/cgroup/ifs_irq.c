@@ -12,6 +12,9 @@
  * not nest and stays on its CPU. The spin hooks read both sums, with interrupts
  * off. A hardirq within a hardirq is part of the outer one.
  *
+ * The idle task and ksoftirqd are no victims of these, but a victim may be
+ * waiting behind them. So while culprits are wanted, their work is timed too.
+ *
  * Each exit hook makes the same test as its entry hook, and current cannot
  * change in between, so the two always come in pairs.
  */
@@ -24,13 +27,13 @@
  * struct ifs_irq - interrupts on top of tasks on one CPU; times are in ns
  * @hard_ns: all hardirq time so far
  * @soft_ns: all softirq time so far
- * @hard_start: when the outermost hardirq began
+ * @hard_start: when the outermost hardirq began; 0 if it is not being timed
  * @hard_key: the source that it is serving
  * @hard_blamed: how much of it went to sources before that one
  * @soft_start: when softirq work began, by ifs_softirq_clock()
  * @blaming: that work is being timed by vector
+ * @in_thread: and is that of ksoftirqd
  * @vec_start: when the current vector began, by the same clock
- * @vec_ns: the time of each vector within that work
  */
 struct ifs_irq {
 	u64 hard_ns;
@@ -40,11 +43,14 @@ struct ifs_irq {
 	u64 hard_blamed;
 	u64 soft_start;
 	bool blaming;
+	bool in_thread;
 	u64 vec_start;
-	u64 vec_ns[NR_SOFTIRQS];
 };
 
 static DEFINE_PER_CPU_ALIGNED(struct ifs_irq, ifs_irq);
+
+/* On an idle CPU, a shorter interrupt is a part of waking it. */
+#define IFS_WAKING_NS (50 * NSEC_PER_USEC)
 
 /* Stands still during hardirqs. Needs interrupts off. */
 static notrace u64 ifs_softirq_clock(void)
@@ -58,16 +64,14 @@ notrace u64 ifs_task_clock(void)
 	return ifs_softirq_clock() - raw_cpu_read(ifs_irq.soft_ns);
 }
 
-static __always_inline bool ifs_hardirq_counts(void)
-{
-	return !ifs_task_is_idle(current) && hardirq_count() == HARDIRQ_OFFSET;
-}
-
 void __cgroup_ifs_hardirq_enter(void)
 {
-	if (!ifs_hardirq_counts())
+	if (hardirq_count() != HARDIRQ_OFFSET)
 		return;
-
+	if (ifs_task_is_idle(current) && !ifs_blame_active()) {
+		__this_cpu_write(ifs_irq.hard_start, 0);
+		return;
+	}
 	__this_cpu_write(ifs_irq.hard_start, sched_clock());
 	__this_cpu_write(ifs_irq.hard_blamed, 0);
 	__cgroup_ifs_note_vector(IFS_VECTOR_OTHER);
@@ -78,7 +82,7 @@ static void ifs_blame_hardirq(struct ifs_group *group, u64 ns)
 {
 	struct ifs_irq *irq = this_cpu_ptr(&ifs_irq);
 
-	ifs_blame(group, IFS_HARDIRQ, irq->hard_key,
+	ifs_blame(current, group, IFS_HARDIRQ, irq->hard_key,
 		  ifs_elapsed(irq->hard_blamed, ns));
 	irq->hard_blamed = ns;
 }
@@ -109,78 +113,81 @@ void __cgroup_ifs_note_vector(enum ifs_vector vector)
 
 void __cgroup_ifs_hardirq_exit(void)
 {
+	u64 start = __this_cpu_read(ifs_irq.hard_start), ns;
+	bool idle = ifs_task_is_idle(current);
 	struct ifs_group *group;
-	u64 ns;
 
-	if (!ifs_hardirq_counts())
+	if (hardirq_count() != HARDIRQ_OFFSET || (idle && !start))
 		return;
-
-	ns = sched_clock();
-	ns = ifs_elapsed(__this_cpu_read(ifs_irq.hard_start), ns);
+	ns = ifs_elapsed(start, sched_clock());
 	__this_cpu_add(ifs_irq.hard_ns, ns);
-
+	if (ifs_blame_active() && (!idle || ns >= IFS_WAKING_NS))
+		ifs_history_lend(__this_cpu_read(ifs_irq.hard_key), ns);
+	if (idle)
+		return;
 	group = ifs_task_group(current);
 	ifs_record(current, group, IFS_HARDIRQ, ns);
 	if (ifs_group_blamed(group))
 		ifs_blame_hardirq(group, ns);
 }
 
-void __cgroup_ifs_softirq_enter(void)
+/* ksoftirqd interrupts nobody: the tasks behind it count rundelay. */
+static bool ifs_softirq_counts(bool ksoftirqd)
+{
+	return !ksoftirqd && !ifs_task_is_idle(current);
+}
+
+void __cgroup_ifs_softirq_enter(bool ksoftirqd)
 {
 	struct ifs_irq *irq = this_cpu_ptr(&ifs_irq);
 
-	if (ifs_task_is_idle(current))
+	irq->blaming = ifs_blame_active();
+	if (!irq->blaming && !ifs_softirq_counts(ksoftirqd))
 		return;
-
+	irq->in_thread = ksoftirqd;
 	irq->soft_start = ifs_softirq_clock();
-	if (ifs_group_blamed(ifs_task_group(current))) {
-		irq->blaming = true;
-		irq->vec_start = irq->soft_start;
-	}
+	irq->vec_start = irq->soft_start;
 }
 
 void __cgroup_ifs_softirq_ran(unsigned int vec_nr)
 {
 	struct ifs_irq *irq = this_cpu_ptr(&ifs_irq);
-	u64 now;
+	u64 owner, key, ns;
 
+	if (!IS_ENABLED(CONFIG_CGROUP_IFS_CULPRITS))
+		return;
+	/* Culprits can be wanted from any moment, and votes must not linger. */
+	owner = ifs_packets_owner();
 	if (likely(!irq->blaming))
 		return;
+	guard(irqsave)();
+	ns = ifs_elapsed(irq->vec_start, ifs_softirq_clock());
+	irq->vec_start += ns;
+	key = owner ?: ifs_key(IFS_KIND_SOFTIRQ, vec_nr);
+	if (irq->in_thread)
+		key |= IFS_VIA_KSOFTIRQD;
+	else if (owner)
+		key |= IFS_VIA_NET_RX;
+	if (ifs_softirq_counts(irq->in_thread)) {
+		struct ifs_group *group = ifs_task_group(current);
 
-	scoped_guard(irqsave)
-		now = ifs_softirq_clock();
-	irq->vec_ns[vec_nr] += ifs_elapsed(irq->vec_start, now);
-	irq->vec_start = now;
-}
-
-static void ifs_blame_softirqs(struct ifs_irq *irq, struct ifs_group *group)
-{
-	unsigned int vec;
-
-	for (vec = 0; vec < NR_SOFTIRQS; vec++) {
-		if (!irq->vec_ns[vec])
-			continue;
-		ifs_blame(group, IFS_SOFTIRQ, ifs_key(IFS_KIND_SOFTIRQ, vec),
-			  irq->vec_ns[vec]);
-		irq->vec_ns[vec] = 0;
+		if (ifs_group_blamed(group))
+			ifs_blame(current, group, IFS_SOFTIRQ, key, ns);
+		/* What a task's own packets cost is a part of its turn. */
+		if (owner == ifs_cgroup_key(current))
+			return;
 	}
-	irq->blaming = false;
+	ifs_history_lend(key, ns);
 }
 
-void __cgroup_ifs_softirq_exit(void)
+void __cgroup_ifs_softirq_exit(bool ksoftirqd)
 {
 	struct ifs_irq *irq = this_cpu_ptr(&ifs_irq);
-	struct ifs_group *group;
 	u64 ns;
 
-	if (ifs_task_is_idle(current))
+	if (!ifs_softirq_counts(ksoftirqd))
 		return;
-
 	ns = ifs_elapsed(irq->soft_start, ifs_softirq_clock());
 	irq->soft_ns += ns;
-
-	group = ifs_task_group(current);
-	ifs_record(current, group, IFS_SOFTIRQ, ns);
-	if (IS_ENABLED(CONFIG_CGROUP_IFS_CULPRITS) && unlikely(irq->blaming))
-		ifs_blame_softirqs(irq, group);
+	ifs_record(current, ifs_task_group(current), IFS_SOFTIRQ, ns);
 }

@@ -3,41 +3,132 @@
  * Time spent waiting for a sleeping lock, whether spinning or asleep. The
  * waiter may end on another CPU, so the clock is local_clock().
  *
- * The wait is on the waiter's stack, so nothing is shared. The culprit is who
- * held the lock when the wait began, kept as a key: the owner may exit, and its
- * cgroup go, long before the wait ends. The end hook may run under the lock's
- * own wait_lock, which the record path allows.
+ * The culprit is who held the lock when the wait began, kept as a key: the
+ * owner may exit, and its cgroup go, long before the wait ends. Readers leave
+ * no owner that is safe to look at. Then it is whoever wakes the waiter, so the
+ * whole wait is blamed at its end.
+ *
+ * Locking
+ *
+ * The wait is in the task, and is private to it until it first leaves its CPU.
+ * Then it joins that CPU's list, for ifs_settle(), and stays until it ends. The
+ * list's lock protects @node and @paid, and keeps the task from exiting. It
+ * nests in the run queue lock and in the contended lock's own wait_lock, and
+ * only the record path runs under it. A wait that never leaves the CPU takes no
+ * lock.
+ *
+ * The waker writes @owner of a @vague wait while the task cannot run. No
+ * instalment reads that.
  */
 #include <linux/sched/clock.h>
 
 #include "ifs_blame.h"
 
-void __cgroup_ifs_wait_begin(struct ifs_wait *wait, struct task_struct *owner)
+bool __cgroup_ifs_wait_begin(enum ifs_category cat, struct task_struct *owner)
 {
-	if (ifs_task_is_idle(current))
-		return;
+	struct ifs_stall *stall = &current->ifs.stall;
 
-	wait->start = local_clock();
+	/* @cat is no constant here, so the build cannot check its slots. */
+	if (ifs_task_is_idle(current) || stall->start || !ifs_has_hist(cat))
+		return false;
+	/* A preemption must not list half of it. */
+	guard(preempt)();
+	stall->start = local_clock() ?: 1;
+	stall->paid = stall->start;
+	stall->cat = cat;
+	stall->vague = !owner;
 	/*
 	 * Disabled preemption keeps @owner alive. Like optimistic spinning,
 	 * this trusts that no task has exited with the lock held.
 	 */
-	if (owner && ifs_blame_active())
-		wait->owner = ifs_task_key(owner);
+	stall->owner = owner && IS_ENABLED(CONFIG_CGROUP_IFS_CULPRITS) ?
+			       ifs_task_key(owner) & ~IFS_REALTIME :
+			       IFS_KEY_UNKNOWN;
+	return true;
 }
 
-void __cgroup_ifs_wait_end(const struct ifs_wait *wait, enum ifs_category cat)
+static void ifs_stall_pay(struct task_struct *p, u64 now, bool ended)
 {
-	u64 ns = ifs_elapsed(wait->start, local_clock());
-	struct ifs_group *group;
+	struct ifs_group *group = ifs_task_group(p);
+	struct ifs_stall *stall = &p->ifs.stall;
+	u64 ns = ifs_elapsed(stall->paid, now), event_ns;
 
-	/* @cat is no constant here, so the build cannot check its slots. */
-	if (!ifs_has_hist(cat))
+	WRITE_ONCE(stall->paid, stall->paid + ns);
+	event_ns = stall->paid - stall->start;
+	ifs_pay(p, stall->cat, ns, event_ns, ended);
+	if (!ifs_group_blamed(group) || !ifs_has_table(stall->cat) ||
+	    (stall->vague && !ended))
 		return;
+	if (stall->vague)
+		ns = event_ns;
+	/* What came before anybody wanted culprits is not theirs to explain. */
+	ns = min(ns, ifs_elapsed(READ_ONCE(ifs_blame_since), now));
+	ifs_blame(p, group, stall->cat, stall->owner, ns);
+}
+
+static void ifs_stall_unlist(struct ifs_stall *stall)
+{
+	if (!stall->listed)
+		return;
+	scoped_guard(raw_spinlock, &stall->listed->lock)
+		list_del(&stall->node);
+	stall->listed = NULL;
+}
+
+void __cgroup_ifs_wait_end(void)
+{
+	struct ifs_stall *stall = &current->ifs.stall;
 
 	guard(irqsave)();
-	group = ifs_task_group(current);
-	ifs_record(current, group, cat, ns);
-	if (ifs_group_blamed(group) && ifs_has_table(cat))
-		ifs_blame(group, cat, wait->owner, ns);
+	ifs_stall_unlist(stall);
+	ifs_stall_pay(current, local_clock(), true);
+	stall->start = 0;
+}
+
+/* @p is the current task, and is being switched out in the middle of a wait. */
+void ifs_stall_leave_cpu(struct ifs_stalls *stalls, struct task_struct *p)
+{
+	/* After an oops in the slow path, the wait has no end. */
+	if (unlikely(READ_ONCE(p->__state) == TASK_DEAD)) {
+		ifs_stall_unlist(&p->ifs.stall);
+		return;
+	}
+	if (p->ifs.stall.listed)
+		return;
+	p->ifs.stall.listed = stalls;
+	raw_spin_lock(&stalls->lock);
+	list_add_tail(&p->ifs.stall.node, &stalls->list);
+	raw_spin_unlock(&stalls->lock);
+}
+
+/* Needs the lock, or else RCU and is then only a hint. */
+static struct task_struct *ifs_first_due(struct ifs_stalls *stalls, u64 before)
+{
+	struct task_struct *p = list_first_entry_or_null(
+		&stalls->list, struct task_struct, ifs.stall.node);
+
+	/* Without the lock, the wait may be ending. */
+	return p && ifs_elapsed(data_race(p->ifs.stall.paid), before) ? p :
+									NULL;
+}
+
+/*
+ * Pays for a few waits that are unpaid since @before. False if there was none.
+ */
+bool ifs_stalls_settle(struct ifs_stalls *stalls, u64 before)
+{
+	unsigned int left = IFS_SETTLE_BATCH;
+	struct task_struct *p;
+
+	scoped_guard(rcu) {
+		if (!ifs_first_due(stalls, before))
+			return false;
+	}
+	raw_spin_lock_irq(&stalls->lock);
+	while (left-- && (p = ifs_first_due(stalls, before))) {
+		ifs_stall_pay(p, max(local_clock(), before), false);
+		list_move_tail(&p->ifs.stall.node, &stalls->list);
+	}
+	raw_spin_unlock_irq(&stalls->lock);
+	return true;
 }

@@ -14,7 +14,7 @@
 
 #include <linux/types.h>
 
-#define IFS_RANK_SIZE 16
+#define IFS_RANK_SIZE 32
 
 /* @serial is 0 while the entry is unused, and tells its uses apart. */
 struct ifs_entry {
@@ -31,6 +31,18 @@ struct ifs_rank {
 	u64 other_ns;
 	struct ifs_entry entry[IFS_RANK_SIZE];
 };
+
+/* Whether @key has an entry, or the table is still less than half full. */
+static inline bool ifs_rank_welcomes(const struct ifs_rank *rank, u64 key)
+{
+	unsigned int i;
+
+	for (i = 0; i < IFS_RANK_SIZE && rank->entry[i].serial; i++) {
+		if (rank->entry[i].key == key)
+			return true;
+	}
+	return i < IFS_RANK_SIZE / 2;
+}
 
 /* A new entry has no @ns yet, and still has the @name of the one before. */
 static inline struct ifs_entry *ifs_rank_find(struct ifs_rank *rank, u64 key)

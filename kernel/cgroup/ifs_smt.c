@@ -134,8 +134,11 @@ void ifs_smt_switch(struct rq *rq, struct task_struct *prev,
 	struct ifs_smt *smt = this_cpu_ptr(&ifs_smt);
 	u64 ns = ifs_smt_settle(smt, cpu_of(rq), now);
 
-	if (prev != rq->idle && smt->event_ns + ns)
+	if (prev != rq->idle && smt->event_ns + ns) {
 		ifs_charge(prev, IFS_SMT, ns, smt->event_ns + ns);
+		ifs_check_alarm(ifs_task_group(prev), IFS_SMT, 0,
+				smt->event_ns + ns);
+	}
 	smt->event_ns = 0;
 	ifs_busy_publish(cpu_of(rq), next != rq->idle, now);
 }

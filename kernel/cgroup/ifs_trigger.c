@@ -50,6 +50,7 @@
  * @tenant: who opened the file
  * @min_ns: the threshold
  * @fired: set by the workers and cleared by poll()
+ * @seasoned: it has fired before, so waits that are older than it were told
  * @window: for a total; its length is 0 for an event
  * @due: when the total is next read, and its place in that order
  * @quiet_until: a total fires at most once a window
@@ -62,6 +63,7 @@ struct ifs_trigger {
 	unsigned long tenant;
 	u64 min_ns;
 	atomic_t fired;
+	bool seasoned;
 	struct ifs_window window;
 	struct timerqueue_node due;
 	u64 quiet_until;
@@ -114,16 +116,22 @@ static void ifs_notify(struct kernfs_node *kn)
 	}
 }
 
-/* Hands an event to the triggers of @watch that want it. They share a file. */
-void ifs_trigger_deliver(struct ifs_watch *watch, enum ifs_category cat, u64 ns)
+/*
+ * Hands an event that has grown from @from_ns to @ns to the triggers of @watch
+ * that want it. They share a file.
+ */
+void ifs_trigger_deliver(struct ifs_watch *watch, enum ifs_category cat,
+			 u64 from_ns, u64 ns)
 {
 	struct kernfs_node *kn = NULL;
 	struct ifs_trigger *t;
 
 	spin_lock(&ifs_watch_lock);
 	list_for_each_entry(t, &watch->triggers, watch_node) {
-		if (t->window.length || t->cat != cat || ns < t->min_ns)
+		if (t->window.length || t->cat != cat || ns < t->min_ns ||
+		    (t->seasoned && from_ns >= t->min_ns))
 			continue;
+		t->seasoned = true;
 		if (kn)
 			atomic_set(&t->fired, 1);
 		else
@@ -189,6 +197,7 @@ static bool ifs_totals_check(struct ifs_totals *totals, unsigned long max_age)
 	cgroup_get(cgrp);
 	spin_unlock(&ifs_watch_lock);
 
+	ifs_settle();
 	ifs_group_read_totals(cgrp->ifs, total, max_age);
 	cgroup_put(cgrp);
 
@@ -294,6 +303,7 @@ static int ifs_arm_total(struct ifs_trigger *t, struct kernfs_open_file *of,
 {
 	u64 total[IFS_NR_CATEGORIES];
 
+	ifs_settle();
 	ifs_group_read_totals(group, total, 0);
 	ifs_window_init(&t->window, t->window.length, ktime_get_ns(),
 			total[t->cat]);
@@ -302,9 +312,9 @@ static int ifs_arm_total(struct ifs_trigger *t, struct kernfs_open_file *of,
 }
 
 /*
- * The order gives write() its meaning: every event that ends after the return
- * fires the trigger. None from before the call does, unless a CPU is just then
- * listing its watch.
+ * The order gives write() its meaning: every event that reaches the threshold
+ * in this subtree after the return fires the trigger. None that ended before
+ * the call does, unless a CPU is just then listing its watch.
  */
 static int ifs_arm_event(struct ifs_trigger *t, struct kernfs_open_file *of,
 			 struct ifs_group *group)

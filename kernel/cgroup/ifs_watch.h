@@ -17,6 +17,15 @@ enum {
 	IFS_WATCH_DROPPED,
 };
 
+#define IFS_NR_PEERS 8
+
+/* A cgroup that calls, or is called: see ifs_calls.c. @called is in jiffies. */
+struct ifs_peer {
+	u64 id;
+	u32 cover_ns;
+	u32 called;
+};
+
 /**
  * struct ifs_watch - what is armed on one cgroup
  * @refs: held by that cgroup, by each child, and by walks and workers
@@ -30,7 +39,8 @@ enum {
  * @triggers: its triggers
  * @alarm_ns: the shortest event that one of them waits for
  * @alarmed: the nearest watch, this or one above, that has an event trigger
- * @peak_ns: the longest event left here since the worker looked
+ * @peak: what was left here since the worker looked; for each category, of whole
+ *	events and then of instalments
  * @hit_node: entry in the list of those that have such an event
  * @visit_node: entry in the tree of those that the worker has yet to visit
  * @armed: culprits are wanted here; written under ifs_blame_mutex as well
@@ -40,8 +50,9 @@ enum {
  * @dropped_node: entry in the list of those that have such samples
  * @culprits: allocated when first armed, and kept for as long as the cgroup;
  *	written under ifs_blame_mutex as well
+ * @peers: the cgroups with which it has lately exchanged wake-ups
  *
- * ifs_watch_lock protects all but the atomics and the last three nodes.
+ * ifs_watch_lock protects all but the atomics, @peers and the last three nodes.
  * @alarmed and @blamer are read without it: an ancestor is always safe to use,
  * and one that is no longer armed leads on to the next.
  */
@@ -58,7 +69,7 @@ struct ifs_watch {
 	struct list_head triggers;
 	u64 alarm_ns[IFS_NR_CATEGORIES];
 	struct ifs_watch *alarmed;
-	atomic64_t peak_ns[IFS_NR_CATEGORIES];
+	atomic64_t peak[2 * IFS_NR_CATEGORIES];
 	struct llist_node hit_node;
 	struct rb_node visit_node;
 
@@ -67,6 +78,7 @@ struct ifs_watch {
 	atomic_long_t dropped[IFS_NR_TABLES];
 	struct llist_node dropped_node;
 	struct ifs_culprits *culprits;
+	struct ifs_peer peers[IFS_NR_PEERS];
 };
 
 /* ifs_watch.c, which explains the locking */
@@ -93,7 +105,7 @@ void ifs_alarm_free(struct ifs_watch *watch);
 
 /* ifs_trigger.c */
 void ifs_trigger_deliver(struct ifs_watch *watch, enum ifs_category cat,
-			 u64 ns);
+			 u64 from_ns, u64 ns);
 int ifs_trigger_show(struct seq_file *sf, void *v);
 ssize_t ifs_trigger_write(struct kernfs_open_file *of, char *buf, size_t nbytes,
 			  loff_t off);
@@ -116,6 +128,11 @@ int ifs_blame_alloc(void);
 void ifs_blame_get(void);
 void ifs_blame_put(void);
 bool ifs_blame_drain(void);
+
+/* ifs_behalf.c, ifs_calls.c and ifs_history.c; likewise */
+int ifs_behalf_alloc(void);
+u64 ifs_calls_cover(struct ifs_watch *victim, u64 id, u64 ns);
+int ifs_history_alloc(void);
 
 /* ifs_culprits.c; the first two under ifs_blame_mutex */
 void ifs_culprits_add(const struct ifs_sample *sample);

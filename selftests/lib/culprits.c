@@ -5,8 +5,13 @@
 static const int classes[] = { RUNDELAY, HARDIRQ, SOFTIRQ, MUTEX, RWSEM };
 
 static const char *const kinds[] = {
-	"cgroup", "self", "kthread", "idle",
-	"hidden", "irq",  "vector",  "softirq",
+	"cgroup", "self",   "kthread", "idle",	"hidden",
+	"irq",	  "vector", "softirq", "limit",
+};
+
+static const char *const words[] = {
+	"via=net_rx ", "via=ksoftirqd ", "via=kworker ", "inferred=1 ",
+	"realtime=1 ", "background=1 ",	 "caller=1 ",
 };
 
 static void parse_totals(char *line, struct blame *blame)
@@ -34,6 +39,7 @@ static bool is_kind(const char *word)
 static void parse_culprit(char *line, struct culprit *culprit)
 {
 	const char *kind = strsep(&line, " "), *at;
+	int i;
 
 	require(is_kind(kind), "culprits: unknown kind '%s'", kind);
 	snprintf(culprit->kind, sizeof(culprit->kind), "%s", kind);
@@ -41,6 +47,11 @@ static void parse_culprit(char *line, struct culprit *culprit)
 	culprit->id = take_key(&line, "id=");
 	culprit->ns = take_key(&line, "ns=");
 	culprit->samples = take_key(&line, "samples=");
+	for (at = line, i = 0; line && i < ARRAY_SIZE(words); i++)
+		if (!strncmp(line, words[i], strlen(words[i])))
+			line += strlen(words[i]);
+	snprintf(culprit->words, sizeof(culprit->words), "%.*s",
+		 (int)(line - at), at ?: "");
 	require(line && !strncmp(line, "name=", 5), "culprits: no name");
 	for (at = line; *at; at++)
 		require((unsigned char)*at > ' ' && *at != 0x7f &&
@@ -105,21 +116,45 @@ void culprits_parse(char *text, struct blame blames[CATEGORIES])
 	}
 }
 
-/* A NULL @name matches any. Returns an empty entry if there is no match. */
+static bool matches(const struct culprit *culprit, const char *kind,
+		    const char *name)
+{
+	return !strcmp(culprit->kind, kind) &&
+	       (!name || !strcmp(culprit->name, name));
+}
+
+/* The time of the entries that have @word. A NULL @name matches any. */
+s64 blame_marked(const struct blame *blame, const char *kind, const char *name,
+		 const char *word)
+{
+	s64 ns = 0;
+	int i;
+
+	for (i = 0; i < blame->count; i++)
+		if (matches(&blame->culprits[i], kind, name) &&
+		    strstr(blame->culprits[i].words, word))
+			ns += blame->culprits[i].ns;
+	return ns;
+}
+
+/*
+ * The first match, or an empty entry, with the time of all. It lasts a few
+ * calls.
+ */
 const struct culprit *blame_find(const struct blame *blame, const char *kind,
 				 const char *name)
 {
-	static const struct culprit none;
+	static struct culprit found[4];
+	static unsigned int calls;
+	struct culprit *sum = &found[calls++ % ARRAY_SIZE(found)];
 	int i;
 
-	for (i = 0; i < blame->count; i++) {
-		const struct culprit *culprit = &blame->culprits[i];
-
-		if (!strcmp(culprit->kind, kind) &&
-		    (!name || !strcmp(culprit->name, name)))
-			return culprit;
-	}
-	return &none;
+	*sum = (struct culprit){};
+	for (i = blame->count; i--;)
+		if (matches(&blame->culprits[i], kind, name))
+			*sum = blame->culprits[i];
+	sum->ns = blame_marked(blame, kind, name, "");
+	return sum;
 }
 
 /* Returns a descriptor that keeps @cg armed. */

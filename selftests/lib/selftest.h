@@ -44,8 +44,8 @@ int run_tests_anyway(const struct test *tests, int count, int argc,
  * require() is for what nothing excuses.
  *
  * expect() is for what a host can break by stalling a virtual CPU. A miss fails
- * too, unless the host itself counted a stall that is long enough to explain it.
- * Then the test starts over. The values are nanoseconds, and the stall must
+ * too, unless the host itself counted a stall that is long enough to explain
+ * it. Then the test starts over. The values are nanoseconds, and the stall must
  * cover their distance from the range; other units need expect_count().
  *
  * provoked() is for a state that the test must reach and cannot force. The test
@@ -286,11 +286,12 @@ s64 contend(struct worker *holder, const char *hold, struct worker *waiter,
 
 /* culprits.c */
 
-#define CULPRITS_MAX 16
+#define CULPRITS_MAX 32
 
 struct culprit {
 	char kind[16];
 	char name[1024];
+	char words[128]; /* "via=net_rx caller=1 " */
 	s64 entry, id, ns, samples;
 };
 
@@ -307,5 +308,8 @@ int culprits_hold(const struct cgroup *cg);
 const struct blame *culprits_read(int fd, int cat);
 const struct culprit *blame_find(const struct blame *blame, const char *kind,
 				 const char *name);
+
+s64 blame_marked(const struct blame *blame, const char *kind, const char *name,
+		 const char *word);
 
 #endif /* IFS_SELFTEST_H */

@@ -88,6 +88,11 @@ int inject_ksoftirqd(struct inject_job *job);
 int inject_irq_init(void);
 void inject_irq_exit(void);
 
+/* deferred.c */
+int inject_work(struct inject_job *job);
+int inject_stray_work(struct inject_job *job);
+int inject_ambush(struct inject_job *job);
+
 /* storm.c */
 extern struct inject_line inject_storm_line;
 extern struct inject_tally inject_storm_tally;

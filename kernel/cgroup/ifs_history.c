@@ -1,0 +1,388 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Who held a CPU while a task waited for it
+ *
+ * The task that ran last is the wrong guess: a kworker that ran for 5 us would
+ * take the blame for a hog that ran for 20 ms. Each CPU keeps a history of its
+ * turns, and a wait is split along that.
+ *
+ * Interrupts and work items would crowd the history out, and cannot take its
+ * lock. So they are loans: a turn keeps how much of it went to others, and one
+ * of those, drawn by time. On an idle CPU they are all that there is to wait
+ * for, so the last burst of them gets a turn of its own.
+ *
+ * Locking
+ *
+ * The turns are under the run queue's lock, whose holder may be another CPU. It
+ * puts the samples on its own ring. The loans are written by their CPU alone,
+ * with interrupts off, and read without a barrier. A loan is a running sum, so
+ * one that a remote reader misses goes to the next turn.
+ */
+#include <linux/mmu_context.h>
+#include <linux/sched/clock.h>
+#include <linux/sched/cputime.h>
+#include <linux/slab.h>
+
+#include "../sched/sched.h"
+#include "ifs_blame.h"
+#include "ifs_watch.h"
+
+#define IFS_HISTORY_SIZE 256
+#define IFS_SHARES 8
+#define IFS_RIVAL_LOOKS 3
+/* Less than this of a turn stays with its task, which saves a sample. */
+#define IFS_LEAST_LOAN_NS (16 * NSEC_PER_USEC)
+#define IFS_BURST_GAP_NS (50 * NSEC_PER_USEC)
+#define IFS_RUNDELAY_SLOT ifs_table_slot(IFS_RUNDELAY)
+
+/* @key held the CPU from the end of the turn before until @end. */
+struct ifs_turn {
+	u64 end;
+	u64 key;
+	u64 lent_ns;
+	u64 lent_key;
+};
+
+/**
+ * struct ifs_history - who has held one CPU; times are in ns
+ * @last: index of the latest turn
+ * @taken_ns: how much of @lent_ns the turns have
+ * @lent_ns: all loans so far
+ * @lent_key: one of those since @taken_ns, or on an idle CPU of the last burst
+ * @burst_start: when that burst began
+ * @burst_end: when it ended
+ * @job_start: when the latest work item that has an owner began
+ * @job_lent_ns: @lent_ns then
+ * @turn: the latest turns
+ */
+struct ifs_history {
+	unsigned int last;
+	u64 taken_ns;
+	u64 lent_ns;
+	u64 lent_key;
+	u64 burst_start;
+	u64 burst_end;
+	u64 job_start;
+	u64 job_lent_ns;
+	struct ifs_turn turn[IFS_HISTORY_SIZE];
+};
+
+/* Allocated when first wanted and never freed, so a late writer is safe. */
+static DEFINE_PER_CPU(struct ifs_history *, ifs_history);
+
+static struct ifs_history *ifs_history_of(int cpu)
+{
+	return READ_ONCE(per_cpu(ifs_history, cpu));
+}
+
+/* The turn @age before the latest. */
+static struct ifs_turn *ifs_turn(struct ifs_history *h, unsigned int age)
+{
+	return &h->turn[(h->last - age) % IFS_HISTORY_SIZE];
+}
+
+/* Gives @key the @ns that it has just spent on top of the current task. */
+void ifs_history_lend(u64 key, u64 ns)
+{
+	struct ifs_history *h = ifs_history_of(raw_smp_processor_id());
+	u64 rivals_ns;
+
+	if (!h)
+		return;
+	rivals_ns = h->lent_ns - READ_ONCE(h->taken_ns);
+	if (ifs_task_is_idle(current)) {
+		u64 now = local_clock(), start = now - ns;
+
+		if (start > h->burst_end + IFS_BURST_GAP_NS ||
+		    start < h->burst_start)
+			WRITE_ONCE(h->burst_start, start);
+		WRITE_ONCE(h->burst_end, now);
+		rivals_ns = start - h->burst_start;
+	}
+	if (ifs_draw(h->lent_ns, rivals_ns + ns) < ns)
+		WRITE_ONCE(h->lent_key, key);
+	WRITE_ONCE(h->lent_ns, h->lent_ns + ns);
+}
+
+void ifs_history_open_job(void)
+{
+	struct ifs_history *h = ifs_history_of(raw_smp_processor_id());
+
+	if (h) {
+		h->job_start = local_clock();
+		h->job_lent_ns = h->lent_ns;
+	}
+}
+
+/* Lends @key the part of the job that no turn has yet, less its interrupts. */
+void ifs_history_close_job(u64 key)
+{
+	struct ifs_history *h = ifs_history_of(raw_smp_processor_id());
+	u64 start, nested_ns;
+
+	if (!h)
+		return;
+	/* A remote CPU may be extending that turn, which miscounts one job. */
+	start = max(h->job_start, data_race(ifs_turn(h, 0)->end));
+	nested_ns = h->lent_ns - max(h->job_lent_ns, READ_ONCE(h->taken_ns));
+	ifs_history_lend(key, ifs_elapsed(start + nested_ns, local_clock()));
+}
+
+static __always_inline struct ifs_turn *ifs_add_turn(struct ifs_history *h,
+						     u64 key, u64 until)
+{
+	struct ifs_turn *turn = &h->turn[h->last];
+
+	until = max(until, turn->end);
+	if (turn->key != key) {
+		h->last = (h->last + 1) % IFS_HISTORY_SIZE;
+		turn = &h->turn[h->last];
+		turn->key = key;
+		turn->lent_ns = 0;
+	}
+	turn->end = until;
+	return turn;
+}
+
+static noinline void ifs_add_lent_turn(struct ifs_history *h, u64 key,
+				       u64 until)
+{
+	u64 ns = READ_ONCE(h->lent_ns) - h->taken_ns;
+	u64 lent_key = READ_ONCE(h->lent_key);
+	struct ifs_turn *turn;
+
+	WRITE_ONCE(h->taken_ns, h->taken_ns + ns);
+	if (ifs_key_kind(key) == IFS_KIND_IDLE) {
+		ifs_add_turn(h, key, min(READ_ONCE(h->burst_start), until));
+		ifs_add_turn(h, lent_key, min(READ_ONCE(h->burst_end), until));
+		ifs_add_turn(h, key, until);
+		return;
+	}
+	turn = ifs_add_turn(h, key, until);
+	turn->lent_ns += ns;
+	if (ifs_draw(until, turn->lent_ns) < ns)
+		turn->lent_key = lent_key;
+}
+
+/* Notes that @p has held @cpu since the last call. */
+void ifs_history_note(int cpu, struct task_struct *p, u64 until)
+{
+	struct ifs_history *h = ifs_history_of(cpu);
+	u64 key = ifs_task_key(p);
+
+	if (unlikely(!h))
+		return;
+	if (unlikely(READ_ONCE(h->lent_ns) != h->taken_ns))
+		ifs_add_lent_turn(h, key, until);
+	else
+		ifs_add_turn(h, key, until);
+}
+
+/* How much of @ns within the turn @age before the latest went to its loans. */
+static u64 ifs_lent_part(struct ifs_history *h, unsigned int age, u64 ns)
+{
+	u64 start = max(ifs_turn(h, age + 1)->end, READ_ONCE(ifs_blame_since));
+	u64 length = ifs_elapsed(start, ifs_turn(h, age)->end);
+	u64 lent_ns = min(ifs_turn(h, age)->lent_ns, length);
+
+	return lent_ns ? mul_u64_u64_div_u64(ns, lent_ns, length) : 0;
+}
+
+/* A wait often spans many turns of few cgroups; this saves room on the ring. */
+struct ifs_shares {
+	struct task_struct *victim;
+	struct ifs_group *group;
+	u64 marks;
+	u64 own_key, rival_key;
+	unsigned int nr;
+	u64 key[IFS_SHARES];
+	u64 ns[IFS_SHARES];
+};
+
+static void ifs_shares_emit(struct ifs_shares *shares)
+{
+	unsigned int i;
+
+	for (i = 0; i < shares->nr; i++)
+		ifs_emit(shares->victim, shares->group, IFS_RUNDELAY_SLOT,
+			 shares->key[i] | shares->marks, shares->ns[i], true);
+	shares->nr = 0;
+}
+
+static void ifs_shares_add(struct ifs_shares *shares, u64 key, u64 ns)
+{
+	unsigned int i;
+
+	if (key == shares->own_key)
+		key = shares->rival_key ?: key;
+	if (!ns || key == IFS_KEY_UNKNOWN)
+		return;
+	for (i = 0; i < shares->nr; i++) {
+		if (shares->key[i] == key) {
+			shares->ns[i] += ns;
+			return;
+		}
+	}
+	if (shares->nr == IFS_SHARES)
+		ifs_shares_emit(shares);
+	shares->key[shares->nr] = key;
+	shares->ns[shares->nr++] = ns;
+}
+
+/*
+ * Walks back from the latest turn, so the history bounds its time under the
+ * lock. Each part is scaled by @times, in units of 2^-16. Returns how far it
+ * got.
+ */
+static u64 ifs_share_out(struct ifs_shares *shares, struct ifs_history *h,
+			 u64 from, u64 to, u64 times)
+{
+	unsigned int age;
+
+	for (age = 0; age < IFS_HISTORY_SIZE - 1 && from < to; age++) {
+		u64 start = max(ifs_turn(h, age + 1)->end, from), ns, lent_ns;
+
+		if (start >= to)
+			continue;
+		ns = mul_u64_u64_shr(to - start, times, 16);
+		lent_ns = ifs_lent_part(h, age, ns);
+		if (lent_ns < IFS_LEAST_LOAN_NS)
+			lent_ns = 0;
+		ifs_shares_add(shares, ifs_turn(h, age)->lent_key, lent_ns);
+		ifs_shares_add(shares, ifs_turn(h, age)->key, ns - lent_ns);
+		to = start;
+	}
+	ifs_shares_emit(shares);
+	return to;
+}
+
+/*
+ * Neighbours can crowd a cgroup's threads onto few CPUs, where they then wait
+ * for each other. So this looks at a few other CPUs that @p may use. Unless one
+ * is idle, the first one's holder answers for the time behind @p's own cgroup.
+ */
+static u64 ifs_rival_key(struct task_struct *p, int own_cpu, u64 seed)
+{
+	unsigned int cpu, looks = 0;
+	u64 key = IFS_KEY_UNKNOWN;
+
+	if (p->nr_cpus_allowed < 2)
+		return key;
+	for_each_cpu_wrap(cpu, p->cpus_ptr, ifs_draw(seed, nr_cpu_ids)) {
+		struct task_struct *curr;
+
+		if (cpu == own_cpu || !cpu_active(cpu))
+			continue;
+		curr = rcu_dereference_sched(cpu_rq(cpu)->curr);
+		/* That CPU's lock is not held, and a stale answer will do. */
+		if (data_race(!curr->pid || task_has_idle_policy(curr)))
+			return IFS_KEY_UNKNOWN;
+		/* Likewise. */
+		key = key ?: data_race(ifs_task_key(curr));
+		if (++looks == IFS_RIVAL_LOOKS)
+			break;
+	}
+	if (ifs_key_kind(key) != IFS_KIND_CGROUP ||
+	    ifs_key_id(key) == ifs_key_id(ifs_cgroup_key(p)))
+		return IFS_KEY_UNKNOWN;
+	return key | IFS_INFERRED;
+}
+
+/* A task that gives up the rest of its period has lost nothing. */
+static u64 ifs_budget_key(struct task_struct *p)
+{
+	if (p->ifs.held == IFS_BUDGET_YIELDED)
+		return ifs_key(IFS_KIND_IDLE, 0);
+	return ifs_key(IFS_KIND_LIMIT, p->ifs.held);
+}
+
+/*
+ * What the history still has of the wait stands in for what it has forgotten.
+ */
+static noinline void ifs_split_wait(struct task_struct *p,
+				    struct ifs_group *group, int cpu, u64 from,
+				    u64 to)
+{
+	struct ifs_shares shares = { .victim = p, .group = group };
+	struct ifs_history *h = ifs_history_of(cpu);
+	u64 since = READ_ONCE(ifs_blame_since), known;
+
+	from = max(from, since);
+	if (!h || !since || from >= to)
+		return;
+	if (p->ifs.held) {
+		ifs_emit(p, group, IFS_RUNDELAY_SLOT, ifs_budget_key(p),
+			 to - from, true);
+		return;
+	}
+	shares.own_key = ifs_task_key(p);
+	shares.rival_key = ifs_rival_key(p, cpu, to);
+	known = ifs_share_out(&shares, h, from, to, BIT(16));
+	shares.marks = IFS_INFERRED;
+	if (from < known && known < to)
+		ifs_share_out(&shares, h, known, to,
+			      mul_u64_u64_div_u64(known - from, BIT(16),
+						  to - known));
+}
+
+/* Gives all of @weight to whoever held @cpu at @when. */
+static noinline void ifs_sample_wait(struct task_struct *p,
+				     struct ifs_group *group, int cpu, u64 when,
+				     u32 weight)
+{
+	struct ifs_history *h = ifs_history_of(cpu);
+	u64 since = READ_ONCE(ifs_blame_since), key;
+	unsigned int age = 0;
+
+	if (!h || !since || when < since)
+		return;
+	while (ifs_turn(h, age + 1)->end >= when) {
+		if (++age == IFS_HISTORY_SIZE - 1)
+			return;
+	}
+	if (p->ifs.held)
+		key = ifs_budget_key(p);
+	else if (ifs_draw(when, weight) < ifs_lent_part(h, age, weight))
+		key = ifs_turn(h, age)->lent_key;
+	else
+		key = ifs_turn(h, age)->key;
+	ifs_emit(p, group, IFS_RUNDELAY_SLOT, key, weight, false);
+}
+
+/*
+ * Blames those who held @cpu during a wait of @p. Its history must reach @to.
+ */
+void ifs_blame_wait(struct task_struct *p, struct ifs_group *group, int cpu,
+		    u64 from, u64 to)
+{
+	u64 ns = ifs_elapsed(from, to);
+	struct ifs_stride *stride;
+	u32 weight;
+
+	if (ns >= IFS_QUANTUM_NS) {
+		ifs_split_wait(p, group, cpu, from, to);
+		return;
+	}
+	stride = &raw_cpu_ptr(group->cpu)->stride[IFS_RUNDELAY_SLOT];
+	weight = ifs_advance(stride, ns);
+	if (weight)
+		ifs_sample_wait(p, group, cpu, to - stride->done, weight);
+}
+
+int ifs_history_alloc(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		struct ifs_history *h;
+
+		if (ifs_history_of(cpu))
+			continue;
+		h = kvzalloc_node(sizeof(*h), GFP_KERNEL, cpu_to_node(cpu));
+		if (!h)
+			return -ENOMEM;
+		/* Pairs with the dependent loads through ifs_history_of(). */
+		smp_store_release(per_cpu_ptr(&ifs_history, cpu), h);
+	}
+	return 0;
+}
