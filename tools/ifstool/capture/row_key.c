@@ -101,6 +101,8 @@ static int parse_culprit(struct row_key *key, char *text)
 			err = parse_u64(word + strlen("entry="), &c->entry);
 		else if (text_after(word, "id="))
 			err = parse_u64(word + strlen("id="), &c->id);
+		else
+			culprit_take_word(c, word);
 	}
 	c->cat = key->cat;
 	if (kind < 0)

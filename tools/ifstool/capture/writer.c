@@ -211,7 +211,10 @@ static void put_culprit(struct capture_writer *w, const struct culprit *c,
 	set_category(w, category_name(c->cat));
 	if (!old || old->ns != c->ns) {
 		at = name_culprit(metric, ROW_CULPRIT_NS, c);
-		at = stpcpy(put_digits(stpcpy(at, " id="), c->id), " name=");
+		at = put_digits(stpcpy(at, " id="), c->id);
+		if (c->via || c->marks)
+			at = stpcpy(at, culprit_words(c).s);
+		at = stpcpy(at, " name=");
 		add_name(metric, at, c->name);
 		end_row(w, cell_put(begin_row(w), metric), c->ns);
 	}

@@ -34,6 +34,7 @@ struct search {
 	struct match matches[MAX_LISTED];
 	size_t nr;
 	bool more;
+	struct near_names near;
 };
 
 static bool is_listed(const struct search *search, const struct match *match)
@@ -41,7 +42,9 @@ static bool is_listed(const struct search *search, const struct match *match)
 	array_for_each(old, search->matches, search->nr) {
 		if (!strcmp(old->path, match->path))
 			return true;
-		/* A service that starts podman often has its container's name. */
+		/*
+		 * A service that starts podman often has its container's name.
+		 */
 		if (!*old->id && *match->id &&
 		    cgroup_path_below(match->path, old->path))
 			return true;
@@ -84,7 +87,9 @@ static bool ends_with_parts(const char *path, const char *word)
 	return !strcmp(tail, word) && (tail == path || tail[-1] == '/');
 }
 
-/* NAME, or for Kubernetes CONTAINER, POD/CONTAINER or NAMESPACE/POD/CONTAINER. */
+/*
+ * NAME, or for Kubernetes CONTAINER, POD/CONTAINER or NAMESPACE/POD/CONTAINER.
+ */
 static bool has_name(const struct container *c, const char *word)
 {
 	return !strcmp(c->name, word) ||
@@ -133,6 +138,7 @@ static int match_name(const struct target_entry *entry, void *arg)
 {
 	struct search *search = arg;
 	enum rank rank = RANK_NONE;
+	const struct container *known;
 	struct cgroup_owner owner;
 	bool is_hosts;
 
@@ -145,17 +151,28 @@ static int match_name(const struct target_entry *entry, void *arg)
 	    is_unit(cgroup_path_leaf(entry->name), search->word))
 		rank = RANK_NAME;
 	note(search, rank, entry->name, strlen(entry->name), owner.id);
+	known = owner.is_container ? container_get(search->host, owner.id) :
+				     NULL;
+	if (!search->nr && is_hosts)
+		near_names_offer(&search->near,
+				 !known ? entry->name :
+				 *known->kube_name ?
+					  phrase("%s/%s/%s", known->namespace,
+						 known->pod, known->kube_name)
+						  .s :
+					  known->name);
 	return rank == RANK_ID ? TARGET_WALK_PRUNE : 0;
 }
 
-static bool is_in_pod(const struct search *search, const char *key)
+static bool is_in_pod(struct search *search, const char *key)
 {
 	const struct container *known = container_get(search->host, key);
 	char full[PATH_MAX];
 
-	return known &&
-	       target_path(full, "%s/%s", known->namespace, known->pod) &&
-	       !strcmp(full, search->word);
+	if (!known || !target_path(full, "%s/%s", known->namespace, known->pod))
+		return false;
+	near_names_offer(&search->near, full);
+	return !strcmp(full, search->word);
 }
 
 /* A pod is known by its UID, or else as the parent of one of its containers. */
@@ -213,6 +230,9 @@ static int miss(const struct search *search, const char *spec, const char *what,
 {
 	const char *denied = container_denied(search->host);
 
+	if (search->near.nr)
+		return reason_set(why, -ENOENT, "%s: no such %s%s", spec, what,
+				  near_names_ask(&search->near).s);
 	if (denied)
 		return reason_set(
 			why, -ENOENT,
@@ -282,7 +302,7 @@ int target_rank(const char *spec, const char *name, const char *container)
 static int find_by_name(struct host *host, const char *spec, const char *word,
 			struct target **out, struct reason *why)
 {
-	struct search search = { .host = host, .word = word };
+	struct search search = { .host = host, .word = word, .near = { word } };
 
 	read_runtime(&search);
 	if (*search.word)
@@ -322,7 +342,9 @@ static int find_full_path(struct host *host, const char *prefix,
 
 		if (!below || find_in_mount(host, h, below, out))
 			continue;
-		/* The user chose v1: its namesake in v2 may hold other tasks. */
+		/*
+		 * The user chose v1: its namesake in v2 may hold other tasks.
+		 */
 		if (h != HIER_V2)
 			target_drop(*out, HIER_V2);
 		return 0;
@@ -380,7 +402,7 @@ int target_find(struct host *host, const char *spec, struct target **out,
 int target_find_pod(struct host *host, const char *pod, struct target **out,
 		    struct reason *why)
 {
-	struct search search = { .host = host, .word = pod };
+	struct search search = { .host = host, .word = pod, .near = { pod } };
 	const char *slash = strchr(pod, '/');
 
 	if (!slash || slash == pod || !slash[1])

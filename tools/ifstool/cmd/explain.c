@@ -16,7 +16,8 @@ struct explain_config {
 	uint64_t duration_ns;
 
 	struct verdict_limits limits;
-	bool json;
+	const char *thread;
+	bool json, verbose;
 };
 
 /* What is kept for each cgroup. */
@@ -44,10 +45,11 @@ static int on_sample(void *owner, struct feed_cgroup *cg)
 	struct explained *x = cg->user;
 
 	if (!cg->delta) {
+		x->evidence.victim = cg->name;
 		mark_spike(&x->evidence, feed->meta);
 		return 0;
 	}
-	return feed_name_containers(feed->meta, cg, true) ?:
+	return feed_describe(feed->meta, cg, true) ?:
 		       evidence_add(&x->evidence, cg->delta, cg->offset_ns);
 }
 
@@ -80,12 +82,14 @@ static int worst_first(const void *left, const void *right)
 }
 
 static int print_one(const struct feed *feed, const struct explained *x,
-		     size_t rank, bool json)
+		     size_t rank, const struct explain_config *config)
 {
-	const struct explanation e = { x->name, &x->evidence, &x->verdict,
-				       feed->meta, feed->capture.undated };
+	const struct explanation e = {
+		x->name,    &x->evidence,	   &x->verdict,
+		feed->meta, feed->capture.undated, config->verbose
+	};
 
-	if (json)
+	if (config->json)
 		return explanation_print_json(&e, stdout);
 	if (rank && rank <= TEXT_CGROUPS)
 		puts(rank < TEXT_CGROUPS ?
@@ -96,6 +100,14 @@ static int print_one(const struct feed *feed, const struct explained *x,
 	text_line(stdout, "%s",
 		  verdict_headline(e.verdict, e.cgroup, e.meta).s);
 	return 0;
+}
+
+static bool saw_nothing(const struct snapshot *sum)
+{
+	for_each_category(cat)
+		if (sum->cat[cat].total_ns)
+			return false;
+	return true;
 }
 
 static int conclude(const struct feed *feed,
@@ -127,8 +139,13 @@ static int conclude(const struct feed *feed,
 				       feed->why, -ENODATA,
 				       "the cgroup was removed before it could be measured");
 	qsort(ranked, nr, sizeof(void *), worst_first);
+	if (config->thread && nr == 1 && saw_nothing(&ranked[0]->evidence.sum))
+		err = reason_set(
+			feed->why, -ENOENT,
+			"no thread called '%s' ran or waited in %s; without --thread, explain names those that did",
+			config->thread, ranked[0]->name);
 	for (size_t i = 0; !err && i < nr; i++)
-		err = print_one(feed, ranked[i], i, config->json);
+		err = print_one(feed, ranked[i], i, config);
 	free(ranked);
 	return err ?: feed_status(feed);
 }
@@ -139,7 +156,7 @@ static int run_explain(void *arg, int argc, char **argv, struct reason *why)
 	struct feed feed = {
 		.query = &config->query,
 		.why = why,
-		.flags = SOURCE_CULPRITS,
+		.flags = SOURCE_CULPRITS | SOURCE_DETAILS | SOURCE_BORROW,
 		.interval_ns = INTERVAL_NS,
 		.duration_ns = config->duration_ns ?:
 						     !argc * DEFAULT_DURATION_NS,
@@ -156,6 +173,14 @@ static int run_explain(void *arg, int argc, char **argv, struct reason *why)
 		return reason_set(
 			why, -EINVAL,
 			"give a capture to explain, or a cgroup with -G; 'ifstool top' shows which cgroups lose time");
+	if (config->thread &&
+	    (argc || !*config->thread || *config->thread == '*'))
+		return reason_set(
+			why, -EINVAL, "%s",
+			argc ? "--thread narrows what is measured live; a capture has all threads together" :
+			       "--thread needs a thread's name, or its start and a star");
+	source_thread = config->thread;
+	config->limits.one_thread = config->thread;
 	status = query_take_capture(&config->query, argc, argv, why);
 	status = status ?: feed_open(&feed);
 	status = status ?: feed_run(&feed);
@@ -184,11 +209,15 @@ static const struct opt options[] = {
 	OPT_GROUP(query_live_options, AT(query)),
 	{ 'd', "duration", "SEC", opt_time, AT(duration_ns),
 	  "how long to measure (default 5)" },
+	{ 0, "thread", "NAME", opt_string, AT(thread),
+	  "only the threads of this name; a star at its end matches any text" },
 	OPT_GROUP(query_range_options, AT(query)),
 	{ 0, "min-share", "PERCENT", opt_percent, AT(limits.share),
 	  "a cause counts from this share of the cgroup's CPU time (default 5)" },
 	{ 0, "min-spike", "TIME", opt_threshold, AT(limits.spike_ns),
 	  "or from one event this long (default 100ms)" },
+	{ 'v', "verbose", NULL, opt_flag, AT(verbose),
+	  "show every category, culprit and metric" },
 	{ 0, "json", NULL, opt_flag, AT(json),
 	  "print one JSON object for each cgroup" },
 	OPT_GROUP(metrics_options, AT(metrics)),

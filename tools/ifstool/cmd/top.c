@@ -42,7 +42,7 @@ static int on_sample(void *owner, struct feed_cgroup *cg)
 	}
 	if (feed_rename(owner, cg, &row->node.id) < 0 ||
 	    (row == top->rows.opened &&
-	     feed_name_containers(top->feed.meta, cg, true)))
+	     feed_describe(top->feed.meta, cg, true)))
 		return -ENOMEM;
 	return rows_sample(&top->rows, row, cg->delta, cg->own);
 }

@@ -32,7 +32,7 @@ static int on_sample(void *owner, struct feed_cgroup *cg)
 {
 	struct watch_target *t = cg->user;
 	struct watch *w = owner;
-	int err = feed_name_containers(&t->spikes.containers, cg, true) ?:
+	int err = feed_describe(&t->spikes.containers, cg, true) ?:
 			  spike_record(&t->spikes, cg->now);
 
 	for (size_t i = 0; !err && i < w->nr_triggers; i++)
@@ -112,7 +112,9 @@ static int arm(struct watch *w, const struct feed_cgroup *cg, size_t index)
 	return 0;
 }
 
-/* The first reading comes before the triggers, so that it precedes any spike. */
+/*
+ * The first reading comes before the triggers, so that it precedes any spike.
+ */
 static int on_round(void *owner)
 {
 	struct watch *w = owner;
@@ -241,7 +243,7 @@ static const struct watch defaults = {
 		  5 * NSEC_PER_SEC,
 		  { .max_bytes = 256 << 20 } },
 	.feed = {
-		.flags = SOURCE_CULPRITS | SOURCE_TRIGGERS,
+		.flags = SOURCE_CULPRITS | SOURCE_TRIGGERS | SOURCE_DETAILS,
 		.interval_ns = 250 * NSEC_PER_MSEC,
 		.user_size = sizeof(struct watch_target),
 		.sample = on_sample,

@@ -238,6 +238,8 @@ static int record_meta(struct timeline *tl, const struct meta_item *item,
 			       0 :
 			       timeline_set(tl, "container", item->value,
 					    false);
+	if (text_after(item->key, META_SETTING))
+		return 0;
 	parse_u64(item->value, &number);
 	if (!strcmp(item->key, "exit_status")) {
 		if (strcmp(item->value, "0") != 0)
@@ -280,7 +282,7 @@ static int hand_over(const struct capture_input *reading,
 	const struct capture *capture = &reading->feed.capture;
 	const struct run_reader *reader = reading->reader;
 	struct timeline *tl = g->tl;
-	int err = timeline_pool_stolen(tl);
+	int err = timeline_pool_stolen(tl) ?: timeline_roll_up(tl);
 
 	tl->has_clock = true;
 	tl->has_date = !capture->undated;

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "compare/timeline.h"
+#include "model/category.h"
+#include "model/culprit.h"
 
 struct timeline *timeline_new(const char *subject, size_t max_columns)
 {
@@ -162,7 +164,10 @@ static struct series *series_new(struct timeline *tl, const char *name)
 	return s;
 }
 
-/* Readers ask in the same order every step, so the search resumes where it ended. */
+/*
+ * Readers ask in the same order every step, so the search resumes where it
+ * ended.
+ */
 static struct series *lookup(struct timeline *tl, const struct series *parent,
 			     const char *name)
 {
@@ -224,37 +229,113 @@ bool timeline_takes_detail(const struct timeline *tl, const char *name)
 	       timeline_find(tl, name);
 }
 
-/* Make room for one more culprit by moving the smallest one's time to "other". */
-static int evict_culprit(struct series *parent)
+/* Adds the series at @at to @into, and frees it. */
+static void merge_series(struct series *into, size_t at)
 {
-	struct timeline *tl = parent->timeline;
-	struct series *other, *victim = NULL;
-	size_t nr = 0, at = 0;
+	struct timeline *tl = into->timeline;
+	struct series *from = tl->series[at];
 
-	for (size_t i = 0; i < tl->nr_series; i++) {
-		struct series *s = tl->series[i];
-
-		if (s->parent != parent || !strcmp(s->name, TIMELINE_OTHER))
-			continue;
-		if (!nr++ || s->total < victim->total) {
-			victim = s;
-			at = i;
-		}
-	}
-	if (nr < TIMELINE_MAX_CULPRITS)
-		return 0;
-	other = find_or_add(tl, parent, TIMELINE_OTHER, SERIES_CULPRIT);
-	if (!other)
-		return -errno;
-	other->total += victim->total;
-	point_merge(&other->whole, &victim->whole);
-	for (size_t i = 0; i < tl->nr_columns; i++)
-		point_merge(&other->points[i], &victim->points[i]);
-	series_free(victim);
+	into->total += from->total;
+	point_merge(&into->whole, &from->whole);
+	for (size_t i = 0; into->points && i < tl->nr_columns; i++)
+		point_merge(&into->points[i], &from->points[i]);
+	series_free(from);
 	tl->nr_series--;
 	memmove(&tl->series[at], &tl->series[at + 1],
 		(tl->nr_series - at) * sizeof(struct series *));
-	return 0;
+}
+
+/*
+ * Gives cgroups' time to ancestors: all that a roll-up would, or that of the
+ * small.
+ */
+static int regroup_culprits(const struct series *parent, bool roll_up)
+{
+	struct timeline *tl = parent->timeline;
+	struct culprits table = {};
+	int err = 0;
+
+	array_for_each(s, tl->series, tl->nr_series)
+		if (!err && (*s)->parent == parent && *(*s)->name == '/')
+			err = culprits_append(
+				&table,
+				&(struct culprit){ .ns = (*s)->total,
+						   .name = (*s)->name });
+	if (roll_up)
+		culprits_roll_up(&table, tl->subject);
+	else
+		culprits_condense(&table, tl->subject,
+				  TIMELINE_MAX_CULPRITS / 4);
+	for (size_t i = tl->nr_series; !err && table.len && i--;) {
+		struct culprit old = { .name = tl->series[i]->name };
+		const struct culprit *above =
+			tl->series[i]->parent == parent ?
+				culprits_stand_in(&table, &old) :
+				NULL;
+		struct series *into;
+
+		if (!above || !strcmp(above->name, old.name))
+			continue;
+		into = find_or_add(tl, parent, above->name, SERIES_CULPRIT);
+		if (into)
+			merge_series(into, i);
+		else
+			err = -errno;
+	}
+	culprits_free(&table);
+	return err;
+}
+
+int timeline_roll_up(struct timeline *tl)
+{
+	int err = 0;
+
+	for_each_category(cat) {
+		const struct series *s = timeline_find(tl, category_name(cat));
+
+		if (!err && s)
+			err = regroup_culprits(s, true);
+	}
+	return err;
+}
+
+/*
+ * The place of the smallest named culprit, or -1 while there is room for more.
+ */
+static long surplus_culprit(const struct series *parent)
+{
+	const struct timeline *tl = parent->timeline;
+	size_t nr = 0, at = 0;
+
+	for (size_t i = 0; i < tl->nr_series; i++) {
+		const struct series *s = tl->series[i];
+
+		if (s->parent == parent &&
+		    strcmp(s->name, TIMELINE_OTHER) != 0 &&
+		    (!nr++ || s->total < tl->series[at]->total))
+			at = i;
+	}
+	return nr < TIMELINE_MAX_CULPRITS ? -1 : (long)at;
+}
+
+/*
+ * Makes room for one more: by merging small cgroups, or else through "other".
+ */
+static int evict_culprit(struct series *parent)
+{
+	struct series *other;
+	long at;
+
+	if (surplus_culprit(parent) >= 0 && regroup_culprits(parent, false))
+		return -1;
+	at = surplus_culprit(parent);
+	if (at < 0)
+		return 0;
+	other = find_or_add(parent->timeline, parent, TIMELINE_OTHER,
+			    SERIES_CULPRIT);
+	if (other)
+		merge_series(other, at);
+	return other ? 0 : -1;
 }
 
 struct series *timeline_culprit(struct series *parent, const char *name)
@@ -317,7 +398,9 @@ static void row_edges(uint64_t *lo_ns, uint64_t *hi_ns)
 	*hi_ns = *lo_ns + quarter;
 }
 
-/* The cells of the row with these edges, added if need be. NULL with errno set. */
+/*
+ * The cells of the row with these edges, added if need be. NULL with errno set.
+ */
 static uint64_t *row_cells(struct series *s, uint64_t lo_ns, uint64_t hi_ns)
 {
 	struct heat_row *rows = s->rows;

@@ -119,18 +119,26 @@ int timeline_set(struct timeline *tl, const char *key, const char *value,
 /* Begin the next interval. Times count from the start and never go back. */
 void timeline_step(struct timeline *tl, uint64_t from_ns, uint64_t to_ns);
 
-/* Find or add a series. NULL with errno set: ENOMEM, or E2BIG past the limit. */
+/*
+ * Find or add a series. NULL with errno set: ENOMEM, or E2BIG past the limit.
+ */
 struct series *timeline_series(struct timeline *tl, const char *name,
 			       enum series_kind kind);
 /* Likewise. The pointer lasts only until the next call, which may evict it. */
 struct series *timeline_culprit(struct series *parent, const char *name);
+/* Names each branch of culprits as explain does. Returns 0 or -errno. */
+int timeline_roll_up(struct timeline *tl);
 /* Any series but a culprit; NULL if there is none. */
 const struct series *timeline_find(const struct timeline *tl, const char *name);
 
-/* False once the room is needed for series that matter more than one of many. */
+/*
+ * False once the room is needed for series that matter more than one of many.
+ */
 bool timeline_takes_detail(const struct timeline *tl, const char *name);
 
-/* Call one of these once a step, with 0 too; a step without a call is unknown. */
+/*
+ * Call one of these once a step, with 0 too; a step without a call is unknown.
+ */
 void series_add_time(struct series *s, uint64_t ns);
 void series_add_count(struct series *s, uint64_t count);
 void series_add_level(struct series *s, double level);
@@ -138,7 +146,10 @@ void series_add_level(struct series *s, double level);
 int series_add_events(struct series *s, uint64_t lo_ns, uint64_t hi_ns,
 		      uint64_t count);
 
-/* The sum per second measured: for a gauge, its mean. NaN if unknown or @s is NULL. */
+/*
+ * The sum per second measured: for a gauge, its mean. NaN if unknown or @s is
+ * NULL.
+ */
 double series_rate(const struct series *s);
 
 struct event_length {

@@ -24,7 +24,36 @@ groups:
 
       # One series for each victim and the cgroup that took its time.
       - record: cgroup_culprit:ifs_culprit_seconds:rate2m
-        expr: sum without (category, kind) (rate(ifs_culprit_seconds_total{kind="cgroup"}[2m]))
+        expr: >-
+          sum without (category, kind, via, inferred, caller, background) (
+            rate(ifs_culprit_seconds_total{kind="cgroup"}[2m]))
+
+      # What counts for no verdict: work done for the victim, the time of its
+      # callers, and that lost by threads that asked to wait.
+      - record: cgroup_category:ifs_excused_seconds:rate2m
+        expr: >-
+          sum without (kind, via, inferred, caller, background,
+                       culprit, culprit_container, culprit_pod, culprit_namespace) (
+            rate(ifs_culprit_seconds_total{kind="self", via!=""}[2m])
+            or rate(ifs_culprit_seconds_total{kind="softirq", culprit="RCU"}[2m])
+            or rate(ifs_culprit_seconds_total{caller!=""}[2m])
+            or rate(ifs_culprit_seconds_total{background!=""}[2m]))
+
+      - record: cgroup:ifs_foreign_interrupt_seconds:rate2m
+        expr: >-
+          cgroup:ifs_interrupt_seconds:rate2m - sum without (category) (
+            cgroup_category:ifs_excused_seconds:rate2m{category=~"softirq|hardirq"})
+          or cgroup:ifs_interrupt_seconds:rate2m
+
+      - record: cgroup_culprit:ifs_spent_quota_seconds:rate2m
+        expr: >-
+          sum without (category, kind, via, inferred) (
+            rate(ifs_culprit_seconds_total{kind="cgroup", via="quota"}[2m]))
+
+      - record: cgroup:ifs_spent_quota_seconds:rate2m
+        expr: >-
+          sum without (culprit, culprit_container, culprit_pod, culprit_namespace) (
+            cgroup_culprit:ifs_spent_quota_seconds:rate2m)
 
       # Edges are the same on every node, so buckets merge across a job.
       - record: job_category:ifs_event_duration_seconds:p99_2m
@@ -35,7 +64,9 @@ groups:
   - name: ifs-alerts
     rules:
       - alert: IfsNoisyNeighbour
-        expr: cgroup_culprit:ifs_culprit_seconds:rate2m > 0.1
+        expr: >-
+          sum without (category, kind, via, inferred) (rate(ifs_culprit_seconds_total{
+            kind="cgroup", via!="quota", caller="", background=""}[2m])) > 0.1
         for: 1m
         labels:
           severity: warning
@@ -48,8 +79,9 @@ groups:
       # The timer tick grows with CPU use, so a wide, busy cgroup is no storm.
       - alert: IfsInterruptStorm
         expr: >-
-          cgroup:ifs_interrupt_seconds:rate2m{cgroup!="other"} > 0.1
-          and cgroup:ifs_interrupt_seconds:rate2m >= 0.1 * rate(ifs_cpu_seconds_total[2m])
+          cgroup:ifs_foreign_interrupt_seconds:rate2m{cgroup!="other"} > 0.1
+          and cgroup:ifs_foreign_interrupt_seconds:rate2m
+            >= 0.1 * rate(ifs_cpu_seconds_total[2m])
         for: 1m
         labels:
           severity: warning
@@ -60,7 +92,10 @@ groups:
             ifs_culprit_seconds_total names them. Move them to other CPUs.
 
       - alert: IfsQuotaTooTight
-        expr: cgroup_category:ifs_lost_seconds:rate2m{category="throttle", cgroup!="other"} > 0.1
+        expr: >-
+          cgroup_category:ifs_lost_seconds:rate2m{category="throttle", cgroup!="other"} > 0.1
+          unless cgroup_category:ifs_lost_seconds:rate2m{category="throttle"}
+            < ignoring (category) group_left () 2 * cgroup:ifs_spent_quota_seconds:rate2m
         for: 5m
         labels:
           severity: warning
@@ -69,6 +104,21 @@ groups:
           description: >-
             Its runnable tasks are throttled for {{ $value | humanizeDuration }} a second.
             Raise its CPU limit or its parent's, or run fewer threads.
+
+      - alert: IfsSharedQuota
+        expr: >-
+          cgroup_culprit:ifs_spent_quota_seconds:rate2m > 0.02
+          and ignoring (culprit, culprit_container, culprit_pod, culprit_namespace)
+            sum without (category) (cgroup_category:ifs_lost_seconds:rate2m{category="throttle"} > 0.1)
+            < 2 * cgroup:ifs_spent_quota_seconds:rate2m
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.culprit }} spends a quota that it shares with {{ $labels.cgroup }} on {{ $labels.instance }}"
+          description: >-
+            The victim is throttled for {{ $value | humanizeDuration }} a second on its account.
+            Give the sibling a CPU limit of its own.
 
       - alert: IfsSeriesDropped
         expr: ifs_export_dropped_series > 0

@@ -86,6 +86,14 @@ int attach_typed(struct attachments *links, const struct bpf_program *program)
 	return attach(links, program, NULL);
 }
 
+int attach_if_there(struct attachments *links,
+		    const struct bpf_program *program, const char *name)
+{
+	int err = attach(links, program, name);
+
+	return err == -ENOENT ? 0 : err;
+}
+
 int attach_pair(struct attachments *links, const struct bpf_program *start,
 		const char *start_name, const struct bpf_program *end,
 		const char *end_name)

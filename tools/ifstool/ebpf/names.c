@@ -85,6 +85,8 @@ int culprit_names_find(struct culprit_names *names, const struct tracer *tracer,
 	uint64_t id = WHO_ID(who);
 
 	culprit->id = id;
+	culprit->via = WHO_VIA(who);
+	culprit->marks = WHO_MARKS(who);
 	switch (WHO_KIND(who)) {
 	case TRACER_CGROUP:
 		return find_cgroup(names, tracer, culprit);
@@ -93,13 +95,18 @@ int culprit_names_find(struct culprit_names *names, const struct tracer *tracer,
 	case TRACER_IDLE:
 		return named(culprit, CULPRIT_IDLE, "idle");
 	case TRACER_IRQ:
-		if (!tracer_name(tracer, who, &names->latest))
+		if (!tracer_name(tracer, WHO_PLAIN(who), &names->latest))
 			return -ENOENT;
 		return named(culprit, CULPRIT_IRQ, names->latest.text);
 	case TRACER_VECTOR:
 		return named(culprit, CULPRIT_VECTOR, attach_vector_name(id));
 	case TRACER_SOFTIRQ_VECTOR:
 		return named(culprit, CULPRIT_SOFTIRQ, softirq_name(id));
+	case TRACER_BUDGET:
+		culprit->id = 0;
+		return named(culprit, CULPRIT_LIMIT,
+			     id == TRACER_DEADLINE ? LIMIT_DEADLINE :
+						     LIMIT_REALTIME);
 	default:
 		return -ENOENT;
 	}

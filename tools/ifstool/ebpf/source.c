@@ -52,8 +52,7 @@ static int open_tree(struct source *src, enum hier hier, struct reason *why)
 		bpf_tree_close(*other);
 		*other = NULL;
 	}
-	return bpf_tree_open(&trees->on[hier], hier, src->flags, src->absent,
-			     why);
+	return bpf_tree_open(&trees->on[hier], hier, src, why);
 }
 
 static int bpf_open(struct source *src, struct reason *why)
@@ -168,6 +167,10 @@ static int bpf_read(struct source *src, void *handle, struct snapshot *out,
 	if (!err)
 		err = snapshot_add_counter(out, EXTRA_LOST, "bpf_tasks_full",
 					   losses->task_table_full);
+	array_for_each(d, group->details.item, group->details.len)
+		err = err   ?:
+			      snapshot_add_counter(out, d->group, d->name,
+						   d->ns);
 	return reason_if(why, err, "%s: %m", group->target->name);
 }
 
@@ -237,6 +240,7 @@ static struct source_ops bpf_source = {
 	.priority = 20,
 	.categories = (1U << TRACER_CATS) - 1,
 	.lacks = "BPF does not measure it; use the patched kernel",
+	.has_threads = true,
 	.open = bpf_open,
 	.close = bpf_close,
 	.add = bpf_add,

@@ -18,6 +18,10 @@
 _Static_assert((int)TRACER_RWSEM == (int)CAT_RWSEM, "the model's categories");
 _Static_assert(!(TRACER_BUCKETS - HIST_BUCKETS), "the model's buckets");
 
+_Static_assert(WHO_VIA(WHO_KWORKER) == VIA_KWORKER &&
+		       WHO_MARKS(WHO_BACKGROUND) == CULPRIT_BACKGROUND,
+	       "the model's vias and marks");
+
 struct tracer {
 	struct ifs_bpf *bpf;
 	struct attachments links;
@@ -77,6 +81,23 @@ static unsigned int task_slots(void)
 	return round_up_pow2(max_u64(MIN_TASK_SLOTS, 4 * threads));
 }
 
+/* A name that ends in a star stands for all that begin so. */
+static void choose_threads(struct ifs_bpf *bpf, const char *name)
+{
+	size_t len = strcspn(name, "*"), most = sizeof(struct tracer_comm) - 1;
+
+	memcpy(&bpf->rodata->thread_name, name, min_u64(len, most));
+	memset(&bpf->rodata->thread_mask, 0xff,
+	       min_u64(len + !name[len], most));
+}
+
+static bool has_socket_tracepoint(void)
+{
+	int id = libbpf_find_vmlinux_btf_id("sk_data_ready", BPF_TRACE_RAW_TP);
+
+	return id > 0;
+}
+
 static void configure(struct tracer *tracer, const struct tracer_config *config)
 {
 	struct ifs_bpf *bpf = tracer->bpf;
@@ -88,13 +109,22 @@ static void configure(struct tracer *tracer, const struct tracer_config *config)
 	bpf->bss->deepest_level = TRACER_HIDDEN_LEVELS;
 	bpf->rodata->use_v1 = config->use_v1;
 	bpf->rodata->blame_armed = config->blame;
+	bpf->rodata->want_details = config->details;
+	bpf->rodata->wakes_show_receivers =
+		config->blame && (config->use_v1 || !has_socket_tracepoint());
+	if (config->thread)
+		choose_threads(bpf, config->thread);
 	bpf->rodata->task_mask = slots - 1;
+	bpf->rodata->cpu_mask = round_up_pow2(tracer->nr_cpus) - 1;
 	tracer_fill_buckets(bpf->rodata->bucket_table);
 	memset(bpf->bss->trigger_ns, 0xff, sizeof(bpf->bss->trigger_ns));
 	bpf_map__set_max_entries(bpf->maps.cpus, tracer->nr_cpus);
 	bpf_map__set_max_entries(bpf->maps.cores, tracer->nr_cpus);
 	bpf_map__set_max_entries(bpf->maps.tasks, slots);
+	if (!config->details)
+		bpf_map__set_max_entries(bpf->maps.details, 1);
 	if (!config->blame) {
+		bpf_map__set_max_entries(bpf->maps.errands, 1);
 		bpf_map__set_max_entries(bpf->maps.blames, 1);
 		bpf_map__set_max_entries(bpf->maps.names, 1);
 	}
@@ -144,6 +174,26 @@ static int attach_scheduler(struct tracer *tracer)
 	return err ?: attach_typed(links, bpf->progs.ifs_waking);
 }
 
+/* Sockets know only their cgroup in v2. */
+static int attach_behalf(struct tracer *tracer)
+{
+	const struct ifs_bpf *bpf = tracer->bpf;
+	const struct bpf_program *const programs[] = {
+		bpf->progs.ifs_work_end,    bpf->progs.ifs_work_start,
+		bpf->progs.ifs_work_queued, bpf->progs.ifs_packet,
+		bpf->progs.ifs_packet_sent, bpf->progs.ifs_tcp,
+		bpf->progs.ifs_datagram,    bpf->progs.ifs_udp_full,
+	};
+	size_t nr = ARRAY_SIZE(programs) - (bpf->rodata->use_v1 ? 3 : 0);
+	int err = 0;
+
+	for (size_t i = 0; !err && i < nr; i++)
+		err = attach_if_there(
+			&tracer->links, programs[i],
+			basename(bpf_program__section_name(programs[i])));
+	return err;
+}
+
 /* A missing tracepoint costs only @cats, which are 1 << category each. */
 static int tolerate(int err, unsigned int cats, const char **absent,
 		    const char *note)
@@ -156,7 +206,7 @@ static int tolerate(int err, unsigned int cats, const char **absent,
 	return 0;
 }
 
-static int attach_optional(struct tracer *tracer, const char **absent)
+static int attach_interrupts(struct tracer *tracer, const char **absent)
 {
 	struct attachments *links = &tracer->links;
 	const struct ifs_bpf *bpf = tracer->bpf;
@@ -171,12 +221,17 @@ static int attach_optional(struct tracer *tracer, const char **absent)
 		return err;
 	err = attach_pair(links, bpf->progs.ifs_softirq_entry, "softirq_entry",
 			  bpf->progs.ifs_softirq_exit, "softirq_exit");
-	err = tolerate(err, 1U << CAT_SOFTIRQ, absent,
-		       "this kernel lacks the softirq tracepoints");
-	if (err)
-		return err;
-	err = attach_pair(links, bpf->progs.ifs_lock_begin, "contention_begin",
-			  bpf->progs.ifs_lock_end, "contention_end");
+	return tolerate(err, 1U << CAT_SOFTIRQ, absent,
+			"this kernel lacks the softirq tracepoints");
+}
+
+static int attach_locks(struct tracer *tracer, const char **absent)
+{
+	const struct ifs_bpf *bpf = tracer->bpf;
+	int err = attach_pair(&tracer->links, bpf->progs.ifs_lock_begin,
+			      "contention_begin", bpf->progs.ifs_lock_end,
+			      "contention_end");
+
 	return tolerate(
 		err, 1U << CAT_SPINLOCK | 1U << CAT_MUTEX | 1U << CAT_RWSEM,
 		absent,
@@ -204,8 +259,13 @@ static int start(struct tracer *tracer, const struct tracer_config *config,
 	forget_routes(tracer);
 	err = publish_cores(tracer);
 	err = err ?: find_features(tracer, absent);
+	tracer->bpf->bss->started_ns = clock_mono_ns();
 	err = err ?: attach_scheduler(tracer);
-	err = err ?: attach_optional(tracer, absent);
+	err = err ?: attach_locks(tracer, absent);
+	if (!err && !config->waits_only)
+		err = attach_interrupts(tracer, absent);
+	if (!err && !config->waits_only && config->blame)
+		err = attach_behalf(tracer);
 	return reason_if(why, err, "cannot attach the BPF programs: %m");
 }
 
@@ -317,26 +377,82 @@ void tracer_note_longest(struct tracer *tracer, int cat, uint64_t ns)
 	*limit_ns = min_u64(*limit_ns, ns);
 }
 
-int tracer_take_blames(struct tracer *tracer, tracer_blame_fn *fn, void *arg)
+static int seed_waits(struct tracer *tracer)
 {
-	int fd = bpf_map__fd(tracer->bpf->maps.blames), more, err = 0;
-	struct blame_key keys[BLAME_BATCH];
+	int link = bpf_link_create(bpf_program__fd(tracer->bpf->progs.ifs_seed),
+				   0, BPF_TRACE_ITER, NULL);
+	int fd = link < 0 ? link : bpf_iter_create(link), err = fd < 0 ? fd : 0;
+	char nothing;
+
+	/* The kernel pauses after each million tasks. */
+	while (!err && read(fd, &nothing, 1) < 0)
+		err = errno == EAGAIN ? 0 : -errno;
+	if (fd >= 0)
+		close(fd);
+	if (link >= 0)
+		close(link);
+	return err;
+}
+
+int tracer_settle(struct tracer *tracer, bool seed)
+{
+	const struct ifs_bpf *bpf = tracer->bpf;
+	int err = 0;
+
+	/*
+	 * This brings our run queue's clock up to date, for the program to
+	 * read.
+	 */
+	clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	for (__u64 first = 0; !err && first <= bpf->rodata->task_mask;
+	     first += SETTLE_SLOTS) {
+		LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &first,
+			    .ctx_size_in = sizeof(first));
+
+		err = bpf_prog_test_run_opts(
+			bpf_program__fd(bpf->progs.ifs_settle), &run);
+	}
+	return err || !seed ? err : seed_waits(tracer);
+}
+
+/* Empties one of the two tables of sums. Give the function that fits it. */
+static int take_sums(const struct bpf_map *map, tracer_blame_fn *blame_fn,
+		     tracer_detail_fn *detail_fn, void *arg)
+{
+	union {
+		struct blame_key blame[BLAME_BATCH];
+		struct detail_key detail[BLAME_BATCH];
+	} keys;
 	struct blame_sum sums[BLAME_BATCH];
 	__u32 position = 0;
+	int more, err = 0;
 
-	/* Each cgroup that runs then notes its name again, so none ages out. */
-	forget_routes(tracer);
 	do {
 		__u32 nr = BLAME_BATCH;
 
-		more = bpf_map_lookup_and_delete_batch(fd, &position, &position,
-						       keys, sums, &nr, NULL);
+		more = bpf_map_lookup_and_delete_batch(bpf_map__fd(map),
+						       &position, &position,
+						       &keys, sums, &nr, NULL);
 		if (more && more != -ENOENT)
 			return more;
 		for (__u32 i = 0; !err && i < nr; i++)
-			err = fn(&keys[i], &sums[i], arg);
+			err = blame_fn ?
+				      blame_fn(&keys.blame[i], &sums[i], arg) :
+				      detail_fn(&keys.detail[i], &sums[i], arg);
 	} while (!err && more != -ENOENT);
 	return err;
+}
+
+int tracer_take_blames(struct tracer *tracer, tracer_blame_fn *fn, void *arg)
+{
+	/* Each cgroup that runs then notes its name again, so none ages out. */
+	forget_routes(tracer);
+	return take_sums(tracer->bpf->maps.blames, fn, NULL, arg);
+}
+
+int tracer_take_details(struct tracer *tracer, tracer_detail_fn *fn, void *arg)
+{
+	return take_sums(tracer->bpf->maps.details, NULL, fn, arg);
 }
 
 bool tracer_name(const struct tracer *tracer, uint64_t who,

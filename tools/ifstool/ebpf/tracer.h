@@ -12,7 +12,9 @@ struct tracer;
 
 struct tracer_config {
 	bool use_v1; /* follow the v1 cpu hierarchy instead of v2 */
-	bool blame;
+	bool blame, details;
+	bool waits_only; /* neither interrupts nor work on a cgroup's behalf */
+	const char *thread; /* as source_thread */
 };
 
 /* Counts since the open, for the whole host. */
@@ -47,6 +49,16 @@ void tracer_unwatch(struct tracer *tracer, uint64_t id);
 /* From now on, rows note the longest event of at least @ns. */
 void tracer_note_longest(struct tracer *tracer, int cat, uint64_t ns);
 
+/*
+ * Adds to the rows what waits in progress have gained. @seed looks for old
+ * ones.
+ */
+int tracer_settle(struct tracer *tracer, bool seed);
+
+typedef int tracer_detail_fn(const struct detail_key *key,
+			     const struct blame_sum *sum, void *arg);
+int tracer_take_details(struct tracer *tracer, tracer_detail_fn *fn, void *arg);
+
 /* Empties the table of blame into @fn, until that returns an error. */
 int tracer_take_blames(struct tracer *tracer, tracer_blame_fn *fn, void *arg);
 bool tracer_name(const struct tracer *tracer, uint64_t who,
@@ -68,7 +80,7 @@ struct bpf_program;
  * however the process ends.
  */
 struct attachments {
-	int fd[40];
+	int fd[48];
 	int nr;
 };
 
@@ -78,6 +90,10 @@ int attach_load(struct bpf_object_skeleton *skeleton, struct reason *why);
 
 /* For a program whose section names its tracepoint. */
 int attach_typed(struct attachments *links, const struct bpf_program *program);
+
+/* One that is missing costs only detail, and is no error. */
+int attach_if_there(struct attachments *links,
+		    const struct bpf_program *program, const char *name);
 
 /*
  * Both or neither, the end first so that no start is left open. -ENOENT: the

@@ -11,6 +11,9 @@
 #define WIDE_EVENTS 10000
 #define MAX_WIDE 128
 
+/* Triggers look more often than it is worth going through every task. */
+#define SETTLE_EVERY_NS (200 * NSEC_PER_MSEC)
+
 /* Aligned, so that the span lies within one chunk. */
 static int find_free_rows(const struct bpf_tree *tree, unsigned int nr)
 {
@@ -83,6 +86,9 @@ static void free_group(struct bpf_group *group)
 	if (group->wide.nr)
 		tree->nr_wide--;
 	bpf_tree_forget(group);
+	culprits_free(&group->round);
+	culprits_free(&group->peers);
+	details_free(&group->details);
 	free(group->path);
 	free(group);
 }
@@ -122,6 +128,7 @@ static int enlist(struct bpf_tree *tree, struct bpf_group *group)
 	}
 	tree->group[tree->nr_groups++] = group;
 	group->parent = name_map_above(&tree->by_name, group->name);
+	tree->unseeded |= !group->target->depth;
 	/* It can come after its children: when named, or refused at first. */
 	tree->relink |= !group->target->depth || !group->target->leaf;
 	return 0;
@@ -212,14 +219,14 @@ static int drain_category(struct bpf_group *group, struct tracer_row *row,
 	uint64_t self_ns = TAKE(&row->total_ns[0][cat]);
 	uint64_t total_ns = self_ns + TAKE(&row->total_ns[1][cat]);
 	struct hist *hist = &group->tree->scratch;
-	uint64_t events, longest_ns, dropped;
+	uint64_t events, peak, dropped;
 
-	if (!total_ns && !row->blame_dropped[cat])
+	if (!TAKE(&row->paid_up[cat]) && !total_ns && !row->blame_dropped[cat])
 		return 0;
 	if (take_buckets(hist, row->buckets[cat]))
 		return -ENOMEM;
 	events = hist_events(hist);
-	longest_ns = TAKE(&row->longest_ns[cat]);
+	peak = TAKE(&row->peak[cat]);
 	dropped = TAKE(&row->blame_dropped[cat]);
 	group->cat[cat].self_ns += self_ns;
 	group->fresh_events += events;
@@ -227,8 +234,9 @@ static int drain_category(struct bpf_group *group, struct tracer_row *row,
 		group->cat[cat].total_ns += total_ns;
 		group->cat[cat].events += events;
 		group->blame[cat].dropped += dropped;
-		if (longest_ns)
-			bpf_trigger_event(group->triggers, cat, longest_ns);
+		if (peak)
+			bpf_trigger_event(group->triggers, cat,
+					  PEAK_FROM_NS(peak), PEAK_NS(peak));
 		if (hist_merge(&group->cat[cat].hist, hist))
 			return -ENOMEM;
 	}
@@ -248,8 +256,23 @@ static int drain_span(struct bpf_group *group, const struct row_span *span)
 	return 0;
 }
 
+static int settle(struct bpf_tree *tree)
+{
+	bool seed = tree->unseeded;
+
+	tree->unseeded = false;
+	tree->settled_ns = clock_mono_ns();
+	return tracer_settle(tree->tracer, seed);
+}
+
 int bpf_tree_drain(struct bpf_tree *tree)
 {
+	int err = clock_mono_ns() - tree->settled_ns < SETTLE_EVERY_NS ?
+			  0 :
+			  settle(tree);
+
+	if (err)
+		return err;
 	relink(tree);
 	tree->drained_ns = clock_mono_ns();
 	for (size_t i = 0; i < tree->nr_groups; i++) {
@@ -260,32 +283,6 @@ int bpf_tree_drain(struct bpf_tree *tree)
 			return -ENOMEM;
 	}
 	return 0;
-}
-
-/* A neighbour of the victim may be one of an ancestor's own. */
-static int charge(const struct blame_key *key, const struct blame_sum *sum,
-		  void *arg)
-{
-	struct bpf_tree *tree = arg;
-	struct culprit culprit = { .cat = (int)key->cat,
-				   .ns = sum->ns,
-				   .samples = sum->samples };
-	int err = culprit_names_find(&tree->names, tree->tracer, key->who,
-				     &culprit);
-	struct bpf_group *group = tree->owner[key->row];
-
-	if (!err && group && tree->keep_fresh)
-		err = culprits_append(&group->fresh, &culprit);
-	for (; group && !err; group = group->parent) {
-		if (culprit.kind == CULPRIT_CGROUP &&
-		    cgroup_path_below(culprit.name, group->path)) {
-			culprit.kind = CULPRIT_SELF;
-			culprit.id = 0;
-			culprit.name = "self";
-		}
-		err = blame_table_add(&group->blame[key->cat], &culprit);
-	}
-	return err == -ENOENT ? 0 : err;
 }
 
 static void tend_groups(struct bpf_tree *tree)
@@ -302,8 +299,8 @@ static void tend_groups(struct bpf_tree *tree)
 		if (group->fresh_events >= WIDE_EVENTS)
 			widen(group);
 		group->fresh_events = 0;
-		for (int cat = 0; cat < TRACER_CATS; cat++)
-			blame_table_fade(&group->blame[cat]);
+		if (!tree->keep_fresh)
+			culprits_free(&group->fresh);
 		tree->group[kept++] = group;
 	}
 	tree->nr_groups = kept;
@@ -312,14 +309,12 @@ static void tend_groups(struct bpf_tree *tree)
 
 int bpf_tree_refresh(struct bpf_tree *tree)
 {
-	int err = 0;
+	int err = settle(tree);
 
 	/* Blame first: then it is never ahead of the totals. */
 	relink(tree);
-	for (size_t i = 0; i < tree->nr_groups; i++)
-		culprits_free(&tree->group[i]->fresh);
-	if (tree->blame)
-		err = tracer_take_blames(tree->tracer, charge, tree);
+	if (!err && tree->blame)
+		err = bpf_tree_charge(tree);
 	err = err ?: bpf_tree_drain(tree);
 	if (err)
 		return err;
@@ -328,11 +323,14 @@ int bpf_tree_refresh(struct bpf_tree *tree)
 	return 0;
 }
 
-int bpf_tree_open(struct bpf_tree **out, enum hier hier, unsigned int flags,
-		  const char **absent, struct reason *why)
+int bpf_tree_open(struct bpf_tree **out, enum hier hier, struct source *src,
+		  struct reason *why)
 {
-	bool blame = flags & SOURCE_CULPRITS;
-	struct tracer_config config = { hier != HIER_V2, blame };
+	bool blame = src->flags & SOURCE_CULPRITS;
+	struct tracer_config config = { hier != HIER_V2, blame,
+					blame && src->flags & SOURCE_DETAILS,
+					src->flags & SOURCE_LISTS_ONLY,
+					source_thread };
 	struct bpf_tree *tree = calloc(1, sizeof(*tree));
 	int err;
 
@@ -340,8 +338,9 @@ int bpf_tree_open(struct bpf_tree **out, enum hier hier, unsigned int flags,
 		return no_memory(why);
 	tree->hier = hier;
 	tree->blame = blame;
-	tree->keep_fresh = flags & SOURCE_OWN_DETAIL;
-	err = tracer_open(&tree->tracer, &config, absent, why);
+	tree->details = config.details;
+	tree->keep_fresh = src->flags & SOURCE_OWN_DETAIL;
+	err = tracer_open(&tree->tracer, &config, src->absent, why);
 	if (err)
 		free(tree);
 	else

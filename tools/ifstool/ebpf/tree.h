@@ -4,29 +4,42 @@
 #define EBPF_TREE_H
 
 #include "ebpf/tracer.h"
+#include "model/blame_table.h"
 #include "source/source.h"
 #include "util/index.h"
 
-/* A victim's culprits, in bounded memory. No I/O. */
-#define BLAME_TABLE_ENTRIES 16
+/*
+ * Each call between a cgroup and the victim covers this much of the victim's
+ * wait behind it, and so much cover can be kept for later rounds.
+ */
+#define CALL_COVERS_NS (10 * NSEC_PER_MSEC)
+#define CALLS_KEPT_NS (200 * NSEC_PER_MSEC)
 
-/* One category's. Start it zeroed, and end with culprits_free(). */
-struct blame_table {
-	struct culprits culprits;
-	uint64_t last_entry;
-	uint64_t known_ns; /* the entries', and that of those that did not fit */
-	uint64_t samples, dropped;
+/*
+ * Marks what @peers cover of @round, and spends that. Their ns is their cover.
+ */
+int blame_mark_callers(struct culprits *round, struct culprits *peers);
+
+struct detail {
+	const char *group; /* EXTRA_* */
+	char *name;
+	uint64_t ns, round; /* in which it last grew */
 };
 
-/* Adds the time and samples of @more, and copies its name if it is new. */
-int blame_table_add(struct blame_table *table, const struct culprit *more);
+/*
+ * The largest threads, processes and lock sites of a victim. Start it zeroed.
+ */
+struct details {
+	struct detail *item;
+	size_t len, cap;
+};
 
-/* Call once a round, so that old culprits give way. */
-void blame_table_fade(struct blame_table *table);
-
-/* Fills the blame of @cat in @out, which must already hold its total. */
-int blame_table_read(const struct blame_table *table, int cat,
-		     struct snapshot *out);
+/* @path is a process's cgroup, or NULL. */
+int details_add(struct details *details, const struct detail *more,
+		const char *path, const char *victim);
+void details_free(struct details *details);
+/* The function that asked for a lock, out of the names in a stack; or NULL. */
+const char *details_site(char *stack);
 
 /*
  * Triggers for the BPF source. The programs wake nobody, since that would
@@ -38,7 +51,8 @@ struct bpf_trigger {
 	struct bpf_trigger *next;
 	struct trigger_spec spec;
 	int timer_fd;
-	bool passed; /* an event of min_ns has ended since the last look */
+	bool passed; /* an event has reached min_ns since the last look */
+	bool seasoned; /* one has before, so waits older than the trigger were told */
 	unsigned int looks;
 	struct trigger_look {
 		uint64_t at_ns, total_ns;
@@ -49,8 +63,11 @@ struct bpf_trigger {
 int bpf_trigger_add(struct bpf_trigger **list, const struct trigger_spec *spec,
 		    uint64_t total_ns);
 
-/* Tells each trigger on @list of an event. */
-void bpf_trigger_event(struct bpf_trigger *list, int cat, uint64_t ns);
+/*
+ * Tells each trigger on @list of an event that has grown from @from_ns to @ns.
+ */
+void bpf_trigger_event(struct bpf_trigger *list, int cat, uint64_t from_ns,
+		       uint64_t ns);
 
 /* Whether it fires now. Time that has fired it once does not count again. */
 bool bpf_trigger_look(struct bpf_trigger *trigger, uint64_t now_ns,
@@ -87,6 +104,9 @@ struct bpf_group {
 	struct bpf_sum cat[TRACER_CATS];
 	struct blame_table blame[TRACER_CATS];
 	struct culprits fresh; /* of its rows, in the last refresh */
+	struct culprits round; /* with its descendants', during a refresh */
+	struct culprits peers;
+	struct details details;
 
 	struct bpf_trigger *triggers;
 };
@@ -94,7 +114,9 @@ struct bpf_group {
 struct bpf_tree {
 	struct tracer *tracer;
 	enum hier hier;
-	bool blame, keep_fresh;
+	bool blame, details, keep_fresh;
+	bool unseeded; /* a new group may have tasks that wait already */
+	uint64_t rounds, settled_ns;
 	struct bpf_group **group;
 	size_t nr_groups, group_cap;
 	size_t nr_removed, nr_wide;
@@ -107,12 +129,9 @@ struct bpf_tree {
 	struct bpf_group *owner[MAX_ROWS]; /* by row */
 };
 
-/*
- * @hier is HIER_V2 or HIER_CPU, and @flags are SOURCE_*. Sets @absent as
- * tracer_open() does.
- */
-int bpf_tree_open(struct bpf_tree **out, enum hier hier, unsigned int flags,
-		  const char **absent, struct reason *why);
+/* @hier is HIER_V2 or HIER_CPU. Sets @src->absent as tracer_open() does. */
+int bpf_tree_open(struct bpf_tree **out, enum hier hier, struct source *src,
+		  struct reason *why);
 /* Accepts NULL. */
 void bpf_tree_close(struct bpf_tree *tree);
 
@@ -124,6 +143,9 @@ void bpf_tree_remove(struct bpf_group *group);
 
 /* Restarts its counters from zero; its ancestors keep theirs. */
 void bpf_tree_forget(struct bpf_group *group);
+
+/* Takes the blame from the programs, to each victim and its ancestors. */
+int bpf_tree_charge(struct bpf_tree *tree);
 
 /* Brings the totals and histograms up to date. */
 int bpf_tree_drain(struct bpf_tree *tree);

@@ -44,11 +44,15 @@ int bpf_trigger_add(struct bpf_trigger **list, const struct trigger_spec *spec,
 	return 0;
 }
 
-void bpf_trigger_event(struct bpf_trigger *list, int cat, uint64_t ns)
+void bpf_trigger_event(struct bpf_trigger *list, int cat, uint64_t from_ns,
+		       uint64_t ns)
 {
 	for (; list; list = list->next)
-		if (list->spec.cat == cat && ns >= list->spec.min_ns)
+		if (list->spec.cat == cat && ns >= list->spec.min_ns &&
+		    (from_ns < list->spec.min_ns || !list->seasoned)) {
 			list->passed = true;
+			list->seasoned = true;
+		}
 }
 
 /*

@@ -1,11 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Decides what cost a cgroup the most time, over a span and in its worst spike. */
+/*
+ * Decides what cost a cgroup the most time, over a span and in its worst spike.
+ */
 #ifndef EXPLAIN_EXPLAIN_H
 #define EXPLAIN_EXPLAIN_H
 
 #include "model/snapshot.h"
 #include "output/table.h"
+#include "util/file.h"
 
+struct advice;
 struct verdict;
 
 /* A verdict that can be given: a row of causes[]. */
@@ -16,14 +20,17 @@ struct cause {
 	const char *advice[2];
 	bool culprits_advice; /* that of the culprit's kind comes first, if it has any */
 	/*
-	 * A category names its verdict. Or this takes from @category the time
-	 * of the culprits of one @kind.
+	 * A category names its verdict. Or this takes the time of some
+	 * culprits.
 	 */
-	const char *category, *kind;
-	/* Optional, in place of the usual: the headline, and the first advice. */
+	bool (*claims)(const struct culprit *c);
+
+	/*
+	 * Optional: the headline in place of the usual, and the first advice.
+	 */
 	struct phrase (*headline)(const struct verdict *v, const char *who,
-				  const char *victim);
-	struct phrase (*advise)(const struct verdict *v, const char *victim);
+				  const char *victim, const struct meta *meta);
+	void (*advise)(struct advice *a, const struct verdict *v);
 };
 
 #define CAUSES_MAX 32
@@ -36,6 +43,7 @@ extern const size_t nr_causes;
 
 /* What a category's time counts towards, until its culprits say otherwise. */
 const struct cause *category_cause(int cat);
+const struct cause *cause_named(const char *name);
 const struct cause *culprit_cause(const struct culprit *culprit);
 
 /* The meta rows by which a capture says which spike it was saved for. */
@@ -55,9 +63,11 @@ struct spike {
 	struct snapshot sum;
 };
 
-/* What is known about one cgroup. Start it zeroed. */
+/* What is known about one cgroup. Start it zeroed but for @victim. */
 struct evidence {
+	const char *victim;
 	struct snapshot sum;
+	struct snapshot lead; /* the latest intervals, while a wait goes on */
 	uint64_t intervals;
 	int64_t origin_wall_ns; /* the time at offset 0 */
 	struct spike spike;
@@ -78,6 +88,7 @@ void evidence_free(struct evidence *ev);
 struct verdict_limits {
 	double share; /* a cause counts from this share of the CPU time used */
 	uint64_t spike_ns; /* or from one event this long */
+	bool one_thread; /* the cgroup's CPU time is not the victim's alone */
 };
 
 #define VERDICT_DEFAULTS                  \
@@ -92,9 +103,34 @@ struct verdict {
 	bool by_spike;
 	const struct snapshot *basis; /* the sum, or the spike's */
 	uint64_t cause_ns; /* measured time behind the cause, within @basis */
-	const struct culprit *chief; /* its largest culprit, or NULL */
+	const struct culprit *chief; /* of its largest branch, or NULL */
 	uint64_t floor_ns; /* the least loss that counts over the whole span */
+	bool background; /* only threads that asked to wait were seen to */
+	/*
+	 * Another cause that matters too; its @cause is NULL if there is none.
+	 */
+	struct second_cause {
+		const struct cause *cause;
+		int cat;
+		uint64_t cause_ns;
+		const struct culprit *chief;
+	} also;
 };
+
+/* The verdict that @v->also would be by itself. */
+struct verdict verdict_second(const struct verdict *v);
+
+/* The culprit that stands out in @s, which is rolled up; or NULL. */
+const struct culprit *verdict_main_culprit(const struct snapshot *s);
+
+/* The limit that held the victim longest, or NULL. */
+const struct culprit *verdict_limit(const struct verdict *v);
+
+/* Whether it is about a wait for a CPU whose culprits are mostly unknown. */
+static inline bool verdict_is_blind(const struct verdict *v)
+{
+	return !v->certain && v->cat == CAT_RUNDELAY;
+}
 
 /* Settles @ev, which the verdict points into: add nothing afterwards. */
 void verdict_reach(struct verdict *verdict, struct evidence *ev,
@@ -108,11 +144,56 @@ struct short_text word_total(uint64_t ns, bool at_least);
 struct phrase verdict_headline(const struct verdict *verdict,
 			       const char *victim, const struct meta *meta);
 
-#define ADVICE_MAX 3
+#define ADVICE_MAX 6
+#define ACTIONS_MAX 4
 
-/* What to try next, best first. Returns how many of @steps it filled. */
-size_t verdict_advice(const struct verdict *verdict, const char *victim,
-		      struct phrase steps[ADVICE_MAX]);
+/* A step that a program could take: writing @to to a file that holds @from. */
+struct action {
+	struct path file;
+	struct short_text from, to;
+};
+
+/*
+ * What to try next, best first. Start it zeroed but for the first two members.
+ */
+struct advice {
+	const char *victim;
+	const struct meta *meta;
+	struct phrase step[ADVICE_MAX];
+	size_t nr_steps, nr_main; /* the rest are generalities */
+	struct action action[ACTIONS_MAX];
+	size_t nr_actions;
+};
+
+void verdict_advice(const struct verdict *verdict, struct advice *advice);
+
+/* For the rows of causes[]. */
+void advise_neighbour(struct advice *a, const struct verdict *v);
+void advise_own_quota(struct advice *a, const struct verdict *v);
+void advise_shared_quota(struct advice *a, const struct verdict *v);
+void advise_interrupts(struct advice *a, const struct verdict *v);
+void advise_locks(struct advice *a, const struct verdict *v);
+void advise_unexplained(struct advice *a, const struct verdict *v);
+
+/* The cgroup of a limit, as a path; "" for a scheduling class's budget. */
+struct path limit_cgroup(const struct culprit *limit);
+
+/* Threads, processes and lock sites, as far as the source listed them. */
+
+#define LISTED_MAX 8
+
+struct listed {
+	struct short_text name;
+	uint64_t ns;
+	bool background;
+};
+
+/*
+ * Fills @top with the largest of @group, an EXTRA_*, and returns how many. For
+ * processes, @within is the culprit; else NULL.
+ */
+size_t details_top(const struct snapshot *s, const char *group,
+		   const struct culprit *within, struct listed top[LISTED_MAX]);
 
 /* What a span of one cgroup shows, as text or JSON. Errors are -errno. */
 
@@ -133,6 +214,7 @@ struct explanation {
 	const struct verdict *verdict;
 	const struct meta *meta; /* the source, containers and reasons */
 	bool undated;
+	bool verbose; /* all that was measured, and not just one screen */
 };
 
 int explanation_print(const struct explanation *e, FILE *out);

@@ -4,19 +4,22 @@
 #include "model/metric.h"
 
 #define CULPRITS_SHOWN 5
+#define BRIEF_CULPRITS 4
+#define BRIEF_NAMES 3
 #define BUSIEST_SHOWN 3
 #define WRAP_COLUMNS 78
 #define DATE_LEN 11 /* of "2026-12-25T" */
 
 typedef void gap_fn(void *ctx, const char *what, const char *why);
 
-static void print_bullet(FILE *out, const char *text)
+/* Later lines are indented by the length of @mark. */
+static void print_wrapped(FILE *out, const char *mark, const char *text)
 {
-	for (char mark = '-'; *text; mark = ' ') {
+	for (int indent = (int)strlen(mark); *text; mark = "") {
 		size_t len = text_wrap(text, WRAP_COLUMNS - (strlen(text) >
 							     WRAP_COLUMNS));
 
-		text_line(out, "%c %.*s", mark, (int)len, text);
+		text_line(out, "%*s%.*s", indent, mark, (int)len, text);
 		text += len + strspn(text + len, " ");
 	}
 }
@@ -48,7 +51,49 @@ static size_t order_categories(const struct snapshot *s, int *order)
 	return nr;
 }
 
-/* @kind is the culprit's; or "other" or "unknown", for which @c has only a time. */
+static json_object *listed_json(const struct snapshot *s, const char *group,
+				const struct culprit *within)
+{
+	struct table table = { .json = json_object_new_array() };
+	struct listed top[LISTED_MAX];
+	size_t nr = details_top(s, group, within, top);
+
+	array_for_each(one, top, nr) {
+		const struct column row[] = {
+			{ NULL, "name", value_text(one->name.s) },
+			{ NULL, "ns", value_ns(one->ns) },
+			{ NULL,
+			  strcmp(group, EXTRA_THREAD) ? NULL : "background",
+			  value_bool(one->background) },
+		};
+
+		table_row(&table, row);
+	}
+	if (nr)
+		return table.json;
+	json_object_put(table.json);
+	return NULL;
+}
+
+/* " (via net_rx, caller)" */
+static struct phrase word_manner(const struct culprit *c)
+{
+	struct phrase words =
+		phrase("%s%s", c->via ? "via " : "", culprit_vias[c->via]);
+
+	for (int i = 0; i < NR_MARKS; i++)
+		if (c->marks & 1U << i)
+			phrase_join(&words, ", ",
+				    1U << i == CULPRIT_BACKGROUND ?
+					    "from background threads" :
+					    culprit_marks[i]);
+	return *words.s ? phrase(" (%s)", words.s) : words;
+}
+
+/*
+ * @kind is the culprit's; or "other" or "unknown", for which @c has only a
+ * time.
+ */
 static void culprit_row(struct table *table, const struct explanation *e,
 			const struct snapshot *s, const struct culprit *c,
 			const char *kind)
@@ -58,15 +103,20 @@ static void culprit_row(struct table *table, const struct explanation *e,
 								  NAME_IN_PROSE,
 						    e->meta) :
 				       phrase("%s", kind);
-	/* Each sample stands for one quantum, and the rest of its time is exact. */
+	/*
+	 * Each sample stands for one quantum, and the rest of its time is
+	 * exact.
+	 */
 	double error = fmin(
 		1, (double)blame_of(&e->evidence->sum.cat[c->cat]).quantum_ns *
 			   sqrt((double)c->samples) /
 			   (double)max_u64(c->ns, 1));
+	struct phrase shown = phrase("%s%s", name.s, word_manner(c).s);
 	bool is_cgroup = c->name && c->kind == CULPRIT_CGROUP;
 	const struct column row[] = {
 		{ "CATEGORY", "category", value_text(category_name(c->cat)) },
-		{ "CULPRIT", "name", value_text(name.s) },
+		{ "CULPRIT", NULL, value_text(shown.s) },
+		{ NULL, "name", value_text(name.s) },
 		{ "TOOK", "ns", value_ns(c->ns) },
 		percent_column(
 			"SHARE", NULL,
@@ -82,9 +132,18 @@ static void culprit_row(struct table *table, const struct explanation *e,
 		{ "ERROR", c->name ? "error" : NULL, value_number(error),
 		  c->samples ? short_text("+-%.0f%%", ceil(100 * error)) :
 			       short_text("-") },
+		{ NULL, c->name ? "via" : NULL,
+		  value_name(culprit_vias[c->via]) },
 	};
+	json_object *object = table_row(table, row);
 
-	table_row(table, row);
+	for (int i = 0; object && c->name && i < NR_MARKS; i++)
+		json_set_bool(object, culprit_marks[i], c->marks & 1U << i);
+	if (object && is_cgroup)
+		json_set(object, "processes",
+			 c->marks & CULPRIT_BACKGROUND ?
+				 NULL :
+				 listed_json(s, EXTRA_PROCESS, c));
 }
 
 static void rest_rows(struct table *table, const struct explanation *e,
@@ -207,10 +266,17 @@ static void print_scope(const struct explanation *e, FILE *out)
 {
 	const struct snapshot *sum = &e->evidence->sum;
 	const char *source = meta_get(e->meta, "source");
+	const struct verdict *v = e->verdict;
 	uint64_t stolen_ns;
 
-	text_line(out, "Verdict: %s%s", e->verdict->cause->name,
-		  e->verdict->certain ? "" : " (uncertain)");
+	text_line(out, "Verdict: %s%s%s%s%s", v->cause->name,
+		  v->also.cause ? ", and " : "",
+		  v->also.cause ? v->also.cause->name : "",
+		  v->certain ? "" : " (uncertain)",
+		  v->background ? " (all of its waiting threads are niced)" :
+				  "");
+	if (e->verbose && container_of_cgroup(e->meta, e->cgroup))
+		text_line(out, "Cgroup:  %s", e->cgroup);
 	text_line(out, "Span:    %s from %s%s%s",
 		  text_ns((double)sum->span_ns).s,
 		  text_when(e, sum->wall_ns - (int64_t)sum->span_ns).s,
@@ -250,15 +316,13 @@ static void list_gaps(const struct explanation *e, gap_fn *fn, void *ctx)
 	const struct snapshot *sum = &e->evidence->sum;
 	uint64_t dropped = 0, unsplit_ns = snapshot_unsplit_ns(sum);
 	struct metric_value values[METRIC_NR];
-	bool blamed = false;
 
 	for_each_category(cat) {
-		blamed |= sum->cat[cat].blamed;
 		dropped += blame_of(&sum->cat[cat]).dropped;
 		if (cat < CAT_KNOWN && !sum->cat[cat].present)
 			gap_with_reason(e, category_name(cat), fn, ctx);
 	}
-	if (!blamed)
+	if (!snapshot_has_culprits(sum))
 		gap_with_reason(e, "culprits", fn, ctx);
 	metric_load(sum, values);
 	for (int id = 0; id < METRIC_NR; id++) {
@@ -303,43 +367,156 @@ static void print_gap(void *ctx, const char *what, const char *why)
 	if (!*p->what.s && *what)
 		fputs("\nNot measured:\n", p->out);
 	if (*p->what.s && strcmp(why, p->why.s) != 0) {
-		print_bullet(p->out, phrase("%s: %s", p->what.s, p->why.s).s);
+		print_wrapped(p->out, "- ",
+			      phrase("%s: %s", p->what.s, p->why.s).s);
 		*p->what.s = '\0';
 	}
 	phrase_join(&p->what, ", ", what);
 	p->why = phrase("%s", why);
 }
 
-int explanation_print(const struct explanation *e, FILE *out)
+/*
+ * On one screen: only what could hide a cause, and why there are no culprits.
+ */
+static void note_gap(void *ctx, const char *what, const char *why)
 {
-	const struct snapshot *sum = &e->evidence->sum;
+	int cat = category_find(what);
+
+	if (cat >= 0 ? category_is_cause(cat) :
+		       find_name(metric_info, METRIC_NR, sizeof(*metric_info),
+				 what) < 0)
+		phrase_join(ctx, ", ",
+			    strcmp(what, "culprits") ?
+				    what :
+				    phrase("%s (%s)", what, why).s);
+}
+
+static void print_listed(const char *title, const struct snapshot *s,
+			 const char *group, const struct culprit *within,
+			 const struct explanation *e, FILE *out)
+{
+	struct listed top[LISTED_MAX];
+	size_t nr = details_top(s, group, within, top), shown = 0;
+	struct phrase line = {};
+
+	for (size_t i = 0; i < nr; i++) {
+		/* The largest of each sort is always worth its place. */
+		bool leads = !i || top[i].background != top[i - 1].background;
+
+		if (e->verbose || leads ||
+		    (top[i].ns >= top[0].ns / 20 && ++shown < BRIEF_NAMES))
+			phrase_join(&line, ", ",
+				    phrase("%s %s%s", top[i].name.s,
+					   text_ns((double)top[i].ns).s,
+					   top[i].background ? " (background)" :
+							       "")
+					    .s);
+	}
+	if (nr)
+		text_line(out, "%s %s", title, line.s);
+}
+
+static void print_details(const struct explanation *e, FILE *out)
+{
+	const struct verdict *v = e->verdict;
+
+	if (v->cause == CAUSE_QUIET && !e->verbose)
+		return;
+	print_listed("Its threads that waited:", v->basis, EXTRA_THREAD, NULL,
+		     e, out);
+	if (v->chief)
+		print_listed("The culprit's processes:", v->basis,
+			     EXTRA_PROCESS, v->chief, e, out);
+	if (e->verbose || !category_is(v->cat, CATEGORY_STOLEN))
+		print_listed("It waited for locks in:", v->basis,
+			     EXTRA_LOCK_SITE, NULL, e, out);
+}
+
+/* Those that the verdict names, then the largest; or else the categories. */
+static int print_evidence(const struct explanation *e, FILE *out)
+{
+	struct table table = { out, .view = ",CATEGORY,TOOK,SHARE,CULPRIT,",
+			       .apart = true };
+	const struct verdict *v = e->verdict;
+	const struct snapshot *s = v->basis;
+	const struct culprit *const named[] = { v->chief, v->also.chief };
+	int order[CAT_MAX];
+
+	array_for_each(c, named, ARRAY_SIZE(named))
+		if (*c)
+			culprit_row(&table, e, s, *c, NULL);
+	for_each_culprit(c, &s->culprits)
+		if (table.rows < BRIEF_CULPRITS && c != named[0] &&
+		    c != named[1] && c->ns >= s->culprits.item->ns / 20 &&
+		    (v->chief || v->cause == CAUSE_QUIET))
+			culprit_row(&table, e, s, c, NULL);
+	if (table.rows)
+		return table_end(&table);
+	table.view = ",CATEGORY,LOST,SHARE,EVENTS,P99,MAX,";
+	for (size_t i = 0, nr = order_categories(s, order); i < nr; i++)
+		if (order[i] == v->cat ||
+		    (s->cat[order[i]].total_ns && category_is_cause(order[i]) &&
+		     table.rows < BRIEF_CULPRITS))
+			category_row(&table, s, order[i], "");
+	return table_end(&table);
+}
+
+static int print_measurements(const struct explanation *e, FILE *out)
+{
 	struct table table = { out,
 			       .view = ",CATEGORY,LOST,SHARE,EVENTS,P99,MAX,",
 			       .apart = true };
-	struct gap_printer gaps = { out };
-	struct phrase steps[ADVICE_MAX];
-	size_t nr_steps = verdict_advice(e->verdict, e->cgroup, steps);
+	const struct snapshot *sum = &e->evidence->sum;
 	int order[CAT_MAX], err;
 
-	text_line(out, "%s",
-		  verdict_headline(e->verdict, e->cgroup, e->meta).s);
-	fputc('\n', out);
-	print_scope(e, out);
-	err = has_spike(e) ? print_spike(e, out) : 0;
 	for (size_t i = 0, nr = order_categories(sum, order); i < nr; i++)
 		category_row(&table, sum, order[i], "");
 	table_end(&table);
-	err = err ?: print_culprits(e, sum, -1, out);
+	err = print_culprits(e, sum, -1, out);
 	table.view = ",METRIC,PERCENT,VALUE,OF,STATUS,WHAT,";
 	metric_rows(&table, sum);
 	table_end(&table);
 	print_busiest(sum, out);
-	fputs("\nTry next:\n", out);
-	for (size_t i = 0; i < nr_steps; i++)
-		print_bullet(out, steps[i].s);
-	list_gaps(e, print_gap, &gaps);
-	print_gap(&gaps, "", "");
 	return err ?: table.err;
+}
+
+int explanation_print(const struct explanation *e, FILE *out)
+{
+	struct advice advice = { e->cgroup, e->meta };
+	struct gap_printer gaps = { out };
+	int err;
+
+	verdict_advice(e->verdict, &advice);
+	text_line(out, "%s",
+		  verdict_headline(e->verdict, e->cgroup, e->meta).s);
+	fputc('\n', out);
+	print_scope(e, out);
+	print_details(e, out);
+	err = has_spike(e) ? print_spike(e, out) : 0;
+	if (e->verbose)
+		err = err ?: print_measurements(e, out);
+	else if (!e->verdict->by_spike)
+		err = err ?: print_evidence(e, out);
+	fputs("\nTry next:\n", out);
+	for (size_t i = 0;
+	     i < (e->verbose ?
+			  advice.nr_steps :
+			  min_u64(advice.nr_steps, max_u64(advice.nr_main, 2)));
+	     i++)
+		print_wrapped(out, "- ", advice.step[i].s);
+	if (e->verbose) {
+		list_gaps(e, print_gap, &gaps);
+		print_gap(&gaps, "", "");
+		return err;
+	}
+	list_gaps(e, note_gap, &gaps.what);
+	fputc('\n', out);
+	print_wrapped(out, "",
+		      phrase("%s%s%s--verbose shows the rest.",
+			     *gaps.what.s ? "Not measured: " : "", gaps.what.s,
+			     *gaps.what.s ? ". " : "")
+			      .s);
+	return err;
 }
 
 static json_object *spike_json(const struct explanation *e)
@@ -361,6 +538,41 @@ static void set_gap(void *gaps, const char *what, const char *why)
 	json_set_text(gaps, what, why);
 }
 
+static void set_advice(json_object *root, const struct explanation *e)
+{
+	struct advice advice = { e->cgroup, e->meta };
+	json_object *steps = json_list(root, "advice");
+	struct table table = { .json = json_list(root, "actions") };
+
+	verdict_advice(e->verdict, &advice);
+	array_for_each(step, advice.step, advice.nr_steps)
+		json_append(steps, json_text(step->s));
+	array_for_each(action, advice.action, advice.nr_actions) {
+		const struct column row[] = {
+			{ NULL, "file", value_text(action->file.s) },
+			{ NULL, "from", value_text(action->from.s) },
+			{ NULL, "to", value_text(action->to.s) },
+		};
+
+		table_row(&table, row);
+	}
+}
+
+static json_object *second_json(const struct explanation *e)
+{
+	const struct second_cause *also = &e->verdict->also;
+	json_object *object = json_object_new_object();
+
+	json_set_text(object, "verdict", also->cause->name);
+	json_set_u64(object, "ns", also->cause_ns);
+	json_set_text(
+		object, "culprit",
+		also->chief ?
+			culprit_name(also->chief, NAME_IN_JSON, e->meta).s :
+			NULL);
+	return object;
+}
+
 int explanation_print_json(const struct explanation *e, FILE *out)
 {
 	const struct snapshot *sum = &e->evidence->sum;
@@ -368,8 +580,7 @@ int explanation_print_json(const struct explanation *e, FILE *out)
 	struct table table = {
 		.view = ",total_ns,lower_bound,events,p99_ns,max_ns,"
 	};
-	json_object *root = json_object_new_object(), *advice;
-	struct phrase steps[ADVICE_MAX];
+	json_object *root = json_object_new_object();
 	uint64_t ns;
 
 	json_set_text(root, "cgroup", e->cgroup);
@@ -390,10 +601,10 @@ int explanation_print_json(const struct explanation *e, FILE *out)
 			category_row(&table, sum, cat, "");
 	json_set(root, "spike", has_spike(e) ? spike_json(e) : NULL);
 	metric_rows(&(struct table){ .json = json_child(root, "intp") }, sum);
-	advice = json_list(root, "advice");
-	for (size_t i = 0, nr = verdict_advice(v, e->cgroup, steps); i < nr;
-	     i++)
-		json_append(advice, json_text(steps[i].s));
+	json_set(root, "also", v->also.cause ? second_json(e) : NULL);
+	json_set(root, "threads", listed_json(sum, EXTRA_THREAD, NULL));
+	json_set(root, "lock_sites", listed_json(sum, EXTRA_LOCK_SITE, NULL));
+	set_advice(root, e);
 	list_gaps(e, set_gap, json_child(root, "not_measured"));
 	return json_print(root, out);
 }

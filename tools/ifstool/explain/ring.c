@@ -56,7 +56,9 @@ bool ring_trim(struct ring *h, uint64_t from_ns, size_t max_bytes)
 	return nr <= needless;
 }
 
-/* Leaves the events before reading @i in h->scratch, and returns the longest. */
+/*
+ * Leaves the events before reading @i in h->scratch, and returns the longest.
+ */
 static const struct bucket *top_bucket(struct ring *h, int cat, size_t i)
 {
 	const struct snapshot *now = h->reading[i], *before = h->reading[i - 1];
@@ -67,6 +69,17 @@ static const struct bucket *top_bucket(struct ring *h, int cat, size_t i)
 		       now->wrap32))
 		return NULL;
 	return hist_top(&h->scratch);
+}
+
+bool ring_has_open_wait(const struct ring *h, int cat, size_t i)
+{
+	struct snapshot delta = {};
+	bool open = i &&
+		    !snapshot_delta(&delta, h->reading[i], h->reading[i - 1]) &&
+		    snapshot_has_open_wait(&delta, cat);
+
+	snapshot_free(&delta);
+	return open;
 }
 
 uint64_t ring_last_event_most(struct ring *h, int cat)

@@ -30,7 +30,13 @@ static struct cut find_cut(struct spike_recorder *f)
 		start_ns = sub_or_zero(f->fired_ns, TRIGGER_LAG_NS);
 		cut.spike_to = ring_longest(
 			h, spec->cat, ring_index(h, start_ns) + 1, &low_ns);
+		/* No event that long has ended, so it is still going on. */
+		if (low_ns < spec->min_ns / 2 &&
+		    ring_has_open_wait(h, spec->cat, cut.last))
+			cut.spike_to = cut.last;
 		cut.spike_from = cut.spike_to - 1;
+		while (ring_has_open_wait(h, spec->cat, cut.spike_from))
+			cut.spike_from--;
 	}
 	start_ns = sub_or_zero(f->fired_ns, f->plan->before_ns);
 	cut.first = min_u64(ring_index(h, start_ns), cut.spike_from);
@@ -92,7 +98,7 @@ static void tell_verdict(const struct spike_recorder *f, const struct cut *cut)
 	static const struct verdict_limits limits = VERDICT_DEFAULTS;
 	struct snapshot *const *reading = f->ring.reading;
 	struct snapshot delta = {};
-	struct evidence ev = {};
+	struct evidence ev = { f->cgroup };
 	struct verdict verdict;
 	char line[2048];
 

@@ -36,6 +36,9 @@ bool ring_trim(struct ring *h, uint64_t from_ns, size_t max_bytes);
  */
 size_t ring_longest(struct ring *h, int cat, size_t first, uint64_t *low_ns);
 
+/* Whether a wait of @cat was going on at reading @i, and counted before it. */
+bool ring_has_open_wait(const struct ring *h, int cat, size_t i);
+
 /* How long an event between the last two readings can have been; 0 if none. */
 uint64_t ring_last_event_most(struct ring *h, int cat);
 
@@ -73,13 +76,17 @@ struct spike_recorder {
 	bool warned;
 };
 
-/* Keeps @reading, and saves the capture once it is due. Returns 0 or -ENOMEM. */
+/*
+ * Keeps @reading, and saves the capture once it is due. Returns 0 or -ENOMEM.
+ */
 int spike_record(struct spike_recorder *f, const struct snapshot *reading);
 
 /* Whether the latest reading shows @spec met, for a source with no triggers. */
 bool spike_shows(struct spike_recorder *f, const struct trigger_spec *spec);
 
-/* Starts a capture around @now_ns. False if one is under way, which covers it. */
+/*
+ * Starts a capture around @now_ns. False if one is under way, which covers it.
+ */
 bool spike_fire(struct spike_recorder *f, const struct spike_trigger *trigger,
 		uint64_t now_ns);
 

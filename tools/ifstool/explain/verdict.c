@@ -8,6 +8,21 @@
  */
 #define LEAST_BUSY 0.2
 
+/* Past the first, a sum's smallest culprits are merged into their ancestors. */
+#define MANY_CULPRITS 512
+#define CULPRITS_KEPT 128
+
+/*
+ * Beside its callers, a cause counts from this share of all that was weighed.
+ */
+#define BESIDE_CALLERS 0.1
+/*
+ * Its own threads hide its callers only if they take this many times as much.
+ */
+#define THREADS_OVER_CALLERS 4
+/* A second cause is given from this share of the first. */
+#define SECOND_SHARE (1.0 / 3)
+
 void evidence_mark(struct evidence *ev, int cat, uint64_t from_ns,
 		   uint64_t to_ns)
 {
@@ -51,8 +66,8 @@ static int spike_grow(struct spike *spike, const struct snapshot *delta,
 	return err;
 }
 
-static int spike_follow(struct spike *spike, const struct snapshot *delta,
-			uint64_t end_ns)
+static int spike_follow(struct spike *spike, const struct snapshot *lead,
+			const struct snapshot *delta, uint64_t end_ns)
 {
 	uint64_t middle_ns = sub_or_zero(end_ns, delta->span_ns / 2), low_ns;
 	int cat = spike->marked ? -1 : longest_event(delta, &low_ns);
@@ -64,26 +79,52 @@ static int spike_follow(struct spike *spike, const struct snapshot *delta,
 		snapshot_clear(&spike->sum);
 		spike->cat = cat;
 		spike->longest_ns = low_ns;
-		spike->from_ns = sub_or_zero(end_ns, delta->span_ns);
+		/*
+		 * A long wait began to count before the interval in which it
+		 * ended.
+		 */
+		if (snapshot_has_open_wait(lead, cat) &&
+		    snapshot_add(&spike->sum, lead))
+			return -ENOMEM;
+		spike->from_ns = sub_or_zero(end_ns, spike->sum.span_ns +
+							     delta->span_ns);
 		spike->to_ns = end_ns;
 		return spike_grow(spike, delta, true);
 	}
 	return spike->open ? spike_grow(spike, delta, false) : 0;
 }
 
+static int follow_lead(struct snapshot *lead, const struct snapshot *delta)
+{
+	for_each_category(cat)
+		if (snapshot_has_open_wait(delta, cat))
+			return snapshot_add(lead, delta);
+	if (lead->span_ns)
+		snapshot_clear(lead);
+	return 0;
+}
+
 int evidence_add(struct evidence *ev, const struct snapshot *delta,
 		 uint64_t end_ns)
 {
+	struct snapshot *const sums[] = { &ev->sum, &ev->lead, &ev->spike.sum };
+
 	if (!ev->intervals++)
 		ev->origin_wall_ns = delta->wall_ns - (int64_t)end_ns;
-	return snapshot_add(&ev->sum, delta) ?:
-		       spike_follow(&ev->spike, delta, end_ns);
+	array_for_each(sum, sums, ARRAY_SIZE(sums))
+		if ((*sum)->culprits.len > MANY_CULPRITS)
+			culprits_condense(&(*sum)->culprits, ev->victim,
+					  CULPRITS_KEPT);
+	return snapshot_add(&ev->sum, delta)				  ?:
+		       spike_follow(&ev->spike, &ev->lead, delta, end_ns) ?:
+		       follow_lead(&ev->lead, delta);
 }
 
 int evidence_copy(struct evidence *to, const struct evidence *from)
 {
 	*to = *from;
 	to->sum = (struct snapshot){};
+	to->lead = (struct snapshot){};
 	to->spike.sum = (struct snapshot){};
 	return snapshot_copy(&to->sum, &from->sum) ?:
 		       snapshot_copy(&to->spike.sum, &from->spike.sum);
@@ -92,6 +133,7 @@ int evidence_copy(struct evidence *to, const struct evidence *from)
 void evidence_free(struct evidence *ev)
 {
 	snapshot_free(&ev->sum);
+	snapshot_free(&ev->lead);
 	snapshot_free(&ev->spike.sum);
 }
 
@@ -114,85 +156,214 @@ static void add_weight(struct weight *w, int cat, uint64_t measured_ns,
 	w->largest_ns = fmax(ns, w->largest_ns);
 }
 
-/* Whether its culprits decide between several causes. */
-static bool is_divided(int cat)
+/* The weights of all causes, from one span. */
+struct scales {
+	const struct snapshot *s;
+	int only; /* a category, or -1 for all */
+	bool background; /* no thread was seen to wait but those that asked to */
+	struct weight of[CAUSES_MAX];
+};
+
+static bool is_all_background(const struct snapshot *s)
 {
-	array_for_each(cause, causes, nr_causes)
-		if (cause->category && category_find(cause->category) == cat)
-			return true;
-	return false;
+	bool any = false;
+
+	for_each_culprit(c, &s->culprits) {
+		if (!c->ns || c->cat == CAT_THROTTLE)
+			continue;
+		if (!(c->marks & CULPRIT_BACKGROUND))
+			return false;
+		any = true;
+	}
+	return any;
 }
 
-static void weigh(struct weight *weights, const struct snapshot *s, int cat)
+static const struct cause *counts_for(const struct culprit *c, bool background)
 {
-	const struct cat_stat *stat = &s->cat[cat];
+	return c->marks & CULPRIT_BACKGROUND && !background ? CAUSE_QUIET :
+							      culprit_cause(c);
+}
+
+static struct weight *weight_of(struct scales *scales, const char *cause)
+{
+	return &scales->of[cause_named(cause) - causes];
+}
+
+static void weigh(struct scales *scales, int cat)
+{
+	const struct cat_stat *stat = &scales->s->cat[cat];
 	const struct cause *usual = category_cause(cat);
 	uint64_t part[CAUSES_MAX] = {}, total = stat->total_ns,
 		 known = blame_of(stat).other_ns;
+	/*
+	 * Only for a wait for a CPU does the culprit decide what kind of
+	 * trouble it is.
+	 */
+	bool vital = cat == CAT_RUNDELAY;
 
-	if (!is_divided(cat)) {
-		add_weight(&weights[usual - causes], cat, total, (double)total,
-			   usual == CAUSE_UNEXPLAINED);
-		return;
-	}
 	/* Only cgroups are many enough to overflow the table. */
 	part[usual - causes] = known;
-	for_each_culprit(c, &s->culprits) {
-		part[culprit_cause(c) - causes] += c->cat == cat ? c->ns : 0;
-		known += c->cat == cat ? c->ns : 0;
+	for_each_culprit(c, &scales->s->culprits) {
+		if (c->cat != cat)
+			continue;
+		part[counts_for(c, scales->background) - causes] += c->ns;
+		known += c->ns;
 	}
 	/* A bare total, from procfs, may hide a quota too. */
-	if (!known)
-		add_weight(
-			&weights[(stat->has_events ? usual : CAUSE_UNEXPLAINED) -
-				 causes],
-			cat, total, (double)total, true);
-	for (size_t i = 0; known && i < nr_causes; i++)
-		add_weight(&weights[i], cat, part[i],
+	if (vital && !stat->has_events && !known)
+		usual = CAUSE_UNEXPLAINED;
+	if (!known || part[usual - causes] == known || usual == CAUSE_QUIET) {
+		add_weight(&scales->of[usual - causes], cat,
+			   vital && known ? known : total, (double)total,
+			   usual == CAUSE_UNEXPLAINED ||
+				   (vital && known < (total + 1) / 2));
+		return;
+	}
+	for (size_t i = 0; i < nr_causes; i++)
+		add_weight(&scales->of[i], cat, part[i],
 			   (double)part[i] * (double)total / (double)known,
-			   known < total / 2);
+			   usual == CAUSE_UNEXPLAINED ||
+				   (vital && known < total / 2));
+}
+
+/* Two causes that are one trouble: @into gets all of the weight. */
+static void pool(struct weight *into, struct weight *from)
+{
+	add_weight(into, from->cat, from->measured_ns, from->ns, from->blind);
+	*from = (struct weight){};
 }
 
 /*
- * @only is a category, or -1 for all. Leaves @v alone, and returns false, if no
- * cause reaches @floor_ns.
+ * A server and its clients fill the CPUs that they have, however healthy. So
+ * what else takes a fair part comes first.
  */
+static void settle_callers(struct scales *scales, double floor_ns)
+{
+	struct weight *callers = weight_of(scales, "own-callers"),
+		      *threads = weight_of(scales, "own-threads");
+	double all_ns = 0, other_ns = 0;
+
+	if (callers->ns * THREADS_OVER_CALLERS <= threads->ns)
+		return;
+	pool(callers, threads);
+	for (struct weight *w = scales->of + 1; w < scales->of + nr_causes;
+	     w++) {
+		all_ns += w->ns;
+		other_ns = fmax(other_ns, w == callers ? 0 : w->ns);
+	}
+	if (other_ns >= fmax(floor_ns, BESIDE_CALLERS * all_ns))
+		*callers = (struct weight){};
+}
+
+static const struct culprit *find_chief(const struct scales *scales,
+					const struct cause *cause)
+{
+	const struct culprit *chief = NULL;
+
+	for_each_culprit(c, &scales->s->culprits)
+		if (c->ns && counts_for(c, scales->background) == cause &&
+		    (scales->only < 0 || c->cat == scales->only) &&
+		    (!chief || c->rank_ns > chief->rank_ns))
+			chief = c;
+	return chief;
+}
+
+static struct weight *heaviest(struct scales *scales, const struct weight *but)
+{
+	struct weight *worst = NULL;
+
+	for (struct weight *w = scales->of + 1; w < scales->of + nr_causes; w++)
+		worst = w != but && (!worst || w->ns > worst->ns) ? w : worst;
+	return worst;
+}
+
+/* Leaves @v alone, and returns false, if no cause reaches @floor_ns. */
 static bool judge(struct verdict *v, const struct snapshot *s, int only,
 		  uint64_t floor_ns)
 {
-	struct weight weights[CAUSES_MAX] = {}, *worst = &weights[1];
-	struct weight *quota = &weights[category_cause(CAT_THROTTLE) - causes];
-	double unsplit_ns = only < 0 ? (double)snapshot_unsplit_ns(s) : 0;
+	struct scales scales = { s, only, is_all_background(s) };
+	struct weight *quota = weight_of(&scales, "own-quota"),
+		      *shared = weight_of(&scales, "shared-quota"), *worst,
+		      *next, siblings = {};
+	double unsplit_ns = only < 0 ? (double)snapshot_unsplit_ns(s) : 0,
+	       least_ns = (double)max_u64(floor_ns, 1);
 
 	for_each_category(cat)
 		if (s->cat[cat].present && (only < 0 || cat == only))
-			weigh(weights, s, cat);
+			weigh(&scales, cat);
+	if (shared->ns > quota->ns) {
+		pool(shared, quota);
+		quota = shared;
+	} else {
+		siblings = *shared;
+		pool(quota, shared);
+	}
 	/* A quota did hold it, and may have for this long as well. */
 	add_weight(quota, CAT_THROTTLE, 0, unsplit_ns, false);
-	for (size_t i = 1; i < nr_causes; i++)
-		worst = weights[i].ns > worst->ns ? &weights[i] : worst;
-	if (worst->ns < (double)max_u64(floor_ns, 1))
+	settle_callers(&scales, least_ns);
+	worst = heaviest(&scales, NULL);
+	if (worst->ns < least_ns)
 		return false;
-	v->cause = &causes[worst - weights];
+	v->cause = &causes[worst - scales.of];
 	v->cat = worst->cat;
 	v->basis = s;
 	v->cause_ns = worst->measured_ns;
 	v->certain = !worst->blind;
 	if (worst == quota && unsplit_ns > 0)
 		v->certain = (double)v->cause_ns >=
-			     weights[nr_causes - 1].ns + unsplit_ns;
-	for_each_culprit(c, &s->culprits)
-		if (!v->chief && c->ns && culprit_cause(c) == v->cause &&
-		    (only < 0 || c->cat == only))
-			v->chief = c;
+			     scales.of[nr_causes - 1].ns + unsplit_ns;
+	v->chief = find_chief(&scales, v->cause);
+	v->background = scales.background;
+	least_ns = fmax(least_ns, SECOND_SHARE * worst->ns);
+	/* Its own work queues up behind whatever the first cause is. */
+	weight_of(&scales, "own-threads")->ns = 0;
+	weight_of(&scales, "own-callers")->ns = 0;
+	/*
+	 * Those who spent a lesser part of the quota may still be worth naming.
+	 */
+	if (siblings.ns)
+		*shared = siblings;
+	next = heaviest(&scales, worst);
+	if (only < 0 && v->certain && !next->blind && next->measured_ns &&
+	    next->ns >= least_ns)
+		v->also = (struct second_cause){
+			&causes[next - scales.of], next->cat, next->measured_ns,
+			find_chief(&scales, &causes[next - scales.of])
+		};
 	return true;
+}
+
+struct verdict verdict_second(const struct verdict *v)
+{
+	return (struct verdict){ v->also.cause, v->also.cat, true,
+				 false,		v->basis,    v->also.cause_ns,
+				 v->also.chief };
+}
+
+const struct culprit *verdict_limit(const struct verdict *v)
+{
+	for_each_culprit(c, &v->basis->culprits)
+		if (c->kind == CULPRIT_LIMIT && c->cat == v->cat)
+			return c;
+	return NULL;
+}
+
+const struct culprit *verdict_main_culprit(const struct snapshot *s)
+{
+	struct verdict v = {};
+
+	if (judge(&v, s, -1, 1) && (v.chief || v.cat == CAT_THROTTLE))
+		return v.chief;
+	return s->culprits.len ? s->culprits.item : NULL;
 }
 
 static bool judge_spike(struct verdict *v, const struct spike *spike)
 {
 	uint64_t total = spike->sum.cat[spike->cat].total_ns;
 
-	/* A quarter at least, so that a slow wake-up from idle blames no one. */
+	/*
+	 * A quarter at least, so that a slow wake-up from idle blames no one.
+	 */
 	v->by_spike = spike->found &&
 		      judge(v, &spike->sum, spike->cat, total / 4);
 	return v->by_spike;
@@ -206,6 +377,10 @@ void verdict_reach(struct verdict *v, struct evidence *ev,
 
 	snapshot_settle(&ev->sum);
 	snapshot_settle(&ev->spike.sum);
+	culprits_roll_up(&ev->sum.culprits, ev->victim);
+	culprits_roll_up(&ev->spike.sum.culprits, ev->victim);
+	if (limits->one_thread)
+		busy_ns = 0;
 	if (busy_ns < LEAST_BUSY * (double)sum->span_ns)
 		busy_ns = LEAST_BUSY * (double)sum->span_ns;
 	*v = (struct verdict){

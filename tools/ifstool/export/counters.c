@@ -34,6 +34,7 @@ static void widen_shape(struct counters_shape *shape, const struct snapshot *s)
 			shape->blamed |= 1U << cat;
 	}
 	shape->cpu |= s->has_cpu;
+	shape->culprits |= snapshot_has_culprits(s);
 }
 
 static void drop_detail(struct counters *l, struct counters_entry *e)
@@ -129,11 +130,13 @@ static int add_detail(struct counters *l, struct counters_entry *e,
 {
 	struct victim_sums *sums = &l->other_detail.sums;
 	int err = among_worst ? need_detail(e) : 0;
+	struct culprits round = {};
 
 	err = err   ?:
 		      victim_sums_add(among_worst ? &e->detail->pending : sums,
 				      own);
-	for_each_culprit(c, &own->culprits) {
+	err = err ?: victim_regroup(e->detail, e->node.id.name, own, &round);
+	for_each_culprit(c, &round) {
 		bool create = c->ns &&
 			      (among_worst || pair_matters(c, own->span_ns));
 
@@ -144,12 +147,14 @@ static int add_detail(struct counters *l, struct counters_entry *e,
 			err = victim_blame(e->detail, c, create, &l->pool,
 					   &l->live, sums);
 	}
+	culprits_free(&round);
 	return err;
 }
 
 /*
- * Most cgroups with children have no time of their own, and get series only once
- * they do. A topmost one has them from the start, and a former leaf keeps its.
+ * Most cgroups with children have no time of their own, and get series only
+ * once they do. A topmost one has them from the start, and a former leaf keeps
+ * its.
  */
 static bool is_candidate(const struct counters_entry *e)
 {
@@ -196,7 +201,9 @@ int counters_sample(struct counters *l, struct counters_entry *e,
 	for (int cat = 0; cat < CAT_KNOWN; cat++) {
 		if (!category_is(cat, CATEGORY_NOT_EXPORTED))
 			e->round.lost_ns[cat] += own->cat[cat].total_ns;
-		/* Its rank is for histograms and culprits, which take events. */
+		/*
+		 * Its rank is for histograms and culprits, which take events.
+		 */
 		if (category_is_cause(cat) &&
 		    !category_is(cat, CATEGORY_NO_EVENTS))
 			e->suffered += (double)own->cat[cat].total_ns;
@@ -226,7 +233,7 @@ static struct plan make_plan(struct counters *l, size_t nr_candidates)
 {
 	const struct counters_shape *shape = &l->shape;
 	size_t total_cost =
-		max_u64(bits(shape->lost) + !!shape->blamed + shape->cpu, 1);
+		max_u64(bits(shape->lost) + shape->culprits + shape->cpu, 1);
 	size_t hist_cost = bits(shape->hists) * HIST_SERIES;
 	size_t pairs = shape->blamed ? VICTIM_PAIRS : 0;
 	size_t pair_cost = 2 * bits(shape->blamed) + pairs;

@@ -100,7 +100,10 @@ void scrapers_report(const struct scrapers *s, uint64_t now_ns,
 #define VICTIM_PAIRS 12
 #define VICTIM_MINOR_PAIRS 4
 
-/* What is shown keeps its place against anything less than this many times worse. */
+/*
+ * What is shown keeps its place against anything less than this many times
+ * worse.
+ */
 #define RANK_STICKINESS 2
 
 struct victim_hist {
@@ -112,7 +115,10 @@ struct victim_hist {
 struct victim_sums {
 	struct victim_hist *hist[CAT_KNOWN]; /* NULL until it has an event */
 	uint64_t other_ns[CAT_KNOWN], unknown_ns[CAT_KNOWN];
-	/* Unknown time can be explained later, but a counter cannot give it back. */
+	/*
+	 * Unknown time can be explained later, but a counter cannot give it
+	 * back.
+	 */
 	uint64_t unknown_debt_ns[CAT_KNOWN];
 	bool any;
 };
@@ -123,6 +129,7 @@ struct pair {
 	TAILQ_ENTRY(pair) by_age;
 	int cat;
 	enum culprit_kind kind;
+	unsigned char via, marks;
 	struct identity who;
 	struct listing listing;
 	uint64_t ns, pending_ns, round_ns;
@@ -142,6 +149,8 @@ struct victim {
 	struct victim_sums sums, pending;
 
 	LIST_HEAD(, pair) pairs;
+	struct culprits
+		recent; /* cgroups, fading: they decide how a branch is named */
 };
 
 /* How much of a rank is left after @span_ns. */
@@ -155,6 +164,13 @@ int victim_sums_add(struct victim_sums *sums, const struct snapshot *delta);
 
 /* Adds @from to @to, and empties it. */
 void victim_sums_move(struct victim_sums *to, struct victim_sums *from);
+
+/*
+ * Fills @round with the culprits of @own, the victim @name's, rolled up as over
+ * the last minutes. So a stream of jobs is one series. @d may be NULL.
+ */
+int victim_regroup(struct victim *d, const char *name,
+		   const struct snapshot *own, struct culprits *round);
 
 /* Whether a victim that is not among the worst should show this culprit. */
 bool pair_matters(const struct culprit *culprit, uint64_t span_ns);
@@ -193,9 +209,9 @@ void victim_free(struct victim *d, struct pair_pool *pool);
 /*
  * The exporter's counters, and which of them fit under its limit of series.
  *
- * Each cgroup's own time is added to exactly one series: the cgroup's if that is
- * wanted on the page, or else "other". A hidden series keeps its value. So no
- * counter falls when ranks change, and a sum of rates counts nothing twice.
+ * Each cgroup's own time is added to exactly one series: the cgroup's if that
+ * is wanted on the page, or else "other". A hidden series keeps its value. So
+ * no counter falls when ranks change, and a sum of rates counts nothing twice.
  */
 
 /* Removed cgroups whose counters are kept, in case the name comes back. */
@@ -204,7 +220,7 @@ void victim_free(struct victim *d, struct pair_pool *pool);
 /* What is measured. The masks have a bit for each category. */
 struct counters_shape {
 	unsigned int lost, hists, blamed;
-	bool cpu;
+	bool cpu, culprits;
 };
 
 struct counters_totals {
@@ -291,7 +307,9 @@ struct prometheus_page {
 	uint64_t peak_bytes;
 };
 
-/* The least limit that holds the exporter's health and the totals of "other". */
+/*
+ * The least limit that holds the exporter's health and the totals of "other".
+ */
 #define PROMETHEUS_MIN_SERIES 50
 
 /* The series that are left for the counters. */

@@ -93,7 +93,7 @@ static void write_lost(struct exposition *x, const struct counters_entry *e,
 static void write_taken(struct exposition *x, const struct counters_entry *e,
 			size_t mark)
 {
-	if (e->shape.blamed)
+	if (e->shape.culprits)
 		exposition_seconds(x, "", e->total.taken_ns);
 }
 
@@ -160,6 +160,10 @@ static void write_pairs(struct exposition *x, const struct counters_entry *e,
 		label_category(x, mark, pair->cat);
 		exposition_label(x, "kind", culprit_kinds[pair->kind].name);
 		label_with(x, keys, &pair->who, exposition_label);
+		exposition_label(x, "via", culprit_vias[pair->via]);
+		for (int i = 0; i < NR_MARKS; i++)
+			exposition_label(x, culprit_marks[i],
+					 pair->marks & 1U << i ? "yes" : "");
 		exposition_seconds(x, "", pair->ns);
 	}
 	for (int cat = 0; has_sums(e) && cat < CAT_KNOWN; cat++) {
@@ -179,9 +183,8 @@ static void write_counters(struct exposition *x, const struct counters *l)
 		x, "ifs_lost_seconds_total", "counter",
 		"Task time lost in the cgroup, less that of any exported below it. Only spinlock, rundelay, throttle, softirq and hardirq add up.");
 	each_entry(x, l, any_entry, write_lost);
-	exposition_family(
-		x, "ifs_taken_seconds_total", "counter",
-		"Task time that other cgroups lost waiting for a CPU or a lock that this one held.");
+	exposition_family(x, "ifs_taken_seconds_total", "counter",
+			  "Task time that other cgroups lost to this one.");
 	each_entry(x, l, any_entry, write_taken);
 	exposition_family(x, "ifs_cpu_seconds_total", "counter",
 			  "CPU time that the cgroup used.");
@@ -300,7 +303,7 @@ static void write_health(struct exposition *x,
 		"The exporter's version and source, and whether it has culprits.");
 	exposition_label(x, "version", IFSTOOL_VERSION);
 	exposition_label(x, "source", page->source);
-	exposition_label(x, "culprits", l->shape.blamed ? "yes" : "no");
+	exposition_label(x, "culprits", l->shape.culprits ? "yes" : "no");
 	exposition_count(x, "", 1);
 	for (size_t i = 0; i < ARRAY_SIZE(figures); i++)
 		write_figure(x, &figures[i]);

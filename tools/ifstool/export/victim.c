@@ -4,7 +4,9 @@
 
 #define RANK_MEMORY_NS (60 * NSEC_PER_SEC)
 
-/* A hidden pair is remembered, so that it does not return with a lower count. */
+/*
+ * A hidden pair is remembered, so that it does not return with a lower count.
+ */
 #define POOL_PAIRS 16384
 
 /*
@@ -14,6 +16,8 @@
 #define MINOR_SHARE 1000
 #define MINOR_SCORE 20e6
 #define FADED_SCORE 1e6
+#define RECENT_CULPRITS 32
+#define PAIR_MARKS (PARTING_MARKS | CULPRIT_INFERRED)
 
 double rank_decay(uint64_t span_ns)
 {
@@ -108,7 +112,8 @@ static struct identity name_culprit(const struct tree *tree,
 		return id;
 	}
 	node = name_map_nearest(&tree->by_name, culprit->name);
-	if (node && !node->children)
+	if (node && (!node->children ||
+		     (*node->id.pod && !strcmp(node->id.name, id.name))))
 		return node->id;
 	return id;
 }
@@ -125,10 +130,53 @@ static struct pair *add_pair(struct victim *d, struct pair_pool *pool,
 	}
 	pair->cat = culprit->cat;
 	pair->kind = culprit->kind;
+	pair->via = culprit->via;
+	pair->marks = culprit->marks & PAIR_MARKS;
 	LIST_INSERT_HEAD(&d->pairs, pair, of_victim);
 	TAILQ_INSERT_TAIL(&pool->pairs, pair, by_age);
 	pool->len++;
 	return pair;
+}
+
+static int remember(struct culprits *recent, const char *name,
+		    const struct snapshot *own)
+{
+	double decay = rank_decay(own->span_ns);
+	int err = 0;
+
+	for_each_culprit(c, recent)
+		c->ns = (double)c->ns < FADED_SCORE ?
+				0 :
+				(uint64_t)((double)c->ns * decay);
+	for_each_culprit(c, &own->culprits)
+		if (!err && c->kind == CULPRIT_CGROUP)
+			err = culprits_append(recent, c);
+	culprits_condense(recent, name, RECENT_CULPRITS);
+	while (recent->len > 4 * RECENT_CULPRITS)
+		free(recent->item[--recent->len].name);
+	return err;
+}
+
+int victim_regroup(struct victim *d, const char *name,
+		   const struct snapshot *own, struct culprits *round)
+{
+	const struct culprits *known = d ? &d->recent : &own->culprits;
+	struct culprits names = {};
+	int err = d ? remember(&d->recent, name, own) : 0;
+
+	for_each_culprit(c, known)
+		err = err ?: culprits_append(&names, c);
+	culprits_roll_up(&names, name);
+	for_each_culprit(c, &own->culprits) {
+		const struct culprit *above = culprits_stand_in(&names, c);
+		struct culprit renamed = *c;
+
+		renamed.name = above ? above->name : c->name;
+		err = err ?: culprits_append(round, &renamed);
+	}
+	culprits_free(&names);
+	culprits_condense(round, name, SIZE_MAX);
+	return err;
 }
 
 bool pair_matters(const struct culprit *culprit, uint64_t span_ns)
@@ -149,6 +197,8 @@ int victim_blame(struct victim *d, const struct culprit *culprit, bool create,
 		who = name_culprit(tree, culprit, &buf);
 	while (pair &&
 	       (pair->cat != culprit->cat || pair->kind != culprit->kind ||
+		pair->via != culprit->via ||
+		pair->marks != (culprit->marks & PAIR_MARKS) ||
 		strcmp(pair->who.name, who.name) != 0))
 		pair = LIST_NEXT(pair, of_victim);
 	if (!d || (!pair && !create)) {
@@ -248,6 +298,7 @@ bool victim_post_pairs(struct victim *d, enum pair_room room, double decay,
 
 bool victim_prune(struct victim *d, struct pair_pool *pool)
 {
+	culprits_free(&d->recent);
 	for (struct pair *next, *pair = LIST_FIRST(&d->pairs); pair;
 	     pair = next) {
 		next = LIST_NEXT(pair, of_victim);
@@ -270,6 +321,7 @@ void pair_pool_trim(struct pair_pool *pool)
 
 void victim_free(struct victim *d, struct pair_pool *pool)
 {
+	culprits_free(&d->recent);
 	for (struct pair *next, *pair = LIST_FIRST(&d->pairs); pair;
 	     pair = next) {
 		next = LIST_NEXT(pair, of_victim);

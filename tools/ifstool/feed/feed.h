@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Which cgroups, from when, to when: one query and one loop that yield snapshots,
- * live or from a capture. Every command that follows cgroups is a set of hooks on
- * it. Calls return 0 or -errno, and may leave the cause in feed->why.
+ * Which cgroups, from when, to when: one query and one loop that yield
+ * snapshots, live or from a capture. Every command that follows cgroups is a
+ * set of hooks on it. Calls return 0 or -errno, and may leave the cause in
+ * feed->why.
  */
 #ifndef FEED_FEED_H
 #define FEED_FEED_H
@@ -68,9 +69,13 @@ struct feed_cgroup {
 struct feed {
 	const struct query *query;
 	struct reason *why;
-	/* With SOURCE_OWN_DETAIL, a capture too has @own, rounds and removals. */
+	/*
+	 * With SOURCE_OWN_DETAIL, a capture too has @own, rounds and removals.
+	 */
 	unsigned int flags;
-	/* Live. An interval paces such a capture, whose end then awaits @stop. */
+	/*
+	 * Live. An interval paces such a capture, whose end then awaits @stop.
+	 */
 	uint64_t interval_ns, duration_ns;
 	struct metrics_config *metrics; /* added to named cgroups' readings */
 	size_t user_size;
@@ -130,10 +135,11 @@ int feed_rename(struct feed *feed, const struct feed_cgroup *cg,
 		struct identity *id);
 /*
  * Adds to @meta the containers of a live cgroup and, with @culprits, of those
- * that its delta blames, while their runtime still knows them.
+ * that its delta blames, while their runtime still knows them; and with those,
+ * the settings that advice needs.
  */
-int feed_name_containers(struct meta *meta, const struct feed_cgroup *cg,
-			 bool culprits);
+int feed_describe(struct meta *meta, const struct feed_cgroup *cg,
+		  bool culprits);
 
 /* Between the feed's own files. */
 struct feed_cgroup *feed_add(struct feed *feed, const char *name, bool named);
@@ -149,7 +155,10 @@ void replay_free(struct held_sample *held);
 
 /* A live feed that writes a capture. */
 
-/* Start it zeroed but for the feed's settings, its wake hook, and the first group. */
+/*
+ * Start it zeroed but for the feed's settings, its wake hook, and the first
+ * group.
+ */
 struct recorder {
 	struct feed feed;
 	const char *output;

@@ -1,14 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The feed's live origin: a sampler, the intp metrics and containers' names. */
 
+#include "cgroup/settings.h"
 #include "feed/feed.h"
 
 /*
- * Later containers go by their cgroup's path, so that memory stays bounded. Some
- * room is kept for named cgroups and their culprits.
+ * Later containers go by their cgroup's path, so that memory stays bounded.
+ * Some room is kept for named cgroups and their culprits.
  */
 #define MAX_NAMES 960
 #define MAX_DESCENDANTS_NAMES 512
+/* Past these, only a culprit's branch has its settings recorded. */
+#define MAX_LEAF_SETTINGS 384
+/* A weight may change while watch waits for a spike. */
+#define SAMPLES_A_SETTING 16
 
 static int adopt(struct feed *feed, struct watched *live)
 {
@@ -164,8 +169,46 @@ static void name_container(struct meta *meta, struct host *host,
 			  container_name(&id).s);
 }
 
-int feed_name_containers(struct meta *meta, const struct feed_cgroup *cg,
-			 bool culprits)
+/* Each cgroup along @path whose name is from @first to @last bytes long. */
+static void describe_path(struct meta *meta, const struct feed_cgroup *cg,
+			  const char *path, size_t first, size_t last)
+{
+	struct host *host = cg->live->target->host;
+
+	for (size_t len = max_u64(first, 2); len <= last; len++) {
+		struct path part;
+
+		if (path[len] && path[len] != '/')
+			continue;
+		part = path_of("%.*s", (int)len, path);
+		name_container(meta, host, part.s);
+		if (meta->len < (len == first ? MAX_NAMES : MAX_LEAF_SETTINGS))
+			settings_record_cpu(meta, host, part.s,
+					    !(cg->samples % SAMPLES_A_SETTING));
+	}
+}
+
+static void describe_culprit(struct meta *meta, const struct feed_cgroup *cg,
+			     const struct culprit *c)
+{
+	bool minor = c->ns < cg->delta->cat[c->cat].total_ns / 20;
+
+	if (c->kind == CULPRIT_IRQ && !minor && meta->len < MAX_NAMES)
+		settings_record_irq(meta, c->id);
+	if (*c->name != '/')
+		return;
+	if (c->kind == CULPRIT_LIMIT)
+		describe_path(meta, cg, c->name, 0,
+			      strrchr(c->name, '/') - c->name);
+	if (c->kind != CULPRIT_CGROUP)
+		return;
+	name_container(meta, cg->live->target->host, c->name);
+	describe_path(meta, cg, c->name, branch_len(c->name, cg->name),
+		      minor ? branch_len(c->name, cg->name) : strlen(c->name));
+}
+
+int feed_describe(struct meta *meta, const struct feed_cgroup *cg,
+		  bool culprits)
 {
 	bool due = meta->len < MAX_DESCENDANTS_NAMES &&
 		   !(cg->samples & (cg->samples - 1));
@@ -174,10 +217,11 @@ int feed_name_containers(struct meta *meta, const struct feed_cgroup *cg,
 		return 0;
 	if (culprits || due)
 		name_container(meta, cg->live->target->host, cg->name);
-	if (culprits && cg->delta)
-		for_each_culprit(c, &cg->delta->culprits)
-			if (c->kind == CULPRIT_CGROUP)
-				name_container(meta, cg->live->target->host,
-					       c->name);
+	if (!culprits || !cg->delta || !cg->delta->culprits.len)
+		return meta->err;
+	describe_path(meta, cg, path_of("/%s", cg->name).s, 0,
+		      *cg->name == '/' ? 0 : strlen(cg->name) + 1);
+	for_each_culprit(c, &cg->delta->culprits)
+		describe_culprit(meta, cg, c);
 	return meta->err;
 }

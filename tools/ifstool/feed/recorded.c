@@ -167,6 +167,17 @@ static bool may_fold(void *ctx, struct capture_cgroup *recorded)
 	return true;
 }
 
+static struct phrase suggest(const struct feed *feed, const struct wish *wish)
+{
+	struct near_names near = { wish->text };
+
+	array_for_each(cg, feed->capture.cgroup, feed->capture.nr_cgroups)
+		near_names_offer(&near,
+				 container_of_cgroup(feed->meta, (*cg)->name) ?:
+					 (*cg)->name);
+	return near_names_ask(&near);
+}
+
 static int check_choice(const struct chooser *c)
 {
 	const struct feed *feed = c->feed;
@@ -178,11 +189,12 @@ static int check_choice(const struct chooser *c)
 		any |= wish->met;
 	array_for_each(wish, c->wish, c->nr) {
 		struct phrase miss = phrase(
-			"%s has no %s '%s'; it has '%s'%s", path,
+			"%s has no %s '%s'; it has '%s'%s%s", path,
 			wish->pod ? "pod" : "cgroup", wish->text, first->name,
 			feed->capture.nr_cgroups > 1 ?
 				" and others that 'ifstool summary' lists" :
-				"");
+				"",
+			suggest(feed, wish).s);
 
 		if (!any)
 			return reason_set(feed->why, -ENOENT, "%s", miss.s);

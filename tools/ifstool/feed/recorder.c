@@ -30,8 +30,11 @@ static int on_sample(void *owner, struct feed_cgroup *cg)
 	int err = rec->facts_written ? 0 : write_new_facts(rec);
 
 	err = err ?: capture_write(rec->writer, cg->name, cg->now, cg->before);
-	/* A runtime forgets a container's name when it goes, so the capture keeps it. */
-	err = err ?: feed_name_containers(rec->feed.meta, cg, cg->named);
+	/*
+	 * A runtime forgets a container's name when it goes, so the capture
+	 * keeps it.
+	 */
+	err = err ?: feed_describe(rec->feed.meta, cg, cg->named);
 	err = err ?: write_new_facts(rec);
 	if (err || !cg->delta || !cg->named || is_nested(cg))
 		return err;

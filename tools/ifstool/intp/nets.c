@@ -86,8 +86,10 @@ static int sum_culprits(const struct snapshot *reading, uint64_t *ns)
 	if (!reading || !reading->cat[CAT_SOFTIRQ].blamed)
 		return -ENODATA;
 	for_each_culprit(c, &reading->culprits)
-		if (c->cat == CAT_SOFTIRQ && c->kind == CULPRIT_SOFTIRQ &&
-		    (c->id == NET_TX_VECTOR || c->id == NET_RX_VECTOR))
+		if (c->cat == CAT_SOFTIRQ &&
+		    (c->via == VIA_NET_RX ||
+		     (c->kind == CULPRIT_SOFTIRQ &&
+		      (c->id == NET_TX_VECTOR || c->id == NET_RX_VECTOR))))
 			*ns += c->ns;
 	return 0;
 }

@@ -12,12 +12,39 @@ const struct kind_info culprit_kinds[] = {
 	[CULPRIT_HIDDEN] = { "hidden", KIND_ANONYMOUS,
 			     "cgroups outside this namespace",
 			     "Run this on the host, where the neighbours' names are visible." },
-	[CULPRIT_IRQ] = { "irq", KIND_NUMBERED, "IRQ",
-			  "Move the interrupt off the CPUs of {victim}: write others to /proc/irq/{id}/smp_affinity_list." },
+	[CULPRIT_IRQ] = { "irq", KIND_NUMBERED, "IRQ" },
 	[CULPRIT_VECTOR] = { "vector", 0, "interrupt" },
 	[CULPRIT_SOFTIRQ] = { "softirq", 0, "softirq" },
 	[CULPRIT_TASK] = { "task", 0, "task" },
+	[CULPRIT_LIMIT] = { "limit", 0, "the limit" },
 };
+
+const char *const culprit_vias[NR_VIAS] = { "", "net_rx", "ksoftirqd",
+					    "kworker", "quota" };
+const char *const culprit_marks[NR_MARKS] = { "inferred", "realtime",
+					      "background", "caller" };
+
+struct short_text culprit_words(const struct culprit *c)
+{
+	struct short_text words =
+		short_text("%s%s", c->via ? " via=" : "", culprit_vias[c->via]);
+
+	for (int i = 0; i < NR_MARKS; i++)
+		if (c->marks & 1U << i)
+			words = short_text("%s %s=1", words.s,
+					   culprit_marks[i]);
+	return words;
+}
+
+void culprit_take_word(struct culprit *c, const char *word)
+{
+	int via = table_find(culprit_vias, text_after(word, "via=") ?: "");
+
+	c->via = via > 0 ? via : c->via;
+	for (int i = 0; i < NR_MARKS; i++)
+		if (!strcmp(text_after(word, culprit_marks[i]) ?: "", "=1"))
+			c->marks |= 1U << i;
+}
 
 int culprit_kind_find(const char *name)
 {
@@ -26,7 +53,8 @@ int culprit_kind_find(const char *name)
 
 bool culprit_same(const struct culprit *a, const struct culprit *b)
 {
-	return a->cat == b->cat && a->kind == b->kind &&
+	return a->cat == b->cat && a->kind == b->kind && a->via == b->via &&
+	       a->marks == b->marks &&
 	       (a->id == b->id ||
 		!(culprit_kinds[a->kind].flags & KIND_NUMBERED)) &&
 	       !strcmp(a->name, b->name);
@@ -37,6 +65,10 @@ struct phrase culprit_name(const struct culprit *c, enum name_style style,
 {
 	const struct kind_info *kind = &culprit_kinds[c->kind];
 
+	if (c->kind == CULPRIT_SELF && c->via && style < NAME_IN_LABEL)
+		return phrase("work done for it");
+	if (c->kind == CULPRIT_LIMIT && style < NAME_IN_LABEL)
+		return phrase("%s %s", kind->words, cgroup_name(c->name));
 	if (kind->flags & KIND_ANONYMOUS)
 		return phrase("%s", style >= NAME_IN_LABEL ? kind->name :
 							     kind->words);
@@ -44,6 +76,8 @@ struct phrase culprit_name(const struct culprit *c, enum name_style style,
 		return phrase(style == NAME_IN_REPORT ? "%s %" PRIu64 " %s" :
 							"%s %" PRIu64 " (%s)",
 			      kind->words, c->id, c->name);
+	if (c->kind == CULPRIT_LIMIT)
+		return phrase("%s", cgroup_name(c->name));
 	if (style != NAME_IN_PROSE)
 		return phrase("%s", c->kind == CULPRIT_CGROUP &&
 						    style != NAME_IN_REPORT ?
@@ -112,7 +146,9 @@ static int largest_first(const void *left, const void *right)
 
 	if (a->ns != b->ns)
 		return a->ns < b->ns ? 1 : -1;
-	return strcmp(a->name, b->name);
+	return strcmp(a->name, b->name)	 ?:
+		       (a->via - b->via) ?:
+					   a->marks - b->marks;
 }
 
 void culprits_sort(struct culprits *table)
@@ -120,6 +156,19 @@ void culprits_sort(struct culprits *table)
 	if (table->len)
 		qsort(table->item, table->len, sizeof(*table->item),
 		      largest_first);
+}
+
+void culprits_drop_empty(struct culprits *table)
+{
+	size_t kept = 0;
+
+	for_each_culprit(c, table) {
+		if (c->ns)
+			table->item[kept++] = *c;
+		else
+			free(c->name);
+	}
+	table->len = kept;
 }
 
 void culprits_clear(struct culprits *table)

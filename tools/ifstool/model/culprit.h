@@ -16,7 +16,11 @@ enum culprit_kind {
 	CULPRIT_VECTOR,
 	CULPRIT_SOFTIRQ,
 	CULPRIT_TASK, /* only cpujitter sees these */
+	CULPRIT_LIMIT, /* "/a/b/cpu.max", or the budget of a scheduling class */
 };
+
+#define LIMIT_DEADLINE "sched_runtime"
+#define LIMIT_REALTIME "sched_rt_runtime_us"
 
 #define KIND_ANONYMOUS 1U /* its culprits have no names of their own */
 #define KIND_NUMBERED 2U /* their ids tell them apart, and are shown */
@@ -26,7 +30,7 @@ struct kind_info {
 	const char *name;
 	unsigned int flags;
 	const char *words; /* what stands for it, or before a culprit's name */
-	/* The first thing to try, or NULL. It may have {victim} and {id}. */
+	/* The first thing to try, or NULL. It may have {victim}. */
 	const char *advice;
 };
 
@@ -37,6 +41,30 @@ const char *softirq_name(uint64_t vector);
 
 /* Returns the kind or -ENOENT. */
 int culprit_kind_find(const char *name);
+
+/* How a culprit took the time, if not by running itself. */
+enum culprit_via {
+	VIA_NONE,
+	VIA_NET_RX,
+	VIA_KSOFTIRQD,
+	VIA_KWORKER,
+	VIA_QUOTA, /* by spending one that it shares with the victim */
+	NR_VIAS,
+};
+
+extern const char *const culprit_vias[NR_VIAS];
+
+/* Marks, in the order of culprit_marks[]. */
+#define CULPRIT_INFERRED \
+	1U /* the time is measured, but who took it is a guess */
+#define CULPRIT_REALTIME 2U /* it ran above the reach of weights */
+#define CULPRIT_BACKGROUND 4U /* it was taken from threads that asked to wait */
+#define CULPRIT_CALLER 8U /* it and the victim wake each other */
+#define NR_MARKS 4
+/* Time with and without these is told apart in every sum. */
+#define PARTING_MARKS (CULPRIT_BACKGROUND | CULPRIT_CALLER)
+
+extern const char *const culprit_marks[NR_MARKS];
 
 /*
  * Between two readings a culprit is matched by (cat, kind, entry); in a sum, as
@@ -50,11 +78,17 @@ struct culprit {
 	uint64_t ns;
 	uint64_t samples; /* ns errs by about quantum_ns * sqrt(samples) */
 	char *name; /* raw bytes; a cgroup's path starts with a slash */
-	uint64_t rank_ns; /* in a bounded table: its time, which the owner may fade */
+	uint64_t rank_ns; /* in a bounded table: its time, which the owner may change */
+	unsigned char via, marks;
 };
 
-/* By category, kind and name, and by id too where that is shown. */
+/* By category, kind, name, via and marks, and by id too where that is shown. */
 bool culprit_same(const struct culprit *a, const struct culprit *b);
+
+/* Its via and marks, as files have them: " via=net_rx caller=1". */
+struct short_text culprit_words(const struct culprit *c);
+/* Takes one of those words, and ignores any other. */
+void culprit_take_word(struct culprit *c, const char *word);
 
 /* Programs rely on each of these spellings. */
 enum name_style {
@@ -68,7 +102,9 @@ enum name_style {
 struct phrase culprit_name(const struct culprit *c, enum name_style style,
 			   const struct meta *meta);
 
-/* Start it zeroed. It owns the names. Calls that grow it return 0 or -ENOMEM. */
+/*
+ * Start it zeroed. It owns the names. Calls that grow it return 0 or -ENOMEM.
+ */
 struct culprits {
 	struct culprit *item;
 	size_t len, cap;
@@ -90,7 +126,37 @@ struct culprit *culprits_match(const struct culprits *table,
 			       const struct culprit *like);
 /* Largest first. */
 void culprits_sort(struct culprits *table);
+/* Removes those that have no time. */
+void culprits_drop_empty(struct culprits *table);
 void culprits_clear(struct culprits *table);
 void culprits_free(struct culprits *table);
+
+/*
+ * A branch is the cgroup just below the common ancestor of a culprit and its
+ * victim, which is what competes with the victim. @victim is "a/b" or "/".
+ */
+
+/* How many bytes of @path, which starts with a slash, name its branch. */
+size_t branch_len(const char *path, const char *victim);
+/* How many name the common ancestor of two such paths; 0 for the root. */
+size_t shared_len(const char *a, const char *b);
+
+/*
+ * Gives the deepest cgroup that holds 80% of a branch the time of its subtree,
+ * and sorts. It gets the time of the whole branch as its rank_ns.
+ */
+void culprits_roll_up(struct culprits *table, const char *victim);
+
+/*
+ * Merges equal culprits, and sorts. If there are over @room, the cgroups with
+ * under 1/@room of the time are merged into ancestors within their branch.
+ */
+void culprits_condense(struct culprits *table, const char *victim, size_t room);
+
+/*
+ * In a table that was rolled up or condensed, the culprit that has @c; or NULL.
+ */
+const struct culprit *culprits_stand_in(const struct culprits *table,
+					const struct culprit *c);
 
 #endif

@@ -124,6 +124,14 @@ static int diff_blame(struct snapshot *delta, const struct snapshot *now,
 	return 0;
 }
 
+bool extra_is_list(const char *group)
+{
+	static const char *const lists[] = { EXTRA_THREAD, EXTRA_BACKGROUND,
+					     EXTRA_PROCESS, EXTRA_LOCK_SITE };
+
+	return table_find(lists, group) >= 0;
+}
+
 static int diff_extras(struct snapshot *delta, const struct snapshot *now,
 		       const struct snapshot *before)
 {
@@ -134,10 +142,13 @@ static int diff_extras(struct snapshot *delta, const struct snapshot *now,
 		const struct extra *old =
 			snapshot_match_extra(before, &e, &hint);
 
-		if (!e.gauge && (!old || old->count > e.count))
+		if (!e.gauge &&
+		    (old ? old->count > e.count : !extra_is_list(e.group)))
 			continue;
-		if (!e.gauge)
+		if (!e.gauge && old)
 			e.count -= old->count;
+		if (!e.count && extra_is_list(e.group))
+			continue;
 		if (snapshot_add_extra(delta, &e))
 			return -ENOMEM;
 	}

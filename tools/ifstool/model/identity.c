@@ -2,6 +2,8 @@
 
 #include "model/identity.h"
 
+#define ID_LEAST_LEN 32
+
 const char *cgroup_path_below(const char *path, const char *top)
 {
 	size_t len = strlen(top);
@@ -73,6 +75,9 @@ struct phrase cgroup_title(const struct meta *meta, const char *path)
 {
 	const char *container = container_of_cgroup(meta, path);
 
+	/* A long last part is the container's id, or the pod's. */
+	if (container && strlen(basename(path)) >= ID_LEAST_LEN)
+		return phrase("%s", container);
 	if (container)
 		return phrase("%s (%s)", container, cgroup_name(path));
 	return phrase("%s", strcmp(path, "/") ? cgroup_name(path) :

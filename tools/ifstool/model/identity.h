@@ -8,7 +8,9 @@
 
 #include "model/meta.h"
 
-/* The key META_CONTAINER "docker/3f2a" holds container_name() of that cgroup. */
+/*
+ * The key META_CONTAINER "docker/3f2a" holds container_name() of that cgroup.
+ */
 #define META_CONTAINER "container:"
 
 /* Raw bytes, never NULL; "" where it does not apply or is not known. */
@@ -42,7 +44,10 @@ const char *container_of_cgroup(const struct meta *meta, const char *path);
 /* "web", "shop/checkout-7d9/app", a short id for want of a name, or "". */
 struct phrase container_name(const struct identity *id);
 
-/* "a/b", or "web (docker/3f2a)" where @meta names its container. */
+/*
+ * "a/b"; where @meta has its container, "web", or "web (PATH)" for a part of
+ * it.
+ */
 struct phrase cgroup_title(const struct meta *meta, const char *path);
 
 #endif

@@ -11,6 +11,9 @@
 /* The keys "no_culprits", "no_smt" and so on say why that was not measured. */
 #define META_ABSENT "no_"
 
+/* "setting:/a/b/cpu.max" holds what that file did when it was first needed. */
+#define META_SETTING "setting:"
+
 #define META_LITERAL \
 	1U /* a small number or a boolean, which JSON does not quote */
 #define META_MUST_MATCH 2U /* runs that differ in it cannot be compared */
@@ -21,7 +24,9 @@ struct meta_item {
 	unsigned int flags;
 };
 
-/* Start it zeroed. Calls that grow it return @err, so the last check will do. */
+/*
+ * Start it zeroed. Calls that grow it return @err, so the last check will do.
+ */
 struct meta {
 	struct meta_item *item;
 	size_t len, cap;

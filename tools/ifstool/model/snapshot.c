@@ -198,3 +198,21 @@ void snapshot_delete(struct snapshot *s)
 		snapshot_free(s);
 	free(s);
 }
+
+bool snapshot_has_open_wait(const struct snapshot *s, int cat)
+{
+	double left_ns = (double)s->cat[cat].total_ns;
+
+	for_each_bucket(b, &s->cat[cat].hist)
+		left_ns -= (double)b->count * (double)b->high_ns;
+	return s->cat[cat].has_events && category_is_cause(cat) &&
+	       left_ns > NSEC_PER_MSEC;
+}
+
+bool snapshot_has_culprits(const struct snapshot *s)
+{
+	for_each_category(cat)
+		if (s->cat[cat].blamed && cat != CAT_THROTTLE)
+			return true;
+	return false;
+}

@@ -42,13 +42,28 @@ struct blame *blame_make(struct cat_stat *stat);
 #define EXTRA_LOST "lost"
 
 /*
- * The group that marks totals as lower bounds. A counter named after a category,
- * or AT_LEAST_ALL, grows with each interval in which that total is one.
+ * The group that marks totals as lower bounds. A counter named after a
+ * category, or AT_LEAST_ALL, grows with each interval in which that total is
+ * one.
  */
 #define EXTRA_AT_LEAST "lower_bound"
 #define AT_LEAST_ALL "all"
 /* Waiting that is rundelay or throttle, and so is in neither total. */
 #define AT_LEAST_UNSPLIT "unsplit_wait_ns"
+
+/*
+ * Groups of counters in ns, which list only the largest and start from 0: the
+ * victim's threads by name; "NAME" DETAIL_SEPARATOR "/cgroup" for culprits'
+ * processes; and the functions in which it waited for locks.
+ */
+#define EXTRA_THREAD "thread"
+#define EXTRA_BACKGROUND "background_thread"
+#define EXTRA_PROCESS "process"
+#define EXTRA_LOCK_SITE "lock_site"
+#define DETAIL_SEPARATOR " in "
+
+/* Whether @group is one of those. */
+bool extra_is_list(const char *group);
 
 /* Any other series: an intp metric, an interrupt count, lost events. */
 struct extra {
@@ -109,6 +124,12 @@ int snapshot_add(struct snapshot *sum, const struct snapshot *delta);
  */
 void snapshot_settle(struct snapshot *s);
 
+/* Of a span: whether some of that total is of a wait that did not end in it. */
+bool snapshot_has_open_wait(const struct snapshot *s, int cat);
+
+/* Whether the source named culprits. Those of a quota come from elsewhere. */
+bool snapshot_has_culprits(const struct snapshot *s);
+
 /* Sums the parts of "stolen" that are present; false if none is. */
 bool snapshot_stolen(const struct snapshot *s, uint64_t *ns);
 
@@ -122,7 +143,9 @@ int snapshot_add_gauge(struct snapshot *s, const char *group, const char *name,
 uint64_t snapshot_count(const struct snapshot *s, const char *group,
 			const char *name);
 
-/* Finds the series of @like, starting at *@hint, which it moves past the match. */
+/*
+ * Finds the series of @like, starting at *@hint, which it moves past the match.
+ */
 struct extra *snapshot_match_extra(const struct snapshot *s,
 				   const struct extra *like, size_t *hint);
 
@@ -154,8 +177,8 @@ void remainder_take_totals(struct snapshot *from, const struct snapshot *part,
 			   struct snapshot *owed);
 
 /*
- * The same for histograms and culprits, of the cgroup called @name. Settle @from
- * afterwards. Returns 0 or -ENOMEM.
+ * The same for histograms and culprits, of the cgroup called @name. Settle
+ * @from afterwards. Returns 0 or -ENOMEM.
  */
 int remainder_take_detail(struct snapshot *from, const char *name,
 			  const struct snapshot *part, struct snapshot *owed);

@@ -10,6 +10,7 @@ struct combined {
 	struct short_text name;
 	struct source part[MAX_PARTS];
 	size_t nr;
+	bool lists_only; /* the first part gives all but the lists of details */
 	struct snapshot reading;
 };
 
@@ -25,7 +26,8 @@ static size_t owner(const struct combined *all, int cat)
 {
 	size_t i = 0;
 
-	while (cat < CAT_KNOWN && i + 1 < all->nr && all->part[i].absent[cat])
+	while (!all->lists_only && cat < CAT_KNOWN && i + 1 < all->nr &&
+	       all->part[i].absent[cat])
 		i++;
 	return i;
 }
@@ -105,9 +107,11 @@ static int take_part(struct combined *all, size_t i, struct snapshot *out)
 		if (!err && owner(all, c->cat) == i)
 			err = culprits_append(&out->culprits, c);
 	array_for_each(e, from->extra, from->nr_extras)
-		if (!err && (strcmp(e->group, EXTRA_AT_LEAST) != 0 ||
-			     (!strcmp(e->name, AT_LEAST_UNSPLIT) &&
-			      owner(all, CAT_RUNDELAY) == i)))
+		if (!err &&
+		    (!i || !all->lists_only || extra_is_list(e->group)) &&
+		    (strcmp(e->group, EXTRA_AT_LEAST) != 0 ||
+		     (!strcmp(e->name, AT_LEAST_UNSPLIT) &&
+		      owner(all, CAT_RUNDELAY) == i)))
 			err = snapshot_add_extra(out, e);
 	return err;
 }
@@ -190,7 +194,9 @@ int source_combine(struct source *src, const char *names, unsigned int flags,
 		.trigger_ack = combined_ack,
 	};
 	*src = (struct source){ &all->ops, flags, .priv = all };
-	/* Own time's culprits come from subtraction, which works for any part. */
+	/*
+	 * Own time's culprits come from subtraction, which works for any part.
+	 */
 	while (!err && rest && all->nr < MAX_PARTS)
 		err = source_open(&all->part[all->nr++], strsep(&rest, ","),
 				  flags & ~SOURCE_OWN_DETAIL, probe, why);
@@ -214,4 +220,24 @@ int source_combine(struct source *src, const char *names, unsigned int flags,
 			all->ops.note = part->ops->note;
 	}
 	return 0;
+}
+
+void source_add_details(struct source *src, const struct target *probe)
+{
+	struct source both;
+	struct combined *all;
+	struct reason why;
+
+	if (src->ops->has_threads || src->ops->close == combined_close ||
+	    src->no_culprits ||
+	    source_combine(&both, short_text("%s,bpf", src->ops->name).s,
+			   src->flags | SOURCE_LISTS_ONLY, probe, &why))
+		return;
+	all = both.priv;
+	both.flags = src->flags;
+	all->lists_only = true;
+	all->name = short_text("%s", src->ops->name);
+	memcpy(both.absent, src->absent, sizeof(both.absent));
+	source_close(src);
+	*src = both;
 }

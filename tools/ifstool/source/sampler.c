@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
 #include "cgroup/path.h"
+#include "source/quota_blame.h"
 #include "source/sampler.h"
 
 #define MAX_WARNINGS 3
@@ -27,6 +28,7 @@ struct sampler {
 	struct turn *turn;
 	size_t turn_cap;
 	struct sampled_span latest;
+	struct quota_survey quotas;
 	uint64_t rounds, skipped;
 	bool recursive;
 	bool hybrid; /* it counts cgroups in both versions */
@@ -162,6 +164,7 @@ int sampler_open(struct sampler **sampler, const struct selection *selection,
 	if (hooks)
 		s->hooks = *hooks;
 	s->recursive = selection->max_depth;
+	s->quotas.look_below = !s->recursive;
 	file_raise_limit();
 	err = host_open(sysroot(), &s->host, why) ?:
 		      target_set_open(s->host, selection, &s->set, why);
@@ -170,6 +173,8 @@ int sampler_open(struct sampler **sampler, const struct selection *selection,
 	err = err   ?:
 		      source_open(&s->source, source, flags, s->set->targets[0],
 				  why);
+	if (!err && flags & SOURCE_BORROW)
+		source_add_details(&s->source, s->set->targets[0]);
 	err = err ?: watch_all(s, why);
 	if (err)
 		sampler_close(s);
@@ -228,13 +233,17 @@ static bool has_own_culprits(const struct sampler *s)
 	       s->source.ops->own_culprits;
 }
 
-/* Replaces the culprits that subtraction left with those that the source saw. */
+/*
+ * Replaces the culprits that subtraction left with those that the source saw.
+ */
 static int name_own_culprits(struct sampler *s, struct watched *cg,
 			     struct snapshot *own, bool inner)
 {
 	int err;
 
-	culprits_clear(&own->culprits);
+	for_each_culprit(c, &own->culprits)
+		c->ns = c->cat == CAT_THROTTLE ? c->ns : 0;
+	culprits_drop_empty(&own->culprits);
 	err = s->source.ops->own_culprits(cg->handle, own);
 	for_each_category(cat) {
 		if (!own->cat[cat].blamed)
@@ -349,7 +358,9 @@ static int take_reading(struct sampler *s, struct watched *cg,
 	if (cg->selected)
 		cg->now.has_cpu =
 			!cpu_stat_usage_ns(cg->target, &cg->now.cpu_ns);
-	return 0;
+	if (!(s->source.flags & SOURCE_CULPRITS))
+		return 0;
+	return quota_blame(&s->quotas, cg->target, &s->latest.before, &cg->now);
 }
 
 static int skip_reading(struct sampler *s, struct watched *cg, int err,
@@ -463,7 +474,9 @@ static int deliver_held(struct sampler *s, struct watched *cg)
 	return err;
 }
 
-/* Delivers each cgroup, from @target up, whose last descendant was just read. */
+/*
+ * Delivers each cgroup, from @target up, whose last descendant was just read.
+ */
 static int deliver_finished(struct sampler *s, struct target *target, size_t at)
 {
 	int err = 0;
@@ -544,6 +557,7 @@ int sampler_round(struct sampler *s, struct reason *why)
 	int err, listed;
 
 	s->refreshed = false;
+	quota_survey_next_round(&s->quotas);
 	err = s->rounds++ ? follow_changes(s) : 0;
 	err = err ?: s->err ?: refresh_source(s);
 	err = err ?: read_all(s) ?: s->err;
@@ -586,6 +600,7 @@ void sampler_close(struct sampler *s)
 
 	host_close(s->host);
 	free_interval(&s->latest);
+	quota_survey_free(&s->quotas);
 	free(s->turn);
 	free(s->cg);
 	free(s);

@@ -5,6 +5,7 @@
 
 static struct source_ops *sources;
 struct phrase source_help;
+const char *source_thread;
 
 void source_register(struct source_ops *ops)
 {
@@ -65,6 +66,11 @@ static int try_source(struct source *src, const struct source_ops *ops,
 {
 	int err;
 
+	if (source_thread && !ops->has_threads)
+		return reason_set(
+			why, -EOPNOTSUPP,
+			"the %s source cannot tell threads apart; --thread needs --source bpf",
+			ops->name);
 	*src = (struct source){ .ops = ops,
 				.flags = flags,
 				.probe = probe,

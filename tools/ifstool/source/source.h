@@ -29,6 +29,8 @@ struct source_ops {
 	const char *lacks; /* why not the others, and the remedy */
 	const char *lacks_culprits; /* likewise; NULL if it has them */
 
+	bool has_threads; /* it heeds SOURCE_DETAILS and source_thread */
+
 	/*
 	 * Sets priv, and adds to absent[] and no_culprits what this host does
 	 * not allow. Cleans up if it fails.
@@ -90,6 +92,16 @@ struct source_ops {
 #define SOURCE_TRIGGERS 2U /* trigger() will be called */
 #define SOURCE_OWN_DETAIL 4U /* own time needs histograms and culprits */
 #define SOURCE_WITH_CULPRITS 8U /* "auto" takes no source that lacks them */
+#define SOURCE_DETAILS \
+	16U /* list threads, processes and lock sites, if it can */
+#define SOURCE_BORROW 32U /* and get them from BPF if it cannot */
+#define SOURCE_LISTS_ONLY 64U /* nothing else of it will be used */
+
+/*
+ * Unless NULL, only threads of this name are victims, and only a source that
+ * can tell them apart opens. A star at its end stands for any text.
+ */
+extern const char *source_thread;
 
 struct source {
 	const struct source_ops *ops;
@@ -126,6 +138,9 @@ int source_open(struct source *src, const char *name, unsigned int flags,
 		const struct target *probe, struct reason *why);
 int source_combine(struct source *src, const char *names, unsigned int flags,
 		   const struct target *probe, struct reason *why);
+
+/* Where BPF works, has it list the threads that the open source @src cannot. */
+void source_add_details(struct source *src, const struct target *probe);
 
 /* For a caller that reads one cgroup, and needs no rounds or own time. */
 int source_attach(struct source *src, const struct target *target,

@@ -137,8 +137,10 @@ int rows_print_opened(const struct rows *rows, const struct meta *meta,
 	struct evidence ev = {};
 	struct verdict verdict;
 	struct explanation e = { rows->opened->node.id.name, &ev, &verdict,
-				 meta };
+				 meta, .verbose = true };
 	int err = evidence_copy(&ev, &rows->evidence);
+
+	ev.victim = e.cgroup;
 
 	if (!err && ev.intervals) {
 		verdict_reach(&verdict, &ev, &limits);

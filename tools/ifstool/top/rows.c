@@ -101,6 +101,7 @@ void rows_begin_round(struct rows *rows)
 
 static int remember(struct rows *rows, const struct snapshot *delta)
 {
+	rows->evidence.victim = rows->opened->node.id.name;
 	return evidence_add(&rows->evidence, delta,
 			    rows->evidence.sum.span_ns + delta->span_ns);
 }
@@ -117,6 +118,7 @@ static int keep_own(struct top_row *row, const struct snapshot *own)
 	if (!row->own || snapshot_add(row->own, own))
 		return -ENOMEM;
 	snapshot_settle(row->own);
+	culprits_roll_up(&row->own->culprits, row->node.id.name);
 	return 0;
 }
 
@@ -129,6 +131,7 @@ int rows_sample(struct rows *rows, struct top_row *row,
 	    (row == rows->opened && remember(rows, delta)))
 		return -ENOMEM;
 	snapshot_settle(&row->delta);
+	culprits_roll_up(&row->delta.culprits, row->node.id.name);
 	return tree_claim(&rows->tree, &row->node, own);
 }
 
@@ -187,7 +190,10 @@ static void set_rates(const struct rows *rows, struct top_row *row)
 	for (int key = 0; key < nr_top_rates; key++) {
 		uint64_t ns = 0;
 		bool known = measure(row, key, &ns) || ns;
-		/* A new cgroup can be blamed before it has an interval of its own. */
+		/*
+		 * A new cgroup can be blamed before it has an interval of its
+		 * own.
+		 */
 		uint64_t span_ns = row->delta.span_ns ?: rows->span_ns;
 
 		row->rate[key] = known && span_ns ?
@@ -209,7 +215,9 @@ static int compare_rows(const void *left, const void *right, void *arg)
 	int key = *(int *)arg;
 
 	if (key != nr_top_rates) {
-		/* fmax() turns an unknown rate into -1, below every known one. */
+		/*
+		 * fmax() turns an unknown rate into -1, below every known one.
+		 */
 		double x = fmax(a->rate[key], -1), y = fmax(b->rate[key], -1);
 
 		if (x != y)
@@ -258,13 +266,14 @@ int rows_arrange(struct rows *rows)
 
 const struct culprit *rows_culprit(const struct top_row *row)
 {
-	const struct snapshot *delta = shown_span(row);
+	const struct culprit *chief = verdict_main_culprit(shown_span(row));
 
-	/* Under a quota, a few waits would otherwise name a bystander. */
-	if (!delta->culprits.len ||
-	    delta->culprits.item[0].ns <= delta->cat[CAT_THROTTLE].total_ns)
-		return NULL;
-	return &delta->culprits.item[0];
+	return chief && chief->cat == CAT_THROTTLE &&
+			       chief->kind == CULPRIT_LIMIT &&
+			       !strcmp(cgroup_name(limit_cgroup(chief).s),
+				       row->node.id.name) ?
+		       NULL :
+		       chief;
 }
 
 void rows_free(struct rows *rows)

@@ -76,7 +76,7 @@ int rows_open(struct rows *rows, struct top_row *row);
 /* Whether that rate is only a lower bound. */
 bool rows_at_least(const struct top_row *row, int key);
 
-/* Who took the most from it, or NULL. */
+/* Whom a verdict would name; NULL for nobody, or for its own quota. */
 const struct culprit *rows_culprit(const struct top_row *row);
 
 void rows_free(struct rows *rows);

@@ -43,9 +43,8 @@ static struct phrase help(void)
 	for_each_category(cat)
 		if (category_is(cat, CATEGORY_STOLEN))
 			phrase_join(&parts, ", ", category_name(cat));
-	text = phrase(
-		"%s%s\nTAKEN     what other cgroups lost waiting for its CPU or its locks\n",
-		help_head, parts.s);
+	text = phrase("%s%s\nTAKEN     what other cgroups lost to it\n",
+		      help_head, parts.s);
 	for (int key = TOP_TAKEN + 1; key < nr_top_rates; key++) {
 		const char *title = title_of(key);
 

@@ -53,6 +53,24 @@ __printf(2, 3) void text_line(FILE *out, const char *fmt, ...);
 /* The bytes of @text for a line of @width: up to a space, or one long word. */
 size_t text_wrap(const char *text, size_t width);
 
+/*
+ * The names closest to one that was not found. Start it zeroed but for @word.
+ */
+struct near_names {
+	const char *word;
+	struct near_name {
+		char text[256];
+		size_t edits;
+	} best[3];
+	size_t nr;
+};
+
+/* Considers @name, by its whole and by its last part. */
+void near_names_offer(struct near_names *near, const char *name);
+
+/* "; did you mean a or b?", or "" if none is close. */
+struct phrase near_names_ask(const struct near_names *near);
+
 /* Three significant digits: "950 ns", "1.25 ms", "2.40 s". */
 struct short_text text_ns(double ns);
 

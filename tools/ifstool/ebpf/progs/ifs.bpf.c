@@ -3,9 +3,9 @@
  * Measures interference on a stock kernel, from tracepoints.
  *
  * Each event is added to the row of the nearest watched cgroup at or above the
- * victim's (route.h); the loader sums the rows up the tree. Nothing is streamed.
- * The parts are compiled as one unit so that the hot paths inline fully: an
- * ordinary wake-up and switch call no helper but the clock.
+ * victim's (route.h); the loader sums the rows up the tree. Nothing is
+ * streamed. The parts are compiled as one unit so that the hot paths inline
+ * fully: an ordinary wake-up and switch call no helper but the clock.
  *
  * Functions that are not static are verified once, on their own, which keeps
  * the rare paths from multiplying the verifier's work. They can take only
@@ -14,6 +14,7 @@
 #include "ebpf/progs/sched.h"
 #include "ebpf/progs/irq.h"
 #include "ebpf/progs/lock.h"
+#include "ebpf/progs/settle.h"
 
 /* Attached to nothing: the loader runs it once. */
 SEC("raw_tp")

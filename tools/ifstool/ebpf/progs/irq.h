@@ -1,10 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* hardirq and softirq on top of a watched task. Others cost no clock read. */
+/*
+ * hardirq and softirq on top of a watched task. On top of others they are timed
+ * only for blame, since a victim may be waiting behind them.
+ */
 #ifndef EBPF_PROGS_IRQ_H
 #define EBPF_PROGS_IRQ_H
 
-#include "ebpf/progs/blame.h"
+#include "ebpf/progs/behalf.h"
 #include "ebpf/progs/smt.h"
+
+/* On an idle CPU, a shorter interrupt is a part of waking it. */
+#define WAKING_IRQ_NS 50000
 
 /* A handler inside another is part of it, but is the better one to name. */
 static __always_inline void hardirq_enter(__u64 who, __u64 action)
@@ -13,21 +19,21 @@ static __always_inline void hardirq_enter(__u64 who, __u64 action)
 	__u32 route = task_route(task), cpu_nr;
 	struct cpu_state *cpu;
 
-	if (!route && !(use_smt && task->pid))
+	if (!route && !blame_armed && !(use_smt && task->pid))
 		return;
 	cpu_nr = bpf_get_smp_processor_id();
 	cpu = cpu_state(cpu_nr);
 	if (!cpu)
 		return;
-	if (use_smt)
+	if (use_smt && task->pid)
 		smt_tick(cpu, cpu_nr, task, route);
-	if (!route)
+	if (!route && !blame_armed)
 		return;
 	cpu->irq_who = who;
 	cpu->irq_action = action;
 	if (cpu->irq_depth++)
 		return;
-	cpu->irq_route = route;
+	cpu->irq_route = route ? route | BACKGROUND(task, READ_DIRECT) : 0;
 	cpu->irq_start_ns = bpf_ktime_get_ns();
 }
 
@@ -52,18 +58,29 @@ int ifs_irq_exit(void *ctx)
 {
 	__u32 cpu_nr = bpf_get_smp_processor_id();
 	struct cpu_state *cpu = cpu_state(cpu_nr);
+	bool idle = !(__u32)bpf_get_current_pid_tgid();
 	struct irqaction *action;
-	__u64 ns;
+	__u64 now_ns, ns, who;
 
 	if (!cpu || !cpu->irq_depth || --cpu->irq_depth)
 		return 0;
-	ns = bpf_ktime_get_ns() - cpu->irq_start_ns;
-	cpu->hardirq_ns += ns;
+	now_ns = bpf_ktime_get_ns();
+	ns = now_ns - cpu->irq_start_ns;
+	who = cpu->irq_who;
 	action = (struct irqaction *)cpu->irq_action;
-	if (record_blamed(cpu->irq_route, cpu_nr, TRACER_HARDIRQ, ns,
-			  cpu->irq_who) &&
-	    action)
-		name_note(cpu->irq_who, (__u64)BPF_CORE_READ(action, name), 0);
+	cpu->hardirq_ns += ns;
+	if (cpu->irq_route)
+		record_blamed(cpu->irq_route, cpu_nr, TRACER_HARDIRQ, ns, who);
+	if (!blame_armed ||
+	    (idle && (ns < WAKING_IRQ_NS || cpu->softirq_start_ns)))
+		return 0;
+	ring_interrupt(cpu_nr, who, ns, now_ns, idle);
+	/* A line's name is noted once a round, which changes the salt. */
+	if (action &&
+	    cpu->irq_noted[who % IRQ_NOTES] != (route_salt ^ (__u32)who)) {
+		cpu->irq_noted[who % IRQ_NOTES] = route_salt ^ (__u32)who;
+		name_note(who, (__u64)BPF_CORE_READ(action, name), 0);
+	}
 	return 0;
 }
 
@@ -82,18 +99,20 @@ static __always_inline bool is_ksoftirqd(struct task_struct *task)
 }
 
 SEC("raw_tp/softirq_entry")
-int ifs_softirq_entry(void *ctx)
+int ifs_softirq_entry(struct bpf_raw_tracepoint_args *ctx)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
-	__u32 route = task_route(task);
+	__u32 route = is_ksoftirqd(task) ? 0 : task_route(task);
 	struct cpu_state *cpu;
 
-	if (!route || is_ksoftirqd(task))
+	if (!route && !blame_armed)
 		return 0;
 	cpu = cpu_state(bpf_get_smp_processor_id());
 	if (!cpu)
 		return 0;
-	cpu->softirq_route = route;
+	if (blame_armed && (__u32)ctx->args[0] == NET_RX_SOFTIRQ)
+		cpu->net = (struct net_run){ .running = true };
+	cpu->softirq_route = route ? route | BACKGROUND(task, READ_DIRECT) : 0;
 	cpu->softirq_base_ns = cpu->hardirq_ns;
 	cpu->softirq_start_ns = bpf_ktime_get_ns();
 	return 0;
@@ -102,19 +121,33 @@ int ifs_softirq_entry(void *ctx)
 SEC("raw_tp/softirq_exit")
 int ifs_softirq_exit(struct bpf_raw_tracepoint_args *ctx)
 {
+	__u64 who = WHO(TRACER_SOFTIRQ_VECTOR, (__u32)ctx->args[0]);
+	struct task_struct *task = bpf_get_current_task_btf();
 	__u32 cpu_nr = bpf_get_smp_processor_id();
 	struct cpu_state *cpu = cpu_state(cpu_nr);
-	__u64 ns;
+	__u64 now_ns, ns, owner = 0;
 
 	if (!cpu || !cpu->softirq_start_ns)
 		return 0;
-	ns = bpf_ktime_get_ns() - cpu->softirq_start_ns;
-	ns = elapsed(cpu->hardirq_ns - cpu->softirq_base_ns, ns);
+	now_ns = bpf_ktime_get_ns();
+	ns = elapsed(cpu->hardirq_ns - cpu->softirq_base_ns,
+		     now_ns - cpu->softirq_start_ns);
 	cpu->softirq_start_ns = 0;
 	cpu->softirq_ns += ns;
-	record_blamed(cpu->softirq_route, cpu_nr, TRACER_SOFTIRQ, ns,
-		      WHO(TRACER_SOFTIRQ_VECTOR, (__u32)ctx->args[0]));
-	return 0;
+	if (blame_armed && cpu->net.running)
+		owner = net_run_owner(&cpu->net);
+	if (cpu->softirq_route)
+		record_blamed(cpu->softirq_route, cpu_nr, TRACER_SOFTIRQ, ns,
+			      owner ? owner | WHO_NET_RX : who);
+	if (!blame_armed)
+		return 0;
+	if (is_ksoftirqd(task))
+		who = (owner ?: who) | WHO_KSOFTIRQD;
+	else if (owner && task->pid && WHO_ID(owner) == cgroup_id(task))
+		return 0;
+	else if (owner)
+		who = owner | WHO_NET_RX;
+	return ring_interrupt(cpu_nr, who, ns, now_ns, !task->pid);
 }
 
 #endif

@@ -18,10 +18,16 @@
 #endif
 #define READ_ONCE(x) (*(const volatile typeof(x) *)&(x))
 
+#define READ_DIRECT(object, field) ((object)->field)
+
 #define PF_KTHREAD 0x00200000
 #define TASK_DEAD 0x80
 #define TASK_ON_RQ_MIGRATING 2
 #define MAX_RT_PRIO 100
+#define DEFAULT_PRIO 120
+#define SCHED_IDLE 5
+#define NET_RX_SOFTIRQ 3
+#define IPPROTO_TCP 6
 #define RUNTIME_INF (-1LL)
 
 /* Flags of the contention_begin tracepoint. */
@@ -35,6 +41,11 @@
 /* The low bits of a lock's owner word. */
 #define OWNER_FLAGS 7UL
 #define RWSEM_READER_OWNED 1UL
+
+/* The low bits of task_struct::blocker. */
+#define BLOCKER_TYPE 3UL
+#define BLOCKER_MUTEX 0
+#define BLOCKER_SEMAPHORE 1
 
 enum cgroup_subsys_id {
 	cpu_cgrp_id
@@ -97,18 +108,64 @@ struct sched_entity {
 	struct cfs_rq *cfs_rq;
 };
 
+struct sched_dl_entity {
+	unsigned int dl_throttled : 1;
+	unsigned int dl_yielded : 1;
+};
+
+struct rt_rq {
+	int rt_throttled;
+};
+
+struct sched_rt_entity {
+	struct rt_rq *rt_rq;
+};
+
+struct sched_info {
+	unsigned long long last_queued;
+};
+
+struct cpumask {
+};
+
 struct task_struct {
 	unsigned int __state;
 	unsigned int flags;
 	int on_rq;
 	int prio;
+	int static_prio;
+	unsigned int policy;
+	int nr_cpus_allowed;
+	const struct cpumask *cpus_ptr;
 	struct sched_entity se;
+	struct sched_rt_entity rt;
+	struct sched_dl_entity dl;
+	struct sched_info sched_info;
+	struct task_struct *group_leader;
+	unsigned long blocker;
 	bool throttled;
 	int pid;
 	unsigned long nvcsw;
 	unsigned long nivcsw;
 	char comm[16];
 	struct css_set *cgroups;
+};
+
+struct bpf_iter__task {
+	struct task_struct *task;
+};
+
+struct sk_buff {
+	struct net_device *dev;
+};
+
+struct sock_cgroup_data {
+	struct cgroup *cgroup;
+};
+
+struct sock {
+	__u16 sk_protocol;
+	struct sock_cgroup_data sk_cgrp_data;
 };
 
 struct irqaction {

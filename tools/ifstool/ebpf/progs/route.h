@@ -165,11 +165,46 @@ static __always_inline __u32 route_of(struct task_struct *task, __u64 id)
 	return route_refill((__u64)cgroup_read(task));
 }
 
+/* These two work on any task's address. */
+static __always_inline struct tracer_comm comm_of(struct task_struct *task)
+{
+	struct tracer_comm comm = {};
+
+	bpf_core_read_str(&comm, sizeof(comm), &task->comm);
+	return comm;
+}
+
+static __always_inline bool is_wanted(struct task_struct *task)
+{
+	struct tracer_comm comm;
+
+	if (!thread_mask.word[0])
+		return true;
+	comm = comm_of(task);
+	return (comm.word[0] & thread_mask.word[0]) == thread_name.word[0] &&
+	       (comm.word[1] & thread_mask.word[1]) == thread_name.word[1];
+}
+
+static __always_inline __u32 victim_route(struct task_struct *task, __u64 id)
+{
+	__u32 route = route_of(task, id);
+
+	return route && is_wanted(task) ? route : 0;
+}
+
 /* The idle task is never a victim. */
 static __always_inline __u32 task_route(struct task_struct *task)
 {
-	return task->pid ? route_of(task, cgroup_id(task)) : 0;
+	return task->pid ? victim_route(task, cgroup_id(task)) : 0;
 }
+
+/* What to add to a task's route before its time is blamed. */
+#define BACKGROUND(task, read)                              \
+	((read(task, static_prio) > DEFAULT_PRIO &&         \
+	  read(task, prio) >= MAX_RT_PRIO) ||               \
+			 read(task, policy) == SCHED_IDLE ? \
+		 ROUTE_BACKGROUND :                         \
+		 0)
 
 /*
  * For the lock tracepoints, which may fire inside a map's own lock: a miss
@@ -181,7 +216,7 @@ static __always_inline __u32 task_route_unlocked(struct task_struct *task)
 	__u64 *entry = route_cached(id);
 	__u64 cached = entry ? READ_ONCE(*entry) : 0;
 
-	if (!task->pid)
+	if (!task->pid || !is_wanted(task))
 		return 0;
 	if (likely(cached >> 32 == route_tag(id)))
 		return cached;
@@ -198,24 +233,72 @@ static __always_inline struct tracer_row *route_row(__u32 route, __u32 cpu)
 	return rows ? bpf_map_lookup_elem(rows, &row) : NULL;
 }
 
-/* Counts one event. Callers leave out those of no length. */
-static __always_inline void record(struct tracer_row *row, __u32 route,
-				   enum tracer_cat cat, __u64 ns)
+static __always_inline void count_event(struct tracer_row *row,
+					enum tracer_cat cat, __u64 ns)
 {
 	__u64 step = bucket_step(ns), bucket;
 
 	/* The verifier does not always follow the bounds of bucket_step(). */
 	barrier_var(step);
 	bucket = bucket_table[step & (BUCKET_LEVELS * BUCKET_STEPS - 1)];
-	if (unlikely(bucket >= TRACER_BUCKETS))
+	if (likely(bucket < TRACER_BUCKETS))
+		__sync_fetch_and_add(&row->buckets[cat][bucket], 1);
+}
+
+/*
+ * For triggers: a wait has grown from @from_ns to @ns. A race between CPUs can
+ * keep only one of two that passed.
+ */
+static __always_inline void note_length(struct tracer_row *row,
+					enum tracer_cat cat, __u64 from_ns,
+					__u64 ns)
+{
+	__u64 old;
+
+	if (likely(ns < trigger_ns[cat]))
 		return;
-	/* A race between CPUs can keep the shorter of two that passed. */
-	if (unlikely(ns >= trigger_ns[cat]) && ns > row->longest_ns[cat])
-		row->longest_ns[cat] = ns;
-	/* The total is last: the reader looks further only if that has grown. */
-	__sync_fetch_and_add(&row->buckets[cat][bucket], 1);
+	old = row->peak[cat];
+	from_ns = smaller(from_ns >> PEAK_FROM_SHIFT, PEAK_FROM_MAX);
+	row->peak[cat] = larger(PEAK_NS(old), smaller(ns, PEAK_NS(~0ULL)))
+				 << PEAK_FROM_BITS |
+			 larger(old & PEAK_FROM_MAX, PEAK_FROM_MAX - from_ns);
+}
+
+/* Call it last: the reader looks further only if the total has grown. */
+static __always_inline void add_time(struct tracer_row *row, __u32 route,
+				     enum tracer_cat cat, __u64 ns)
+{
 	__sync_fetch_and_add(
 		&row->total_ns[(route >> ROUTE_BELOW_SHIFT) & 1][cat], ns);
+}
+
+/* Counts one event. Callers leave out those of no length. */
+static __always_inline void record(struct tracer_row *row, __u32 route,
+				   enum tracer_cat cat, __u64 ns)
+{
+	note_length(row, cat, 0, ns);
+	count_event(row, cat, ns);
+	add_time(row, route, cat, ns);
+}
+
+/*
+ * For a wait of @ns so far, of which @paid_ns is in the total already. It
+ * counts as an event once it has @ended, but triggers hear of it before.
+ */
+__noinline int record_rest(__u32 route, __u32 cat, __u64 ns, __u64 paid_ns,
+			   bool ended)
+{
+	struct tracer_row *row = route_row(route, bpf_get_smp_processor_id());
+
+	if (!row || !ns || cat >= TRACER_CATS)
+		return 0;
+	note_length(row, cat, paid_ns, ns);
+	if (ended) {
+		count_event(row, cat, ns);
+		row->paid_up[cat] = 1;
+	}
+	add_time(row, route, cat, elapsed(paid_ns, ns));
+	return 0;
 }
 
 #endif

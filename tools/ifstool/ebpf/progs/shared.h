@@ -55,14 +55,25 @@ static inline __attribute__((always_inline)) __u64 bucket_step(__u64 ns)
 }
 
 /*
+ * A peak is the longest of some waits, and the least that triggers knew of any
+ * of them before, rounded down. So each wait fires a trigger once.
+ */
+#define PEAK_FROM_BITS 20
+#define PEAK_FROM_SHIFT 16
+#define PEAK_FROM_MAX ((1ULL << PEAK_FROM_BITS) - 1)
+#define PEAK_NS(peak) ((peak) >> PEAK_FROM_BITS)
+#define PEAK_FROM_NS(peak) ((~(peak)&PEAK_FROM_MAX) << PEAK_FROM_SHIFT)
+
+/*
  * What a watched cgroup has gathered since it was last read. Programs add
  * atomically and the reader swaps with zero, so each event is taken once.
  */
 struct tracer_row {
 	__u64 total_ns[2][TRACER_CATS]; /* its own tasks; unwatched descendants */
 	__u64 blame_clock_ns[TRACER_CATS]; /* short events; never taken */
-	__u64 longest_ns[TRACER_CATS]; /* of those that passed a trigger's limit */
+	__u64 peak[TRACER_CATS]; /* of those that passed a trigger's limit */
 	__u32 blame_dropped[TRACER_CATS]; /* attempts that found no room */
+	__u32 paid_up[TRACER_CATS]; /* an event ended that was paid in advance */
 	__u32 buckets[TRACER_CATS][TRACER_BUCKETS];
 } __attribute__((aligned(64)));
 
@@ -80,8 +91,9 @@ struct tracer_row {
 #define ROUTE_CPU_MASK(route) (((route) >> ROUTE_CPU_SHIFT) & 0xf)
 #define ROUTE_BELOW_SHIFT 20 /* set if the task is in a descendant */
 #define ROUTE_WATCHED (1U << 21)
+#define ROUTE_BACKGROUND (1U << 22) /* the task asked to wait; never cached */
 
-/* A culprit is its kind and an id in one word. 0 is unknown. */
+/* A culprit is its kind, an id, a via and marks, in one word. 0 is unknown. */
 enum tracer_kind {
 	TRACER_CGROUP = 1,
 	TRACER_KTHREAD,
@@ -89,11 +101,40 @@ enum tracer_kind {
 	TRACER_IRQ,
 	TRACER_VECTOR,
 	TRACER_SOFTIRQ_VECTOR,
+	TRACER_BUDGET, /* the victim's own: an enum tracer_budget */
+	TRACER_SITE, /* no culprit: the hash of a stack */
 };
 
-#define WHO(kind, id) ((__u64)(kind) << 56 | (id))
-#define WHO_KIND(who) ((who) >> 56)
-#define WHO_ID(who) ((who) & ((1ULL << 56) - 1))
+enum tracer_budget {
+	TRACER_DEADLINE = 1,
+	TRACER_REALTIME,
+	TRACER_YIELDED, /* it gave up the rest of its period, and lost nothing */
+};
+
+#define WHO(kind, id) ((__u64)(kind) << 59 | (id))
+#define WHO_KIND(who) ((who) >> 59 & 0xf)
+#define WHO_ID(who) ((who) & ((1ULL << 52) - 1))
+#define WHO_PLAIN(who) WHO(WHO_KIND(who), WHO_ID(who))
+
+/* These have the values of the model's VIA_* and CULPRIT_*. */
+#define WHO_VIA(who) ((who) >> 56 & 7)
+#define WHO_NET_RX (1ULL << 56)
+#define WHO_KSOFTIRQD (2ULL << 56)
+#define WHO_KWORKER (3ULL << 56)
+#define WHO_MARKS(who) ((who) >> 52 & 0xf)
+#define WHO_INFERRED (1ULL << 52)
+#define WHO_REALTIME (2ULL << 52)
+#define WHO_BACKGROUND (4ULL << 52)
+
+/*
+ * In place of a category: wake-ups by a cgroup, of which one in four is seen.
+ */
+#define TRACER_CALLS TRACER_CATS
+#define CALL_STRIDE 4
+
+/* A wait this old is paid in instalments, by ifs_settle() on so many slots. */
+#define SETTLE_AGE_NS 20000000
+#define SETTLE_SLOTS 4096
 
 #define BLAME_QUANTUM_SHIFT 18
 #define BLAME_QUANTUM_NS (1ULL << BLAME_QUANTUM_SHIFT)
@@ -134,7 +175,27 @@ struct blame_sum {
 	__u64 samples;
 };
 
-/* An IRQ's name, or one component of a cgroup's path. */
+enum tracer_detail {
+	DETAIL_THREAD, /* of the victim */
+	DETAIL_PROCESS, /* in the cgroup @who */
+	DETAIL_SITE, /* @who is where the victim waited for a lock */
+};
+
+#define DETAIL_ENTRIES 8192
+
+/* A task's name, as words. */
+struct tracer_comm {
+	__u64 word[2];
+};
+
+struct detail_key {
+	__u32 row;
+	__u32 detail;
+	__u64 who;
+	struct tracer_comm comm;
+};
+
+/* An IRQ's name, a stack's functions, or one component of a cgroup's path. */
 struct tracer_name {
 	__u64 parent_id;
 	char text[TRACER_NAME_BYTES];

@@ -13,10 +13,16 @@
 const volatile bool use_v1;
 const volatile bool use_smt;
 const volatile bool blame_armed;
+const volatile bool want_details;
+const volatile bool wakes_show_receivers; /* sockets cannot all be asked */
+/* Only threads whose name is this under the mask are victims. */
+const volatile struct tracer_comm thread_name, thread_mask;
 const volatile __u32 task_mask;
+const volatile __u32 cpu_mask; /* all ones, and covers every CPU's number */
 const volatile __u8 bucket_table[BUCKET_LEVELS * BUCKET_STEPS];
 
 /* Written by the loader while the programs run. */
+__u64 started_ns; /* when the programs were attached */
 __u32 route_salt; /* changing it empties the cache of routes */
 __u32 deepest_level; /* no watched cgroup is further from the root */
 __u64 trigger_ns[TRACER_CATS]; /* the lowest limit of any event trigger */
@@ -26,11 +32,55 @@ __u64 task_table_full;
 
 #define HISTORY 512
 
+/* Time within a stint that went to others, and one of them, drawn by time. */
+struct lent_time {
+	__u64 ns;
+	__u64 who;
+};
+
 /* Who ran on a CPU until @end_ns. */
 struct stint {
 	__u64 end_ns;
 	__u64 who;
+	struct lent_time lent;
 };
+
+/* One of @count cgroups, drawn evenly. */
+struct vote {
+	__u64 who;
+	__u32 count;
+};
+
+/*
+ * Who queued a packet or a work item; a packet has its @device and sending
+ * @cpu.
+ */
+struct errand {
+	__u64 address;
+	__u64 who;
+	__u64 device;
+	__u32 cpu;
+};
+
+/* For whom the NET_RX softirq that is running has worked: see behalf.h. */
+struct net_run {
+	__u64 packet; /* the latest */
+	__u64 packet_sender; /* its cgroup, if it came from this host */
+	bool running;
+	bool packet_is_local; /* it was sent from this CPU */
+	__u32 packets;
+	struct vote local, receiver, sender;
+};
+
+/* While a wait is blamed: who gets the part of it that was behind @own. */
+struct rival {
+	__u64 own;
+	__u64 who;
+	struct tracer_comm process;
+};
+
+#define SITE_FRAMES 7
+#define IRQ_NOTES 16
 
 /* Written only by its own CPU. */
 struct cpu_state {
@@ -39,6 +89,7 @@ struct cpu_state {
 	__u32 irq_depth;
 	__u64 softirq_start_ns;
 	__u64 spin_lock;
+	struct lent_time lent; /* in the stint that is open */
 	__u64 smt_start_ns;
 	__u64 smt_base_ns;
 
@@ -53,7 +104,14 @@ struct cpu_state {
 	__u64 spin_start_ns;
 	__u64 spin_base_ns;
 
+	__u32 irq_noted[IRQ_NOTES];
+	struct net_run net;
+	struct errand precedent; /* the last packet that was in the table */
+	struct rival rival;
+	__u64 site[SITE_FRAMES];
+
 	struct stint history[HISTORY];
+	struct tracer_comm process[HISTORY]; /* one in each stint */
 } __attribute__((aligned(64)));
 
 enum task_phase {
@@ -74,12 +132,25 @@ struct task_state {
 	__u8 phase;
 	__u8 moves; /* migrations during this wait, counted up to 2 */
 	__u8 lock_cat;
-	__u64 moved_ns[2]; /* the last of them, and the one before */
-
-	__u32 moved_from;
+	__u8 held; /* this wait is for its own enum tracer_budget */
+	__u8 lock_vague; /* whoever wakes it is the best guess at the holder */
+	__u64 task;
 	__u64 lock;
+
+	__u64 moved_ns[2]; /* the last migration, and the one before */
+	__u32 moved_from;
 	__u64 lock_start_ns;
 	__u64 lock_owner;
+	struct tracer_comm lock_process;
+	__u64 behalf; /* for whom a kworker is working */
+
+	/*
+	 * Up to when the waits were paid: see settle.h. The low bit of @paid_ns
+	 * says which @paid_throttle_ns goes with it.
+	 */
+	__u64 paid_ns;
+	__u64 paid_throttle_ns[2];
+	__u64 lock_paid_ns;
 } __attribute__((aligned(64)));
 
 /* BPF_F_MMAPABLE also aligns the entries to cache lines. */
@@ -123,6 +194,13 @@ struct {
 	__type(key, struct blame_key);
 	__type(value, struct blame_sum);
 } blames SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, DETAIL_ENTRIES);
+	__type(key, struct detail_key);
+	__type(value, struct blame_sum);
+} details SEC(".maps");
 
 /* Culprit to name, noted while it exists so that the name outlives it. */
 struct {
@@ -195,6 +273,8 @@ static __always_inline void task_forget(__u32 pid)
 	state->phase = TASK_ON_CPU;
 	state->woken_ns = 0;
 	state->lock = 0;
+	state->lock_vague = 0;
+	state->behalf = 0;
 	__sync_lock_test_and_set(&state->pid, 0);
 }
 
@@ -209,6 +289,17 @@ static __always_inline __u64 elapsed(__u64 from_ns, __u64 to_ns)
 static __always_inline __u64 smaller(__u64 a, __u64 b)
 {
 	return a < b ? a : b;
+}
+
+static __always_inline __u64 larger(__u64 a, __u64 b)
+{
+	return a > b ? a : b;
+}
+
+/* From 0 to just under @ns. */
+static __always_inline __u64 random_part(__u64 ns)
+{
+	return ns * (bpf_get_prandom_u32() >> 16) >> 16;
 }
 
 #endif

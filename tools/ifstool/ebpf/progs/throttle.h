@@ -24,8 +24,6 @@ struct throttle_reading {
 	bool open;
 };
 
-#define READ_DIRECT(object, field) ((object)->field)
-
 #define THROTTLE_READ(cfs_rq, read)                                          \
 	({                                                                   \
 		struct throttle_reading r = {};                              \
@@ -87,28 +85,36 @@ static __always_inline void throttle_start(struct task_state *state,
 	state->throttle_queue = (__u64)cfs_rq;
 }
 
+/* How much of a wait of @ns was throttled, by a reading at @clock_ns. */
+static __always_inline __u64 throttled_part(const struct task_state *state,
+					    struct throttle_reading now,
+					    __u64 clock_ns, __u64 ns)
+{
+	__u64 base_ns = state->throttle_base_ns;
+
+	if (now.open)
+		now.ns += clock_ns;
+	if (state->throttle_open)
+		base_ns += clock_ns - ns;
+	return smaller(elapsed(base_ns, now.ns), ns);
+}
+
 /* The throttled part of the wait of @ns that has just ended. */
 static __always_inline __u64 throttle_end(struct task_state *state,
 					  struct task_struct *task, __u64 ns)
 {
-	__u64 base_ns = state->throttle_base_ns;
-	struct throttle_reading now;
 	struct cfs_rq *cfs_rq;
 
 	if (!state->throttle_queue)
 		return 0;
 	cfs_rq = task->se.cfs_rq;
-	now = THROTTLE_READ(cfs_rq, READ_DIRECT);
-	if (now.open)
-		now.ns += cfs_rq->rq->clock;
-	if (state->throttle_open)
-		base_ns += cfs_rq->rq->clock - ns;
-	if (likely(now.ns == base_ns))
-		return 0;
+	ns = throttled_part(state, THROTTLE_READ(cfs_rq, READ_DIRECT),
+			    cfs_rq->rq->clock, ns);
 	/* Another queue: the task changed cgroup while it waited. */
-	if (state->throttle_queue != (__u64)cfs_rq || task->prio < MAX_RT_PRIO)
+	if (likely(!ns) || state->throttle_queue != (__u64)cfs_rq ||
+	    task->prio < MAX_RT_PRIO)
 		return 0;
-	return smaller(elapsed(base_ns, now.ns), ns);
+	return ns;
 }
 
 /* The cfs_rq that the task group of @from has on @cpu_nr, or NULL. */

@@ -92,11 +92,17 @@ struct key {
 	uint64_t *field;
 };
 
-static int parse_keys(char *line, const struct key *keys)
+/* @culprit, which may be NULL, takes the words that are its own. */
+static int parse_keys(char *line, const struct key *keys,
+		      struct culprit *culprit)
 {
 	while (*line) {
 		char *value = take(&line, ' ');
-		const char *name = take(&value, '=');
+		const char *name;
+
+		if (culprit)
+			culprit_take_word(culprit, value);
+		name = take(&value, '=');
 
 		for (const struct key *key = keys; key->name; key++)
 			if (!strcmp(name, key->name) &&
@@ -118,7 +124,7 @@ static int parse_blame(char *line, struct blame *blame)
 		{},
 	};
 
-	return parse_keys(line, keys);
+	return parse_keys(line, keys, NULL);
 }
 
 /* "cgroup entry=7 id=4211 ns=1700000000 samples=1690 name=/batch/etl" */
@@ -140,7 +146,7 @@ static int parse_culprit(char *line, int cat, struct snapshot *out)
 		culprit.name = text_unescape(name + strlen(" name="));
 	}
 	kind = culprit_kind_find(take(&line, ' '));
-	if (parse_keys(line, keys))
+	if (parse_keys(line, keys, &culprit))
 		return -EBADMSG;
 	if (kind < 0) {
 		if (out->cat[cat].blamed)

@@ -40,10 +40,11 @@ field() {
 run "$IFSTOOL" explain a.csv
 is "the first line is the verdict" "$status ${out%%$'\n'*}" \
 	"0 batch/etl took 72% of the 2.50 s that web-shop (shop) lost"
+run "$IFSTOOL" explain --verbose a.csv
 like "each category has its loss, p99 and max" "$out" "rundelay +2.00 s +80.0% +500 +<=4.20 ms +<=4.20 ms"
 like "culprits have their sampling error, and the rest is unknown" "$out" \
 	"1.80 s +90.0% +\+-2% +batch/etl.rundelay +200 ms +10.0% +- +unknown"
-like "it says what to try" "$out" "Try next:.- Lower the cpu.weight of batch, which competes with shop,"
+like "it says what to try" "$out" "Try next:.- Lower the cpu.weight of batch, which competes with web-shop"
 like "and what was not measured" "$out" "Not measured:.- spinlock, mutex, .*throttle"
 is "JSON" "$(field '[.cgroup, .stolen_ns, .verdict, (.culprits[] | .name, .ns)]' a.csv)" \
 	'["shop","2500000000","neighbour","batch/etl","1800000000","eth0","500000000","unknown","200000000"]'

@@ -124,7 +124,7 @@ refuses "a port in use" "cannot listen on $port: Address already in use" "${EXPO
 stop_process "$exporter"
 is "SIGTERM ends it cleanly" "$status" 0
 
-if unpack_prometheus; then
+if unpack_package prometheus; then
 	check "promtool check metrics" promtool check metrics <"$page"
 	check "promtool test rules" promtool test rules "$FIXTURES/rules/ifs.test.yml"
 else

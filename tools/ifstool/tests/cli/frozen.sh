@@ -56,6 +56,7 @@ END
 
 frozen explain <<'END'
 ifstool explain web.csv.gz
+ifstool explain --verbose web.csv.gz
 ifstool explain --json web.csv.gz
 ifstool explain tree.csv.gz
 ifstool explain tree.csv.gz --json | jq -c '[.verdict, .certain, .headline, .advice, .culprits]'

@@ -56,7 +56,7 @@ capture chosen 200 --metrics interrupts
 is "--metrics chooses" "$(last chosen interrupts counter_total) $(grep -c ',intp,' "$TMP/chosen.csv")" "5000 0"
 refuses "and refuses a wrong name" "llcocc, cpu" rooted monitor -G / --metrics cpus
 
-run "$IFSTOOL" explain "$TMP/base.csv"
+run "$IFSTOOL" explain -v "$TMP/base.csv"
 like "explain shows the metric" "$out" "llcocc +20.0% +200 B +host"
 like "and the busiest interrupt" "$out" "24 <b>nic"
 run "$IFSTOOL" diff -b "$TMP/base.csv" -c "$TMP/curr.csv" --json

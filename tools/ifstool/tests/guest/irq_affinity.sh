@@ -41,7 +41,8 @@ run "$IFSTOOL" diff before after --json
 is "softirq time fell too, beyond the noise" \
 	"$(jq '.metrics[] | select(.name == "softirq.time") | .interval[1] | . and . < 1' <<<"$out")" true
 is "the interrupt is named, and takes nothing once moved" \
-	"$(jq -c ".culprits[] | select(.name == \"IRQ $IRQ ifs_storm\") | [.base > 5e7, .curr]" <<<"$out")" \
+	"$(jq -c ".culprits[] | select(.name == \"IRQ $IRQ ifs_storm\" and .category == \"hardirq\") |
+		[.base > 5e7, .curr]" <<<"$out")" \
 	"[true,0]"
 
 run "$IFSTOOL" diff after before --fail-if 'hardirq.time>+10%'

@@ -2,17 +2,18 @@
 # shellcheck shell=bash
 # Starts exporters on loopback, checks their pages, and unpacks Prometheus.
 
-PROMETHEUS=${XDG_CACHE_HOME:-$HOME/.cache}/ifs/prometheus
+PACKAGES=${XDG_CACHE_HOME:-$HOME/.cache}/ifs
+PROMETHEUS=$PACKAGES/prometheus
 CONTRIB=$TOP/tools/ifstool/contrib
 export CONTRIB
 
-# The package is not installed, since that would start its daemon.
-unpack_prometheus() {
-	[ ! -x "$PROMETHEUS/usr/bin/promtool" ] || return 0
-	mkdir -p "${PROMETHEUS%/*}" "$TMP/deb"
-	(cd "$TMP/deb" && apt-get download prometheus) >"$TMP/apt.log" 2>&1 &&
-		dpkg -x "$TMP"/deb/*.deb "$PROMETHEUS.$$" &&
-		mv -T "$PROMETHEUS.$$" "$PROMETHEUS"
+# unpack_package NAME: into $PACKAGES/NAME. To install it would start its daemon.
+unpack_package() {
+	[ ! -d "$PACKAGES/$1" ] || return 0
+	mkdir -p "$PACKAGES" "$TMP/deb-$1"
+	(cd "$TMP/deb-$1" && apt-get download "$1") >"$TMP/apt.log" 2>&1 &&
+		dpkg -x "$TMP/deb-$1"/*.deb "$PACKAGES/$1.$$" &&
+		mv -T "$PACKAGES/$1.$$" "$PACKAGES/$1"
 }
 
 promtool() {

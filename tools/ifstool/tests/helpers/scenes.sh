@@ -294,7 +294,7 @@ judge_locks() {
 			"${truth[$lock-waiter injected_wait_ns]}" 10
 		blames "$1" $lock-waiter $lock holder 900 1000
 	done
-	blames "$1" read-waiter rwsem unknown 900 1000
+	blames "$1" read-waiter rwsem holder 900 1000
 }
 
 # An rwlock, whose first waiter passes the tracepoint on any kind of spinlock.

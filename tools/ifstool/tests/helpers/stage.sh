@@ -186,8 +186,9 @@ cut_recording() {
 			(.cgroup | short) as $c |
 			(.categories | to_entries[] | .key as $cat | .value // {} |
 				to_entries[] | "\($c) \($cat) \(.key)\t\(.value)"),
-			(.culprits[] |
-				"\($c) \(.category) by \(.name | short)\t\(.ns)")')
+			# A culprit has a row for each way in which it took time.
+			(.culprits | group_by(.category, .name)[] |
+				"\($c) \(.[0].category) by \(.[0].name | short)\t\(map(.ns | tonumber) | add)")')
 	done
 	monitors=()
 }

@@ -205,7 +205,7 @@ live_commands() {
 	groups hog crowded
 	start hog 0 spin $FOREVER_MS
 	start crowded 0 spin $FOREVER_MS
-	run "$IFSTOOL" explain -G "$STAGE/crowded" "${options[@]}" --metrics cpu
+	run "$IFSTOOL" explain -G "$STAGE/crowded" "${options[@]}" --metrics cpu --verbose
 	like "$1: explain -G names the hog" "$status $out" "^0 $STAGE/hog took"
 	like "$1: and shows the intp metrics" "$out" $'\ncpu +[0-9.]+% +0\.[0-9]+ CPUs'
 	beside_hog "$IFSTOOL" top -G "$STAGE" "${options[@]}" --json --filter hog

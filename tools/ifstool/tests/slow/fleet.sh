@@ -11,7 +11,7 @@
 
 stage_open
 need_bpf
-unpack_prometheus || skip_all "cannot download the prometheus package"
+unpack_package prometheus || skip_all "cannot download the prometheus package"
 cd "$TMP" || exit
 
 # query EXPRESSION FILTER: FILTER is applied to each result.

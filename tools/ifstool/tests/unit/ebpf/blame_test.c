@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The BPF source's arithmetic. No program is loaded. */
-#include <stdio.h>
-
 #include "ebpf/tracer.h"
 #include "ebpf/tree.h"
 #include "tests/unit/unit.h"
@@ -53,94 +51,16 @@ TEST(samples_do_not_lock_onto_a_periodic_load)
 	ck_assert_double_eq_tol(points[1], 750, 10);
 }
 
-static void blame(struct blame_table *table, uint64_t id, uint64_t ns)
-{
-	char name[32];
-	struct culprit culprit = {
-		.cat = CAT_RUNDELAY, .id = id, .ns = ns, .name = name
-	};
-
-	snprintf(name, sizeof(name), "/%" PRIu64, id);
-	ck_assert_int_eq(blame_table_add(table, &culprit), 0);
-}
-
-static void read_table(const struct blame_table *table, uint64_t total_ns,
-		       struct snapshot *out)
-{
-	snapshot_clear(out);
-	out->cat[CAT_RUNDELAY].total_ns = total_ns;
-	ck_assert_int_eq(blame_table_read(table, CAT_RUNDELAY, out), 0);
-}
-
-static uint64_t blamed_on(const struct snapshot *s, uint64_t id)
-{
-	for (size_t i = 0; i < s->culprits.len; i++)
-		if (s->culprits.item[i].id == id)
-			return s->culprits.item[i].ns;
-	return 0;
-}
-
-TEST(blame_is_bounded_and_never_overstates_a_culprit)
-{
-	uint64_t seed = 3, true_ns[100] = {}, total_ns = 0;
-	struct blame_table table = {};
-	struct snapshot s = {};
-
-	for (int round = 0; round < 100; round++) {
-		uint64_t named_ns = 0;
-
-		for (int i = 0; i < 30; i++) {
-			uint64_t id = unit_random(&seed) % 100;
-			uint64_t ns = unit_random(&seed) % (10 * MS);
-
-			blame(&table, id, ns);
-			true_ns[id] += ns;
-			total_ns += ns;
-		}
-		blame_table_fade(&table);
-		read_table(&table, total_ns + 77, &s);
-		ck_assert_uint_le(s.culprits.len, BLAME_TABLE_ENTRIES);
-		for (uint64_t id = 0; id < 100; id++) {
-			ck_assert_uint_le(blamed_on(&s, id), true_ns[id]);
-			named_ns += blamed_on(&s, id);
-		}
-		ck_assert_uint_eq(
-			named_ns + blame_of(&s.cat[CAT_RUNDELAY]).other_ns,
-			total_ns);
-		ck_assert_int_eq(blame_of(&s.cat[CAT_RUNDELAY]).unknown_ns, 77);
-	}
-	snapshot_free(&s);
-	culprits_free(&table.culprits);
-}
-
-TEST(a_new_hog_displaces_old_giants_and_survives_small_fry)
-{
-	struct blame_table table = {};
-	struct snapshot s = {};
-
-	for (uint64_t id = 0; id < BLAME_TABLE_ENTRIES; id++)
-		blame(&table, id, 10000 * MS);
-	for (int round = 0; round < 20; round++)
-		blame_table_fade(&table);
-	blame(&table, 99, 20 * MS);
-	for (uint64_t id = 100; id < 200; id++)
-		blame(&table, id, MS);
-	read_table(&table, table.known_ns, &s);
-	ck_assert_uint_eq(blamed_on(&s, 99), 20 * MS);
-	snapshot_free(&s);
-	culprits_free(&table.culprits);
-}
-
 TEST(an_event_trigger_fires_once_for_its_own_category)
 {
 	struct trigger_spec spec = { CAT_RUNDELAY, 5 * MS };
 	struct bpf_trigger *trigger = NULL;
 
 	ck_assert_int_eq(bpf_trigger_add(&trigger, &spec, 0), 0);
-	bpf_trigger_event(trigger, CAT_RUNDELAY, 5 * MS - 1);
-	bpf_trigger_event(trigger, CAT_SLEEP, 100 * MS);
+	bpf_trigger_event(trigger, CAT_RUNDELAY, 0, 5 * MS - 1);
+	bpf_trigger_event(trigger, CAT_SLEEP, 0, 100 * MS);
 	ck_assert(!bpf_trigger_look(trigger, 0, 1000 * MS));
-	bpf_trigger_event(trigger, CAT_RUNDELAY, 5 * MS);
+	bpf_trigger_event(trigger, CAT_RUNDELAY, 0, 5 * MS);
 	ck_assert(bpf_trigger_look(trigger, 0, 1000 * MS));
 	ck_assert(!bpf_trigger_look(trigger, 0, 1000 * MS));
 	bpf_trigger_free(&trigger);
@@ -173,4 +93,53 @@ TEST(a_late_reader_does_not_stretch_the_window)
 {
 	ck_assert_int_eq(firings(3000 * MS, 290 * MS), 0);
 	ck_assert_int_eq(firings(3000 * MS, 310 * MS), 100);
+}
+
+TEST(a_wait_in_instalments_fires_each_trigger_once)
+{
+	struct trigger_spec spec = { CAT_RUNDELAY, 50 * MS };
+	struct bpf_trigger *trigger = NULL;
+
+	ck_assert_int_eq(bpf_trigger_add(&trigger, &spec, 0), 0);
+	/* The first wait is older than the trigger. */
+	for (uint64_t start_ms = 90; start_ms < 200; start_ms -= 90) {
+		int fired = 0;
+
+		for (uint64_t ms = start_ms; ms < 300; ms += 20) {
+			bpf_trigger_event(trigger, CAT_RUNDELAY, ms * MS,
+					  (ms + 20) * MS);
+			fired += bpf_trigger_look(trigger, 0, 0);
+		}
+		ck_assert_int_eq(fired, 1);
+	}
+	bpf_trigger_free(&trigger);
+}
+
+TEST(calls_cover_only_so_much_of_a_hog)
+{
+	struct culprit hog = { CAT_RUNDELAY, .id = 7, .ns = 500 * MS,
+			       .name = "/hog" };
+	struct culprits round = {}, peers = {};
+
+	culprits_append(&round, &hog);
+	culprits_append(&peers,
+			&(struct culprit){ .id = 7, .ns = 4 * CALL_COVERS_NS });
+	ck_assert_int_eq(blame_mark_callers(&round, &peers), 0);
+	ck_assert_uint_eq(round.len, 2);
+	ck_assert(round.item[0].marks == CULPRIT_CALLER &&
+		  !round.item[1].marks);
+	ck_assert_uint_eq(round.item[0].ns, 4 * CALL_COVERS_NS);
+	ck_assert_uint_eq(round.item[0].ns + round.item[1].ns, hog.ns);
+	culprits_free(&round);
+	culprits_free(&peers);
+}
+
+TEST(a_lock_site_is_the_function_above_the_lock)
+{
+	char stack[] =
+		"bpf_trace_run2 rwsem_down_write_slowpath down_write_killable open_last.isra.0 [ext4] 0xffff";
+	char addresses[] = "0xffffffff81000000 0x0";
+
+	ck_assert_str_eq(details_site(stack), "open_last");
+	ck_assert_ptr_null(details_site(addresses));
 }

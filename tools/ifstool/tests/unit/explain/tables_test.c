@@ -39,12 +39,14 @@ TEST(every_verdict_can_be_reached_and_advises)
 	for (const struct cause *c = causes + 1; c < CAUSE_UNEXPLAINED; c++) {
 		bool reached = false;
 
-		if (c->kind) {
-			struct culprit culprit = { category_find(c->category),
-						   culprit_kind_find(c->kind) };
+		for (int i = 0; i < (CULPRIT_LIMIT + 1) * NR_VIAS * 2; i++) {
+			struct culprit culprit = { CAT_RUNDELAY,
+						   i / 2 / NR_VIAS, .name = "",
+						   .via = i / 2 % NR_VIAS,
+						   .marks = i % 2 *
+							    CULPRIT_CALLER };
 
-			ck_assert(culprit.cat >= 0 && (int)culprit.kind >= 0);
-			reached = culprit_cause(&culprit) == c;
+			reached |= culprit_cause(&culprit) == c;
 		}
 		for_each_category(cat)
 			reached |= category_cause(cat) == c;

@@ -6,8 +6,9 @@
 
 static const struct verdict_limits limits = VERDICT_DEFAULTS;
 static struct snapshot delta;
-static struct evidence ev;
+static struct evidence ev = { "shop" };
 static struct verdict verdict;
+static struct meta meta;
 
 static void lose(int cat, uint64_t events, uint64_t each_ns)
 {
@@ -19,13 +20,22 @@ static void lose(int cat, uint64_t events, uint64_t each_ns)
 	delta.cat[cat].blame->unknown_ns += (int64_t)(events * each_ns);
 }
 
+static void blame_as(struct culprit c)
+{
+	culprits_append(&delta.culprits, &c);
+	blame_make(&delta.cat[c.cat]);
+	delta.cat[c.cat].blame->unknown_ns -= (int64_t)c.ns;
+}
+
+#define take(cat, kind, path, ms, ...)                                 \
+	(lose(cat, ms, MS),                                            \
+	 blame_as((struct culprit){ cat, kind, .name = (char *)(path), \
+				    .ns = (ms)*MS, __VA_ARGS__ }))
+
 static void blame(enum culprit_kind kind, const char *name, uint64_t ns)
 {
-	culprits_append(&delta.culprits,
-			&(struct culprit){ CAT_RUNDELAY, kind, .ns = ns,
-					   .name = (char *)name });
-	blame_make(&delta.cat[CAT_RUNDELAY]);
-	delta.cat[CAT_RUNDELAY].blame->unknown_ns -= (int64_t)ns;
+	blame_as((struct culprit){ CAT_RUNDELAY, kind, .ns = ns,
+				   .name = (char *)name });
 }
 
 static void end_second(void)
@@ -42,7 +52,7 @@ static void expect(const char *cause, const char *headline)
 
 	end_second();
 	verdict_reach(&verdict, &ev, &limits);
-	line = verdict_headline(&verdict, "shop", NULL);
+	line = verdict_headline(&verdict, ev.victim, &meta);
 	ck_assert_str_eq(line.s, headline);
 	ck_assert_str_eq(verdict.cause->name, cause);
 }
@@ -104,4 +114,171 @@ TEST(a_marked_spike_beats_the_background_and_waits_for_late_blame)
 	blame(CULPRIT_CGROUP, "/cron", 20 * MS);
 	expect("neighbour",
 	       "cron took 100% of the 20.0 ms that shop lost in a spike of rundelay");
+}
+
+TEST(a_stall_that_spans_intervals_is_one_spike)
+{
+	for (int i = 0; i < 2000; i++)
+		end_second();
+	for (int i = 0; i < 3; i++) {
+		lose(CAT_RUNDELAY, 0, MS);
+		delta.cat[CAT_RUNDELAY].has_events = true;
+		delta.cat[CAT_RUNDELAY].total_ns = NSEC_PER_SEC;
+		blame(CULPRIT_CGROUP, "/cron", NSEC_PER_SEC);
+		if (i < 2)
+			end_second();
+	}
+	hist_add_index(&delta.cat[CAT_RUNDELAY].hist,
+		       hist_index(3 * NSEC_PER_SEC), 1);
+	expect("neighbour",
+	       "cron took 100% of the 3.00 s that shop lost in a spike of rundelay");
+}
+
+TEST(thousands_of_jobs_are_one_tenant)
+{
+	for (int job = 0; job < 3000; job++) {
+		take(CAT_RUNDELAY, CULPRIT_CGROUP, phrase("/ci/%d", job).s, 19);
+		take(CAT_RUNDELAY, CULPRIT_CGROUP, "/bystander", 1);
+		if (job % 30 == 0)
+			end_second();
+	}
+	expect("neighbour", "ci took 95% of the 60.0 s that shop lost");
+}
+
+TEST(work_done_for_it_is_no_loss)
+{
+	take(CAT_SOFTIRQ, CULPRIT_SELF, "self", 400, .via = VIA_NET_RX);
+	take(CAT_RUNDELAY, CULPRIT_SELF, "self", 100, .via = VIA_KWORKER);
+	expect("quiet",
+	       "quiet: shop lost 500 ms in 1.00 s, mostly to the kernel's work for it");
+}
+
+TEST(a_flood_counts_in_all_of_its_ways)
+{
+	take(CAT_SOFTIRQ, CULPRIT_CGROUP, "/scan", 300, .via = VIA_NET_RX);
+	take(CAT_RUNDELAY, CULPRIT_CGROUP, "/scan", 200, .via = VIA_KSOFTIRQD);
+	expect("interrupts",
+	       "the network traffic of scan took 100% of the 500 ms that shop lost");
+}
+
+TEST(its_client_is_no_neighbour)
+{
+	take(CAT_RUNDELAY, CULPRIT_SELF, "self", 550);
+	take(CAT_RUNDELAY, CULPRIT_CGROUP, "/app", 420,
+	     .marks = CULPRIT_CALLER);
+	take(CAT_RUNDELAY, CULPRIT_CGROUP, "/cron", 30);
+	expect("own-callers",
+	       "app, which it serves or calls, took 42% of the 1.00 s that shop lost");
+}
+
+TEST(a_lesser_hog_beside_its_client_leads)
+{
+	take(CAT_RUNDELAY, CULPRIT_SELF, "self", 400);
+	take(CAT_RUNDELAY, CULPRIT_CGROUP, "/app", 450,
+	     .marks = CULPRIT_CALLER);
+	take(CAT_RUNDELAY, CULPRIT_CGROUP, "/hog", 150);
+	expect("neighbour", "hog took 15% of the 1.00 s that shop lost");
+}
+
+TEST(niced_threads_do_not_decide)
+{
+	take(CAT_RUNDELAY, CULPRIT_CGROUP, "/backup", 900,
+	     .marks = CULPRIT_BACKGROUND);
+	take(CAT_RUNDELAY, CULPRIT_CGROUP, "/hog", 100);
+	expect("neighbour", "hog took 10% of the 1.00 s that shop lost");
+}
+
+TEST(unless_it_has_no_others)
+{
+	take(CAT_RUNDELAY, CULPRIT_CGROUP, "/hog", 900,
+	     .marks = CULPRIT_BACKGROUND);
+	expect("neighbour", "hog took 100% of the 900 ms that shop lost");
+}
+
+static void set(const char *file, const char *value)
+{
+	meta_text(&meta, phrase(META_SETTING "%s", file).s, value);
+}
+
+/* Each as "FILE FROM>TO". */
+static void expect_advice(const char *actions, const char *words)
+{
+	static struct advice advice;
+	struct phrase all = {}, steps = {};
+
+	advice = (struct advice){ ev.victim, &meta };
+	verdict_advice(&verdict, &advice);
+	array_for_each(a, advice.action, advice.nr_actions)
+		phrase_join(
+			&all, ", ",
+			phrase("%s %s>%s", a->file.s, a->from.s, a->to.s).s);
+	array_for_each(step, advice.step, advice.nr_steps)
+		phrase_join(&steps, " ", step->s);
+	ck_assert_str_eq(all.s, actions);
+	ck_assert_msg(strstr(steps.s, words), "'%s' is not in '%s'", words,
+		      steps.s);
+}
+
+TEST(a_sidecar_spends_the_pods_quota)
+{
+	ev.victim = "pod/app";
+	set("cpu_v2", "/cg");
+	set("/pod/cpu.weight", "100");
+	set("/pod/cpu.max", "25000 50000");
+	set("/pod/log/cpu.weight", "100");
+	take(CAT_THROTTLE, CULPRIT_CGROUP, "/pod/log", 900, .via = VIA_QUOTA);
+	take(CAT_THROTTLE, CULPRIT_LIMIT, "/pod/cpu.max", 100);
+	expect("shared-quota",
+	       "pod/log took 90% of the 1.00 s that pod/app lost, by spending the CPU quota of pod (a limit of 0.5 CPUs)");
+	expect_advice("/cg/pod/log/cpu.max max 100000>10000 100000",
+		      "(now 25000 50000)");
+}
+
+TEST(two_causes_are_both_given)
+{
+	set("cpu_v1", "/cg/cpu");
+	set("/shop/cpu.shares", "1024");
+	set("/shop/cpu.cfs_quota_us", "20000");
+	set("/etl.service/cpu.shares", "2048");
+	take(CAT_THROTTLE, CULPRIT_LIMIT, "/shop/cpu.cfs_quota_us", 600);
+	take(CAT_RUNDELAY, CULPRIT_CGROUP, "/etl.service", 400);
+	expect("own-quota",
+	       "its CPU quota took 60% of the 1.00 s that shop lost (a limit of 0.2 CPUs); and etl.service took 40%");
+	expect_advice(
+		"/cg/cpu/shop/cpu.cfs_quota_us 20000>100000, /cg/cpu/etl.service/cpu.shares 2048>51",
+		"systemctl set-property etl.service CPUShares=51");
+}
+
+TEST(a_pod_is_told_of_its_requests)
+{
+	ev.victim = "kubepods/pod11111111-2222-3333-4444-555555555555";
+	set("cpu_v2", "/cg");
+	set("/kubepods/pod11111111-2222-3333-4444-555555555555/cpu.weight",
+	    "10");
+	set("/kubepods/besteffort/cpu.weight", "1");
+	meta_text(&meta, phrase(META_CONTAINER "%s", ev.victim).s, "shop/web");
+	take(CAT_RUNDELAY, CULPRIT_CGROUP, "/kubepods/besteffort", 400);
+	expect("neighbour",
+	       "kubepods/besteffort took 100% of the 400 ms that shop/web lost");
+	expect_advice(
+		"/cg/kubepods/pod11111111-2222-3333-4444-555555555555/cpu.weight 10>100",
+		"raise requests.cpu (shop/web requests about 245m with no limit)");
+}
+
+TEST(a_managed_irq_is_not_to_be_moved)
+{
+	set("/proc/irq/40/smp_affinity_list", "managed");
+	take(CAT_HARDIRQ, CULPRIT_IRQ, "hba", 400, .id = 40);
+	expect("interrupts",
+	       "IRQ 40 (hba) took 100% of the 400 ms that shop lost");
+	expect_advice("", "The kernel ties IRQ 40");
+}
+
+TEST(nor_a_disks_queue_on_a_kernel_that_does_not_tell)
+{
+	set("/proc/irq/41/smp_affinity_list", "3");
+	take(CAT_HARDIRQ, CULPRIT_IRQ, "nvme0q4", 400, .id = 41);
+	expect("interrupts",
+	       "IRQ 41 (nvme0q4) took 100% of the 400 ms that shop lost");
+	expect_advice("", "The kernel ties IRQ 41");
 }
