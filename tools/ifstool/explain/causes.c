@@ -123,6 +123,9 @@ static struct phrase word_hypervisor(const struct verdict *v, const char *who,
 				     const char *victim,
 				     const struct meta *meta)
 {
+	if (v->cat == CAT_SPINLOCK)
+		return phrase("%s spun %s for locks while %s held CPUs back",
+			      victim, text_ns((double)v->cause_ns).s, who);
 	return phrase("%s took %s from %s", who, text_ns((double)taken_ns(v)).s,
 		      victim);
 }

@@ -22,6 +22,8 @@
 #define THREADS_OVER_CALLERS 4
 /* A second cause is given from this share of the first. */
 #define SECOND_SHARE (1.0 / 3)
+/* A spinlock's holder cannot be preempted, so contention alone is shorter. */
+#define LONG_SPIN_NS (NSEC_PER_MSEC / 4)
 
 void evidence_mark(struct evidence *ev, int cat, uint64_t from_ns,
 		   uint64_t to_ns)
@@ -189,6 +191,18 @@ static struct weight *weight_of(struct scales *scales, const char *cause)
 	return &scales->of[cause_named(cause) - causes];
 }
 
+/* The least that was spun while the holder's CPU, or its own, stood still. */
+static uint64_t stalled_spin_ns(const struct snapshot *s)
+{
+	const struct cat_stat *stat = &s->cat[CAT_SPINLOCK];
+	uint64_t ns = stat->has_events ? stat->total_ns : 0;
+
+	for_each_bucket(b, &stat->hist)
+		if (b->low_ns < LONG_SPIN_NS)
+			ns = sub_or_zero(ns, b->count * b->high_ns);
+	return min_u64(ns, snapshot_count(s, EXTRA_NODE, NODE_STEAL));
+}
+
 static void weigh(struct scales *scales, int cat)
 {
 	const struct cat_stat *stat = &scales->s->cat[cat];
@@ -201,6 +215,13 @@ static void weigh(struct scales *scales, int cat)
 	 */
 	bool vital = cat == CAT_RUNDELAY;
 
+	if (cat == CAT_SPINLOCK) {
+		uint64_t ns = stalled_spin_ns(scales->s);
+
+		add_weight(weight_of(scales, "hypervisor"), cat, ns, (double)ns,
+			   false);
+		total -= ns;
+	}
 	/* Only cgroups are many enough to overflow the table. */
 	part[usual - causes] = known;
 	for_each_culprit(c, &scales->s->culprits) {

@@ -65,6 +65,10 @@ struct blame *blame_make(struct cat_stat *stat);
 /* Whether @group is one of those. */
 bool extra_is_list(const char *group);
 
+/* What the hypervisor took from all of the node's CPUs together. */
+#define EXTRA_NODE "node"
+#define NODE_STEAL "steal_ns"
+
 /* Any other series: an intp metric, an interrupt count, lost events. */
 struct extra {
 	char *group; /* the capture's category column */

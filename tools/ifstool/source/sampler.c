@@ -3,6 +3,7 @@
 #include "cgroup/path.h"
 #include "source/quota_blame.h"
 #include "source/sampler.h"
+#include "util/proc_parse.h"
 
 #define MAX_WARNINGS 3
 
@@ -30,6 +31,7 @@ struct sampler {
 	struct sampled_span latest;
 	struct quota_survey quotas;
 	uint64_t rounds, skipped;
+	uint64_t steal_ns, steal_round; /* the node's, and when it was read */
 	bool recursive;
 	bool hybrid; /* it counts cgroups in both versions */
 	bool refreshed; /* the source, in this round */
@@ -341,6 +343,24 @@ static int count_from_origin(struct sampler *s, struct watched *cg)
 	return snapshot_copy(&cg->now, since);
 }
 
+/* Only a guest has any. It tells why a spin for a lock was long. */
+static int add_node_steal(struct sampler *s, struct snapshot *now)
+{
+	struct cpu_ticks ticks;
+
+	if (!now->cat[CAT_SPINLOCK].present ||
+	    !(s->source.flags & SOURCE_CULPRITS))
+		return 0;
+	if (s->steal_round != s->rounds &&
+	    !proc_parse_stat(file_line(sysroot_path("/proc/stat").s).s, &ticks))
+		s->steal_ns = ticks.field[CPU_STEAL] *
+			      (NSEC_PER_SEC / (uint64_t)sysconf(_SC_CLK_TCK));
+	s->steal_round = s->rounds;
+	return s->steal_ns ? snapshot_add_counter(now, EXTRA_NODE, NODE_STEAL,
+						  s->steal_ns) :
+			     0;
+}
+
 static int take_reading(struct sampler *s, struct watched *cg,
 			struct reason *why)
 {
@@ -355,11 +375,13 @@ static int take_reading(struct sampler *s, struct watched *cg,
 	cg->now.mono_ns = clock_mono_ns();
 	cg->now.wall_ns = clock_wall_ns();
 	/* Not for descendants: it costs an open for each. */
-	if (cg->selected)
+	if (cg->selected) {
 		cg->now.has_cpu =
 			!cpu_stat_usage_ns(cg->target, &cg->now.cpu_ns);
-	if (!(s->source.flags & SOURCE_CULPRITS))
-		return 0;
+		err = add_node_steal(s, &cg->now);
+	}
+	if (err || !(s->source.flags & SOURCE_CULPRITS))
+		return err;
 	return quota_blame(&s->quotas, cg->target, &s->latest.before, &cg->now);
 }
 

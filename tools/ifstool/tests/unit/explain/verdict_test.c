@@ -80,6 +80,32 @@ TEST(steal_is_the_hypervisors)
 	expect("hypervisor", "the hypervisor took 300 ms from shop");
 }
 
+static void spin(uint64_t events, uint64_t each_ns, uint64_t node_steal_ns)
+{
+	lose(CAT_SPINLOCK, events, each_ns);
+	delta.cat[CAT_SPINLOCK].has_events = true;
+	snapshot_add_counter(&delta, EXTRA_NODE, NODE_STEAL, node_steal_ns);
+}
+
+TEST(long_spins_on_a_robbed_node_are_the_hypervisors)
+{
+	spin(100, 2 * MS, 500 * MS);
+	expect("hypervisor",
+	       "shop spun 200 ms for locks while the hypervisor held CPUs back");
+}
+
+TEST(short_spins_are_contention_whatever_the_steal)
+{
+	spin(20000, MS / 100, 500 * MS);
+	expect("locks", "shop waited 200 ms for kernel locks");
+}
+
+TEST(a_little_steal_excuses_no_more_than_itself)
+{
+	spin(100, 2 * MS, 10 * MS);
+	expect("locks", "shop waited 190 ms for kernel locks");
+}
+
 TEST(sleep_is_no_loss)
 {
 	lose(CAT_RUNDELAY, 1, MS);
