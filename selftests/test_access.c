@@ -26,7 +26,7 @@ static s64 stall_from(struct cgroup *cg)
 	return ns;
 }
 
-static void expect_blamed(int fd, const char *kind, const char *name)
+static void expect_named(int fd, const char *kind, const char *name)
 {
 	expect_range("blamed",
 		     blame_find(culprits_read(fd, RUNDELAY), kind, name)->ns,
@@ -63,7 +63,7 @@ static void test_arm_and_disarm(void)
 	expect_range("total_ns", culprits_read(fd, RUNDELAY)->total, 0,
 		     STALL / 2);
 	stall_from(hog);
-	expect_blamed(fd, "cgroup", hog->path);
+	expect_named(fd, "cgroup", hog->path);
 	require_equal("disarming", set(victim, "0\n"), 0);
 	require(!armed(victim), "still armed");
 	total = culprits_read(fd, RUNDELAY)->total;
@@ -130,7 +130,7 @@ static void test_name_outlives_cgroup(void)
 	stall_from(hog);
 	cg_remove(hog);
 	cg_wait_freed(&top_cgroup);
-	expect_blamed(fd, "cgroup", hog->path);
+	expect_named(fd, "cgroup", hog->path);
 }
 
 static void test_name_is_escaped(void)
@@ -141,7 +141,7 @@ static void test_name_is_escaped(void)
 	stall_from(cg_new("a b\\\t\033[2J ns=1"));
 	snprintf(name, sizeof(name), "%s/a\\040b\\134\\011\\033[2J\\040ns=1",
 		 top_cgroup.path);
-	expect_blamed(fd, "cgroup", name);
+	expect_named(fd, "cgroup", name);
 }
 
 static void test_long_name(void)
@@ -153,7 +153,7 @@ static void test_long_name(void)
 	memset(name, 'x', sizeof(name) - 1);
 	hog = cg_child(cg_new(name), name);
 	stall_from(hog);
-	expect_blamed(fd, "cgroup", hog->path);
+	expect_named(fd, "cgroup", hog->path);
 }
 
 /*
@@ -185,12 +185,12 @@ static void test_namespace(void)
 	read_fd(fd, text, sizeof(text));
 	require(!strstr(text, "secret") && !strstr(text, "ifs_test"),
 		"a name from outside shows");
-	expect_blamed(fd, "cgroup", "/friend");
+	expect_named(fd, "cgroup", "/friend");
 	hidden = blame_find(culprits_read(fd, RUNDELAY), "hidden", NULL);
 	require(hidden->ns && !hidden->id, "hidden: ns=%lld id=%lld",
 		hidden->ns, hidden->id);
 	/* The view is that of whoever opened the file. */
-	expect_blamed(host_fd, "cgroup", secret->path);
+	expect_named(host_fd, "cgroup", secret->path);
 }
 
 static void require_refused(const struct cgroup *cg)

@@ -46,13 +46,7 @@ static const struct blame *read_blame(int cat)
 static void expect_share(const struct blame *blame, const char *kind,
 			 const char *name, int low, int high)
 {
-	char label[300];
-
-	snprintf(label, sizeof(label), "percent blamed on %s %s", kind,
-		 name ?: "");
-	expect_count(label,
-		     blame_find(blame, kind, name)->ns * 100 / blame->total,
-		     low, high, blame->total / 100);
+	expect_blamed(blame, kind, name, "", low, high);
 }
 
 static void expect_culprit(int cat, const struct cgroup *cg)

@@ -34,8 +34,8 @@ enum ifs_vector {
 };
 
 /*
- * A wait for a sleeping lock. It lives on the stack and starts out zeroed. One
- * that begins within another does not count.
+ * A wait for a sleeping lock, memory or a journal. It lives on the stack and starts out zeroed. One
+ * that begins within another of its sort does not count.
  */
 struct ifs_wait {
 	bool counts;

@@ -6,8 +6,8 @@
  * Its order is that of the files' rows, which is ABI: add at the end.
  *
  * IFS_HAS_EVENTS	a histogram and event triggers, for 104 bytes a CPU in
- *			each cgroup. Past ten, ifs_stats and the spill array
- *			each need a slab of 16 KiB.
+ *			each cgroup
+ * IFS_IS_SLOW		all CPUs share that histogram; such categories come last
  * IFS_HAS_CULPRITS	a table in interference.culprits
  */
 IFS_CATEGORY(IFS_SPINLOCK, IFS_HAS_EVENTS, "spinlock")
@@ -21,3 +21,7 @@ IFS_CATEGORY(IFS_HARDIRQ, IFS_HAS_EVENTS | IFS_HAS_CULPRITS, "hardirq")
 IFS_CATEGORY(IFS_SLEEP, IFS_HAS_EVENTS, "sleep")
 IFS_CATEGORY(IFS_RWSEM, IFS_HAS_EVENTS | IFS_HAS_CULPRITS, "rwsem")
 IFS_CATEGORY(IFS_STEAL, 0, "steal")
+IFS_CATEGORY(IFS_MEMSTALL, IFS_HAS_EVENTS | IFS_HAS_CULPRITS | IFS_IS_SLOW,
+	     "memstall")
+IFS_CATEGORY(IFS_IOWAIT, IFS_HAS_EVENTS | IFS_HAS_CULPRITS | IFS_IS_SLOW,
+	     "iowait")

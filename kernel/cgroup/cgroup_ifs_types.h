@@ -14,7 +14,7 @@ struct ifs_stalls {
 };
 
 /**
- * struct ifs_stall - a task's wait for a sleeping lock; see ifs_lock.c
+ * struct ifs_stall - a wait in which a task may sleep; see ifs_lock.c
  * @start: when it began, or 0 if there is none
  * @paid: up to when it is in the totals
  * @owner: the key of its culprit
@@ -33,6 +33,47 @@ struct ifs_stall {
 	bool vague;
 };
 
+/* A request that is ending: its disk, or 0 for none, and when it was made. */
+struct ifs_served {
+	dev_t disk;
+	u64 made;
+};
+
+/**
+ * struct ifs_resource - a task's waits for memory and disks; see ifs_resource.c
+ * @flags: what it is doing
+ * @doubtful: @sleep is iowait only if a disk ends it
+ * @reason: why it stalls for memory
+ * @refaults: for how many more reclaims it passes for thrashing
+ * @level: the interrupt context in which @completing holds
+ * @completing: the request that is being ended on this task's stack
+ * @woken_by: the waker's @completing, for a wake-up from another CPU
+ * @disk: the disk that it used last, or 0
+ * @memcg: the memory cgroup whose limit it ran into, if that is known
+ * @ns: the length of the event so far
+ * @blamed_ns: how much of that has been blamed
+ * @blamed_at: up to when
+ * @running: up to when its time on the CPU is paid, by ifs_task_clock()
+ * @sleep: the part of the event in which it is asleep; @sleep.owner is the I/O
+ *	limit that holds it
+ */
+struct ifs_resource {
+	u8 flags;
+	bool doubtful;
+	u8 reason;
+	u8 refaults;
+	u8 level;
+	dev_t disk;
+	struct ifs_served completing;
+	struct ifs_served woken_by;
+	struct mem_cgroup *memcg;
+	u64 ns;
+	u64 blamed_ns;
+	u64 blamed_at;
+	u64 running;
+	struct ifs_stall sleep;
+};
+
 /**
  * struct ifs_task - where a task's time is going
  * @since: start of the current sleep or wait for a CPU
@@ -46,10 +87,11 @@ struct ifs_stall {
  * @spinning: a spin is being timed, so spins nested in it are not
  * @inherited: this kworker's item was queued by another item
  * @stall: its wait for a sleeping lock
- * @behalf: the key of the cgroup for which this kworker is working, or 0
+ * @behalf: the key of the cgroup for which this kernel thread is working, or 0
+ * @resource: its waits for memory and disks
  *
  * Times are in ns. Only the task itself writes @spinning, @inherited and
- * @behalf. The run queue lock protects what comes before them, except that a
+ * @behalf. The run queue lock protects what comes before @spinning, except that a
  * remote waker sets @woken while the task is on no queue.
  */
 struct ifs_task {
@@ -65,6 +107,7 @@ struct ifs_task {
 	bool inherited;
 	struct ifs_stall stall;
 	u64 behalf;
+	struct ifs_resource resource;
 };
 
 /* A run queue's waits in progress. Its lock protects @waiters. */

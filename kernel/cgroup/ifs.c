@@ -13,12 +13,15 @@
  *	runnable	rundelay, throttle
  *	blocked		sleep
  *
- * So a 3 ms hardirq within 12 ms of softirq work makes one event of each
+ * memstall takes its time from the task's own work and from sleep, and iowait
+ * from sleep, so both add to the five that are neither.
+ *
+ * A 3 ms hardirq within 12 ms of softirq work makes one event of each
  * length, and a spin that they interrupt is not made longer. The remaining
  * categories (wakelat, mutex, rwsem, smt, steal) are other views of the same
  * time and must not be added to these.
  *
- * A long wait for a CPU or a sleeping lock joins the total in instalments: see
+ * A long wait for a CPU, a sleeping lock, memory or a disk joins the total in instalments: see
  * ifs_settle.c. What precedes irq_enter() or follows irq_exit() stays in the
  * task's own time, as do NMIs.
  *
@@ -76,13 +79,14 @@
 #include "cgroup-internal.h"
 #include "ifs.h"
 
-DEFINE_STATIC_KEY_FALSE(cgroup_ifs_key);
-
 const struct ifs_category_desc ifs_categories[IFS_NR_CATEGORIES] = {
 #define IFS_CATEGORY(...) { __VA_ARGS__ },
 #include <linux/cgroup_ifs_list.h>
 #undef IFS_CATEGORY
 };
+
+DEFINE_STATIC_KEY_FALSE(cgroup_ifs_key);
+EXPORT_SYMBOL_GPL(cgroup_ifs_key);
 
 static bool ifs_wanted __initdata =
 	IS_ENABLED(CONFIG_CGROUP_IFS_DEFAULT_ENABLED);
@@ -118,6 +122,7 @@ static int ifs_attach(struct cgroup *cgrp, struct ifs_group *parent)
  */
 void __init __cgroup_ifs_init(void)
 {
+	ifs_counters_init();
 	if (!ifs_wanted)
 		return;
 

@@ -38,9 +38,9 @@ struct ifs_cpu {
 	unsigned long dirty;
 	u64 total[IFS_NR_CATEGORIES];
 #ifdef CONFIG_CGROUP_IFS_CULPRITS
-	struct ifs_stride stride[IFS_NR_TABLES];
+	struct ifs_stride stride[IFS_NR_CPU_TABLES];
 #endif
-	atomic64_t counts[IFS_NR_HISTS][IFS_HIST_WORDS];
+	atomic64_t counts[IFS_NR_CPU_HISTS][IFS_HIST_WORDS];
 	u64 seen[IFS_NR_CATEGORIES];
 };
 
@@ -64,7 +64,7 @@ struct ifs_stats {
  *	of a failed mkdir: it has recorded nothing, and cgroup_mutex is held.
  * @blamed: this group or an ancestor wants culprits
  * @alarm_ns: the shortest event that a trigger here or above waits for
- * @spill: counts that outgrew their place in @cpu, or that children passed up
+ * @spill: counts that outgrew or have no place in @cpu, or that children passed up
  * @watch: triggers and culprits; NULL in a v1 hierarchy
  * @queued: bit 0 is set while this group is in @hub's @dirty or @taken
  * @dirty: groups whose hub this is, and whose subtrees recorded something
@@ -125,6 +125,8 @@ struct ifs_group {
 };
 
 /* ifs_counters.c */
+void ifs_counters_init(void);
+struct ifs_stats *ifs_stats_alloc(gfp_t gfp);
 struct ifs_group *ifs_group_alloc(struct ifs_group *parent);
 void ifs_group_release(struct ifs_group *group);
 void ifs_group_free(struct ifs_group *group);
@@ -168,8 +170,16 @@ int ifs_raw_show(struct seq_file *sf, void *v);
 u64 ifs_task_clock(void);
 
 /* ifs_lock.c */
+void ifs_stall_list(struct ifs_stalls *stalls, struct ifs_stall *stall);
+void ifs_stall_unlist(struct ifs_stall *stall);
 void ifs_stall_leave_cpu(struct ifs_stalls *stalls, struct task_struct *p);
 bool ifs_stalls_settle(struct ifs_stalls *stalls, u64 before);
+
+/* ifs_resource.c */
+void __ifs_resource_leave_cpu(struct ifs_stalls *stalls, struct task_struct *p,
+			      bool asleep, u64 now);
+void __ifs_resource_wake(struct task_struct *p, bool remote, u64 now);
+void ifs_resource_pay(struct task_struct *p, u64 now);
 
 /* ifs_sched.c */
 bool ifs_waiters_settle(struct rq *rq, u64 before);
@@ -274,7 +284,11 @@ static __always_inline void ifs_group_charge(struct ifs_group *group,
 
 	WRITE_ONCE(pcpu->total[cat], pcpu->total[cat] + ns);
 
-	if (event) {
+	if (event && unlikely(IFS_SLOW_MASK & BIT(cat))) {
+		/* Returns a value, and so stands for the barrier below. */
+		atomic64_inc_return(
+			&group->spill[ifs_hist_slot(cat)][ifs_bucket(event_ns)]);
+	} else if (event) {
 		unsigned int slot = ifs_hist_slot(cat);
 		unsigned int bucket = ifs_bucket(event_ns);
 		unsigned int shift =
@@ -345,6 +359,49 @@ static inline void ifs_pay(struct task_struct *p, enum ifs_category cat, u64 ns,
 	if (ns)
 		ifs_check_alarm(ifs_task_group(p), cat, event_ns - ns,
 				event_ns);
+}
+
+/* Values of ifs_resource::flags. */
+#define IFS_IN_MEMSTALL BIT(0)
+#define IFS_IN_JOURNAL BIT(1)
+#define IFS_SUBMITTED BIT(2)
+
+/* The scheduler's part in the waits of ifs_resource.c. */
+
+static __always_inline void ifs_resource_leave_cpu(struct ifs_stalls *stalls,
+						   struct task_struct *p,
+						   bool asleep, u64 now)
+{
+	if (IS_ENABLED(CONFIG_CGROUP_IFS_STALLS) &&
+	    unlikely(p->ifs.resource.flags || p->in_iowait))
+		__ifs_resource_leave_cpu(stalls, p, asleep, now);
+}
+
+static __always_inline void ifs_resource_arrive(struct task_struct *p)
+{
+	if (IS_ENABLED(CONFIG_CGROUP_IFS_STALLS) &&
+	    unlikely(p->ifs.resource.flags & IFS_IN_MEMSTALL))
+		p->ifs.resource.running = ifs_task_clock();
+}
+
+/* The request that the caller is ending, if any. */
+static __always_inline struct ifs_served ifs_completing(void)
+{
+	struct ifs_resource *res = &current->ifs.resource;
+
+	if (!IS_ENABLED(CONFIG_CGROUP_IFS_STALLS) ||
+	    likely(!res->completing.disk) ||
+	    res->level != interrupt_context_level())
+		return (struct ifs_served){};
+	return res->completing;
+}
+
+static __always_inline void ifs_resource_wake(struct task_struct *p,
+					      bool remote, u64 now)
+{
+	if (IS_ENABLED(CONFIG_CGROUP_IFS_STALLS) &&
+	    unlikely(p->ifs.resource.sleep.start))
+		__ifs_resource_wake(p, remote, now);
 }
 
 #endif /* _CGROUP_IFS_H */

@@ -215,6 +215,20 @@ void __cgroup_ifs_work_queued(const struct work_struct *work)
 	ifs_errand_put(work, NULL, key, IFS_NOT_LOCAL);
 }
 
+/* From now on the caller, a kernel thread, works for @key; or with 0 for nobody. */
+void ifs_work_for(u64 key)
+{
+	if (key == current->ifs.behalf)
+		return;
+
+	guard(irqsave)();
+	if (current->ifs.behalf)
+		ifs_history_close_job(current->ifs.behalf);
+	if (key)
+		ifs_history_open_job();
+	WRITE_ONCE(current->ifs.behalf, key);
+}
+
 /*
  * Requests that find the item pending are not seen, so its owner is inferred.
  */
@@ -224,19 +238,15 @@ void __cgroup_ifs_work_begin(const struct work_struct *work)
 
 	if (!key || !in_task())
 		return;
-	guard(irqsave)();
-	ifs_history_open_job();
+
 	current->ifs.inherited = key & IFS_VIA_MASK;
-	WRITE_ONCE(current->ifs.behalf, key | IFS_VIA_KWORKER | IFS_INFERRED);
+	ifs_work_for((key & ~IFS_VIA_MASK) | IFS_VIA_KWORKER | IFS_INFERRED);
 }
 
 void __cgroup_ifs_work_end(void)
 {
-	if (!in_task() || !current->ifs.behalf)
-		return;
-	guard(irqsave)();
-	ifs_history_close_job(current->ifs.behalf);
-	WRITE_ONCE(current->ifs.behalf, 0);
+	if (in_task())
+		ifs_work_for(0);
 }
 
 int ifs_behalf_alloc(void)

@@ -115,6 +115,53 @@ void ifs_emit(struct task_struct *p, struct ifs_group *victim,
 	smp_store_release(&cpu->head, cpu->head + 1);
 }
 
+static void ifs_shares_draw(struct ifs_shares *shares)
+{
+	u64 all_ns = 0, drawn;
+	unsigned int i;
+
+	for (i = 0; i < shares->nr; i++)
+		all_ns += shares->ns[i];
+	drawn = ifs_draw(local_clock(), all_ns);
+	for (i = 0; drawn >= shares->ns[i]; i++)
+		drawn -= shares->ns[i];
+	shares->key[0] = shares->key[i];
+	shares->ns[0] = all_ns;
+	shares->nr = 1;
+}
+
+void ifs_shares_emit(struct ifs_shares *shares)
+{
+	unsigned int i;
+
+	if (shares->sampled && shares->nr)
+		ifs_shares_draw(shares);
+	for (i = 0; i < shares->nr; i++)
+		ifs_emit(shares->victim, shares->group, shares->slot,
+			 shares->key[i] | shares->marks, shares->ns[i],
+			 !shares->sampled);
+	shares->nr = 0;
+}
+
+void ifs_shares_add(struct ifs_shares *shares, u64 key, u64 ns)
+{
+	unsigned int i;
+
+	if (!ns || key == IFS_KEY_UNKNOWN)
+		return;
+
+	for (i = 0; i < shares->nr; i++) {
+		if (shares->key[i] == key) {
+			shares->ns[i] += ns;
+			return;
+		}
+	}
+	if (shares->nr == IFS_SHARES)
+		ifs_shares_emit(shares);
+	shares->key[shares->nr] = key;
+	shares->ns[shares->nr++] = ns;
+}
+
 bool __ifs_blame_has_room(void)
 {
 	struct ifs_blame_cpu *cpu = ifs_blame_of(raw_smp_processor_id());
@@ -254,6 +301,8 @@ int ifs_blame_alloc(void)
 		/* Pairs with the dependent loads through ifs_blame_of(). */
 		smp_store_release(per_cpu_ptr(&ifs_blame_cpu, cpu), state);
 	}
+	if (IS_ENABLED(CONFIG_CGROUP_IFS_STALLS) && ifs_usage_alloc())
+		return -ENOMEM;
 	return ifs_history_alloc() ?: ifs_behalf_alloc();
 }
 

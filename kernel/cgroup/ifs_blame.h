@@ -3,6 +3,7 @@
 #ifndef _CGROUP_IFS_BLAME_H
 #define _CGROUP_IFS_BLAME_H
 
+#include <linux/bitfield.h>
 #include <linux/hash.h>
 #include <linux/math64.h>
 #include <linux/sched/rt.h>
@@ -23,6 +24,7 @@ enum ifs_kind {
 	IFS_KIND_VECTOR,
 	IFS_KIND_SOFTIRQ,
 	IFS_KIND_LIMIT,
+	IFS_KIND_DEVICE,
 	IFS_NR_KINDS,
 };
 
@@ -34,13 +36,30 @@ enum ifs_budget {
 };
 
 /*
+ * The other limits. The id of one that a cgroup sets also has that of its css,
+ * by which it is found, and some of the cgroup's, since the former is reused.
+ */
+enum ifs_limit {
+	IFS_LIMIT_NODE = IFS_BUDGET_YIELDED + 1,
+	IFS_LIMIT_FRAGMENTATION,
+	IFS_LIMIT_MEMORY_MAX,
+	IFS_LIMIT_MEMORY_HIGH,
+	IFS_LIMIT_IO_MAX,
+	IFS_LIMIT_SWAP_HIGH,
+};
+
+#define IFS_LIMIT_WHICH GENMASK_ULL(3, 0)
+#define IFS_LIMIT_CSS GENMASK_ULL(27, 4)
+#define IFS_LIMIT_CGROUP GENMASK_ULL(51, 28)
+
+/*
  * A key is an id, marks, a via and a kind. It is never a pointer, so that it
  * pins nothing.
  */
 #define IFS_KIND_BITS 4
-#define IFS_VIA_MASK GENMASK_ULL(6, 4)
-#define IFS_MARK_MASK GENMASK_ULL(10, 7)
-#define IFS_ID_SHIFT 11
+#define IFS_VIA_MASK GENMASK_ULL(7, 4)
+#define IFS_MARK_MASK GENMASK_ULL(11, 8)
+#define IFS_ID_SHIFT 12
 #define IFS_KEY_UNKNOWN 0
 static_assert(BIT(IFS_KIND_BITS) >= IFS_NR_KINDS, "a kind would reach the via");
 
@@ -48,11 +67,16 @@ static_assert(BIT(IFS_KIND_BITS) >= IFS_NR_KINDS, "a kind would reach the via");
 #define IFS_VIA_NET_RX (1ULL << IFS_KIND_BITS)
 #define IFS_VIA_KSOFTIRQD (2ULL << IFS_KIND_BITS)
 #define IFS_VIA_KWORKER (3ULL << IFS_KIND_BITS)
+#define IFS_VIA_WRITEBACK (4ULL << IFS_KIND_BITS)
+#define IFS_VIA_JOURNAL (5ULL << IFS_KIND_BITS)
+#define IFS_VIA_KSWAPD (6ULL << IFS_KIND_BITS)
+/* Of a limit on memory: others hold most of what it allows. */
+#define IFS_VIA_SHARED (7ULL << IFS_KIND_BITS)
 
-#define IFS_INFERRED BIT_ULL(7)
-#define IFS_REALTIME BIT_ULL(8)
-#define IFS_BACKGROUND BIT_ULL(9)
-#define IFS_CALLER BIT_ULL(10)
+#define IFS_INFERRED BIT_ULL(8)
+#define IFS_REALTIME BIT_ULL(9)
+#define IFS_BACKGROUND BIT_ULL(10)
+#define IFS_CALLER BIT_ULL(11)
 
 static inline u64 ifs_key(enum ifs_kind kind, u64 id)
 {
@@ -67,6 +91,13 @@ static inline enum ifs_kind ifs_key_kind(u64 key)
 static inline u64 ifs_key_id(u64 key)
 {
 	return key >> IFS_ID_SHIFT;
+}
+
+static inline u64 ifs_limit_id(enum ifs_limit limit,
+			       struct cgroup_subsys_state *css)
+{
+	return limit | FIELD_PREP(IFS_LIMIT_CSS, (u64)css->id) |
+	       FIELD_PREP(IFS_LIMIT_CGROUP, cgroup_id(css->cgroup));
 }
 
 static inline u64 ifs_cgroup_key(struct task_struct *p)
@@ -111,6 +142,33 @@ bool __ifs_blame_has_room(void);
 void __ifs_blame(struct task_struct *p, struct ifs_group *group,
 		 unsigned int slot, u64 key, u64 ns);
 
+#define IFS_SHARES 8
+
+/**
+ * struct ifs_shares - the culprits of one wait, merged to save room on the ring
+ * @victim: who waited
+ * @group: in which group
+ * @slot: the category's table
+ * @sampled: the time is a sample's, so one culprit is drawn to take it all
+ * @marks: what to add to each key
+ * @nr: how many there are so far
+ * @key: their keys
+ * @ns: and their times
+ */
+struct ifs_shares {
+	struct task_struct *victim;
+	struct ifs_group *group;
+	unsigned int slot;
+	bool sampled;
+	u64 marks;
+	unsigned int nr;
+	u64 key[IFS_SHARES];
+	u64 ns[IFS_SHARES];
+};
+
+void ifs_shares_add(struct ifs_shares *shares, u64 key, u64 ns);
+void ifs_shares_emit(struct ifs_shares *shares);
+
 /*
  * Adds a short event. If a sample falls within it, returns the time that the
  * sample stands for; it fell @stride->done before the event's end.
@@ -148,6 +206,7 @@ void ifs_history_close_job(u64 key);
 /* ifs_behalf.c */
 u64 ifs_asker(void);
 u64 ifs_packets_owner(void);
+void ifs_work_for(u64 key);
 
 /* ifs_calls.c */
 #define IFS_CALL_BITS 2

@@ -62,6 +62,20 @@ static DEFINE_SPINLOCK(ifs_flush_lock);
 /* What the group being drained has gained; zero when the lock is dropped. */
 static struct ifs_stats ifs_delta;
 
+/* For statistics and spill arrays, which kmalloc() would round up to 16 KiB. */
+static struct kmem_cache *ifs_cache __ro_after_init;
+
+void __init ifs_counters_init(void)
+{
+	ifs_cache = KMEM_CACHE(ifs_stats, SLAB_PANIC);
+}
+
+/* Free it with kfree(). */
+struct ifs_stats *ifs_stats_alloc(gfp_t gfp)
+{
+	return kmem_cache_alloc(ifs_cache, gfp);
+}
+
 /*
  * Moves the word that holds @bucket, which is full, to the spill array. Only
  * this CPU adds to the word, and it has interrupts off, so no count can carry
@@ -130,7 +144,7 @@ static unsigned long ifs_drain_cpu(struct ifs_cpu *pcpu)
 
 		ifs_delta.total[cat] += total - pcpu->seen[cat];
 		pcpu->seen[cat] = total;
-		if (ifs_has_hist(cat))
+		if (ifs_has_hist(cat) && !(IFS_SLOW_MASK & BIT(cat)))
 			ifs_drain_counts(pcpu->counts[ifs_hist_slot(cat)],
 					 ifs_delta.count[ifs_hist_slot(cat)]);
 	}
@@ -365,7 +379,7 @@ void ifs_group_read_view(struct ifs_group *group, struct ifs_stats *stats)
 int ifs_group_reset_view(struct ifs_group *group)
 {
 	struct ifs_stats *baseline __free(kfree) =
-		kmalloc(sizeof(*baseline), GFP_KERNEL_ACCOUNT);
+		ifs_stats_alloc(GFP_KERNEL_ACCOUNT);
 
 	if (!baseline)
 		return -ENOMEM;
@@ -388,7 +402,6 @@ void ifs_group_release(struct ifs_group *group)
 	kfree(group);
 }
 
-/* The large arrays are allocated apart, to keep each to a small slab. */
 struct ifs_group *ifs_group_alloc(struct ifs_group *parent)
 {
 	const gfp_t gfp = GFP_KERNEL_ACCOUNT;
@@ -400,8 +413,8 @@ struct ifs_group *ifs_group_alloc(struct ifs_group *parent)
 		return NULL;
 
 	group->cpu = alloc_percpu_gfp(struct ifs_cpu, gfp);
-	group->spill = kcalloc(IFS_NR_HISTS, sizeof(*group->spill), gfp);
-	group->stats = kzalloc(sizeof(*group->stats), gfp);
+	group->spill = kmem_cache_zalloc(ifs_cache, gfp);
+	group->stats = kmem_cache_zalloc(ifs_cache, gfp);
 	if (!group->cpu || !group->spill || !group->stats) {
 		ifs_group_release(group);
 		return NULL;

@@ -16,14 +16,9 @@
  * note what is wanted under ifs_watch_lock and leave the rest to a worker.
  */
 #include <linux/capability.h>
-#include <linux/interrupt.h>
-#include <linux/irq.h>
-#include <linux/irqdesc.h>
-#include <linux/seq_buf.h>
 #include <linux/seq_file.h>
 #include <linux/slab.h>
 #include <linux/string_helpers.h>
-#include <linux/xarray.h>
 
 #include "cgroup-internal.h"
 #include "ifs_blame.h"
@@ -74,107 +69,8 @@ struct ifs_culprits {
 	struct ifs_table table[IFS_NR_TABLES];
 };
 
-static const char *const ifs_vector_names[IFS_NR_VECTORS] = {
-	[IFS_VECTOR_TIMER] = "local_timer",
-	[IFS_VECTOR_CALL] = "call_function",
-	[IFS_VECTOR_WORK] = "irq_work",
-	[IFS_VECTOR_OTHER] = "other",
-};
-
-/*
- * v2 cgroups by id. Unlike kernfs, this still finds those just removed. One
- * that a key can name leaves under ifs_blame_mutex, before it is freed. So a
- * holder of the mutex needs no reference to what it finds here.
- */
-static DEFINE_XARRAY(ifs_cgroups);
-
 /* Those that may have to be disarmed; under ifs_watch_lock. */
 static LIST_HEAD(ifs_released);
-
-/* Scratch space for one name; under ifs_blame_mutex. */
-static char ifs_name_buf[PATH_MAX];
-
-static struct cgroup *ifs_find_cgroup(u64 id)
-{
-	if (id == cgroup_id(&cgrp_dfl_root.cgrp))
-		return &cgrp_dfl_root.cgrp;
-	return xa_load(&ifs_cgroups, id);
-}
-
-/*
- * cgroup_path() takes the square of the depth, with interrupts off. A path that
- * is too long is still good as far as it goes.
- */
-static const char *ifs_cgroup_path(struct cgroup *cgrp)
-{
-	char *pos = ifs_name_buf, *end = pos + sizeof(ifs_name_buf);
-	int level;
-
-	for (level = 1; level <= cgrp->level && end - pos > 1; level++) {
-		*pos++ = '/';
-		cgroup_name(cgrp->ancestors[level], pos, end - pos);
-		pos += strlen(pos);
-	}
-	return cgrp->level ? ifs_name_buf : "/";
-}
-
-/* The handlers' names, as in /proc/interrupts. */
-static const char *ifs_irq_name(u64 irq)
-{
-	struct irqaction *action;
-	struct irq_desc *desc;
-	struct seq_buf buf;
-
-	seq_buf_init(&buf, ifs_name_buf, sizeof(ifs_name_buf));
-
-	guard(rcu)();
-	desc = irq_to_desc(irq);
-	if (desc) {
-		guard(raw_spinlock_irq)(&desc->lock);
-		for (action = desc->action; action; action = action->next)
-			seq_buf_printf(&buf, "%s%s", action->name ?: "",
-				       action->next ? "," : "");
-	}
-	return seq_buf_str(&buf);
-}
-
-static const char *ifs_cgroup_name(u64 id)
-{
-	return ifs_cgroup_path(ifs_find_cgroup(id));
-}
-
-static const char *ifs_vector_name(u64 id)
-{
-	return ifs_vector_names[id];
-}
-
-static const char *ifs_softirq_name(u64 id)
-{
-	return softirq_to_name[id];
-}
-
-static const char *ifs_limit_name(u64 id)
-{
-	return id == IFS_BUDGET_DEADLINE ? "sched_runtime" :
-					   "sched_rt_runtime_us";
-}
-
-/* A kind that has only one member has no @member_name. */
-static const struct {
-	const char *name;
-	const char *(*member_name)(u64 id);
-} ifs_kinds[] = {
-	[IFS_KIND_CGROUP] = { "cgroup", ifs_cgroup_name },
-	[IFS_KIND_SELF] = { "self" },
-	[IFS_KIND_KTHREAD] = { "kthread" },
-	[IFS_KIND_IDLE] = { "idle" },
-	[IFS_KIND_IRQ] = { "irq", ifs_irq_name },
-	[IFS_KIND_VECTOR] = { "vector", ifs_vector_name },
-	[IFS_KIND_SOFTIRQ] = { "softirq", ifs_softirq_name },
-	[IFS_KIND_LIMIT] = { "limit", ifs_limit_name },
-};
-
-static_assert(ARRAY_SIZE(ifs_kinds) == IFS_NR_KINDS);
 
 /* What a key shows beside its kind, where its bits under @mask are @value. */
 static const struct {
@@ -185,21 +81,15 @@ static const struct {
 	{ IFS_VIA_MASK, IFS_VIA_NET_RX, "via=net_rx" },
 	{ IFS_VIA_MASK, IFS_VIA_KSOFTIRQD, "via=ksoftirqd" },
 	{ IFS_VIA_MASK, IFS_VIA_KWORKER, "via=kworker" },
+	{ IFS_VIA_MASK, IFS_VIA_WRITEBACK, "via=writeback" },
+	{ IFS_VIA_MASK, IFS_VIA_JOURNAL, "via=journal" },
+	{ IFS_VIA_MASK, IFS_VIA_KSWAPD, "via=kswapd" },
+	{ IFS_VIA_MASK, IFS_VIA_SHARED, "via=shared" },
 	{ IFS_INFERRED, IFS_INFERRED, "inferred=1" },
 	{ IFS_REALTIME, IFS_REALTIME, "realtime=1" },
 	{ IFS_BACKGROUND, IFS_BACKGROUND, "background=1" },
 	{ IFS_CALLER, IFS_CALLER, "caller=1" },
 };
-
-/* Returns NULL for a kind that has only one member, or if memory is short. */
-static char *ifs_copy_name(u64 key)
-{
-	const char *(*name)(u64 id) = ifs_kinds[ifs_key_kind(key)].member_name;
-
-	if (!name)
-		return NULL;
-	return kstrdup(name(ifs_key_id(key)), GFP_KERNEL | __GFP_NOWARN);
-}
 
 static void ifs_culprits_age(struct ifs_culprits *culprits)
 {
@@ -249,7 +139,7 @@ static struct cgroup *ifs_stand_in(struct ifs_table *table,
 	return ifs_warm(table, culprit, ns) >= least_ns ? culprit : best;
 }
 
-/* The key under which @watch ranks a sample of the cgroup @culprit. */
+/* The key under which @watch ranks a sample of @culprit, or of one that it is heir to. */
 static u64 ifs_rank_key(struct ifs_watch *watch, struct cgroup *culprit,
 			const struct ifs_sample *sample)
 {
@@ -260,6 +150,10 @@ static u64 ifs_rank_key(struct ifs_watch *watch, struct cgroup *culprit,
 	if (cgroup_is_descendant(culprit, watch->cgrp))
 		return ifs_key(IFS_KIND_SELF, 0) |
 		       (words & ~(IFS_CALLER | IFS_REALTIME));
+	/* A whole branch may be gone, and then has nobody to stand for it. */
+	if (cgroup_is_descendant(watch->cgrp, culprit))
+		return sample->key;
+
 	if (!welcome && !table->heat)
 		table->heat = kcalloc(BIT(IFS_HEAT_BITS), sizeof(u64),
 				      GFP_KERNEL | __GFP_NOWARN);
@@ -311,7 +205,7 @@ static void ifs_rank_sample(const struct ifs_sample *sample,
 	}
 }
 
-/* A culprit that has been freed is left out, and its time shows as unknown. */
+/* A culprit that is freed and forgotten is left out, and its time shows as unknown. */
 void ifs_culprits_add(const struct ifs_sample *sample)
 {
 	struct ifs_sample called = *sample, rest = *sample;
@@ -433,12 +327,6 @@ static void ifs_culprits_update_later(struct ifs_culprits *culprits)
 	queue_work(system_unbound_wq, &ifs_released_work);
 }
 
-int ifs_culprits_alloc(struct ifs_watch *watch)
-{
-	return xa_insert(&ifs_cgroups, cgroup_id(watch->cgrp), watch->cgrp,
-			 GFP_KERNEL);
-}
-
 void ifs_culprits_offline(struct ifs_watch *watch)
 {
 	spin_lock(&ifs_watch_lock);
@@ -455,7 +343,7 @@ void ifs_culprits_free(struct ifs_watch *watch)
 
 	/* A failed mkdir must not wait for the mutex, and has no need to. */
 	if (!watch->cgrp->ifs->offline) {
-		xa_erase(&ifs_cgroups, cgroup_id(watch->cgrp));
+		ifs_names_remove(watch->cgrp);
 		return;
 	}
 
@@ -464,7 +352,8 @@ void ifs_culprits_free(struct ifs_watch *watch)
 	ifs_culprits_update(watch);
 	/* Samples may have this cgroup as their victim, or need its name. */
 	ifs_blame_drain();
-	xa_erase(&ifs_cgroups, cgroup_id(watch->cgrp));
+	ifs_names_remember(watch);
+	ifs_names_remove(watch->cgrp);
 
 	if (!watch->culprits)
 		return;
@@ -477,12 +366,15 @@ void ifs_culprits_free(struct ifs_watch *watch)
 	kfree(watch->culprits);
 }
 
-/* @path as seen from the namespace at @root, or NULL if it lies outside. */
+/*
+ * @path as seen from the namespace at @root, which is "" for the first one; or
+ * NULL if it lies outside.
+ */
 static const char *ifs_path_in_ns(const char *path, const char *root)
 {
 	size_t len = strlen(root);
 
-	if (len == 1)
+	if (len <= 1)
 		return path;
 	if (!path || strncmp(path, root, len))
 		return NULL;
@@ -494,7 +386,7 @@ static const char *ifs_path_in_ns(const char *path, const char *root)
 static void ifs_entry_show(struct seq_file *sf, const char *category,
 			   const struct ifs_entry *entry, const char *ns_root)
 {
-	const char *kind = ifs_kinds[ifs_key_kind(entry->key)].name;
+	const char *kind = ifs_kind_name(entry->key);
 	const char *name = entry->name;
 	u64 id = ifs_key_id(entry->key);
 	unsigned int i;
@@ -505,6 +397,15 @@ static void ifs_entry_show(struct seq_file *sf, const char *category,
 			kind = "hidden";
 			id = 0;
 		}
+	} else if (ifs_key_kind(entry->key) == IFS_KIND_LIMIT && name &&
+		   *name == '/') {
+		/* A path on v1 cannot be placed in a namespace's v2 tree. */
+		if (*ns_root && ifs_limit_on_v1(id))
+			name = kbasename(name);
+		else
+			name = ifs_path_in_ns(name, ns_root) ?: kbasename(name);
+		if (*name != '/')
+			id &= IFS_LIMIT_WHICH;
 	}
 
 	seq_printf(sf, "%s kind=%s entry=%llu id=%llu ns=%llu samples=%llu",
@@ -562,7 +463,9 @@ static void ifs_tables_show(struct seq_file *sf, struct cgroup_namespace *ns)
 	if (watch->armed)
 		ifs_culprits_settle(watch);
 
-	ns_root = ifs_cgroup_path(ns->root_cset->dfl_cgrp);
+	ns_root = ns == &init_cgroup_ns ?
+			  "" :
+			  ifs_cgroup_path(ns->root_cset->dfl_cgrp);
 	seq_printf(sf, "version 1\narmed %d\n", watch->armed);
 	for (i = 0; i < ARRAY_SIZE(ifs_first); i++) {
 		ifs_table_show(sf, watch, ifs_first[i], ns_root);

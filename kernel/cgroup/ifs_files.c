@@ -48,6 +48,9 @@ bool ifs_category_measured(enum ifs_category cat)
 		return IS_ENABLED(CONFIG_CGROUP_IFS_SMT) && sched_smt_active();
 	case IFS_STEAL:
 		return ifs_steal_measured();
+	case IFS_MEMSTALL:
+	case IFS_IOWAIT:
+		return IS_ENABLED(CONFIG_CGROUP_IFS_STALLS);
 	default:
 		return true;
 	}
@@ -129,8 +132,7 @@ static void ifs_stat_show_hist(struct seq_file *sf, const char *name,
 int ifs_stat_show(struct seq_file *sf, void *v)
 {
 	CLASS(ifs_op, op)(sf->private);
-	struct ifs_stats *stats __free(kfree) =
-		kmalloc(sizeof(*stats), GFP_KERNEL);
+	struct ifs_stats *stats __free(kfree) = ifs_stats_alloc(GFP_KERNEL);
 	unsigned int cat;
 
 	if (!stats)
@@ -193,8 +195,7 @@ static void ifs_raw_show_hist(struct seq_file *sf, const u64 *count)
 int ifs_raw_show(struct seq_file *sf, void *v)
 {
 	CLASS(ifs_op, op)(sf->private);
-	struct ifs_stats *stats __free(kfree) =
-		kmalloc(sizeof(*stats), GFP_KERNEL);
+	struct ifs_stats *stats __free(kfree) = ifs_stats_alloc(GFP_KERNEL);
 	unsigned int cat;
 
 	if (!stats)

@@ -28,7 +28,6 @@
 #include "ifs_watch.h"
 
 #define IFS_HISTORY_SIZE 256
-#define IFS_SHARES 8
 #define IFS_RIVAL_LOOKS 3
 /* Less than this of a turn stays with its task, which saves a sample. */
 #define IFS_LEAST_LOAN_NS (16 * NSEC_PER_USEC)
@@ -188,45 +187,17 @@ static u64 ifs_lent_part(struct ifs_history *h, unsigned int age, u64 ns)
 	return lent_ns ? mul_u64_u64_div_u64(ns, lent_ns, length) : 0;
 }
 
-/* A wait often spans many turns of few cgroups; this saves room on the ring. */
-struct ifs_shares {
-	struct task_struct *victim;
-	struct ifs_group *group;
-	u64 marks;
+/* @rival_key, unless it is 0, answers for the turns of @own_key. */
+struct ifs_split {
+	struct ifs_shares shares;
 	u64 own_key, rival_key;
-	unsigned int nr;
-	u64 key[IFS_SHARES];
-	u64 ns[IFS_SHARES];
 };
 
-static void ifs_shares_emit(struct ifs_shares *shares)
+static void ifs_split_add(struct ifs_split *split, u64 key, u64 ns)
 {
-	unsigned int i;
-
-	for (i = 0; i < shares->nr; i++)
-		ifs_emit(shares->victim, shares->group, IFS_RUNDELAY_SLOT,
-			 shares->key[i] | shares->marks, shares->ns[i], true);
-	shares->nr = 0;
-}
-
-static void ifs_shares_add(struct ifs_shares *shares, u64 key, u64 ns)
-{
-	unsigned int i;
-
-	if (key == shares->own_key)
-		key = shares->rival_key ?: key;
-	if (!ns || key == IFS_KEY_UNKNOWN)
-		return;
-	for (i = 0; i < shares->nr; i++) {
-		if (shares->key[i] == key) {
-			shares->ns[i] += ns;
-			return;
-		}
-	}
-	if (shares->nr == IFS_SHARES)
-		ifs_shares_emit(shares);
-	shares->key[shares->nr] = key;
-	shares->ns[shares->nr++] = ns;
+	if (key == split->own_key)
+		key = split->rival_key ?: key;
+	ifs_shares_add(&split->shares, key, ns);
 }
 
 /*
@@ -234,7 +205,7 @@ static void ifs_shares_add(struct ifs_shares *shares, u64 key, u64 ns)
  * lock. Each part is scaled by @times, in units of 2^-16. Returns how far it
  * got.
  */
-static u64 ifs_share_out(struct ifs_shares *shares, struct ifs_history *h,
+static u64 ifs_share_out(struct ifs_split *split, struct ifs_history *h,
 			 u64 from, u64 to, u64 times)
 {
 	unsigned int age;
@@ -248,11 +219,11 @@ static u64 ifs_share_out(struct ifs_shares *shares, struct ifs_history *h,
 		lent_ns = ifs_lent_part(h, age, ns);
 		if (lent_ns < IFS_LEAST_LOAN_NS)
 			lent_ns = 0;
-		ifs_shares_add(shares, ifs_turn(h, age)->lent_key, lent_ns);
-		ifs_shares_add(shares, ifs_turn(h, age)->key, ns - lent_ns);
+		ifs_split_add(split, ifs_turn(h, age)->lent_key, lent_ns);
+		ifs_split_add(split, ifs_turn(h, age)->key, ns - lent_ns);
 		to = start;
 	}
-	ifs_shares_emit(shares);
+	ifs_shares_emit(&split->shares);
 	return to;
 }
 
@@ -303,7 +274,7 @@ static noinline void ifs_split_wait(struct task_struct *p,
 				    struct ifs_group *group, int cpu, u64 from,
 				    u64 to)
 {
-	struct ifs_shares shares = { .victim = p, .group = group };
+	struct ifs_split split = { { p, group, IFS_RUNDELAY_SLOT } };
 	struct ifs_history *h = ifs_history_of(cpu);
 	u64 since = READ_ONCE(ifs_blame_since), known;
 
@@ -315,12 +286,12 @@ static noinline void ifs_split_wait(struct task_struct *p,
 			 to - from, true);
 		return;
 	}
-	shares.own_key = ifs_task_key(p);
-	shares.rival_key = ifs_rival_key(p, cpu, to);
-	known = ifs_share_out(&shares, h, from, to, BIT(16));
-	shares.marks = IFS_INFERRED;
+	split.own_key = ifs_task_key(p);
+	split.rival_key = ifs_rival_key(p, cpu, to);
+	known = ifs_share_out(&split, h, from, to, BIT(16));
+	split.shares.marks = IFS_INFERRED;
 	if (from < known && known < to)
-		ifs_share_out(&shares, h, known, to,
+		ifs_share_out(&split, h, known, to,
 			      mul_u64_u64_div_u64(known - from, BIT(16),
 						  to - known));
 }

@@ -11,7 +11,7 @@
  * Locking
  *
  * The wait is in the task, and is private to it until it first leaves its CPU.
- * Then it joins that CPU's list, for ifs_settle(), and stays until it ends. The
+ * Then it joins that CPU's list, which ifs_resource.c shares, and stays until it ends. The
  * list's lock protects @node and @paid, and keeps the task from exiting. It
  * nests in the run queue lock and in the contended lock's own wait_lock, and
  * only the record path runs under it. A wait that never leaves the CPU takes no
@@ -29,7 +29,8 @@ bool __cgroup_ifs_wait_begin(enum ifs_category cat, struct task_struct *owner)
 	struct ifs_stall *stall = &current->ifs.stall;
 
 	/* @cat is no constant here, so the build cannot check its slots. */
-	if (ifs_task_is_idle(current) || stall->start || !ifs_has_hist(cat))
+	if (ifs_task_is_idle(current) || stall->start || !ifs_has_hist(cat) ||
+	    IFS_SLOW_MASK & BIT(cat))
 		return false;
 	/* A preemption must not list half of it. */
 	guard(preempt)();
@@ -66,7 +67,15 @@ static void ifs_stall_pay(struct task_struct *p, u64 now, bool ended)
 	ifs_blame(p, group, stall->cat, stall->owner, ns);
 }
 
-static void ifs_stall_unlist(struct ifs_stall *stall)
+void ifs_stall_list(struct ifs_stalls *stalls, struct ifs_stall *stall)
+{
+	stall->listed = stalls;
+	raw_spin_lock(&stalls->lock);
+	list_add_tail(&stall->node, &stalls->list);
+	raw_spin_unlock(&stalls->lock);
+}
+
+void ifs_stall_unlist(struct ifs_stall *stall)
 {
 	if (!stall->listed)
 		return;
@@ -89,27 +98,34 @@ void __cgroup_ifs_wait_end(void)
 void ifs_stall_leave_cpu(struct ifs_stalls *stalls, struct task_struct *p)
 {
 	/* After an oops in the slow path, the wait has no end. */
-	if (unlikely(READ_ONCE(p->__state) == TASK_DEAD)) {
+	if (unlikely(READ_ONCE(p->__state) == TASK_DEAD))
 		ifs_stall_unlist(&p->ifs.stall);
-		return;
-	}
-	if (p->ifs.stall.listed)
-		return;
-	p->ifs.stall.listed = stalls;
-	raw_spin_lock(&stalls->lock);
-	list_add_tail(&p->ifs.stall.node, &stalls->list);
-	raw_spin_unlock(&stalls->lock);
+	else if (!p->ifs.stall.listed)
+		ifs_stall_list(stalls, &p->ifs.stall);
 }
 
 /* Needs the lock, or else RCU and is then only a hint. */
-static struct task_struct *ifs_first_due(struct ifs_stalls *stalls, u64 before)
+static struct ifs_stall *ifs_first_due(struct ifs_stalls *stalls, u64 before)
 {
-	struct task_struct *p = list_first_entry_or_null(
-		&stalls->list, struct task_struct, ifs.stall.node);
+	struct ifs_stall *stall =
+		list_first_entry_or_null(&stalls->list, struct ifs_stall, node);
 
 	/* Without the lock, the wait may be ending. */
-	return p && ifs_elapsed(data_race(p->ifs.stall.paid), before) ? p :
-									NULL;
+	return stall && ifs_elapsed(data_race(stall->paid), before) ? stall :
+								      NULL;
+}
+
+static void ifs_stall_pay_instalment(struct ifs_stall *stall, u64 now)
+{
+	if (IS_ENABLED(CONFIG_CGROUP_IFS_STALLS) &&
+	    IFS_SLOW_MASK & BIT(stall->cat))
+		ifs_resource_pay(container_of(stall, struct task_struct,
+					      ifs.resource.sleep),
+				 now);
+	else
+		ifs_stall_pay(container_of(stall, struct task_struct,
+					   ifs.stall),
+			      now, false);
 }
 
 /*
@@ -118,16 +134,19 @@ static struct task_struct *ifs_first_due(struct ifs_stalls *stalls, u64 before)
 bool ifs_stalls_settle(struct ifs_stalls *stalls, u64 before)
 {
 	unsigned int left = IFS_SETTLE_BATCH;
-	struct task_struct *p;
+	struct ifs_stall *stall;
 
 	scoped_guard(rcu) {
 		if (!ifs_first_due(stalls, before))
 			return false;
 	}
+
 	raw_spin_lock_irq(&stalls->lock);
-	while (left-- && (p = ifs_first_due(stalls, before))) {
-		ifs_stall_pay(p, max(local_clock(), before), false);
-		list_move_tail(&p->ifs.stall.node, &stalls->list);
+	while (left-- && (stall = ifs_first_due(stalls, before))) {
+		ifs_stall_pay_instalment(stall, max(local_clock(), before));
+		list_move_tail(&stall->node, &stalls->list);
+		if (!ifs_blame_has_room())
+			break;
 	}
 	raw_spin_unlock_irq(&stalls->lock);
 	return true;

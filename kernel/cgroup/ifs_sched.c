@@ -22,9 +22,10 @@
  * before it takes the other, but the task is on neither queue meanwhile, and
  * the scheduler orders the two critical sections.
  *
- * The one write outside that lock is a remote waker's, to @woken. The waker
+ * The only writes outside that lock are a remote waker's, to @woken and to
+ * @resource.woken_by. The waker
  * holds p->pi_lock and has seen the task leave its queue. The task may still be
- * on its CPU, so the switch-out must not touch @woken, and the enqueue must
+ * on its CPU, so the switch-out must touch neither, and the enqueue must
  * allow for a wake-up that is older than the sleep. The wake list orders the
  * write before that enqueue.
  */
@@ -186,6 +187,7 @@ void __cgroup_ifs_fork(struct task_struct *p)
 void __cgroup_ifs_wake_remote(struct task_struct *p, u64 now)
 {
 	p->ifs.woken = now;
+	p->ifs.resource.woken_by = ifs_completing();
 	ifs_note_waker(p);
 }
 
@@ -210,6 +212,7 @@ void __cgroup_ifs_enqueue(struct rq *rq, struct task_struct *p)
 		woken = max(p->ifs.woken, since);
 	else if (likely(state == IFS_TASK_SLEEPING))
 		ifs_note_waker(p);
+	ifs_resource_wake(p, p->ifs.woken, woken);
 	p->ifs.woken = woken;
 	ifs_begin_wait(rq, p, NULL, woken, now);
 	if (likely(state == IFS_TASK_SLEEPING))
@@ -295,10 +298,13 @@ void __cgroup_ifs_switch(struct rq *rq, struct task_struct *prev,
 	if (!task_on_rq_queued(prev) || prev->se.sched_delayed) {
 		prev->ifs.state = IFS_TASK_SLEEPING;
 		prev->ifs.since = now;
+		ifs_resource_leave_cpu(&rq->ifs.stalls, prev, true, now);
 	} else if (prev != rq->idle) {
 		ifs_begin_wait(rq, prev, next, now, now);
+		ifs_resource_leave_cpu(&rq->ifs.stalls, prev, false, now);
 	}
 
 	if (next->ifs.state == IFS_TASK_WAITING)
 		ifs_end_wait(rq, next, now);
+	ifs_resource_arrive(next);
 }

@@ -2,7 +2,7 @@
 /*
  * Waits in progress
  *
- * A task that gets no CPU, or no lock, has lost time before its wait ends. Each
+ * A task that gets no CPU, lock or disk has lost time before its wait ends. Each
  * run queue lists such tasks, and whoever is about to look at the totals first
  * pays an instalment on each wait that is old enough. The end of a wait pays
  * the rest, and counts one event of the full length.

@@ -32,11 +32,15 @@ NOKPROBE_SYMBOL(__cgroup_ifs_spin_begin);
 notrace void __cgroup_ifs_spin_end(u64 start)
 {
 	unsigned long flags;
+	u64 ns;
 
 	raw_local_irq_save(flags);
-	if (rcu_is_watching())
-		ifs_record(current, ifs_task_group(current), IFS_SPINLOCK,
-			   ifs_elapsed(start, ifs_task_clock()));
+	if (rcu_is_watching()) {
+		ns = ifs_elapsed(start, ifs_task_clock());
+		ifs_record(current, ifs_task_group(current), IFS_SPINLOCK, ns);
+		/* A spin is no part of the memstall that it may be in. */
+		current->ifs.resource.running += ns;
+	}
 	raw_local_irq_restore(flags);
 	current->ifs.spinning = false;
 }

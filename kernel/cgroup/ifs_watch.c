@@ -202,7 +202,7 @@ int ifs_watch_alloc(struct cgroup *cgrp)
 	memset64(watch->alarm_ns, U64_MAX, IFS_NR_CATEGORIES);
 
 	if (IS_ENABLED(CONFIG_CGROUP_IFS_CULPRITS) && group->parent &&
-	    ifs_culprits_alloc(watch))
+	    ifs_names_add(cgrp))
 		return -ENOMEM;
 
 	spin_lock(&ifs_watch_lock);

@@ -11,10 +11,14 @@
 
 #include "ifs.h"
 
-/* Bits of ifs_watch.flags, each set while the watch is on a lockless list. */
+/*
+ * Bits of ifs_watch.flags. The first two are set while the watch is on a lockless
+ * list, and the last once its cgroup may be blamed after it is gone.
+ */
 enum {
 	IFS_WATCH_HIT,
 	IFS_WATCH_DROPPED,
+	IFS_WATCH_REMEMBERED,
 };
 
 #define IFS_NR_PEERS 8
@@ -129,15 +133,25 @@ void ifs_blame_get(void);
 void ifs_blame_put(void);
 bool ifs_blame_drain(void);
 
-/* ifs_behalf.c, ifs_calls.c and ifs_history.c; likewise */
+/* ifs_behalf.c, ifs_calls.c, ifs_history.c and ifs_usage.c; likewise */
 int ifs_behalf_alloc(void);
 u64 ifs_calls_cover(struct ifs_watch *victim, u64 id, u64 ns);
 int ifs_history_alloc(void);
+int ifs_usage_alloc(void);
+
+/* ifs_names.c; all but the first two under ifs_blame_mutex */
+int ifs_names_add(struct cgroup *cgrp);
+void ifs_names_remove(struct cgroup *cgrp);
+void ifs_names_remember(struct ifs_watch *watch);
+struct cgroup *ifs_find_cgroup(u64 id);
+const char *ifs_cgroup_path(struct cgroup *cgrp);
+const char *ifs_kind_name(u64 key);
+bool ifs_limit_on_v1(u64 id);
+char *ifs_copy_name(u64 key);
 
 /* ifs_culprits.c; the first two under ifs_blame_mutex */
 void ifs_culprits_add(const struct ifs_sample *sample);
 void ifs_culprits_add_dropped(struct ifs_watch *victim);
-int ifs_culprits_alloc(struct ifs_watch *watch);
 void ifs_culprits_offline(struct ifs_watch *watch);
 void ifs_culprits_free(struct ifs_watch *watch);
 int ifs_culprits_open(struct kernfs_open_file *of);

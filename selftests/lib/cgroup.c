@@ -3,6 +3,7 @@
 #include <ftw.h>
 #include <glob.h>
 #include <mntent.h>
+#include <stdarg.h>
 #include <sys/stat.h>
 
 #include "selftest.h"
@@ -13,19 +14,44 @@ struct cgroup root_cgroup, top_cgroup;
 int cgroup_moves;
 
 static char mounts[HIERARCHIES][256];
-static bool root_had_cpu;
+/* A hybrid host may have these in v1, under a name of their own. */
+static struct controller {
+	const char *name, *v1_name;
+	char v1_mount[256];
+	bool root_had_it;
+} controllers[] = { { .name = "cpu" },
+		    { .name = "memory", .v1_name = "memory" },
+		    { .name = "io", .v1_name = "blkio" } };
 
-static bool delegates_cpu(const struct cgroup *cg)
+#define for_each_controller(c) \
+	for (c = controllers; c < controllers + ARRAY_SIZE(controllers); c++)
+
+static bool delegates(const struct cgroup *cg, const char *controller)
 {
-	char text[256];
+	char text[256], *rest = text, *word;
 
 	try_read(cg_file(cg, V2, "cgroup.subtree_control"), text, sizeof(text));
-	return strstr(text, "cpu ") || strstr(text, "cpu\n");
+	while ((word = strsep(&rest, "\n ")))
+		if (!strcmp(word, controller))
+			return true;
+	return false;
 }
+
+static int delegate(const struct cgroup *cg, char sign, const char *controller)
+{
+	char text[32];
+
+	snprintf(text, sizeof(text), "%c%s", sign, controller);
+	return try_write(cg_file(cg, V2, "cgroup.subtree_control"), text);
+}
+
+static int remove_dir(const char *path, const struct stat *st, int type,
+		      struct FTW *ftw);
 
 void cgroups_init(void)
 {
 	FILE *file = setmntent("/proc/self/mounts", "r");
+	struct controller *c;
 	struct mntent *mnt;
 	char name[32];
 
@@ -38,18 +64,34 @@ void cgroups_init(void)
 		if ((v1 || v2) && !mounted(v2 ? V2 : V1))
 			snprintf(mounts[v2 ? V2 : V1], sizeof(mounts[0]), "%s",
 				 mnt->mnt_dir);
+		for_each_controller(c)
+			if (c->v1_name && !strcmp(mnt->mnt_type, "cgroup") &&
+			    hasmntopt(mnt, c->v1_name))
+				snprintf(c->v1_mount, sizeof(c->v1_mount), "%s",
+					 mnt->mnt_dir);
 	}
 	endmntent(file);
 	snprintf(name, sizeof(name), "ifs_test.%d", getpid());
 	cg_name(&top_cgroup, &root_cgroup, name);
-	root_had_cpu = mounted(V2) && delegates_cpu(&root_cgroup);
+	for_each_controller(c)
+		c->root_had_it = mounted(V2) &&
+				 delegates(&root_cgroup, c->name);
 }
 
 void cgroups_restore(void)
 {
-	if (mounted(V2) && !root_had_cpu && delegates_cpu(&root_cgroup))
-		try_write(cg_file(&root_cgroup, V2, "cgroup.subtree_control"),
-			  "-cpu");
+	struct controller *c;
+	char path[PATH_MAX];
+
+	for_each_controller(c) {
+		snprintf(path, sizeof(path), "%s%s", c->v1_mount,
+			 top_cgroup.path);
+		if (*c->v1_mount)
+			nftw(path, remove_dir, 16, FTW_DEPTH | FTW_PHYS);
+		else if (mounted(V2) && !c->root_had_it &&
+			 delegates(&root_cgroup, c->name))
+			delegate(&root_cgroup, '-', c->name);
+	}
 }
 
 bool mounted(enum hierarchy hier)
@@ -274,18 +316,75 @@ s64 cg_id(const struct cgroup *cg)
 	return (s64)st.st_ino;
 }
 
-/* Gives @cg and its siblings the v2 cpu controller, from the root down. */
-static void enable_cpu(const struct cgroup *cg)
+/* Gives @cg and its siblings a v2 controller, from the root down. */
+static void enable(const struct cgroup *cg, const char *controller)
 {
-	while (!delegates_cpu(cg->parent)) {
+	while (!delegates(cg->parent, controller)) {
 		const struct cgroup *up = cg->parent;
 
-		while (up->parent && !delegates_cpu(up->parent))
+		while (up->parent && !delegates(up->parent, controller))
 			up = up->parent;
-		if (try_write(cg_file(up, V2, "cgroup.subtree_control"),
-			      "+cpu"))
-			skip("needs the cpu controller");
+		if (delegate(up, '+', controller))
+			skip("needs the cpu, memory and io controllers");
 	}
+}
+
+static const char *v1_mount(const char *controller)
+{
+	struct controller *c;
+
+	for_each_controller(c)
+		if (!strcmp(c->name, controller))
+			break;
+	return c->v1_mount;
+}
+
+bool on_v1(const char *controller)
+{
+	return *v1_mount(controller);
+}
+
+/* For "memory" or "io". On v1, the processes that @cg has now are moved. */
+void cg_control(const struct cgroup *cg, const char *controller)
+{
+	char path[PATH_MAX], text[TEXT_MAX], *rest = text, *pid;
+	int len;
+
+	if (!on_v1(controller)) {
+		enable(cg, controller);
+		return;
+	}
+	snprintf(path, sizeof(path), "%s%s/cgroup.procs", v1_mount(controller),
+		 cg->path);
+	for (len = (int)strlen(v1_mount(controller)) + 1; path[len]; len++) {
+		if (path[len] != '/')
+			continue;
+		path[len] = '\0';
+		mkdir(path, 0755);
+		path[len] = '/';
+	}
+	cg_read(cg, "cgroup.procs", text);
+	while ((pid = strsep(&rest, "\n")) && *pid)
+		require(!try_write(path, pid), "%s: %m", path);
+}
+
+/* Writes a file of that controller, and returns "/CGROUP/FILE" until the next call. */
+const char *cg_limit(const struct cgroup *cg, const char *controller,
+		     const char *file, const char *fmt, ...)
+{
+	static char name[512];
+	char path[PATH_MAX], text[128];
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(text, sizeof(text), fmt, args);
+	va_end(args);
+	cg_control(cg, controller);
+	snprintf(name, sizeof(name), "%s/%s", cg->path, file);
+	snprintf(path, sizeof(path), "%s%s",
+		 on_v1(controller) ? v1_mount(controller) : mounts[V2], name);
+	require(!try_write(path, text), "writing '%s' to %s: %m", text, path);
+	return name;
 }
 
 void cg_set_quota(struct cgroup *cg, s64 quota_ns, s64 period_ns)
@@ -297,7 +396,7 @@ void cg_set_quota(struct cgroup *cg, s64 quota_ns, s64 period_ns)
 		cg_set_number(cg, V1, "cpu.cfs_quota_us", quota_ns / US);
 		return;
 	}
-	enable_cpu(cg);
+	enable(cg, "cpu");
 	snprintf(text, sizeof(text), "%lld %lld", quota_ns / US,
 		 period_ns / US);
 	cg_set(cg, V2, "cpu.max", text);
@@ -310,7 +409,7 @@ void cg_set_weight(struct cgroup *cg, int weight)
 		cg_set_number(cg, V1, "cpu.shares", weight * 1024 / 100);
 		return;
 	}
-	enable_cpu(cg);
+	enable(cg, "cpu");
 	cg_set_number(cg, V2, "cpu.weight", weight);
 }
 

@@ -5,8 +5,9 @@
 #include "selftest.h"
 
 const char *const category_names[CATEGORIES] = {
-	"spinlock", "mutex",   "smt",	"rundelay", "wakelat", "throttle",
-	"softirq",  "hardirq", "sleep", "rwsem",    "steal",
+	"spinlock", "mutex",	"smt",	   "rundelay", "wakelat",
+	"throttle", "softirq",	"hardirq", "sleep",    "rwsem",
+	"steal",    "memstall", "iowait",
 };
 
 int category_find(const char *name)

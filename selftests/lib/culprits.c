@@ -2,16 +2,18 @@
 /* A strict reader of interference.culprits. */
 #include "selftest.h"
 
-static const int classes[] = { RUNDELAY, HARDIRQ, SOFTIRQ, MUTEX, RWSEM };
+static const int classes[] = { RUNDELAY, HARDIRQ,  SOFTIRQ, MUTEX,
+			       RWSEM,	 MEMSTALL, IOWAIT };
 
 static const char *const kinds[] = {
 	"cgroup", "self",   "kthread", "idle",	"hidden",
-	"irq",	  "vector", "softirq", "limit",
+	"irq",	  "vector", "softirq", "limit", "device",
 };
 
 static const char *const words[] = {
-	"via=net_rx ", "via=ksoftirqd ", "via=kworker ", "inferred=1 ",
-	"realtime=1 ", "background=1 ",	 "caller=1 ",
+	"via=net_rx ",	"via=ksoftirqd ", "via=kworker ", "via=writeback ",
+	"via=journal ", "via=kswapd ",	  "via=shared ",  "inferred=1 ",
+	"realtime=1 ",	"background=1 ",  "caller=1 ",
 };
 
 static void parse_totals(char *line, struct blame *blame)
@@ -135,6 +137,20 @@ s64 blame_marked(const struct blame *blame, const char *kind, const char *name,
 		    strstr(blame->culprits[i].words, word))
 			ns += blame->culprits[i].ns;
 	return ns;
+}
+
+/* Those entries have from @low to @high percent of the class. */
+void expect_blamed(const struct blame *blame, const char *kind,
+		   const char *name, const char *word, int low, int high)
+{
+	char label[300];
+
+	require(blame->total, "nothing was counted");
+	snprintf(label, sizeof(label), "percent blamed on %s %s%s", kind, word,
+		 name ?: "");
+	expect_count(label,
+		     blame_marked(blame, kind, name, word) * 100 / blame->total,
+		     low, high, blame->total / 100);
 }
 
 /*

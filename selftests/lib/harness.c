@@ -227,6 +227,7 @@ static void run_attempt(const struct test *test)
 	/* A delay is counted when it ends, and every worker has now run. */
 	attempt->stall_ns = stalled_ns();
 	module_restore();
+	storage_restore();
 	cpus_restore();
 	cg_remove(&top_cgroup);
 	cgroups_restore();

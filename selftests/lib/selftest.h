@@ -23,6 +23,8 @@ typedef long long s64;
 #define US 1000LL
 #define MS 1000000LL
 #define SEC 1000000000LL
+#define KB 1024LL
+#define MB (1024 * KB)
 #define NO_LIMIT LLONG_MAX
 #define NOBODY 65534
 #define TEXT_MAX 65536
@@ -162,6 +164,10 @@ void cg_wait_freed(const struct cgroup *cg);
 s64 cg_id(const struct cgroup *cg);
 void cg_set_quota(struct cgroup *cg, s64 quota_ns, s64 period_ns);
 void cg_set_weight(struct cgroup *cg, int weight);
+void cg_control(const struct cgroup *cg, const char *controller);
+const char *cg_limit(const struct cgroup *cg, const char *controller,
+		     const char *file, const char *fmt, ...);
+bool on_v1(const char *controller);
 s64 cg_throttled_ns(const struct cgroup *cg);
 s64 cg_throttled_count(const struct cgroup *cg);
 
@@ -179,6 +185,8 @@ enum category {
 	SLEEP,
 	RWSEM,
 	STEAL,
+	MEMSTALL,
+	IOWAIT,
 	CATEGORIES
 };
 
@@ -284,6 +292,29 @@ void take_cpu(int cpu);
 s64 contend(struct worker *holder, const char *hold, struct worker *waiter,
 	    const char *lock);
 
+/* storage.c */
+
+/* It serves one request at a time, in a fixed time. */
+struct disk {
+	char path[64];
+	char number[16];
+};
+
+void storage_restore(void);
+struct disk disk_new(s64 service_ns);
+struct disk disk_polled(s64 service_ns);
+struct disk disk_stacked(const struct disk *below);
+void disk_mount(const struct disk *disk, const char *type);
+void disk_swap_on(const struct disk *disk);
+void set_vm(const char *name, s64 value);
+int disk_open(const char *path, int flags);
+void read_range(int fd, s64 from, s64 bytes, s64 each);
+void job_read_direct(struct worker *self);
+struct worker *disk_hog(const struct cgroup *cg, const struct disk *disk);
+void run_job(struct worker *w, void (*job)(struct worker *self), s64 ns,
+	     const char *path);
+s64 time_asleep(const struct worker *w, const struct counters *counters);
+
 /* culprits.c */
 
 #define CULPRITS_MAX 32
@@ -311,5 +342,7 @@ const struct culprit *blame_find(const struct blame *blame, const char *kind,
 
 s64 blame_marked(const struct blame *blame, const char *kind, const char *name,
 		 const char *word);
+void expect_blamed(const struct blame *blame, const char *kind,
+		   const char *name, const char *word, int low, int high);
 
 #endif /* IFS_SELFTEST_H */

@@ -107,6 +107,9 @@ int inject_wait(struct inject_job *job);
 int inject_locks_init(void);
 void inject_locks_exit(void);
 
+/* memory.c */
+int inject_huge_pages(struct inject_job *job);
+
 /* sched.c */
 int inject_drowse(struct inject_job *job);
 

@@ -18,14 +18,23 @@ static const struct command {
 	const char *name;
 	int (*once)(struct inject_job *job);
 } commands[] = {
-	{ "hardirq", inject_hardirq }, { "irq", inject_irq },
-	{ "timer", inject_timer },     { "call", inject_call },
-	{ "softirq", inject_softirq }, { "ksoftirqd", inject_ksoftirqd },
-	{ "work", inject_work },       { "stray_work", inject_stray_work },
-	{ "ambush", inject_ambush },   { "storm", inject_storm },
-	{ "calm", inject_calm },       { "hold", inject_hold },
-	{ "wait", inject_wait },       { "drowse", inject_drowse },
-	{ "steal", inject_steal },     { "steal_rate", inject_steal_rate },
+	{ "hardirq", inject_hardirq },
+	{ "irq", inject_irq },
+	{ "timer", inject_timer },
+	{ "call", inject_call },
+	{ "softirq", inject_softirq },
+	{ "ksoftirqd", inject_ksoftirqd },
+	{ "work", inject_work },
+	{ "stray_work", inject_stray_work },
+	{ "ambush", inject_ambush },
+	{ "storm", inject_storm },
+	{ "calm", inject_calm },
+	{ "hold", inject_hold },
+	{ "wait", inject_wait },
+	{ "drowse", inject_drowse },
+	{ "huge_pages", inject_huge_pages },
+	{ "steal", inject_steal },
+	{ "steal_rate", inject_steal_rate },
 };
 
 static const struct argument {

@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Who made a task stall for memory
+ *
+ * First comes the limit: a memory cgroup's, or the node's. Reclaim names it. For
+ * a page that was evicted some time ago it is inferred, as the nearest limit that
+ * is full or has lately been reclaimed for.
+ *
+ * Then who grew under that limit. Growth harms only once something must go to
+ * make room, so it is noted where a task reclaims or wakes kswapd, and not where
+ * it is charged. That costs a page fault nothing, and leaves out a cgroup that is
+ * only large. A task that is reading back what it lost does not grow: that
+ * weighs less, and for its own stalls nothing.
+ *
+ * Others answer in full once they have displaced an eighth of what the victim
+ * holds. The rest, and the victim's own growth, stays with the limit.
+ */
+#include <linux/memcontrol.h>
+#include <linux/mm.h>
+
+#include "ifs_resource.h"
+
+#define IFS_GROWTH_GRAIN_NS NSEC_PER_SEC
+/* For how long another cgroup's growth counts; and the victim's own, or regrowth. */
+#define IFS_GROWTH_NS (600 * NSEC_PER_SEC)
+#define IFS_RECENT_NS (30 * NSEC_PER_SEC)
+#define IFS_REGROWTH_PART 4
+#define IFS_HARMFUL_PART 8
+/* One charge can take several reclaims, with no refault between them. */
+#define IFS_THRASH_RECLAIMS 4
+
+static u64 ifs_growth_id(enum ifs_usage_kind kind, struct mem_cgroup *memcg)
+{
+	return ifs_usage_id(kind, memcg ? cgroup_id(memcg->css.cgroup) : 0);
+}
+
+static u64 ifs_ago(u64 ns)
+{
+	return ifs_elapsed(ns, local_clock());
+}
+
+void __cgroup_ifs_folio_added(struct address_space *mapping, bool refault)
+{
+	current->ifs.resource.refaults = refault ? IFS_THRASH_RECLAIMS : 0;
+	if (ifs_blame_active())
+		ifs_use_mapping(mapping);
+}
+
+/*
+ * A folio has no mark for every refault, so the task's last one stands for it.
+ * The marks that there are cover a folio that another task is reading.
+ */
+bool __cgroup_ifs_folio_wait_begin(struct folio *folio)
+{
+	if (folio_test_uptodate(folio) ||
+	    !(current->ifs.resource.refaults || folio_test_workingset(folio) ||
+	      folio_test_active(folio) || folio_test_swapcache(folio)))
+		return false;
+	return __cgroup_ifs_memstall_begin(IFS_MEMSTALL_EVICTED, NULL);
+}
+
+static void ifs_note_growth(struct mem_cgroup *memcg, u64 via,
+			    unsigned long pages)
+{
+	struct ifs_resource *res = &current->ifs.resource;
+	bool again = res->refaults || (res->flags & IFS_IN_MEMSTALL &&
+				       res->reason == IFS_MEMSTALL_EVICTED);
+
+	if (!in_task() || current->flags & PF_KTHREAD)
+		return;
+
+	res->refaults -= !!res->refaults;
+	ifs_usage_note(ifs_growth_id(again ? IFS_USAGE_REGROWTH :
+					     IFS_USAGE_GROWTH,
+				     memcg),
+		       ifs_user_key() | via | IFS_INFERRED,
+		       again ? DIV_ROUND_UP(pages, IFS_REGROWTH_PART) : pages,
+		       IFS_GROWTH_GRAIN_NS);
+}
+
+/* A charge that found nothing to reclaim still went through, or will. */
+void __cgroup_ifs_reclaimed(struct mem_cgroup *memcg, unsigned long pages)
+{
+	ifs_note_growth(memcg, 0, pages ?: 1);
+}
+
+/* kswapd will free at least what lies between the two marks. */
+void __cgroup_ifs_kswapd_wanted(struct zone *zone)
+{
+	ifs_note_growth(NULL, IFS_VIA_KSWAPD,
+			high_wmark_pages(zone) - low_wmark_pages(zone));
+}
+
+void __cgroup_ifs_kswapd_begin(void)
+{
+	u64 from = ifs_ago(IFS_GROWTH_GRAIN_NS), key = IFS_KEY_UNKNOWN;
+
+	if (ifs_blame_active())
+		key = ifs_usage_draw(ifs_growth_id(IFS_USAGE_GROWTH, NULL), from) ?:
+			      ifs_usage_draw(ifs_growth_id(IFS_USAGE_REGROWTH,
+							   NULL),
+					     from);
+	ifs_work_for(key ? (key & ~IFS_VIA_MASK) | IFS_VIA_KSWAPD : key);
+}
+
+static unsigned long ifs_limit_pages(struct mem_cgroup *memcg)
+{
+	return min(READ_ONCE(memcg->memory.max), READ_ONCE(memcg->memory.high));
+}
+
+static bool ifs_is_full(struct mem_cgroup *memcg)
+{
+	unsigned long limit = ifs_limit_pages(memcg);
+
+	return page_counter_read(&memcg->memory) >= limit - limit / 16;
+}
+
+static bool ifs_was_reclaimed(struct mem_cgroup *memcg)
+{
+	struct ifs_usage_query query = { ifs_growth_id(IFS_USAGE_GROWTH, memcg),
+					 ifs_ago(IFS_GROWTH_NS), 1 };
+
+	return ifs_usage_total(&query);
+}
+
+/* The limit at or above @memcg that most likely took its pages; NULL for the node. */
+static struct mem_cgroup *ifs_find_evictor(struct mem_cgroup *memcg)
+{
+	struct mem_cgroup *reclaimed = NULL;
+	unsigned int levels = IFS_LIMIT_LEVELS;
+
+	for (; memcg && levels--; memcg = parent_mem_cgroup(memcg)) {
+		if (ifs_limit_pages(memcg) == PAGE_COUNTER_MAX)
+			continue;
+		if (ifs_is_full(memcg))
+			return memcg;
+		if (!reclaimed && ifs_was_reclaimed(memcg))
+			reclaimed = memcg;
+	}
+	return reclaimed;
+}
+
+/* Of the victim in @own, and of a limit that it ran into. */
+static u64 ifs_memory_limit_key(struct ifs_resource *res,
+				struct mem_cgroup *own,
+				struct mem_cgroup *memcg, unsigned long size)
+{
+	u64 marks = res->memcg || res->reason == IFS_MEMSTALL_NODE ?
+			    0 :
+			    IFS_INFERRED;
+	bool high = res->reason == IFS_MEMSTALL_HIGH;
+
+	if (!own ||
+	    (own != memcg && page_counter_read(&own->memory) < size / 2))
+		marks |= IFS_VIA_SHARED;
+	if (!memcg)
+		return ifs_key(IFS_KIND_LIMIT, IFS_LIMIT_NODE) | marks;
+
+	if (!res->memcg)
+		high = READ_ONCE(memcg->memory.high) <
+		       READ_ONCE(memcg->memory.max);
+	return ifs_key(IFS_KIND_LIMIT,
+		       ifs_limit_id(high ? IFS_LIMIT_MEMORY_HIGH :
+					   IFS_LIMIT_MEMORY_MAX,
+				    &memcg->css)) |
+	       marks;
+}
+
+/* The victim is in the stall, whose caller keeps its @memcg alive. */
+void ifs_blame_memory(struct ifs_shares *shares, u64 ns)
+{
+	struct ifs_resource *res = &shares->victim->ifs.resource;
+	struct mem_cgroup *own = mem_cgroup_disabled() ?
+					 NULL :
+					 mem_cgroup_from_task(shares->victim);
+	struct mem_cgroup *memcg = res->memcg;
+	struct ifs_usage_query growth, regrowth;
+	u64 grown, regrown, size, whole, others_ns, regrown_ns;
+
+	if (res->reason == IFS_MEMSTALL_COMPACTION) {
+		ifs_shares_add(shares,
+			       ifs_key(IFS_KIND_LIMIT, IFS_LIMIT_FRAGMENTATION),
+			       ns);
+		return;
+	}
+	if (own && mem_cgroup_is_root(own))
+		own = NULL;
+	if (!memcg && res->reason != IFS_MEMSTALL_NODE)
+		memcg = ifs_find_evictor(own);
+	/* What else has a penalty is memory.swap.high. */
+	if (!memcg && own && res->reason == IFS_MEMSTALL_HIGH) {
+		ifs_shares_add(
+			shares,
+			ifs_key(IFS_KIND_LIMIT,
+				ifs_limit_id(IFS_LIMIT_SWAP_HIGH, &own->css)) |
+				IFS_INFERRED,
+			ns);
+		return;
+	}
+	size = min(memcg ? ifs_limit_pages(memcg) : ULONG_MAX,
+		   totalram_pages());
+
+	growth = (struct ifs_usage_query){
+		.id = ifs_growth_id(IFS_USAGE_GROWTH, memcg),
+		.from = ifs_ago(IFS_GROWTH_NS),
+		.enough = size,
+		.own_id = ifs_key_id(ifs_cgroup_key(shares->victim)),
+		.own_from = ifs_ago(IFS_RECENT_NS),
+		.own_key = ifs_memory_limit_key(res, own, memcg, size),
+	};
+	regrowth = growth;
+	regrowth.id = ifs_growth_id(IFS_USAGE_REGROWTH, memcg);
+	regrowth.from = growth.own_from;
+	regrowth.own_from = U64_MAX;
+
+	grown = ifs_usage_total(&growth);
+	regrown = ifs_usage_total(&regrowth);
+	/* The root's pages are not counted, so a victim there is taken to be small. */
+	whole = (own ? page_counter_read(&own->memory) :
+		       size / IFS_HARMFUL_PART) /
+		IFS_HARMFUL_PART;
+	whole = max(grown + regrown, whole + 1);
+
+	others_ns = mul_u64_u64_div_u64(ns - ns / IFS_NAMING_PART,
+					grown + regrown, whole);
+	regrown_ns = regrown ? mul_u64_u64_div_u64(others_ns, regrown,
+						   grown + regrown) :
+			       0;
+	ifs_shares_add(shares, growth.own_key, ns - others_ns);
+	ifs_usage_share(&growth, grown, others_ns - regrown_ns, shares);
+	ifs_usage_share(&regrowth, regrown, regrown_ns, shares);
+}

@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Time spent waiting for memory and for disks: memstall and iowait
+ *
+ * A memstall is what lies between two hooks, of which the outermost pair wins.
+ * It may run, sleep and wait for a CPU, and is paid for piece by piece: on a CPU
+ * by ifs_task_clock(), less its spins, and asleep up to the wake-up. So it holds
+ * no time that is stolen.
+ *
+ * iowait is one uninterruptible sleep outside a memstall, for I/O or in a
+ * journal. io_uring claims to wait for I/O whatever it waits for, and AIO never
+ * does. So an interruptible sleep is doubtful: it counts only if it is a disk's completion
+ * that ends it, and from when that request was made. It has no instalments.
+ *
+ * Kernel threads have neither. They wait for those whom they work for.
+ *
+ * Locking
+ *
+ * While the task is on a CPU, its state is its own, with interrupts off where
+ * the scheduler's hooks could come between. While it sleeps, the state passes to
+ * whoever holds the lock of the list that it is on, and then to the enqueue,
+ * which takes it off that list. ifs_lock.c describes the lists.
+ */
+#include "ifs_resource.h"
+
+/* A slow disk may serve nobody between two instalments, and still be busy. */
+#define IFS_PATIENCE_NS NSEC_PER_SEC
+
+/* By CPU alone: one for each cgroup as well would cost more than the totals. */
+static DEFINE_PER_CPU(struct ifs_stride, ifs_resource_stride);
+
+static void ifs_start_event(struct ifs_resource *res, u64 now)
+{
+	res->ns = 0;
+	res->blamed_ns = 0;
+	res->blamed_at = now;
+}
+
+/* Splits @ns among those whom the disk served. False if that is better put off. */
+static bool ifs_blame_disk(struct ifs_shares *shares, u64 ns, bool ended)
+{
+	struct ifs_resource *res = &shares->victim->ifs.resource;
+	struct ifs_usage_query served = {
+		.id = ifs_usage_id(IFS_USAGE_DISK, res->disk),
+		.from = res->blamed_at,
+		.enough = U64_MAX,
+	};
+	u64 total, device_ns;
+
+	if (res->sleep.owner || !res->disk) {
+		ifs_shares_add(shares, res->sleep.owner, ns);
+		return true;
+	}
+
+	total = ifs_usage_total(&served);
+	if (!total && !ended && res->ns - res->blamed_ns < IFS_PATIENCE_NS)
+		return false;
+
+	device_ns = total ? ns / IFS_NAMING_PART : ns;
+	ifs_shares_add(shares, ifs_key(IFS_KIND_DEVICE, res->disk), device_ns);
+	ifs_usage_share(&served, total, ns - device_ns, shares);
+	return true;
+}
+
+static noinline bool ifs_blame_sample(struct task_struct *p,
+				      enum ifs_category cat, u64 ns,
+				      bool sampled, bool ended)
+{
+	struct ifs_shares shares = { p, ifs_task_group(p), ifs_table_slot(cat),
+				     sampled };
+
+	if (cat == IFS_MEMSTALL)
+		ifs_blame_memory(&shares, ns);
+	else if (!ifs_blame_disk(&shares, ns, ended))
+		return false;
+	ifs_shares_emit(&shares);
+	return true;
+}
+
+static __always_inline void ifs_blame_event(struct task_struct *p,
+					    enum ifs_category cat, u64 now,
+					    bool ended)
+{
+	struct ifs_resource *res = &p->ifs.resource;
+	u64 ns = res->ns - res->blamed_ns;
+	bool sampled;
+
+	if (ifs_group_blamed(ifs_task_group(p))) {
+		/* What came before anybody wanted culprits is not theirs to explain. */
+		ns = min(ns, ifs_elapsed(READ_ONCE(ifs_blame_since), now));
+		sampled = ns < IFS_QUANTUM_NS;
+		if (sampled)
+			ns = ifs_advance(this_cpu_ptr(&ifs_resource_stride),
+					 ns);
+		if (ns && !ifs_blame_sample(p, cat, ns, sampled, ended))
+			return;
+	}
+	res->blamed_ns = res->ns;
+	res->blamed_at = now;
+}
+
+static __always_inline void
+ifs_pay_piece(struct task_struct *p, enum ifs_category cat, u64 ns, bool ended)
+{
+	p->ifs.resource.ns += ns;
+	ifs_pay(p, cat, ns, p->ifs.resource.ns, ended);
+}
+
+static void ifs_pay_running(struct task_struct *p, bool ended)
+{
+	ifs_pay_piece(p, IFS_MEMSTALL,
+		      ifs_elapsed(p->ifs.resource.running, ifs_task_clock()),
+		      ended);
+}
+
+static __always_inline void
+ifs_pay_sleep(struct task_struct *p, enum ifs_category cat, u64 now, bool ended)
+{
+	struct ifs_stall *sleep = &p->ifs.resource.sleep;
+	u64 ns = ifs_elapsed(sleep->paid, now);
+
+	WRITE_ONCE(sleep->paid, sleep->paid + ns);
+	ifs_pay_piece(p, cat, ns, ended);
+}
+
+bool __cgroup_ifs_memstall_begin(enum ifs_memstall reason,
+				 struct mem_cgroup *memcg)
+{
+	struct ifs_resource *res = &current->ifs.resource;
+
+	if (current->flags & PF_KTHREAD || res->flags & IFS_IN_MEMSTALL)
+		return false;
+
+	guard(irqsave)();
+	ifs_start_event(res, 0);
+	res->reason = reason;
+	res->memcg = memcg;
+	res->running = ifs_task_clock();
+	res->flags |= IFS_IN_MEMSTALL;
+	return true;
+}
+
+void __cgroup_ifs_memstall_end(void)
+{
+	guard(irqsave)();
+	ifs_pay_running(current, true);
+	ifs_blame_event(current, IFS_MEMSTALL, local_clock(), true);
+	current->ifs.resource.flags &= ~IFS_IN_MEMSTALL;
+}
+
+/* @p is the current task, and is being switched out. */
+void __ifs_resource_leave_cpu(struct ifs_stalls *stalls, struct task_struct *p,
+			      bool asleep, u64 now)
+{
+	struct ifs_resource *res = &p->ifs.resource;
+	bool memstall = res->flags & IFS_IN_MEMSTALL;
+
+	if (memstall)
+		ifs_pay_running(p, false);
+	/* After an oops, a stall has no end. */
+	if (!asleep || p->flags & PF_KTHREAD ||
+	    READ_ONCE(p->__state) == TASK_DEAD)
+		return;
+
+	/* The state itself may already be the waker's. */
+	res->doubtful = !memstall && !p->sched_contributes_to_load;
+	if (!memstall) {
+		if (!p->in_iowait &&
+		    !(res->flags &
+		      (res->doubtful ? IFS_SUBMITTED : IFS_IN_JOURNAL)))
+			return;
+		ifs_start_event(res, now);
+		res->sleep.owner = ifs_blame_active() ? ifs_io_limit(p) :
+							IFS_KEY_UNKNOWN;
+	}
+	res->sleep.start = now ?: 1;
+	res->sleep.cat = memstall ? IFS_MEMSTALL : IFS_IOWAIT;
+	WRITE_ONCE(res->sleep.paid, now);
+	if (!res->doubtful)
+		ifs_stall_list(stalls, &res->sleep);
+}
+
+/* Pays an instalment, under the lock of the list that @p is on. */
+void ifs_resource_pay(struct task_struct *p, u64 now)
+{
+	struct ifs_stall *sleep = &p->ifs.resource.sleep;
+
+	if (sleep->cat == IFS_MEMSTALL) {
+		ifs_pay_sleep(p, IFS_MEMSTALL, now, false);
+		ifs_blame_event(p, IFS_MEMSTALL, now, false);
+		return;
+	}
+	if (ifs_blame_active())
+		sleep->owner = ifs_io_limit(p);
+	ifs_pay_sleep(p, IFS_IOWAIT, now, false);
+	ifs_blame_event(p, IFS_IOWAIT, now, false);
+}
+
+/* Unless the wake-up is @remote, the caller is the waker. */
+void __ifs_resource_wake(struct task_struct *p, bool remote, u64 now)
+{
+	struct ifs_resource *res = &p->ifs.resource;
+	struct ifs_served served = remote ? res->woken_by : ifs_completing();
+	dev_t disk = served.disk;
+
+	ifs_stall_unlist(&res->sleep);
+	res->sleep.start = 0;
+	/* With a deep queue, it may wait again without submitting anything. */
+	if (!res->doubtful || !disk)
+		res->flags &= ~IFS_SUBMITTED;
+
+	if (res->sleep.cat == IFS_MEMSTALL) {
+		ifs_pay_sleep(p, IFS_MEMSTALL, now, false);
+	} else if (disk || !res->doubtful) {
+		res->disk = disk ?: res->disk;
+		/* A thread that reaps the requests of others was idle before this one. */
+		if (res->doubtful && served.made > res->sleep.paid)
+			res->sleep.paid = res->blamed_at = served.made;
+		ifs_pay_sleep(p, IFS_IOWAIT, now, true);
+		ifs_blame_event(p, IFS_IOWAIT, now, true);
+	}
+}

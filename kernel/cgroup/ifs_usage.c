@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Who has lately used a resource: a disk, a journal, or memory under a limit
+ *
+ * Each resource has a ring of its latest uses. Those within one grain of time
+ * share an entry, which keeps their whole weight and one of their keys, drawn by
+ * weight. So a ring covers a known time, however busy the resource.
+ *
+ * Any CPU writes any ring, without a lock or an atomic operation. A race loses a
+ * use, or gives it to another user or resource. The rings hold only keys and
+ * numbers, so they are safe to get wrong. The rings are a fixed pool, in which a
+ * new resource takes the place of one that has long been idle.
+ */
+#include <linux/slab.h>
+
+#include "ifs_resource.h"
+
+#define IFS_USAGE_BITS 9
+#define IFS_USAGE_PROBES 4
+#define IFS_USES 64
+
+/* @weight was used until @end, which is 0 in an entry that has none. */
+struct ifs_use {
+	u64 end;
+	u64 key;
+	u64 weight;
+};
+
+/* The entry @last was @opened then. */
+struct ifs_usage {
+	u64 id;
+	u64 opened;
+	unsigned int last;
+	struct ifs_use use[IFS_USES];
+};
+
+/* Allocated when first wanted and never freed, so a late writer is safe. */
+static struct ifs_usage *ifs_usages __read_mostly;
+
+/* The ring of @id, or else the one that it would take over; NULL if there is no pool. */
+static struct ifs_usage *ifs_usage_slot(u64 id)
+{
+	struct ifs_usage *pool = READ_ONCE(ifs_usages), *stalest, *ring;
+	unsigned int i;
+
+	if (!pool)
+		return NULL;
+
+	stalest = &pool[hash_64(id, IFS_USAGE_BITS)];
+	for (ring = stalest, i = 0; i < IFS_USAGE_PROBES; ring++, i++) {
+		if (READ_ONCE(ring->id) == id)
+			return ring;
+		if (READ_ONCE(ring->opened) < READ_ONCE(stalest->opened))
+			stalest = ring;
+	}
+	return stalest;
+}
+
+static struct ifs_use *ifs_use_at(struct ifs_usage *ring, unsigned int index)
+{
+	return &ring->use[index % IFS_USES];
+}
+
+void ifs_usage_note(u64 id, u64 key, u64 weight, u64 grain_ns)
+{
+	struct ifs_usage *ring = ifs_usage_slot(id);
+	u64 now = local_clock(), before = 0;
+	unsigned int last;
+	struct ifs_use *use;
+
+	if (!ring || !weight)
+		return;
+
+	last = READ_ONCE(ring->last);
+	if (unlikely(READ_ONCE(ring->id) != id)) {
+		/* No walk goes back past an empty entry. */
+		WRITE_ONCE(ifs_use_at(ring, last)->end, 0);
+		WRITE_ONCE(ring->opened, 0);
+		WRITE_ONCE(ring->id, id);
+	}
+	if (ifs_elapsed(READ_ONCE(ring->opened), now) < grain_ns) {
+		before = READ_ONCE(ifs_use_at(ring, last)->weight);
+	} else {
+		WRITE_ONCE(ring->opened, now);
+		WRITE_ONCE(ring->last, ++last);
+	}
+
+	use = ifs_use_at(ring, last);
+	if (!before || ifs_draw(now, before + weight) < weight)
+		WRITE_ONCE(use->key, key);
+	WRITE_ONCE(use->weight, before + weight);
+	WRITE_ONCE(use->end, now);
+}
+
+/* Goes back through the uses that a query takes, until @left is spent. */
+struct ifs_usage_walk {
+	const struct ifs_usage_query *query;
+	struct ifs_usage *ring;
+	unsigned int last, age;
+	u64 left;
+	u64 key, weight;
+};
+
+static struct ifs_usage_walk ifs_walk_start(const struct ifs_usage_query *query,
+					    u64 most)
+{
+	struct ifs_usage *ring = ifs_usage_slot(query->id);
+
+	if (!ring || READ_ONCE(ring->id) != query->id)
+		return (struct ifs_usage_walk){};
+	return (struct ifs_usage_walk){ query, ring, READ_ONCE(ring->last), 0,
+					most };
+}
+
+static bool ifs_walk_next(struct ifs_usage_walk *walk)
+{
+	const struct ifs_usage_query *query = walk->query;
+
+	while (walk->left && walk->age < IFS_USES) {
+		struct ifs_use *use =
+			ifs_use_at(walk->ring, walk->last - walk->age++);
+		u64 end = READ_ONCE(use->end);
+
+		if (!end || end < query->from)
+			break;
+		walk->key = READ_ONCE(use->key);
+		if (query->own_id && ifs_key_id(walk->key) == query->own_id) {
+			if (end < query->own_from)
+				continue;
+			walk->key = query->own_key;
+		}
+		walk->weight = min_t(u64, READ_ONCE(use->weight), walk->left);
+		walk->left -= walk->weight;
+		return true;
+	}
+	return false;
+}
+
+u64 ifs_usage_total(const struct ifs_usage_query *query)
+{
+	struct ifs_usage_walk walk = ifs_walk_start(query, query->enough);
+	u64 total = 0;
+
+	while (ifs_walk_next(&walk))
+		total += walk.weight;
+	return total;
+}
+
+/* Splits @ns by weight. @total is what ifs_usage_total() found a moment ago. */
+void ifs_usage_share(const struct ifs_usage_query *query, u64 total, u64 ns,
+		     struct ifs_shares *shares)
+{
+	struct ifs_usage_walk walk = ifs_walk_start(query, total);
+
+	while (ifs_walk_next(&walk))
+		ifs_shares_add(shares, walk.key,
+			       mul_u64_u64_div_u64(ns, walk.weight, total));
+}
+
+/* One of the users since @from, drawn by weight; or 0. */
+u64 ifs_usage_draw(u64 id, u64 from)
+{
+	struct ifs_usage_query query = { id, from, U64_MAX };
+	struct ifs_usage_walk walk = ifs_walk_start(
+		&query, ifs_draw(from, ifs_usage_total(&query)) + 1);
+
+	while (ifs_walk_next(&walk))
+		;
+	return walk.key;
+}
+
+/*
+ * The key of the caller, a user task, for a use whose effect may outlast its
+ * cgroup. That cgroup's name will be kept when it is freed.
+ */
+u64 ifs_user_key(void)
+{
+	struct ifs_watch *watch;
+
+	guard(rcu)();
+	watch = ifs_task_group(current)->watch;
+	if (!test_bit(IFS_WATCH_REMEMBERED, &watch->flags))
+		set_bit(IFS_WATCH_REMEMBERED, &watch->flags);
+	return ifs_cgroup_key(current);
+}
+
+int ifs_usage_alloc(void)
+{
+	struct ifs_usage *pool;
+
+	if (ifs_usages)
+		return 0;
+
+	pool = kvcalloc(BIT(IFS_USAGE_BITS) + IFS_USAGE_PROBES, sizeof(*pool),
+			GFP_KERNEL);
+	/* Pairs with the dependent loads through ifs_usage_slot(). */
+	smp_store_release(&ifs_usages, pool);
+	return pool ? 0 : -ENOMEM;
+}
