@@ -65,7 +65,7 @@ NATIVE_INCLUDES := $(shell $(CLANG) -v -fsyntax-only -x c /dev/null 2>&1 | \
 BPF_CFLAGS := -target bpf -mcpu=v3 -O2 -g -Wall -Wextra -Wno-unused-parameter \
 	-I. $(addprefix -idirafter ,$(NATIVE_INCLUDES))
 
-$(B)/skeletons/%.skel.h: ebpf/progs/%.bpf.c $(wildcard ebpf/progs/*.h)
+$(B)/skeletons/%.skel.h: bpf_progs/%.bpf.c $(wildcard bpf_progs/*.h)
 	@mkdir -p $(@D)
 	@echo "  BPF     $<" >&2
 	$(Q)$(CLANG) $(BPF_CFLAGS) $(WERROR) -c -o $(@D)/$*.debug.o $<

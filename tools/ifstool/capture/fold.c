@@ -89,20 +89,20 @@ static int fold_one(struct cgroup_states *all, struct cgroup_state *state)
 	return 1;
 }
 
-static uint64_t stolen_ns(const struct cgroup_state *state)
+static uint64_t lost_ns(const struct cgroup_state *state)
 {
 	uint64_t ns = 0;
 
-	snapshot_stolen(&state->cg.sum, &ns);
+	snapshot_lost(&state->cg.sum, &ns);
 	return ns;
 }
 
-/* The gone before the live, then the least stolen from, then the newest. */
+/* The gone before the live, then those that lost least, then the newest. */
 static int first_to_fold(const void *left, const void *right)
 {
 	const struct cgroup_state *a = *(struct cgroup_state *const *)left;
 	const struct cgroup_state *b = *(struct cgroup_state *const *)right;
-	uint64_t a_ns = stolen_ns(a), b_ns = stolen_ns(b);
+	uint64_t a_ns = lost_ns(a), b_ns = lost_ns(b);
 
 	if (!a->last != !b->last)
 		return a->last ? 1 : -1;

@@ -5,7 +5,6 @@
 #include "cgroup/settings.h"
 #include "util/parse.h"
 
-#define NO_FILE "none"
 #define PERIOD_FILE "cpu.cfs_period_us"
 
 /* Before Linux 6.12 nothing shows that the queues of these are managed. */
@@ -51,7 +50,7 @@ const char *settings_quota_file(const struct host *host, const char *path)
 		       NULL;
 }
 
-static struct phrase key_of(const char *path, const char *file)
+struct phrase settings_key(const char *path, const char *file)
 {
 	return phrase(META_SETTING "%s/%s", path + !path[1], file);
 }
@@ -72,23 +71,24 @@ void settings_record_cpu(struct meta *meta, const struct host *host,
 	};
 
 	if (!mount->dir ||
-	    (!again && meta_find(meta, key_of(path, files[0][0]).s)))
+	    (!again && meta_find(meta, settings_key(path, files[0][0]).s)))
 		return;
 	meta_text(meta, dialect->mount_key, mount->dir + strlen(host->sysroot));
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
-		struct phrase key = key_of(path, files[i][0]),
+		struct phrase key = settings_key(path, files[i][0]),
 			      line = read_cpu_file(host, path, files[i][0]);
 
 		if (!i || (*line.s && strcmp(line.s, files[i][1]) != 0) ||
 		    meta_find(meta, key.s))
-			meta_text(meta, key.s, *line.s ? line.s : NO_FILE);
+			meta_text(meta, key.s,
+				  *line.s ? line.s : SETTING_NO_FILE);
 	}
 }
 
 static const char *recorded(const struct meta *meta, const char *path,
 			    const char *file)
 {
-	return meta_get(meta, key_of(path, file).s) ?: "";
+	return meta_get(meta, settings_key(path, file).s) ?: "";
 }
 
 struct cpu_settings settings_cpu(const struct meta *meta, const char *path)

@@ -24,6 +24,11 @@ struct cpu_settings {
 	uint64_t quota_us, period_us; /* a quota of 0 is none */
 };
 
+#define SETTING_NO_FILE "none"
+
+/* The key under which a cgroup's file is recorded. */
+struct phrase settings_key(const char *path, const char *file);
+
 /* Every @path here starts with a slash. */
 
 /* The directory of @path on @hier; "" if that is not mounted. */
@@ -38,6 +43,65 @@ void settings_record_cpu(struct meta *meta, const struct host *host,
 
 /* @meta may be NULL. */
 struct cpu_settings settings_cpu(const struct meta *meta, const char *path);
+
+/* Those of the memory or the io controller, which is HIER_MEMORY or HIER_BLKIO. */
+void settings_record(struct meta *meta, const struct host *host,
+		     enum hier controller, const char *path, bool again);
+
+/* Where that controller is mounted, or NULL if it is not known. */
+const char *settings_mount(const struct meta *meta, enum hier controller,
+			   bool *on_v1);
+
+/* What a file held, with a semicolon between lines; NULL if it is absent or unknown. */
+const char *settings_file(const struct meta *meta, const char *path,
+			  const char *file);
+
+#define NO_MEMORY_LIMIT UINT64_MAX
+
+/* In bytes. */
+struct memory_settings {
+	bool known; /* the controller reaches this cgroup, and the rest was recorded */
+	uint64_t max, high, with_swap; /* or NO_MEMORY_LIMIT */
+	uint64_t low, usage, anonymous;
+};
+
+struct memory_settings settings_memory(const struct meta *meta,
+				       const char *path);
+/* The value of the limit in @file, or NO_MEMORY_LIMIT. */
+uint64_t memory_limit_in(const struct memory_settings *settings,
+			 const char *file);
+/* The same as they are now. */
+struct memory_settings settings_memory_now(const struct host *host,
+					   const char *path);
+
+/* The limits on I/O, in the order of io.max. */
+enum io_limit {
+	IO_READ_BYTES,
+	IO_WRITE_BYTES,
+	IO_READS,
+	IO_WRITES,
+	NR_IO_LIMITS
+};
+
+extern const struct io_limit_names {
+	const char *key, *v1_file, *property, *v1_property;
+} io_limit_names[NR_IO_LIMITS];
+
+#define IO_SETTINGS_MAX 8
+
+/* A limit that is set, on the disk "254:0". */
+struct io_setting {
+	struct short_text disk;
+	enum io_limit which;
+	uint64_t value;
+};
+
+/* Fills @found, and returns how many; or -ENOENT if the controller is not known to reach it. */
+int settings_io(const struct meta *meta, const char *path,
+		struct io_setting found[IO_SETTINGS_MAX]);
+
+/* Notes the name of the disk "254:0". */
+void settings_record_disk(struct meta *meta, const char *number);
 
 #define IRQ_AFFINITY_FILE "/proc/irq/%" PRIu64 "/smp_affinity_list"
 #define IRQ_MANAGED "managed"

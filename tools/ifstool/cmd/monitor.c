@@ -81,7 +81,7 @@ static int note_gaps(const struct recorder *rec, struct meta *closing)
 {
 	const struct ticker *ticker = &rec->feed.ticker;
 	uint64_t skipped = sampler_skipped(rec->feed.sampler),
-		 lost = snapshot_lost(&rec->sum);
+		 lost = snapshot_missed(&rec->sum);
 	size_t named = 0, gone = 0;
 
 	if (ticker->signal && rec->feed.duration_ns < UNTIL_STOPPED_NS) {

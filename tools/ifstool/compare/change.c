@@ -101,15 +101,15 @@ static double ratio_of(double base, double curr)
 	return base == curr ? 1 : curr / base;
 }
 
-/* Stolen time pools parts whose edges may differ from each other, on both sides alike. */
+/* A sum pools parts whose edges may differ from each other, on both sides alike. */
 static bool same_edges(const struct series *base, const struct series *curr)
 {
-	if (!base->is_stolen)
+	if (!base->sum_of)
 		return hist_same_edges(&base->hist, &curr->hist);
 	for (size_t i = 0; i < base->timeline->nr_series; i++) {
 		const struct series *part = base->timeline->series[i];
 		const struct series *twin =
-			part->in_stolen ?
+			part->part_of & base->sum_of ?
 				timeline_find(curr->timeline, part->name) :
 				NULL;
 
@@ -151,12 +151,13 @@ static bool always_measured(const struct subject *subject, const char *part)
 	return true;
 }
 
-static bool same_stolen_parts(const struct subject *subject)
+static bool same_parts(const struct subject *subject, const struct series *sum)
 {
 	const struct series *s;
 
 	for (size_t at = 0; (s = subject_next_series(subject, &at));)
-		if (s->in_stolen && !always_measured(subject, s->name))
+		if (s->part_of & sum->sum_of &&
+		    !always_measured(subject, s->name))
 			return false;
 	return true;
 }
@@ -187,8 +188,8 @@ static void fill_change(struct change *change, const struct comparison *cmp)
 	if (isnan(change->floor.lo))
 		change->floor =
 			(struct interval){ change->ratio, change->ratio };
-	change->unlike_parts = change->series->is_stolen ?
-				       !same_stolen_parts(subject) :
+	change->unlike_parts = change->series->sum_of ?
+				       !same_parts(subject, change->series) :
 				       !same_unit(subject, change->series);
 	if (change->unlike_parts)
 		change->ratio = NAN;
@@ -332,7 +333,7 @@ static size_t busier_details(const struct series *s)
 bool compare_is_shown(const struct subject *subject, const struct series *s)
 {
 	if (!s->is_detail)
-		return true;
+		return s->is_total || !(s->sum_of & CATEGORY_STALL);
 	for (int side = 0; side < NR_SIDES; side++) {
 		const struct series *own =
 			subject_series(subject, side, s->name);

@@ -99,7 +99,8 @@ static bool is_known(const char *metric)
 	snprintf(series, sizeof(series), "%.*s", (int)len, metric);
 	if (!metric[len] ||
 	    (category_find(series) < 0 && strcasecmp(series, "any") != 0 &&
-	     strcasecmp(series, TIMELINE_STOLEN) != 0))
+	     strcasecmp(series, TIMELINE_STOLEN) != 0 &&
+	     strcasecmp(series, TIMELINE_LOST) != 0))
 		return false;
 	for (enum measure measure = 0; measure < MEASURE_LEVEL; measure++)
 		if (!strcasecmp(metric + len + 1, measure_name(measure)))

@@ -4,22 +4,22 @@
 #include "compare/result.h"
 #include "model/category.h"
 
-#define NOTABLE_SHARE 0.05 /* of stolen time, for a part's change to be told */
+#define NOTABLE_SHARE 0.05 /* of the total, for a part's change to be told */
 
 static struct phrase *next_line(struct headline *headline)
 {
 	return &headline->line[headline->nr_lines++];
 }
 
-/* Stolen time; without it, the first time that is a loss, or else a tail. */
+/* The total; without it, the first time that is a loss, or else a tail. */
 static const struct change *lead_change(const struct comparison *cmp)
 {
 	static const enum measure choices[] = { MEASURE_TIME, MEASURE_P999 };
-	const struct change *stolen =
-		compare_find(cmp, TIMELINE_STOLEN, MEASURE_TIME);
+	const struct change *total =
+		compare_find(cmp, cmp->subject->total, MEASURE_TIME);
 
-	if (stolen)
-		return stolen;
+	if (total)
+		return total;
 	for (size_t c = 0; c < ARRAY_SIZE(choices); c++)
 		for (size_t i = 0; i < cmp->nr_changes; i++)
 			if (cmp->changes[i].measure == choices[c])
@@ -29,7 +29,10 @@ static const struct change *lead_change(const struct comparison *cmp)
 
 static const char *lead_name(const struct change *lead)
 {
-	return lead->series->is_stolen ? "Stolen time" : lead->name;
+	if (!lead->series->is_total)
+		return lead->name;
+	return lead->series->sum_of & CATEGORY_STALL ? "Lost time" :
+						       "Stolen time";
 }
 
 static struct phrase amount(const struct comparison *cmp,
@@ -53,14 +56,14 @@ static double weigh(const struct change *change, const int *weight)
 	return sum;
 }
 
-/* The part of stolen time with the largest weighted sum of sides, if above @least. */
+/* The part of the total with the largest weighted sum of sides, if above @least. */
 static const struct change *largest_part(const struct comparison *cmp,
 					 const int *weight, double least)
 {
 	const struct change *best = NULL;
 
 	array_for_each(change, cmp->changes, cmp->nr_changes) {
-		if (change->series->in_stolen &&
+		if (change->series->in_total &&
 		    change->measure == MEASURE_TIME &&
 		    weigh(change, weight) > least) {
 			best = change;
@@ -94,13 +97,13 @@ static void tell_longest(struct headline *headline,
 	static const char *const bounds[] = { [BOUND_EXACT] = "",
 					      [BOUND_AT_MOST] = "up to ",
 					      [BOUND_AT_LEAST] = "at least " };
-	bool parts_only = compare_find(cmp, TIMELINE_STOLEN, MEASURE_TIME);
+	bool parts_only = compare_find(cmp, cmp->subject->total, MEASURE_TIME);
 	const struct change *worst = NULL;
 	struct short_text length;
 
 	array_for_each(change, cmp->changes, cmp->nr_changes)
 		if (change->measure == MEASURE_MAX &&
-		    (change->series->in_stolen || !parts_only) &&
+		    (change->series->in_total || !parts_only) &&
 		    change->side[side].value >
 			    (worst ? worst->side[side].value : 0))
 			worst = change;
@@ -174,14 +177,15 @@ static void tell_one_side(struct headline *headline,
 	const struct change *part = largest_part(cmp, weight, 0);
 	struct phrase *line;
 
-	if (!lead->series->is_stolen)
+	if (!lead->series->is_total)
 		phrase_add(&headline->text, "%s is %s", lead->name,
 			   amount(cmp, lead, side).s);
 	else if (!lead->series->total)
 		phrase_add(&headline->text, "No time was stolen");
 	else
-		phrase_add(&headline->text, "%s stolen in %s: %s",
+		phrase_add(&headline->text, "%s %s in %s: %s",
 			   text_duration(lead->series->total).s,
+			   lead->series->name,
 			   text_duration(lead->series->timeline->duration_ns).s,
 			   amount(cmp, lead, side).s);
 	if (part) {
@@ -315,7 +319,7 @@ void headline_write(struct headline *headline, const struct comparison *cmp)
 	else
 		tell_one_side(headline, cmp, lead,
 			      sides[SIDE_BASE].pooled ? SIDE_BASE : SIDE_CURR);
-	if (!lead || !lead->series->is_stolen)
+	if (!lead || !lead->series->is_total)
 		return;
 	tell_blind_spots(headline, cmp);
 	tell_unknown(headline, cmp);

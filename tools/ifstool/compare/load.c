@@ -29,6 +29,7 @@ struct loader {
 	struct reason *why;
 	struct run_files files[NR_SIDES];
 	enum pass pass;
+	const char *total; /* stays as the ranking had it */
 	struct name_map names; /* of struct name_index, while ranking */
 	size_t subject_cap;
 	int nr_captures, nr_probes;
@@ -67,13 +68,14 @@ static int index_subject(struct loader *loader, size_t at)
 	return -ENOMEM;
 }
 
-static uint64_t stolen_ns(const struct subject *subject)
+static uint64_t lost_ns(const struct subject *subject)
 {
 	uint64_t ns = 0;
 
 	for (int side = 0; side < NR_SIDES; side++) {
 		const struct series *s =
-			subject_series(subject, side, TIMELINE_STOLEN);
+			subject_series(subject, side, TIMELINE_LOST) ?:
+				subject_series(subject, side, TIMELINE_STOLEN);
 
 		ns += s ? s->total : 0;
 	}
@@ -81,10 +83,10 @@ static uint64_t stolen_ns(const struct subject *subject)
 }
 
 /* An ancestor has its descendants' time, and so comes before them. */
-static int most_stolen_first(const void *left, const void *right)
+static int most_lost_first(const void *left, const void *right)
 {
 	const struct subject *a = left, *b = right;
-	uint64_t a_ns = stolen_ns(a), b_ns = stolen_ns(b);
+	uint64_t a_ns = lost_ns(a), b_ns = lost_ns(b);
 
 	if (a_ns != b_ns)
 		return a_ns < b_ns ? 1 : -1;
@@ -99,7 +101,7 @@ static int fold_subjects(struct loader *loader)
 	name_map_clear(&loader->names, free);
 
 	qsort(all->subjects, all->nr_subjects, sizeof(*all->subjects),
-	      most_stolen_first);
+	      most_lost_first);
 	for (; all->nr_subjects > MAX_SUBJECTS - MAX_SUBJECTS / 4;
 	     loader->folded++)
 		subject_clear(&all->subjects[--all->nr_subjects]);
@@ -170,7 +172,7 @@ static void note_lower_bounds(struct loader *loader, const struct run_set *set,
 	for (size_t i = 0; i < run->nr_series; i++) {
 		const struct series *s = run->series[i], *known;
 
-		if (!s->at_least || s->is_stolen)
+		if (!s->at_least || s->sum_of)
 			continue;
 		known = set->pooled ? timeline_find(set->pooled, s->name) :
 				      NULL;
@@ -301,6 +303,9 @@ static int read_all(struct loader *loader, enum pass pass)
 			err = read_file(loader);
 		}
 	}
+	if (pass != PASS_DETAIL)
+		loader->total = runs_choose_total(loader->all);
+	runs_set_total(loader->all, loader->total);
 	return err;
 }
 

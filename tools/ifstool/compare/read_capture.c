@@ -53,7 +53,7 @@ static int record_category(struct gathered *g, const struct snapshot *delta,
 	if (!s)
 		return -errno;
 	s->about = categories[cat].help;
-	s->in_stolen = category_is(cat, CATEGORY_STOLEN);
+	s->part_of = categories[cat].flags & CATEGORY_LOST;
 	s->at_least |= snapshot_at_least(delta, cat);
 	series_add_time(s, stat->total_ns);
 	if (g->times_only)
@@ -69,18 +69,19 @@ static int record_category(struct gathered *g, const struct snapshot *delta,
 	return err;
 }
 
-static int record_stolen(struct timeline *tl, const struct snapshot *delta)
+static int record_sum(struct timeline *tl, const struct snapshot *delta,
+		      const char *name, unsigned int parts)
 {
 	struct series *s;
 	uint64_t ns;
 
-	if (!snapshot_stolen(delta, &ns))
+	if (!snapshot_sum(delta, parts, &ns))
 		return 0;
-	s = timeline_series(tl, TIMELINE_STOLEN, SERIES_LATENCY);
+	s = timeline_series(tl, name, SERIES_LATENCY);
 	if (!s)
 		return -errno;
-	s->is_stolen = true;
-	s->at_least |= snapshot_stolen_at_least(delta);
+	s->sum_of = parts;
+	s->at_least |= snapshot_sum_at_least(delta, parts);
 	series_add_time(s, ns);
 	return 0;
 }
@@ -161,6 +162,7 @@ static int record_extras(struct timeline *tl, const struct snapshot *delta)
 static int record_step(struct gathered *g, const struct snapshot *delta)
 {
 	struct timeline *tl = g->tl;
+	uint64_t stalled_ns;
 	int err;
 
 	if (!tl->nr_steps)
@@ -168,8 +170,10 @@ static int record_step(struct gathered *g, const struct snapshot *delta)
 	timeline_step(tl, tl->duration_ns, tl->duration_ns + delta->span_ns);
 	tl->resets += delta->resets;
 	tl->cpu_ns += delta->has_cpu ? delta->cpu_ns : 0;
-	g->lost_events += snapshot_lost(delta);
-	err = record_stolen(tl, delta);
+	g->lost_events += snapshot_missed(delta);
+	err = record_sum(tl, delta, TIMELINE_STOLEN, CATEGORY_STOLEN);
+	if (!err && snapshot_sum(delta, CATEGORY_STALL, &stalled_ns))
+		err = record_sum(tl, delta, TIMELINE_LOST, CATEGORY_LOST);
 	for_each_category(cat)
 		if (!err && delta->cat[cat].present)
 			err = record_category(g, delta, cat);
@@ -282,7 +286,7 @@ static int hand_over(const struct capture_input *reading,
 	const struct capture *capture = &reading->feed.capture;
 	const struct run_reader *reader = reading->reader;
 	struct timeline *tl = g->tl;
-	int err = timeline_pool_stolen(tl) ?: timeline_roll_up(tl);
+	int err = timeline_pool_sums(tl) ?: timeline_roll_up(tl);
 
 	tl->has_clock = true;
 	tl->has_date = !capture->undated;

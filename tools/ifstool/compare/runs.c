@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "compare/runs.h"
 
+/* The share of lost time from which stalls for memory and disks matter. */
+#define NOTABLE_STALLS 0.1
+
 void run_set_clear(struct run_set *set)
 {
 	for (size_t i = 0; i < set->nr_runs; i++)
@@ -112,15 +115,56 @@ double subject_rate(const struct subject *subject, int side, const char *name)
 		    series_rate(subject_series(subject, side, name));
 }
 
-double subject_stolen_rate(const struct subject *subject, int side)
+const char *runs_choose_total(const struct all_runs *all)
 {
-	return subject_rate(subject, side, TIMELINE_STOLEN);
+	double lost = 0, stolen = 0;
+
+	array_for_each(subject, all->subjects, all->nr_subjects) {
+		for (int side = 0; side < NR_SIDES; side++) {
+			double rate = subject_rate(subject, side,
+						   TIMELINE_LOST),
+			       part = subject_rate(subject, side,
+						   TIMELINE_STOLEN);
+
+			if (isnan(rate) && !isnan(part))
+				return TIMELINE_STOLEN;
+			lost += fmax(rate, 0);
+			stolen += fmax(part, 0);
+		}
+	}
+	return lost - stolen > NOTABLE_STALLS * lost ? TIMELINE_LOST :
+						       TIMELINE_STOLEN;
+}
+
+static void mark_total(struct timeline *tl, const char *total)
+{
+	const struct series *sum = timeline_find(tl, total);
+
+	array_for_each(s, tl->series, tl->nr_series) {
+		(*s)->is_total = sum && *s == sum;
+		(*s)->in_total = sum && (*s)->part_of & sum->sum_of;
+	}
+}
+
+void runs_set_total(struct all_runs *all, const char *total)
+{
+	array_for_each(subject, all->subjects, all->nr_subjects) {
+		subject->total = total;
+		array_for_each(set, subject->side, NR_SIDES)
+			if (set->pooled)
+				mark_total(set->pooled, total);
+	}
+}
+
+double subject_total_rate(const struct subject *subject, int side)
+{
+	return subject_rate(subject, side, subject->total);
 }
 
 double subject_worst_rate(const struct subject *subject)
 {
-	return fmax(fmax(subject_stolen_rate(subject, SIDE_BASE),
-			 subject_stolen_rate(subject, SIDE_CURR)),
+	return fmax(fmax(subject_total_rate(subject, SIDE_BASE),
+			 subject_total_rate(subject, SIDE_CURR)),
 		    0);
 }
 

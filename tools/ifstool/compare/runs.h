@@ -26,7 +26,8 @@ struct run_set {
 struct subject {
 	char *name;
 	struct run_set side[NR_SIDES];
-	double own_rate; /* ranks it: stolen ns/s that no other subject explains */
+	const char *total; /* TIMELINE_STOLEN or TIMELINE_LOST */
+	double own_rate; /* ranks it: ns/s of that which no other subject explains */
 };
 
 struct all_runs {
@@ -45,6 +46,10 @@ void runs_free(struct all_runs *all);
 void runs_note(struct all_runs *all, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
+/* The sum to lead with: lost time where stalls matter, and else stolen time. */
+const char *runs_choose_total(const struct all_runs *all);
+void runs_set_total(struct all_runs *all, const char *total);
+
 /* Pool @run and, with @keep, list it. Takes @run over even on failure. */
 int run_set_add(struct run_set *set, struct timeline *run, bool keep);
 void run_set_clear(struct run_set *set);
@@ -59,7 +64,7 @@ const struct series *subject_next_series(const struct subject *subject,
 					 size_t *at);
 /* A series' rate: the mean of the runs' own, where they are listed. NaN if unknown. */
 double subject_rate(const struct subject *subject, int side, const char *name);
-double subject_stolen_rate(const struct subject *subject, int side);
+double subject_total_rate(const struct subject *subject, int side);
 
 /* The higher of the two sides; 0 if unknown. */
 double subject_worst_rate(const struct subject *subject);

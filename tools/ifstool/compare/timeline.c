@@ -486,21 +486,29 @@ static int pool_events(struct series *into, const struct series *s)
 	return into->hist.len > TIMELINE_MAX_BINS ? -E2BIG : 0;
 }
 
-int timeline_pool_stolen(struct timeline *tl)
+static int pool_parts(struct series *sum)
 {
-	struct series *stolen = lookup(tl, NULL, TIMELINE_STOLEN);
+	const struct timeline *tl = sum->timeline;
 	int err = 0;
 
-	if (!stolen)
-		return 0;
 	/* The events of only some parts would pass for those of the whole. */
-	for (size_t i = 0; i < tl->nr_series; i++)
-		if (tl->series[i]->in_stolen && !tl->series[i]->has_events)
+	array_for_each(s, tl->series, tl->nr_series)
+		if ((*s)->part_of & sum->sum_of && !(*s)->has_events)
 			return 0;
-	stolen->has_events = true;
-	for (size_t i = 0; !err && i < tl->nr_series; i++)
-		if (tl->series[i]->in_stolen)
-			err = pool_events(stolen, tl->series[i]);
+	sum->has_events = true;
+	array_for_each(s, tl->series, tl->nr_series)
+		if (!err && (*s)->part_of & sum->sum_of)
+			err = pool_events(sum, *s);
+	return err;
+}
+
+int timeline_pool_sums(struct timeline *tl)
+{
+	int err = 0;
+
+	array_for_each(s, tl->series, tl->nr_series)
+		if (!err && (*s)->sum_of)
+			err = pool_parts(*s);
 	return err;
 }
 
@@ -520,8 +528,8 @@ static int append_totals(struct series *into, const struct series *s)
 	into->about = s->about;
 	into->has_events |= s->has_events;
 	into->at_least |= s->at_least;
-	into->in_stolen = s->in_stolen;
-	into->is_stolen = s->is_stolen;
+	into->part_of = s->part_of;
+	into->sum_of = s->sum_of;
 	into->is_detail = s->is_detail;
 	into->is_sampling = s->is_sampling;
 	if (s->max_ns > into->max_ns)

@@ -23,7 +23,8 @@
 #define TIMELINE_MAX_ROWS 512 /* in one heatmap */
 #define TIMELINE_MAX_CULPRITS 32 /* a series; the least become "other" */
 #define TIMELINE_MAX_SETTINGS 256
-#define TIMELINE_STOLEN "stolen" /* name of the series that is_stolen */
+#define TIMELINE_STOLEN "stolen" /* the two series that are sums */
+#define TIMELINE_LOST "lost"
 #define TIMELINE_OTHER "other" /* the culprits that are not named */
 
 enum series_kind {
@@ -57,12 +58,14 @@ struct series {
 	const char *unit; /* of a gauge; a string constant */
 	const char *about; /* what one event is; a string constant */
 	bool has_events; /* has a histogram, even an empty one */
-	bool in_stolen;
-	bool is_stolen; /* the sum of the series that are in_stolen */
+	unsigned int part_of, sum_of; /* CATEGORY_STOLEN and CATEGORY_STALL */
 	bool is_detail; /* one of many, such as one CPU: only the busiest are shown */
 	bool at_least; /* the source gave only a lower bound of it */
 	bool is_sampling; /* its time is the probe's own, not a loss */
 	uint64_t max_ns; /* the exact longest event; 0 leaves it to the bins */
+
+	/* The sum that the report leads with, and its parts: see runs_set_total(). */
+	bool is_total, in_total;
 
 	uint64_t total; /* ns, or events of SERIES_COUNT */
 	uint64_t events;
@@ -162,8 +165,8 @@ struct event_length {
 struct event_length series_quantile(const struct series *s,
 				    unsigned int permille);
 
-/* Once the last step is in, give the stolen series the events of its parts. */
-int timeline_pool_stolen(struct timeline *tl);
+/* Once the last step is in, give each sum the events of its parts. */
+int timeline_pool_sums(struct timeline *tl);
 /* Pool @run into @tl, after what is there. Returns 0, -ENOMEM or -E2BIG. */
 int timeline_append(struct timeline *tl, const struct timeline *run);
 /* Merge neighbouring columns. */

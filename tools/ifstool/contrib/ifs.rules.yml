@@ -14,6 +14,12 @@ groups:
           sum without (category) (cgroup_category:ifs_lost_seconds:rate2m{
             category=~"spinlock|rundelay|throttle|softirq|hardirq"})
 
+      # Nor do these two overlap them, or each other.
+      - record: cgroup:ifs_lost_seconds:rate2m
+        expr: >-
+          sum without (category) (cgroup_category:ifs_lost_seconds:rate2m{
+            category=~"spinlock|rundelay|throttle|softirq|hardirq|memstall|iowait"})
+
       - record: cgroup:ifs_interrupt_seconds:rate2m
         expr: >-
           sum without (category) (cgroup_category:ifs_lost_seconds:rate2m{
@@ -66,7 +72,8 @@ groups:
       - alert: IfsNoisyNeighbour
         expr: >-
           sum without (category, kind, via, inferred) (rate(ifs_culprit_seconds_total{
-            kind="cgroup", via!="quota", caller="", background=""}[2m])) > 0.1
+            kind="cgroup", category!~"memstall|iowait", via!="quota",
+            caller="", background=""}[2m])) > 0.1
         for: 1m
         labels:
           severity: warning
@@ -119,6 +126,51 @@ groups:
           description: >-
             The victim is throttled for {{ $value | humanizeDuration }} a second on its account.
             Give the sibling a CPU limit of its own.
+
+      # A database waits for its own I/O however healthy, so a neighbour needs a fifth.
+      - alert: IfsDiskNeighbour
+        expr: >-
+          sum without (kind, via, inferred) (rate(ifs_culprit_seconds_total{
+            kind="cgroup", category="iowait", background=""}[2m])) > 0.1
+          >= ignoring (culprit, culprit_container, culprit_pod, culprit_namespace) group_left ()
+            0.2 * cgroup_category:ifs_lost_seconds:rate2m{category="iowait"}
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.culprit }} keeps the disk of {{ $labels.cgroup }} busy on {{ $labels.instance }}"
+          description: >-
+            The victim waits {{ $value | humanizeDuration }} a second behind this neighbour.
+            Cap the neighbour's I/O, or separate their disks.
+
+      - alert: IfsMemoryNeighbour
+        expr: >-
+          sum without (kind, via, inferred) (rate(ifs_culprit_seconds_total{
+            kind="cgroup", category="memstall", background=""}[2m])) > 0.1
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.culprit }} takes memory from {{ $labels.cgroup }} on {{ $labels.instance }}"
+          description: >-
+            The victim stalls for {{ $value | humanizeDuration }} a second on its account.
+            Limit the neighbour's memory, or protect the victim's.
+
+      # A limit that others fill is their doing, and the alert above names them.
+      - alert: IfsLimitTooTight
+        expr: >-
+          sum without (kind, via, inferred) (rate(ifs_culprit_seconds_total{
+            kind="limit", category=~"memstall|iowait", background=""}[2m])) > 0.1
+          >= ignoring (culprit, culprit_container, culprit_pod, culprit_namespace) group_left ()
+            0.5 * cgroup_category:ifs_lost_seconds:rate2m
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.culprit }} holds back {{ $labels.cgroup }} on {{ $labels.instance }}"
+          description: >-
+            It stalls at that limit for {{ $value | humanizeDuration }} a second.
+            'ifstool explain' says what to raise.
 
       - alert: IfsSeriesDropped
         expr: ifs_export_dropped_series > 0

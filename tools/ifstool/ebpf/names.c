@@ -17,34 +17,36 @@ int culprit_names_root(struct culprit_names *names,
 	return names->top_path ? 0 : -ENOMEM;
 }
 
-/* Builds the path from its end, out of the names that the programs noted. */
-static int build_path(struct culprit_names *names, const struct tracer *tracer,
-		      uint64_t id, char **path)
+/*
+ * Builds the path below @top from its end, out of the names that the programs noted
+ * for @family. A @top of 0 is the real root. -EXDEV: it is not below that.
+ */
+static int build_path(const struct tracer *tracer, uint64_t family, uint64_t id,
+		      uint64_t top, struct path *path)
 {
-	struct tracer_name *name = &names->latest;
-	char below[PATH_MAX], *start = below + sizeof(below) - 1;
+	char *end = path->s + sizeof(path->s) - 1, *start = end;
+	struct tracer_name name;
 
-	*start = '\0';
-	for (; id != names->top_id; id = name->parent_id) {
+	*end = '\0';
+	for (; id != top; id = name.parent_id) {
 		size_t len;
 
 		if (!id)
-			return 0;
-		if (!tracer_name(tracer, WHO(TRACER_CGROUP, id), name))
+			return -EXDEV;
+		if (!tracer_name(tracer, family | id, &name))
 			return -ENOENT;
-		len = strnlen(name->text, sizeof(name->text));
+		len = name.parent_id ? strnlen(name.text, sizeof(name.text)) :
+				       0;
 		/* A path that is too long gives way to an ancestor's. */
-		if (len >= (size_t)(start - below))
-			start = below + sizeof(below) - 1;
+		if (len >= (size_t)(start - path->s))
+			start = end;
 		if (!len)
 			continue;
 		start -= len;
-		memcpy(start, name->text, len);
+		memcpy(start, name.text, len);
 		*--start = '/';
 	}
-	if (asprintf(path, "%s%s", names->top_path,
-		     *start || *names->top_path ? start : "/") < 0)
-		return -ENOMEM;
+	memmove(path->s, start, end - start + 1);
 	return 0;
 }
 
@@ -57,10 +59,16 @@ static int find_cgroup(struct culprit_names *names, const struct tracer *tracer,
 
 	if (cached->id != culprit->id) {
 		char *path = NULL;
-		int err = build_path(names, tracer, culprit->id, &path);
+		int err = build_path(tracer, WHO(TRACER_CGROUP, 0), culprit->id,
+				     names->top_id, &names->made);
 
-		if (err)
+		if (err == -ENOENT)
 			return err;
+		if (!err && asprintf(&path, "%s%s", names->top_path,
+				     *names->made.s || *names->top_path ?
+					     names->made.s :
+					     "/") < 0)
+			return -ENOMEM;
 		free(cached->path);
 		*cached = (struct cached_path){ culprit->id, path };
 	}
@@ -77,6 +85,34 @@ static int named(struct culprit *culprit, enum culprit_kind kind,
 	culprit->kind = kind;
 	culprit->name = (char *)name;
 	return name ? 0 : -ENOENT;
+}
+
+/* Of a limit that lies outside what we can see, only the file is named. */
+static const char *name_limit(struct culprit_names *names,
+			      const struct tracer *tracer, uint64_t who)
+{
+	const char *const files[] = {
+		[TRACER_NODE] = LIMIT_NODE,
+		[TRACER_FRAGMENTATION] = LIMIT_FRAGMENTATION,
+		[TRACER_MEMORY_MAX] = names->memory_on_v1 ? LIMIT_MEMORY_V1 :
+							    LIMIT_MEMORY_MAX,
+		[TRACER_MEMORY_HIGH] = LIMIT_MEMORY_HIGH,
+		[TRACER_IO_MAX] = names->io_on_v1 ? LIMIT_IO_V1 : LIMIT_IO_MAX,
+	};
+	const char *file = LIMIT_OF(who) < ARRAY_SIZE(files) ?
+				   files[LIMIT_OF(who)] :
+				   NULL,
+		   *below;
+	struct path path, top;
+
+	if (!file || !LIMIT_CGROUP(who) ||
+	    build_path(tracer, LIMIT_WHO(LIMIT_OF(who), 0), LIMIT_CGROUP(who),
+		       0, &path) ||
+	    build_path(tracer, WHO(TRACER_CGROUP, 0), names->top_id, 0, &top))
+		return file;
+	below = *top.s ? cgroup_path_below(path.s, top.s) : path.s;
+	names->made = path_of("%s%s/%s", names->top_path, below ?: "", file);
+	return below ? names->made.s : file;
 }
 
 int culprit_names_find(struct culprit_names *names, const struct tracer *tracer,
@@ -107,6 +143,14 @@ int culprit_names_find(struct culprit_names *names, const struct tracer *tracer,
 		return named(culprit, CULPRIT_LIMIT,
 			     id == TRACER_DEADLINE ? LIMIT_DEADLINE :
 						     LIMIT_REALTIME);
+	case TRACER_LIMIT:
+		return named(culprit, CULPRIT_LIMIT,
+			     name_limit(names, tracer, who));
+	case TRACER_DEVICE:
+		names->made = path_of("%" PRIu64 ":%" PRIu64,
+				      id >> TRACER_MINOR_BITS,
+				      id % (1U << TRACER_MINOR_BITS));
+		return named(culprit, CULPRIT_DEVICE, names->made.s);
 	default:
 		return -ENOENT;
 	}

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "ebpf/softirq.h"
 
-#include "ebpf/progs/shared.h"
+#include "bpf_progs/shared.h"
 #include "ebpf/tracer.h"
 #include "softirq.skel.h"
 

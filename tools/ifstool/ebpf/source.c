@@ -13,7 +13,8 @@
 
 #define BLAMED_CATS                                                   \
 	(1U << CAT_RUNDELAY | 1U << CAT_HARDIRQ | 1U << CAT_SOFTIRQ | \
-	 1U << CAT_MUTEX | 1U << CAT_RWSEM)
+	 1U << CAT_MUTEX | 1U << CAT_RWSEM | 1U << CAT_MEMSTALL |     \
+	 1U << CAT_IOWAIT)
 
 struct bpf_trees {
 	struct bpf_tree *on[HIER_CPU + 1];
@@ -41,7 +42,8 @@ static int choose_hierarchy(const struct target *target, struct reason *why)
 	return hier;
 }
 
-static int open_tree(struct source *src, enum hier hier, struct reason *why)
+static int open_tree(struct source *src, const struct host *host,
+		     enum hier hier, struct reason *why)
 {
 	struct bpf_trees *trees = src->priv;
 	struct bpf_tree **other = &trees->on[hier == HIER_V2];
@@ -52,7 +54,7 @@ static int open_tree(struct source *src, enum hier hier, struct reason *why)
 		bpf_tree_close(*other);
 		*other = NULL;
 	}
-	return bpf_tree_open(&trees->on[hier], hier, src, why);
+	return bpf_tree_open(&trees->on[hier], host, hier, src, why);
 }
 
 static int bpf_open(struct source *src, struct reason *why)
@@ -65,7 +67,7 @@ static int bpf_open(struct source *src, struct reason *why)
 	src->priv = calloc(1, sizeof(struct bpf_trees));
 	if (!src->priv)
 		return no_memory(why);
-	err = open_tree(src, hier, why);
+	err = open_tree(src, src->probe->host, hier, why);
 	if (err)
 		free(src->priv);
 	return err;
@@ -84,7 +86,7 @@ static int bpf_add(struct source *src, const struct target *target,
 		   void **handle, struct reason *why)
 {
 	int hier = choose_hierarchy(target, why);
-	int err = hier < 0 ? hier : open_tree(src, hier, why);
+	int err = hier < 0 ? hier : open_tree(src, target->host, hier, why);
 	struct bpf_trees *trees = src->priv;
 	struct bpf_group *group;
 

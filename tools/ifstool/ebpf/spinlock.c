@@ -6,7 +6,7 @@
  */
 #include "ebpf/tracer.h"
 
-#include "ebpf/progs/shared.h"
+#include "bpf_progs/shared.h"
 
 #ifdef __x86_64__
 #include <cpuid.h>

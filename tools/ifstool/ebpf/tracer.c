@@ -4,6 +4,7 @@
 #include <bpf/bpf.h>
 #include <malloc.h>
 #include <sys/mman.h>
+#include <sys/sysmacros.h>
 
 #include "ifs.skel.h"
 #include "util/cpulist.h"
@@ -15,10 +16,11 @@
 #define MAX_SPREAD 16
 #define BLAME_BATCH 512
 
-_Static_assert((int)TRACER_RWSEM == (int)CAT_RWSEM, "the model's categories");
+_Static_assert((int)TRACER_IOWAIT == (int)CAT_IOWAIT, "the model's categories");
 _Static_assert(!(TRACER_BUCKETS - HIST_BUCKETS), "the model's buckets");
 
 _Static_assert(WHO_VIA(WHO_KWORKER) == VIA_KWORKER &&
+		       WHO_VIA(WHO_SHARED) == VIA_SHARED &&
 		       WHO_MARKS(WHO_BACKGROUND) == CULPRIT_BACKGROUND,
 	       "the model's vias and marks");
 
@@ -110,6 +112,9 @@ static void configure(struct tracer *tracer, const struct tracer_config *config)
 	bpf->rodata->use_v1 = config->use_v1;
 	bpf->rodata->blame_armed = config->blame;
 	bpf->rodata->want_details = config->details;
+	bpf->rodata->has_psi = *file_line("/proc/pressure/memory").s;
+	bpf->rodata->io_by_tasks = config->use_v1 || config->io_on_v1;
+	bpf->rodata->node_pages = sysconf(_SC_PHYS_PAGES);
 	bpf->rodata->wakes_show_receivers =
 		config->blame && (config->use_v1 || !has_socket_tracepoint());
 	if (config->thread)
@@ -125,6 +130,8 @@ static void configure(struct tracer *tracer, const struct tracer_config *config)
 		bpf_map__set_max_entries(bpf->maps.details, 1);
 	if (!config->blame) {
 		bpf_map__set_max_entries(bpf->maps.errands, 1);
+		bpf_map__set_max_entries(bpf->maps.usages, 1);
+		bpf_map__set_max_entries(bpf->maps.dirtiers, 1);
 		bpf_map__set_max_entries(bpf->maps.blames, 1);
 		bpf_map__set_max_entries(bpf->maps.names, 1);
 	}
@@ -155,6 +162,8 @@ static int find_features(struct tracer *tracer, const char **absent)
 	if (!(run.retval & FEATURE_THROTTLE))
 		absent[CAT_THROTTLE] =
 			"this kernel has no CPU quotas (CONFIG_CFS_BANDWIDTH)";
+	if (!(run.retval & FEATURE_BLOCK))
+		absent[CAT_IOWAIT] = "this kernel has no block devices";
 	if (!tracer->bpf->rodata->use_smt)
 		absent[CAT_SMT] = "no CPU has a sibling thread";
 	absent[CAT_SPINLOCK] = spinlock_untraced(run.retval);
@@ -174,17 +183,10 @@ static int attach_scheduler(struct tracer *tracer)
 	return err ?: attach_typed(links, bpf->progs.ifs_waking);
 }
 
-/* Sockets know only their cgroup in v2. */
-static int attach_behalf(struct tracer *tracer)
+/* Each is on the tracepoint that its section names, if the kernel has that. */
+static int attach_each(struct tracer *tracer,
+		       const struct bpf_program *const *programs, size_t nr)
 {
-	const struct ifs_bpf *bpf = tracer->bpf;
-	const struct bpf_program *const programs[] = {
-		bpf->progs.ifs_work_end,    bpf->progs.ifs_work_start,
-		bpf->progs.ifs_work_queued, bpf->progs.ifs_packet,
-		bpf->progs.ifs_packet_sent, bpf->progs.ifs_tcp,
-		bpf->progs.ifs_datagram,    bpf->progs.ifs_udp_full,
-	};
-	size_t nr = ARRAY_SIZE(programs) - (bpf->rodata->use_v1 ? 3 : 0);
 	int err = 0;
 
 	for (size_t i = 0; !err && i < nr; i++)
@@ -192,6 +194,25 @@ static int attach_behalf(struct tracer *tracer)
 			&tracer->links, programs[i],
 			basename(bpf_program__section_name(programs[i])));
 	return err;
+}
+
+/* Sockets know only their cgroup in v2, so those come last. */
+static int attach_behalf(struct tracer *tracer)
+{
+	const struct ifs_bpf *bpf = tracer->bpf;
+	const struct bpf_program *const programs[] = {
+		bpf->progs.ifs_work_end,     bpf->progs.ifs_work_start,
+		bpf->progs.ifs_work_queued,  bpf->progs.ifs_writeback,
+		bpf->progs.ifs_journal_used, bpf->progs.ifs_committed,
+		bpf->progs.ifs_commit,	     bpf->progs.ifs_kswapd_wanted,
+		bpf->progs.ifs_kswapd,	     bpf->progs.ifs_packet,
+		bpf->progs.ifs_packet_sent,  bpf->progs.ifs_tcp,
+		bpf->progs.ifs_datagram,     bpf->progs.ifs_udp_full,
+	};
+
+	return attach_each(tracer, programs,
+			   ARRAY_SIZE(programs) -
+				   (bpf->rodata->use_v1 ? 3 : 0));
 }
 
 /* A missing tracepoint costs only @cats, which are 1 << category each. */
@@ -238,6 +259,55 @@ static int attach_locks(struct tracer *tracer, const char **absent)
 		"this kernel lacks the lock contention tracepoints of Linux 5.19");
 }
 
+static int attach_reclaim(struct tracer *tracer,
+			  const struct bpf_program *begin, const char *name)
+{
+	return attach_pair(&tracer->links, begin,
+			   short_text("%s_begin", name).s,
+			   tracer->bpf->progs.ifs_reclaim_end,
+			   short_text("%s_end", name).s);
+}
+
+/* A kernel lacks the other tracepoints only if it lacks what they are about. */
+static int attach_stalls(struct tracer *tracer, const char **absent)
+{
+	static const char *const journal_waits[] = { "ext4_sync_file_enter",
+						     "xfs_buf_iowait",
+						     "xfs_log_force",
+						     "xfs_log_grant_sleep" };
+	const struct ifs_bpf *bpf = tracer->bpf;
+	const struct bpf_program *const programs[] = {
+		bpf->progs.ifs_served,
+		bpf->progs.ifs_request,
+		bpf->progs.ifs_cached,
+		bpf->progs.ifs_dirtied,
+	};
+	const struct {
+		const struct bpf_program *begin;
+		const char *name;
+	} optional[] = {
+		{ bpf->progs.ifs_reclaim_memcg, "mm_vmscan_memcg_reclaim" },
+		{ bpf->progs.ifs_reclaim_node, "mm_vmscan_node_reclaim" },
+		{ bpf->progs.ifs_compact, "mm_compaction" },
+	};
+	int err = tolerate(attach_reclaim(tracer, bpf->progs.ifs_reclaim_node,
+					  "mm_vmscan_direct_reclaim"),
+			   1U << CAT_MEMSTALL, absent,
+			   "this kernel lacks the tracepoints of reclaim");
+
+	array_for_each(one, optional, ARRAY_SIZE(optional))
+		err = err   ?:
+			      tolerate(attach_reclaim(tracer, one->begin,
+						      one->name),
+				       0, absent, NULL);
+	array_for_each(name, journal_waits, ARRAY_SIZE(journal_waits))
+		err = err   ?:
+			      attach_if_there(&tracer->links,
+					      bpf->progs.ifs_journal_wait,
+					      *name);
+	return err ?: attach_each(tracer, programs, ARRAY_SIZE(programs));
+}
+
 static int start(struct tracer *tracer, const struct tracer_config *config,
 		 const char **absent, struct reason *why)
 {
@@ -262,6 +332,7 @@ static int start(struct tracer *tracer, const struct tracer_config *config,
 	tracer->bpf->bss->started_ns = clock_mono_ns();
 	err = err ?: attach_scheduler(tracer);
 	err = err ?: attach_locks(tracer, absent);
+	err = err ?: attach_stalls(tracer, absent);
 	if (!err && !config->waits_only)
 		err = attach_interrupts(tracer, absent);
 	if (!err && !config->waits_only && config->blame)
@@ -375,6 +446,15 @@ void tracer_note_longest(struct tracer *tracer, int cat, uint64_t ns)
 	__u64 *limit_ns = &tracer->bpf->bss->trigger_ns[cat];
 
 	*limit_ns = min_u64(*limit_ns, ns);
+}
+
+void tracer_stack_device(struct tracer *tracer, dev_t device, dev_t disk)
+{
+	__u32 key = major(device) << TRACER_MINOR_BITS | minor(device);
+	__u32 value = major(disk) << TRACER_MINOR_BITS | minor(disk);
+
+	bpf_map_update_elem(bpf_map__fd(tracer->bpf->maps.disks), &key, &value,
+			    0);
 }
 
 static int seed_waits(struct tracer *tracer)

@@ -1,17 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The running programs of ebpf/progs/ifs.bpf.c, and access to their maps. */
+/* The running programs of bpf_progs/ifs.bpf.c, and access to their maps. */
 #ifndef EBPF_TRACER_H
 #define EBPF_TRACER_H
 
 #include "cgroup/target.h"
-#include "ebpf/progs/shared.h"
+#include "bpf_progs/shared.h"
 #include "model/snapshot.h"
+#include "util/file.h"
 #include "util/text.h"
 
 struct tracer;
 
 struct tracer_config {
 	bool use_v1; /* follow the v1 cpu hierarchy instead of v2 */
+	bool io_on_v1;
 	bool blame, details;
 	bool waits_only; /* neither interrupts nor work on a cgroup's behalf */
 	const char *thread; /* as source_thread */
@@ -49,6 +51,11 @@ void tracer_unwatch(struct tracer *tracer, uint64_t id);
 /* From now on, rows note the longest event of at least @ns. */
 void tracer_note_longest(struct tracer *tracer, int cat, uint64_t ns);
 
+/* Tells the programs that a partition or a stacked device is on @disk. */
+void tracer_stack_device(struct tracer *tracer, dev_t device, dev_t disk);
+/* Does that for all that the host has now. */
+void devices_survey(struct tracer *tracer);
+
 /*
  * Adds to the rows what waits in progress have gained. @seed looks for old
  * ones.
@@ -80,7 +87,7 @@ struct bpf_program;
  * however the process ends.
  */
 struct attachments {
-	int fd[48];
+	int fd[80];
 	int nr;
 };
 
@@ -128,11 +135,13 @@ const char *spinlock_untraced(unsigned int features);
 struct culprit_names {
 	uint64_t top_id; /* the highest cgroup that we can see */
 	char *top_path;
+	bool memory_on_v1, io_on_v1;
 	struct cached_path {
 		uint64_t id;
 		char *path; /* NULL: it is not at or below the top */
 	} cache[NAME_CACHE_SLOTS];
 	struct tracer_name latest;
+	struct path made; /* the latest name that is not in the cache */
 };
 
 /* Paths start from what is mounted at @mount; the rest is hidden. */

@@ -13,6 +13,7 @@
 
 /* Triggers look more often than it is worth going through every task. */
 #define SETTLE_EVERY_NS (200 * NSEC_PER_MSEC)
+#define SURVEY_EVERY_NS (60 * NSEC_PER_SEC)
 
 /* Aligned, so that the span lies within one chunk. */
 static int find_free_rows(const struct bpf_tree *tree, unsigned int nr)
@@ -311,6 +312,10 @@ int bpf_tree_refresh(struct bpf_tree *tree)
 {
 	int err = settle(tree);
 
+	if (tree->blame && tree->settled_ns >= tree->survey_due_ns) {
+		tree->survey_due_ns = tree->settled_ns + SURVEY_EVERY_NS;
+		devices_survey(tree->tracer);
+	}
 	/* Blame first: then it is never ahead of the totals. */
 	relink(tree);
 	if (!err && tree->blame)
@@ -323,11 +328,14 @@ int bpf_tree_refresh(struct bpf_tree *tree)
 	return 0;
 }
 
-int bpf_tree_open(struct bpf_tree **out, enum hier hier, struct source *src,
-		  struct reason *why)
+int bpf_tree_open(struct bpf_tree **out, const struct host *host,
+		  enum hier hier, struct source *src, struct reason *why)
 {
 	bool blame = src->flags & SOURCE_CULPRITS;
-	struct tracer_config config = { hier != HIER_V2, blame,
+	struct tracer_config config = { hier != HIER_V2,
+					host_controller(host, HIER_BLKIO) !=
+						HIER_V2,
+					blame,
 					blame && src->flags & SOURCE_DETAILS,
 					src->flags & SOURCE_LISTS_ONLY,
 					source_thread };
@@ -338,6 +346,9 @@ int bpf_tree_open(struct bpf_tree **out, enum hier hier, struct source *src,
 		return no_memory(why);
 	tree->hier = hier;
 	tree->blame = blame;
+	tree->names.memory_on_v1 = host_controller(host, HIER_MEMORY) !=
+				   HIER_V2;
+	tree->names.io_on_v1 = config.io_on_v1;
 	tree->details = config.details;
 	tree->keep_fresh = src->flags & SOURCE_OWN_DETAIL;
 	err = tracer_open(&tree->tracer, &config, src->absent, why);

@@ -117,6 +117,7 @@ struct bpf_tree {
 	bool blame, details, keep_fresh;
 	bool unseeded; /* a new group may have tasks that wait already */
 	uint64_t rounds, settled_ns;
+	uint64_t survey_due_ns; /* of block devices */
 	struct bpf_group **group;
 	size_t nr_groups, group_cap;
 	size_t nr_removed, nr_wide;
@@ -130,8 +131,8 @@ struct bpf_tree {
 };
 
 /* @hier is HIER_V2 or HIER_CPU. Sets @src->absent as tracer_open() does. */
-int bpf_tree_open(struct bpf_tree **out, enum hier hier, struct source *src,
-		  struct reason *why);
+int bpf_tree_open(struct bpf_tree **out, const struct host *host,
+		  enum hier hier, struct source *src, struct reason *why);
 /* Accepts NULL. */
 void bpf_tree_close(struct bpf_tree *tree);
 

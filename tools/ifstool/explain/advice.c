@@ -35,7 +35,7 @@ static struct knobs knobs_of(const struct advice *a, const char *path,
 	return k;
 }
 
-static void add_step(struct advice *a, struct phrase step)
+void advice_add(struct advice *a, struct phrase step)
 {
 	for (size_t i = 0; i < a->nr_steps; i++)
 		if (!strcmp(a->step[i].s, step.s))
@@ -49,21 +49,20 @@ static struct phrase victim_title(const struct advice *a)
 	return cgroup_title(a->meta, a->victim);
 }
 
-/*
- * Notes an action, and words it. systemd would undo a write to a unit's file.
- */
-static struct phrase propose(struct advice *a, const struct knobs *k,
-			     const char *file, struct short_text from,
-			     struct short_text to, const char *property)
+/* systemd would undo a write to a unit's file. */
+struct phrase advice_propose(struct advice *a, const char *mount,
+			     const char *path, const char *file,
+			     struct short_text from, struct short_text to,
+			     const char *property)
 {
-	const char *unit = cgroup_path_leaf(k->path.s),
+	const char *unit = cgroup_path_leaf(path),
 		   *type = strrchr(unit, '.') ?: "";
-	struct action action = {
-		path_of("%s%s/%s", k->now.mount, k->path.s, file), from, to
-	};
+	struct action action = { path_of("%s%s/%s", mount, path, file), from,
+				 to };
 	const char *quote = strchr(to.s, ' ') ? "'" : "";
 	struct phrase words = phrase("write %s%s%s to %s (now %s)", quote, to.s,
-				     quote, action.file.s, from.s);
+				     quote, action.file.s,
+				     *from.s ? from.s : "empty");
 
 	if (a->nr_actions < ACTIONS_MAX)
 		a->action[a->nr_actions++] = action;
@@ -85,12 +84,13 @@ static struct phrase propose(struct advice *a, const struct knobs *k,
 static struct phrase propose_weight(struct advice *a, const struct knobs *k,
 				    uint64_t weight)
 {
-	return propose(a, k, k->now.dialect->weight_file,
-		       short_text("%" PRIu64, k->now.weight),
-		       short_text("%" PRIu64, weight),
-		       short_text("%s=%" PRIu64,
-				  k->now.dialect->weight_property, weight)
-			       .s);
+	return advice_propose(
+		a, k->now.mount, k->path.s, k->now.dialect->weight_file,
+		short_text("%" PRIu64, k->now.weight),
+		short_text("%" PRIu64, weight),
+		short_text("%s=%" PRIu64, k->now.dialect->weight_property,
+			   weight)
+			.s);
 }
 
 static struct short_text text_quota(const struct cpu_settings *s,
@@ -116,14 +116,14 @@ static struct phrase propose_quota(struct advice *a, const struct knobs *k,
 		(uint64_t)llround(fmin(cpus, 1e6) * (double)k->now.period_us),
 		LEAST_QUOTA_US);
 
-	return propose(
-		a, k, k->now.dialect->quota_file,
+	return advice_propose(
+		a, k->now.mount, k->path.s, k->now.dialect->quota_file,
 		text_quota(&k->now, k->now.quota_us),
 		text_quota(&k->now, quota_us),
 		short_text("CPUQuota=%.0f%%", ceil(100 * cpus - 1e-6)).s);
 }
 
-static bool in_pod(const char *path)
+bool advice_in_pod(const char *path)
 {
 	struct cgroup_owner owner;
 
@@ -165,17 +165,17 @@ static void advise_requests(struct advice *a, const char *victim,
 	struct phrase step = phrase(
 		"The kubelet resets these files, so make it last in the pods' resources: ");
 
-	if (!in_pod(victim) && !in_pod(culprit))
+	if (!advice_in_pod(victim) && !advice_in_pod(culprit))
 		return;
-	if (in_pod(victim))
+	if (advice_in_pod(victim))
 		phrase_add(&step, "raise requests.cpu (%s)%s",
 			   word_resources(a, victim).s,
-			   in_pod(culprit) ? ", and " : "");
-	if (in_pod(culprit))
+			   advice_in_pod(culprit) ? ", and " : "");
+	if (advice_in_pod(culprit))
 		phrase_add(&step,
 			   "lower the neighbour's, or set its limits.cpu (%s)",
 			   word_resources(a, culprit).s);
-	add_step(a, phrase("%s.", step.s));
+	advice_add(a, phrase("%s.", step.s));
 }
 
 /* Returns the weight that the victim's branch will have. */
@@ -184,11 +184,13 @@ static uint64_t advise_restoring(struct advice *a, const struct knobs *own)
 	uint64_t usual = own->now.dialect->usual;
 
 	if (own->now.idle)
-		add_step(
+		advice_add(
 			a,
 			phrase("%s is set to run only when nothing else wants to: %s.",
 			       own->title.s,
-			       propose(a, own, "cpu.idle", short_text("1"),
+			       advice_propose(
+				       a, own->now.mount, own->path.s,
+				       "cpu.idle", short_text("1"),
 				       short_text("0"),
 				       short_text(
 					       "%s=%" PRIu64,
@@ -197,8 +199,9 @@ static uint64_t advise_restoring(struct advice *a, const struct knobs *own)
 					       .s)
 				       .s));
 	else if (own->now.weight < usual)
-		add_step(a, phrase("Raise the weight of %s: %s.", own->title.s,
-				   propose_weight(a, own, usual).s));
+		advice_add(a,
+			   phrase("Raise the weight of %s: %s.", own->title.s,
+				  propose_weight(a, own, usual).s));
 	return own->now.idle ? usual : max_u64(own->now.weight, usual);
 }
 
@@ -214,9 +217,10 @@ static void advise_outweighing(struct advice *a, const struct knobs *own,
 	if (own->now.idle)
 		advise_restoring(a, own);
 	if (own->now.weight && weight > own->now.weight)
-		add_step(a, phrase("Raise the weight of %s: %s.", own->title.s,
-				   propose_weight(a, own, weight).s));
-	add_step(
+		advice_add(a,
+			   phrase("Raise the weight of %s: %s.", own->title.s,
+				  propose_weight(a, own, weight).s));
+	advice_add(
 		a,
 		phrase("Move the processes that sit directly in %s into a cgroup of their own, and lower its %s.",
 		       other->title.s, own->now.dialect->weight_file));
@@ -230,7 +234,7 @@ static void advise_weights(struct advice *a, const struct knobs *own,
 	uint64_t weight;
 
 	if (!own->now.known || !other->now.known) {
-		add_step(
+		advice_add(
 			a,
 			phrase("Lower the %s of %s, which competes with %s, or cap %s with %s.",
 			       dialect->weight_file, other->title.s,
@@ -239,7 +243,7 @@ static void advise_weights(struct advice *a, const struct knobs *own,
 		return;
 	}
 	if (!own->now.weight || !other->now.weight) {
-		add_step(
+		advice_add(
 			a,
 			phrase("%s has no %s, so its threads compete one by one. Put it under the cpu controller (%s), and give it a weight of %" PRIu64
 			       ".",
@@ -258,7 +262,7 @@ static void advise_weights(struct advice *a, const struct knobs *own,
 	weight = max_u64(advise_restoring(a, own) / WEIGHT_RATIO,
 			 dialect->least);
 	if (!other->now.idle && weight < other->now.weight)
-		add_step(
+		advice_add(
 			a,
 			phrase("Lower the weight of %s, which competes with %s: %s.",
 			       other->title.s, own->title.s,
@@ -275,8 +279,19 @@ void advise_neighbour(struct advice *a, const struct verdict *v)
 		return;
 	own = knobs_of(a, victim.s, branch_len(victim.s, cgroup_name(c->name)));
 	other = knobs_of(a, c->name, branch_len(c->name, a->victim));
-	if (c->via == VIA_KWORKER) {
-		add_step(
+	if (c->via == VIA_KSWAPD || c->via == VIA_JOURNAL) {
+		advice_add(
+			a,
+			phrase("Weights do not reach %s, which works for %s. Limit its %s, or keep that thread off the CPUs of %s.",
+			       c->via == VIA_KSWAPD ? "kswapd" :
+						      "the journal's thread",
+			       cgroup_title(a->meta, c->name).s,
+			       c->via == VIA_KSWAPD ? "memory" : "I/O",
+			       victim_title(a).s));
+		return;
+	}
+	if (c->via == VIA_KWORKER || c->via == VIA_WRITEBACK) {
+		advice_add(
 			a,
 			phrase("Weights do not reach kworkers. Leave the CPUs of %s out of /sys/devices/virtual/workqueue/cpumask, or move %s off them.",
 			       victim_title(a).s,
@@ -284,7 +299,7 @@ void advise_neighbour(struct advice *a, const struct verdict *v)
 		return;
 	}
 	if (c->marks & CULPRIT_REALTIME)
-		add_step(
+		advice_add(
 			a,
 			phrase("%s runs at real-time priority, above any weight. First take that away, with 'chrt --other --all-tasks --pid 0 PID', or move it to other CPUs.",
 			       cgroup_title(a->meta, c->name).s));
@@ -320,26 +335,26 @@ void advise_own_quota(struct advice *a, const struct verdict *v)
 	double cpus = wanted_cpus(a, v, cpus_of(&k.now));
 
 	if (limit && !strcmp(limit->name, LIMIT_DEADLINE))
-		add_step(
+		advice_add(
 			a,
 			phrase("Its deadline threads use up their runtime in each period. Raise that, with 'chrt --deadline --sched-runtime NS' or sched_setattr()."));
 	else if (limit && !*path.s)
-		add_step(
+		advice_add(
 			a,
 			phrase("Its real-time threads run for longer than the kernel lets them. Have them sleep. Or raise kernel.sched_rt_runtime_us, and on cgroup v1 cpu.rt_runtime_us; from Linux 6.12, lower /sys/kernel/debug/sched/fair_server/cpu*/runtime."));
 	else if (k.now.quota_us && k.now.mount)
-		add_step(a,
-			 phrase("Raise the quota of %s to %.3g CPUs: %s.",
-				k.title.s, cpus, propose_quota(a, &k, cpus).s));
+		advice_add(a, phrase("Raise the quota of %s to %.3g CPUs: %s.",
+				     k.title.s, cpus,
+				     propose_quota(a, &k, cpus).s));
 	else
-		add_step(a, phrase("Raise the CPU limit (%s) of %s.",
-				   k.now.dialect->quota_file,
-				   limit ? k.title.s :
-					   phrase("%s or of its ancestor",
-						  victim_title(a).s)
-						   .s));
-	if (k.now.quota_us && in_pod(path.s))
-		add_step(
+		advice_add(a, phrase("Raise the CPU limit (%s) of %s.",
+				     k.now.dialect->quota_file,
+				     limit ? k.title.s :
+					     phrase("%s or of its ancestor",
+						    victim_title(a).s)
+						     .s));
+	if (k.now.quota_us && advice_in_pod(path.s))
+		advice_add(
 			a,
 			phrase("The kubelet resets that file, so set limits.cpu to %.0fm in the pod: %s.",
 			       1000 * cpus, word_resources(a, path.s).s));
@@ -358,22 +373,22 @@ void advise_shared_quota(struct advice *a, const struct verdict *v)
 	}
 	spender = knobs_of(a, v->chief->name, strlen(v->chief->name));
 	if (!shared.now.quota_us || !spender.now.known || !spender.now.weight) {
-		add_step(
+		advice_add(
 			a,
 			phrase("Give %s a CPU limit (%s) of its own, well below the one that they share.",
 			       spender.title.s,
 			       spender.now.dialect->quota_file));
 		return;
 	}
-	add_step(a, phrase("Cap %s at %.3g CPUs: %s.", spender.title.s, cpus,
-			   propose_quota(a, &spender, cpus).s));
-	if (in_pod(spender.path.s))
-		add_step(
+	advice_add(a, phrase("Cap %s at %.3g CPUs: %s.", spender.title.s, cpus,
+			     propose_quota(a, &spender, cpus).s));
+	if (advice_in_pod(spender.path.s))
+		advice_add(
 			a,
 			phrase("The kubelet resets that file, so set limits.cpu to %.0fm in its container: %s.",
 			       1000 * cpus,
 			       word_resources(a, spender.path.s).s));
-	add_step(
+	advice_add(
 		a,
 		phrase("If it needs that CPU time, raise the quota of %s instead, in its %s (now %s).",
 		       shared.title.s, shared.now.dialect->quota_file,
@@ -401,22 +416,22 @@ void advise_interrupts(struct advice *a, const struct verdict *v)
 	const struct culprit *c = v->chief;
 
 	if (c && c->kind == CULPRIT_IRQ)
-		add_step(a, word_irq(a, c));
+		advice_add(a, word_irq(a, c));
 	else if (c && c->kind == CULPRIT_CGROUP)
-		add_step(
+		advice_add(
 			a,
 			phrase("The packets of %s are handled on the CPUs of %s. Limit its traffic, or take those CPUs out of its interfaces' RPS masks (/sys/class/net/*/queues/rx-*/rps_cpus) and interrupts.",
 			       cgroup_title(a->meta, c->name).s,
 			       victim_title(a).s));
 	else if (c && text_after(c->name, "NET_"))
-		add_step(
+		advice_add(
 			a,
 			phrase("Move the network's interrupts, and its RPS and XPS masks, off the CPUs of %s.",
 			       victim_title(a).s));
 	else
-		add_step(a,
-			 phrase("Move %s to CPUs that take fewer interrupts.",
-				victim_title(a).s));
+		advice_add(a,
+			   phrase("Move %s to CPUs that take fewer interrupts.",
+				  victim_title(a).s));
 }
 
 void advise_locks(struct advice *a, const struct verdict *v)
@@ -427,13 +442,13 @@ void advise_locks(struct advice *a, const struct verdict *v)
 	if (details_top(v->basis, EXTRA_LOCK_SITE, NULL, sites))
 		phrase_add(&lock, " in %s", sites[0].name.s);
 	if (v->chief && v->chief->kind == CULPRIT_CGROUP)
-		add_step(
+		advice_add(
 			a,
 			phrase("%s holds %s. Keep it away from what they share, such as a directory or the files in /proc/PID, or have it go there less often. A CPU limit would make it hold the lock longer.",
 			       cgroup_title(a->meta, v->chief->name).s,
 			       lock.s));
 	else if (v->chief && v->chief->kind == CULPRIT_SELF)
-		add_step(
+		advice_add(
 			a,
 			phrase("Its own threads contend for %s. Have fewer of them do that at once.",
 			       lock.s));
@@ -442,9 +457,19 @@ void advise_locks(struct advice *a, const struct verdict *v)
 void advise_unexplained(struct advice *a, const struct verdict *v)
 {
 	if (v->cat == CAT_RUNDELAY)
-		add_step(a, phrase(MEASURE_AGAIN));
+		advice_add(a, phrase(MEASURE_AGAIN));
+	else if (category_is(v->cat, CATEGORY_STALL) &&
+		 v->basis->cat[v->cat].has_events &&
+		 v->basis->cat[v->cat].blamed)
+		advice_add(
+			a,
+			phrase("It may wait for a network file system or for compressed swap. 'ps -eo stat,wchan:32,comm' shows where its threads sleep."));
+	else if (category_is(v->cat, CATEGORY_STALL))
+		advice_add(
+			a,
+			phrase("Measure again as root with --source bpf, which names the limit or the neighbour behind a stall."));
 	else
-		add_step(
+		advice_add(
 			a,
 			phrase("This ifstool has no verdict for %s: ask a newer one.",
 			       category_name(v->cat)));
@@ -455,11 +480,11 @@ static void add_template(struct advice *a, const char *text)
 	const char *slot = text ? strstr(text, "{victim}") : NULL;
 
 	if (slot)
-		add_step(a, phrase("%.*s%s%s", (int)(slot - text), text,
-				   victim_title(a).s,
-				   text_after(slot, "{victim}")));
+		advice_add(a, phrase("%.*s%s%s", (int)(slot - text), text,
+				     victim_title(a).s,
+				     text_after(slot, "{victim}")));
 	else if (text)
-		add_step(a, phrase("%s", text));
+		advice_add(a, phrase("%s", text));
 }
 
 static void add_particulars(struct advice *a, const struct verdict *v)
@@ -469,7 +494,7 @@ static void add_particulars(struct advice *a, const struct verdict *v)
 	size_t nr = a->nr_steps;
 
 	if (verdict_is_blind(v) && v->cause->advise)
-		add_step(a, phrase(MEASURE_AGAIN));
+		advice_add(a, phrase(MEASURE_AGAIN));
 	else if (of_kind && v->cause->culprits_advice)
 		add_template(a, of_kind);
 	else if (v->cause->advise)

@@ -15,6 +15,17 @@ struct short_text word_total(uint64_t ns, bool at_least)
 			  text_ns((double)ns).s);
 }
 
+struct short_text word_bytes(uint64_t bytes)
+{
+	static const char *const units[] = { "B", "KiB", "MiB", "GiB", "TiB" };
+	double value = (double)bytes;
+	size_t unit = 0;
+
+	for (; value >= 1000 && unit + 1 < ARRAY_SIZE(units); unit++)
+		value /= 1024;
+	return short_text("%.3g %s", value, units[unit]);
+}
+
 /*
  * A culprit may take time in several ways. A limit stands for its whole cause.
  */
@@ -22,14 +33,15 @@ static uint64_t taken_ns(const struct verdict *v)
 {
 	uint64_t ns = 0;
 
-	if (!v->chief || v->chief->kind == CULPRIT_LIMIT)
+	if (!v->chief || v->chief->kind == CULPRIT_LIMIT ||
+	    (v->chief->kind == CULPRIT_SELF && v->cat == CAT_MEMSTALL))
 		return v->cause_ns;
 	for_each_culprit(c, &v->basis->culprits) {
 		struct culprit alike = *v->chief;
 
 		alike.cat =
-			v->by_spike || !category_is(v->cat, CATEGORY_STOLEN) ||
-					!category_is(c->cat, CATEGORY_STOLEN) ?
+			v->by_spike || !category_is(v->cat, CATEGORY_LOST) ||
+					!category_is(c->cat, CATEGORY_LOST) ?
 				v->chief->cat :
 				c->cat;
 		alike.via = c->via;
@@ -41,21 +53,24 @@ static uint64_t taken_ns(const struct verdict *v)
 	return ns ?: v->chief->ns;
 }
 
-static struct phrase share_of_stolen(const struct verdict *v, const char *who,
-				     const char *victim)
+static struct phrase share_of_lost(const struct verdict *v, const char *who,
+				   const char *victim)
 {
 	uint64_t lost_ns;
 
-	snapshot_stolen(v->basis, &lost_ns);
+	snapshot_lost(v->basis, &lost_ns);
 	return phrase("%s took %.0f%% of the %s%s that %s lost%s", who,
 		      percent(taken_ns(v), lost_ns), text_ns((double)lost_ns).s,
-		      snapshot_stolen_at_least(v->basis) ? " or more" : "",
+		      snapshot_lost_at_least(v->basis) ? " or more" : "",
 		      victim,
-		      v->certain ? "" : "; who held the CPU is mostly unknown");
+		      v->certain ? "" :
+		      category_is(v->cat, CATEGORY_STALL) ?
+				   "; the cause of most of it is unknown" :
+				   "; who held the CPU is mostly unknown");
 }
 
 /*
- * For a category that is no part of "stolen", and so cannot be a share of it.
+ * For a category that is no part of "lost", and so cannot be a share of it.
  */
 static struct phrase wait_behind(const struct verdict *v, const char *who,
 				 const char *victim, const char *what)
@@ -75,22 +90,33 @@ static struct phrase wait_behind(const struct verdict *v, const char *who,
  */
 static bool is_own_work(const struct culprit *c)
 {
-	return (c->kind == CULPRIT_SELF && c->via && c->via != VIA_QUOTA) ||
+	return (c->kind == CULPRIT_SELF && c->via && c->via != VIA_QUOTA &&
+		!category_is(c->cat, CATEGORY_STALL)) ||
 	       (c->kind == CULPRIT_SOFTIRQ && !strcmp(c->name, "RCU"));
 }
 
-/* Why a large loss is no trouble. */
-static const char *word_excuse(const struct verdict *v, uint64_t stolen_ns)
+static bool is_own_io(const struct culprit *c)
 {
-	uint64_t own_ns = 0, niced_ns = 0;
+	return c->cat == CAT_IOWAIT &&
+	       (c->kind == CULPRIT_SELF || c->kind == CULPRIT_DEVICE);
+}
+
+/* Why a large loss is no trouble. */
+static const char *word_excuse(const struct verdict *v, uint64_t lost_ns)
+{
+	uint64_t own_ns = 0, niced_ns = 0, io_ns = 0;
 
 	for_each_culprit(c, &v->basis->culprits) {
 		if (c->marks & CULPRIT_BACKGROUND)
 			niced_ns += c->ns;
 		else if (is_own_work(c))
 			own_ns += c->ns;
+		else if (is_own_io(c))
+			io_ns += c->ns;
 	}
-	if (stolen_ns < v->floor_ns || own_ns + niced_ns <= stolen_ns / 2)
+	if (lost_ns >= v->floor_ns && io_ns > lost_ns / 2)
+		return ", mostly to its own I/O";
+	if (lost_ns < v->floor_ns || own_ns + niced_ns <= lost_ns / 2)
 		return "";
 	return own_ns > niced_ns ? ", mostly to the kernel's work for it" :
 				   ", mostly in threads that asked to wait";
@@ -99,18 +125,17 @@ static const char *word_excuse(const struct verdict *v, uint64_t stolen_ns)
 static struct phrase word_quiet(const struct verdict *v, const char *who,
 				const char *victim, const struct meta *meta)
 {
-	uint64_t stolen_ns;
+	uint64_t lost_ns;
 
-	if (!snapshot_stolen(v->basis, &stolen_ns))
+	if (!snapshot_lost(v->basis, &lost_ns))
 		return phrase(
 			"no verdict: nothing that %s can lose was measured",
 			victim);
-	return phrase(
-		"quiet%s: %s lost %s in %s%s",
-		v->certain ? "" : ", as far as was measured", victim,
-		word_total(stolen_ns, snapshot_stolen_at_least(v->basis)).s,
-		text_ns((double)v->basis->span_ns).s,
-		word_excuse(v, stolen_ns));
+	return phrase("quiet%s: %s lost %s in %s%s",
+		      v->certain ? "" : ", as far as was measured", victim,
+		      word_total(lost_ns, snapshot_lost_at_least(v->basis)).s,
+		      text_ns((double)v->basis->span_ns).s,
+		      word_excuse(v, lost_ns));
 }
 
 static struct phrase word_locks(const struct verdict *v, const char *who,
@@ -142,29 +167,54 @@ struct path limit_cgroup(const struct culprit *limit)
 static struct short_text word_value(const struct verdict *v,
 				    const struct meta *meta)
 {
-	struct path path = limit_cgroup(verdict_limit(v));
-	struct cpu_settings now = settings_cpu(meta, *path.s ? path.s : "/");
+	const struct culprit *limit = verdict_limit(v);
+	struct path path = limit_cgroup(limit);
+	struct cpu_settings cpu = settings_cpu(meta, *path.s ? path.s : "/");
+	struct io_setting io[IO_SETTINGS_MAX];
 
-	if (!now.quota_us)
+	if (v->cat == CAT_MEMSTALL && *path.s) {
+		struct memory_settings memory = settings_memory(meta, path.s);
+		uint64_t bytes =
+			memory_limit_in(&memory, basename(limit->name));
+
+		if (bytes != NO_MEMORY_LIMIT)
+			return short_text(" (%s of %s)", basename(limit->name),
+					  word_bytes(bytes).s);
+	}
+	if (v->cat == CAT_IOWAIT && *path.s &&
+	    settings_io(meta, path.s, io) == 1)
+		return short_text(" (%s=%" PRIu64 " on %.32s)",
+				  io_limit_names[io->which].key, io->value,
+				  meta_disk_name(meta, io->disk.s));
+	if (category_is(v->cat, CATEGORY_STALL) || !cpu.quota_us)
 		return (struct short_text){};
 	return short_text(" (a limit of %.3g CPUs)",
-			  (double)now.quota_us / (double)now.period_us);
+			  (double)cpu.quota_us / (double)cpu.period_us);
 }
 
-/* "its CPU quota", or "the CPU quota of shop" */
+/* "its CPU quota", or "the memory limit of shop" */
 static struct phrase name_limit(const struct culprit *limit, const char *victim,
 				const struct meta *meta)
 {
+	static const char *const ownerless[][2] = {
+		{ LIMIT_DEADLINE, "its deadline budget" },
+		{ LIMIT_REALTIME, "its real-time budget" },
+		{ LIMIT_NODE, "the node's memory" },
+		{ LIMIT_FRAGMENTATION, "the fragmentation of memory" },
+	};
+	const char *what = limit->cat == CAT_MEMSTALL ? "memory limit" :
+			   limit->cat == CAT_IOWAIT   ? "I/O limit" :
+							"CPU quota";
+	int row = table_find(ownerless, limit->name);
 	struct path path = limit_cgroup(limit);
 	struct phrase name = cgroup_title(meta, path.s);
 
+	if (row >= 0)
+		return phrase("%s", ownerless[row][1]);
 	if (!*path.s)
-		return phrase("its %s budget",
-			      strcmp(limit->name, LIMIT_DEADLINE) ?
-				      "real-time" :
-				      "deadline");
-	return strcmp(name.s, victim) ? phrase("the CPU quota of %s", name.s) :
-					phrase("its CPU quota");
+		return phrase("the %s of a cgroup above", what);
+	return strcmp(name.s, victim) ? phrase("the %s of %s", what, name.s) :
+					phrase("its %s", what);
 }
 
 /* A source may not tell all of the throttling from run delay. */
@@ -173,9 +223,9 @@ static struct phrase word_quota(const struct verdict *v, const char *who,
 {
 	uint64_t unsplit_ns = snapshot_unsplit_ns(v->basis), lost_ns;
 
-	snapshot_stolen(v->basis, &lost_ns);
+	snapshot_lost(v->basis, &lost_ns);
 	if (v->certain && unsplit_ns <= lost_ns / 50)
-		return phrase("%s%s", share_of_stolen(v, who, victim).s,
+		return phrase("%s%s", share_of_lost(v, who, victim).s,
 			      word_value(v, meta).s);
 	lost_ns += unsplit_ns;
 	return phrase(
@@ -189,7 +239,7 @@ static struct phrase word_shared_quota(const struct verdict *v, const char *who,
 				       const char *victim,
 				       const struct meta *meta)
 {
-	struct phrase line = share_of_stolen(v, who, victim);
+	struct phrase line = share_of_lost(v, who, victim);
 
 	phrase_add(&line, ", by spending %s%s",
 		   verdict_limit(v) ?
@@ -202,10 +252,94 @@ static struct phrase word_shared_quota(const struct verdict *v, const char *who,
 static struct phrase word_callers(const struct verdict *v, const char *who,
 				  const char *victim, const struct meta *meta)
 {
-	return share_of_stolen(
+	return share_of_lost(
 		v,
 		v->chief ? phrase("%s, which it serves or calls,", who).s : who,
 		victim);
+}
+
+static struct phrase word_limit(const struct verdict *v, const char *who,
+				const char *victim, const struct meta *meta)
+{
+	return phrase("%s%s", share_of_lost(v, who, victim).s,
+		      word_value(v, meta).s);
+}
+
+static struct phrase name_disk(const struct verdict *v, const struct meta *meta)
+{
+	const struct culprit *disk = verdict_largest(v, CULPRIT_DEVICE);
+
+	return disk ? culprit_name(disk, NAME_IN_PROSE, meta) :
+		      phrase("its disk");
+}
+
+static struct phrase word_own_io(const struct verdict *v, const char *who,
+				 const char *victim, const struct meta *meta)
+{
+	return phrase("%s waited %s for its own I/O on %s, which %s", victim,
+		      text_ns((double)v->cause_ns).s, name_disk(v, meta).s,
+		      v->chief && v->chief->kind == CULPRIT_DEVICE ?
+			      "completed next to nothing" :
+			      "nobody else loads much");
+}
+
+static struct phrase word_disk_neighbour(const struct verdict *v,
+					 const char *who, const char *victim,
+					 const struct meta *meta)
+{
+	return phrase("%s, by keeping %s busy", share_of_lost(v, who, victim).s,
+		      name_disk(v, meta).s);
+}
+
+static struct phrase word_memory_neighbour(const struct verdict *v,
+					   const char *who, const char *victim,
+					   const struct meta *meta)
+{
+	const struct culprit *limit = verdict_limit(v);
+	struct phrase line = share_of_lost(v, who, victim);
+
+	if (v->chief && v->chief->kind == CULPRIT_LIMIT)
+		phrase_add(
+			&line, "%s%s", word_value(v, meta).s,
+			v->chief->via ?
+				"; others hold most of that memory, and none was seen to grow" :
+				"");
+	else
+		phrase_add(&line, ", by filling %s%s",
+			   limit ? name_limit(limit, victim, meta).s :
+				   "memory that they share",
+			   word_value(v, meta).s);
+	return line;
+}
+
+/* What the kernel's pressure files show, or else a total that has no culprit. */
+static struct phrase word_stall(const struct verdict *v, const char *victim)
+{
+	const struct snapshot *s = v->basis;
+	double io = percent(pressure_ns(s, CAT_IOWAIT), s->span_ns),
+	       memory = percent(pressure_ns(s, CAT_MEMSTALL), s->span_ns);
+
+	if (fmax(io, memory) < 1)
+		return phrase("%s waited %s for %s, and the cause is unknown",
+			      victim, text_ns((double)v->cause_ns).s,
+			      v->cat == CAT_IOWAIT ? "I/O" : "memory");
+	return phrase(
+		"%s was stalled on I/O for %.0f%% of the time and on memory for %.0f%%, by its pressure files, and the cause is unknown",
+		victim, io, memory);
+}
+
+static bool is_io_limit(const struct culprit *c)
+{
+	return c->cat == CAT_IOWAIT && c->kind == CULPRIT_LIMIT;
+}
+
+static bool is_own_memory(const struct culprit *c)
+{
+	if (c->cat != CAT_MEMSTALL)
+		return false;
+	return c->kind == CULPRIT_SELF ||
+	       (c->kind == CULPRIT_LIMIT && c->via != VIA_SHARED &&
+		strcmp(c->name, LIMIT_FRAGMENTATION) != 0);
 }
 
 static bool is_budget(const struct culprit *c)
@@ -257,10 +391,12 @@ const struct cause causes[] = {
 	  "its own threads",
 	  { "Run fewer threads in {victim}, or give it more CPUs: check cpuset.cpus and the threads' affinity.",
 	    "If it has child cgroups, 'ifstool top' shows which of them take from which." },
+	  .is_own_doing = true,
 	  .claims = is_own_thread },
 	{ "own-callers",
 	  "its own callers",
 	  { "Nothing unrelated is in its way, and holding its callers back would only slow {victim} down. For more throughput, give them more CPUs between them." },
+	  .is_own_doing = true,
 	  .claims = is_caller,
 	  .headline = word_callers },
 	{ "interrupts",
@@ -274,6 +410,31 @@ const struct cause causes[] = {
 	  { "Find the lock and its callers with 'perf lock contention -ab'." },
 	  .headline = word_locks,
 	  .advise = advise_locks },
+	{ "own-io",
+	  "its own I/O",
+	  { "Nobody else is in its way. For more throughput, {victim} needs a faster disk, more memory for its cache, or fewer synchronous writes.",
+	    "'iostat -x 1' shows the disk's time for each request." },
+	  .is_own_doing = true,
+	  .claims = is_own_io,
+	  .headline = word_own_io },
+	{ "own-io-limit", "its I/O limit", .claims = is_io_limit,
+	  .headline = word_limit, .advise = advise_io_limit },
+	{ "disk-neighbour",
+	  "other users of its disk",
+	  { "Give {victim} a disk of its own. Or share this one by io.weight, which needs io.cost.qos or the bfq scheduler." },
+	  .headline = word_disk_neighbour,
+	  .advise = advise_disk_neighbour },
+	{ "own-memory-limit",
+	  "its memory limit",
+	  { "If the memory of {victim} only ever grows, it leaks, and more will only put the stall off." },
+	  .claims = is_own_memory,
+	  .headline = word_limit,
+	  .advise = advise_memory_limit },
+	{ "memory-neighbour",
+	  "other users of its memory",
+	  { "'systemd-cgtop -m' shows who holds how much memory." },
+	  .headline = word_memory_neighbour,
+	  .advise = advise_memory_neighbour },
 	{ "hypervisor",
 	  "the hypervisor",
 	  { "The loss is outside this machine: ask for dedicated CPUs, or move it to another host." },
@@ -313,17 +474,27 @@ const struct cause *culprit_cause(const struct culprit *culprit)
 static struct phrase name_taker(const struct verdict *v, const char *victim,
 				const struct meta *meta)
 {
-	if (v->chief && v->chief->kind == CULPRIT_LIMIT)
-		return name_limit(v->chief, victim, meta);
-	if (v->chief && v->chief->kind == CULPRIT_CGROUP && v->chief->via &&
-	    !is_spender(v->chief))
-		return phrase("%s of %s",
-			      v->chief->via == VIA_KWORKER ?
-				      "the kernel work" :
-				      "the network traffic",
-			      culprit_name(v->chief, NAME_IN_PROSE, meta).s);
-	if (v->chief)
-		return culprit_name(v->chief, NAME_IN_PROSE, meta);
+	static const char *const ways[NR_VIAS] = {
+		[VIA_NET_RX] = "the network traffic",
+		[VIA_KSOFTIRQD] = "the network traffic",
+		[VIA_KWORKER] = "the kernel work",
+		[VIA_WRITEBACK] = "the writeback",
+		[VIA_JOURNAL] = "the journal commits",
+		[VIA_KSWAPD] = "the reclaim",
+	};
+	/* A limit is the trouble, whichever of the victim's own tasks fill it. */
+	const struct culprit *chief = v->chief && is_own_memory(v->chief) ?
+					      verdict_limit(v) ?: v->chief :
+					      v->chief;
+
+	if (chief && chief->kind == CULPRIT_LIMIT)
+		return name_limit(chief, victim, meta);
+	if (chief && chief->kind == CULPRIT_CGROUP && ways[chief->via] &&
+	    !category_is(chief->cat, CATEGORY_STALL))
+		return phrase("%s of %s", ways[chief->via],
+			      culprit_name(chief, NAME_IN_PROSE, meta).s);
+	if (chief)
+		return culprit_name(chief, NAME_IN_PROSE, meta);
 	if (v->cause == CAUSE_UNEXPLAINED && !verdict_is_blind(v))
 		return phrase("something unknown");
 	return phrase(
@@ -344,12 +515,15 @@ static struct phrase word_cause(const struct verdict *v, const char *victim,
 			"%s took %.0f%% of the %s that %s lost in a spike of %s",
 			who.s, percent(taken_ns(v), spike_ns),
 			text_ns((double)spike_ns).s, victim, category);
+	if (v->cause == CAUSE_UNEXPLAINED &&
+	    category_is(v->cat, CATEGORY_STALL))
+		return word_stall(v, victim);
 	if (v->cause->headline)
 		return v->cause->headline(v, who.s, victim, meta);
-	if (!category_is(v->cat, CATEGORY_STOLEN))
+	if (!category_is(v->cat, CATEGORY_LOST))
 		return wait_behind(v, who.s, victim,
 				   phrase("in %s", category).s);
-	return share_of_stolen(v, who.s, victim);
+	return share_of_lost(v, who.s, victim);
 }
 
 struct phrase verdict_headline(const struct verdict *v, const char *victim,
@@ -362,9 +536,9 @@ struct phrase verdict_headline(const struct verdict *v, const char *victim,
 
 	if (!second.cause)
 		return line;
-	snapshot_stolen(v->basis, &lost_ns);
-	if (!category_is(v->cat, CATEGORY_STOLEN) ||
-	    !category_is(second.cat, CATEGORY_STOLEN))
+	snapshot_lost(v->basis, &lost_ns);
+	if (!category_is(v->cat, CATEGORY_LOST) ||
+	    !category_is(second.cat, CATEGORY_LOST))
 		phrase_add(&line, "; and %s",
 			   word_cause(&second, name.s, meta).s);
 	else

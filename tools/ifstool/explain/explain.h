@@ -18,6 +18,7 @@ struct cause {
 	const char *subject; /* who took the time, where no culprit is named */
 	/* What to try next, with {victim}. */
 	const char *advice[2];
+	bool is_own_doing; /* a busy, healthy cgroup has it too, so it is never a second cause */
 	bool culprits_advice; /* that of the culprit's kind comes first, if it has any */
 	/*
 	 * A category names its verdict. Or this takes the time of some
@@ -123,8 +124,13 @@ struct verdict verdict_second(const struct verdict *v);
 /* The culprit that stands out in @s, which is rolled up; or NULL. */
 const struct culprit *verdict_main_culprit(const struct snapshot *s);
 
-/* The limit that held the victim longest, or NULL. */
-const struct culprit *verdict_limit(const struct verdict *v);
+/* The largest culprit of that kind in the verdict's category, or NULL. */
+const struct culprit *verdict_largest(const struct verdict *v,
+				      enum culprit_kind kind);
+#define verdict_limit(v) verdict_largest(v, CULPRIT_LIMIT)
+
+/* For how long the pressure files show a stall of @cat, which is CAT_IOWAIT or CAT_MEMSTALL. */
+uint64_t pressure_ns(const struct snapshot *s, int cat);
 
 /* Whether it is about a wait for a CPU whose culprits are mostly unknown. */
 static inline bool verdict_is_blind(const struct verdict *v)
@@ -140,12 +146,14 @@ void verdict_reach(struct verdict *verdict, struct evidence *ev,
 
 /* "2.40 s", or "at least 2.40 s" */
 struct short_text word_total(uint64_t ns, bool at_least);
+/* "1.50 GiB" */
+struct short_text word_bytes(uint64_t bytes);
 /* "batch/etl took 71% of the 2.40 s that shop/checkout lost" */
 struct phrase verdict_headline(const struct verdict *verdict,
 			       const char *victim, const struct meta *meta);
 
 #define ADVICE_MAX 6
-#define ACTIONS_MAX 4
+#define ACTIONS_MAX 8
 
 /* A step that a program could take: writing @to to a file that holds @from. */
 struct action {
@@ -173,9 +181,22 @@ void advise_own_quota(struct advice *a, const struct verdict *v);
 void advise_shared_quota(struct advice *a, const struct verdict *v);
 void advise_interrupts(struct advice *a, const struct verdict *v);
 void advise_locks(struct advice *a, const struct verdict *v);
+void advise_disk_neighbour(struct advice *a, const struct verdict *v);
+void advise_io_limit(struct advice *a, const struct verdict *v);
+void advise_memory_limit(struct advice *a, const struct verdict *v);
+void advise_memory_neighbour(struct advice *a, const struct verdict *v);
 void advise_unexplained(struct advice *a, const struct verdict *v);
 
-/* The cgroup of a limit, as a path; "" for a scheduling class's budget. */
+/* Between the files that advise. A step that is there already is not added. */
+void advice_add(struct advice *a, struct phrase step);
+/* Notes an action on a file of the cgroup at @path, and words it. @property may be NULL. */
+struct phrase advice_propose(struct advice *a, const char *mount,
+			     const char *path, const char *file,
+			     struct short_text from, struct short_text to,
+			     const char *property);
+bool advice_in_pod(const char *path);
+
+/* The cgroup of a limit, as a path; "" if it has none. */
 struct path limit_cgroup(const struct culprit *limit);
 
 /* Threads, processes and lock sites, as far as the source listed them. */

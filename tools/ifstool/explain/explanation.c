@@ -24,7 +24,7 @@ static void print_wrapped(FILE *out, const char *mark, const char *text)
 	}
 }
 
-/* The parts of "stolen" come first, and each group has its largest first. */
+/* The parts of "lost" come first, and each group has its largest first. */
 static size_t order_categories(const struct snapshot *s, int *order)
 {
 	size_t nr = 0;
@@ -36,8 +36,8 @@ static size_t order_categories(const struct snapshot *s, int *order)
 			continue;
 		for (; at; at--) {
 			int prev = order[at - 1];
-			int rise = category_is(cat, CATEGORY_STOLEN) -
-				   category_is(prev, CATEGORY_STOLEN);
+			int rise = category_is(cat, CATEGORY_LOST) -
+				   category_is(prev, CATEGORY_LOST);
 
 			if (rise < 0 ||
 			    (!rise &&
@@ -267,7 +267,7 @@ static void print_scope(const struct explanation *e, FILE *out)
 	const struct snapshot *sum = &e->evidence->sum;
 	const char *source = meta_get(e->meta, "source");
 	const struct verdict *v = e->verdict;
-	uint64_t stolen_ns;
+	uint64_t lost_ns;
 
 	text_line(out, "Verdict: %s%s%s%s%s", v->cause->name,
 		  v->also.cause ? ", and " : "",
@@ -281,12 +281,11 @@ static void print_scope(const struct explanation *e, FILE *out)
 		  text_ns((double)sum->span_ns).s,
 		  text_when(e, sum->wall_ns - (int64_t)sum->span_ns).s,
 		  source ? ", source " : "", source ?: "");
-	if (snapshot_stolen(sum, &stolen_ns))
-		text_line(
-			out, "Stolen:  %s%s%s",
-			word_total(stolen_ns, snapshot_stolen_at_least(sum)).s,
-			sum->has_cpu ? ", against a CPU time of " : "",
-			sum->has_cpu ? text_ns((double)sum->cpu_ns).s : "");
+	if (snapshot_lost(sum, &lost_ns))
+		text_line(out, "Lost:    %s%s%s",
+			  word_total(lost_ns, snapshot_lost_at_least(sum)).s,
+			  sum->has_cpu ? ", against a CPU time of " : "",
+			  sum->has_cpu ? text_ns((double)sum->cpu_ns).s : "");
 }
 
 static void print_busiest(const struct snapshot *sum, FILE *out)
@@ -338,9 +337,9 @@ static void list_gaps(const struct explanation *e, gap_fn *fn, void *ctx)
 		   phrase("%" PRIu64 " were dropped, and their time is unknown",
 			  dropped)
 			   .s);
-	if (snapshot_lost(sum))
+	if (snapshot_missed(sum))
 		fn(ctx, "events",
-		   phrase("the source missed %" PRIu64, snapshot_lost(sum)).s);
+		   phrase("the source missed %" PRIu64, snapshot_missed(sum)).s);
 	if (snapshot_stolen_at_least(sum))
 		fn(ctx, "all of the loss",
 		   "the source could not see or place some of it, so totals are lower bounds");
@@ -427,7 +426,7 @@ static void print_details(const struct explanation *e, FILE *out)
 	if (v->chief)
 		print_listed("The culprit's processes:", v->basis,
 			     EXTRA_PROCESS, v->chief, e, out);
-	if (e->verbose || !category_is(v->cat, CATEGORY_STOLEN))
+	if (e->verbose || !category_is(v->cat, CATEGORY_LOST))
 		print_listed("It waited for locks in:", v->basis,
 			     EXTRA_LOCK_SITE, NULL, e, out);
 }
@@ -587,6 +586,7 @@ int explanation_print_json(const struct explanation *e, FILE *out)
 	json_set_text(root, "container",
 		      container_of_cgroup(e->meta, e->cgroup));
 	json_set_known(root, "stolen_ns", snapshot_stolen(sum, &ns), ns);
+	json_set_known(root, "lost_ns", snapshot_lost(sum, &ns), ns);
 	json_set_text(root, "verdict", v->cause->name);
 	json_set_bool(root, "certain", v->certain);
 	json_set_text(root, "headline",

@@ -30,6 +30,17 @@ struct phrase summary_headline(const struct snapshot *sum)
 			   text_ns((double)sum->cat[cat].total_ns).s);
 		mark = ",";
 	}
+	mark = "; also";
+	for_each_category(cat) {
+		if (!category_is(cat, CATEGORY_STALL) ||
+		    !sum->cat[cat].total_ns)
+			continue;
+		phrase_add(&line, "%s %s %s", mark, category_name(cat),
+			   word_total(sum->cat[cat].total_ns,
+				      snapshot_at_least(sum, cat))
+				   .s);
+		mark = ",";
+	}
 	return line;
 }
 
@@ -65,9 +76,9 @@ json_object *category_row(struct table *table, const struct snapshot *sum,
 	struct short_text total = short_text("%s%s", at_least ? ">=" : "",
 					     text_ns((double)stat->total_ns).s);
 	double rate = per_second(stat->total_ns, stat->span_ns);
-	uint64_t stolen_ns;
-	bool is_part = snapshot_stolen(sum, &stolen_ns) && stolen_ns &&
-		       category_is(cat, CATEGORY_STOLEN);
+	uint64_t lost_ns;
+	bool is_part = snapshot_lost(sum, &lost_ns) && lost_ns &&
+		       category_is(cat, CATEGORY_LOST);
 	const struct column row[] = {
 		{ "CATEGORY", NULL, value_text(category_name(cat)),
 		  short_text("%s%s", category_name(cat), mark) },
@@ -75,7 +86,7 @@ json_object *category_row(struct table *table, const struct snapshot *sum,
 		{ "LOST", NULL, value_ns(stat->total_ns), total },
 		percent_column("SHARE", NULL,
 			       is_part ? 100.0 * (double)stat->total_ns /
-						 (double)stolen_ns :
+						 (double)lost_ns :
 					 NAN),
 		{ NULL, "lower_bound", value_bool(at_least) },
 		{ NULL, "self_ns",
@@ -164,11 +175,11 @@ int summary_print(const char *cgroup, uint64_t samples,
 			"Counter resets: %" PRIu64
 			"; what accrued between a sample and a reset is lost\n",
 			sum->resets);
-	if (snapshot_lost(sum))
+	if (snapshot_missed(sum))
 		fprintf(out,
 			"Events that the source lost: %" PRIu64
 			"; totals may be low\n",
-			snapshot_lost(sum));
+			snapshot_missed(sum));
 	return err;
 }
 
@@ -200,6 +211,7 @@ json_object *summary_json(const char *cgroup, uint64_t samples,
 	json_set_number(root, "duration_s", (double)sum->span_ns / 1e9);
 	json_set_number(root, "resets", (double)sum->resets);
 	json_set_known(root, "stolen_ns", snapshot_stolen(sum, &ns), ns);
+	json_set_known(root, "lost_ns", snapshot_lost(sum, &ns), ns);
 	json_set_known(root, "cpu_ns", sum->has_cpu, sum->cpu_ns);
 	table.json = json_child(root, "categories");
 	for_each_category(cat)

@@ -24,6 +24,15 @@
 #define SECOND_SHARE (1.0 / 3)
 /* A spinlock's holder cannot be preempted, so contention alone is shorter. */
 #define LONG_SPIN_NS (NSEC_PER_MSEC / 4)
+/*
+ * Healthy programs wait for their disks. That counts only from this share of the
+ * span, as does pressure that nothing explains.
+ */
+#define NOTABLE_STALL 0.1
+/* Beside its own I/O, another cause counts from this share of that. */
+#define BESIDE_OWN_IO 0.25
+/* A limit that others fill is named only if it has this many times any one's time. */
+#define LIMIT_OVER_GROWER 4
 
 void evidence_mark(struct evidence *ev, int cat, uint64_t from_ns,
 		   uint64_t to_ns)
@@ -203,17 +212,47 @@ static uint64_t stalled_spin_ns(const struct snapshot *s)
 	return min_u64(ns, snapshot_count(s, EXTRA_NODE, NODE_STEAL));
 }
 
+static bool is_notable(const struct snapshot *s, double ns)
+{
+	return ns >= NOTABLE_STALL * (double)s->span_ns;
+}
+
+uint64_t pressure_ns(const struct snapshot *s, int cat)
+{
+	if (cat == CAT_MEMSTALL)
+		return snapshot_count(s, EXTRA_PSI, PSI_MEMORY);
+	return sub_or_zero(snapshot_count(s, EXTRA_PSI, PSI_IO),
+			   snapshot_count(s, EXTRA_PSI, PSI_IDLE_RING));
+}
+
+/* The two overlap, and that for memory also has the waits for a CPU within a stall. */
+static void weigh_pressure(struct scales *scales)
+{
+	uint64_t io_ns = pressure_ns(scales->s, CAT_IOWAIT),
+		 memory_ns = pressure_ns(scales->s, CAT_MEMSTALL);
+	uint64_t stalled_ns, stolen_ns, ns;
+
+	snapshot_sum(scales->s, CATEGORY_STALL, &stalled_ns);
+	snapshot_stolen(scales->s, &stolen_ns);
+	memory_ns = scales->s->cat[CAT_MEMSTALL].present ?
+			    sub_or_zero(memory_ns, stolen_ns) :
+			    memory_ns;
+	ns = sub_or_zero(max_u64(io_ns, memory_ns), stalled_ns);
+	if (ns > stalled_ns && is_notable(scales->s, (double)ns))
+		add_weight(&scales->of[CAUSE_UNEXPLAINED - causes],
+			   io_ns >= memory_ns ? CAT_IOWAIT : CAT_MEMSTALL, ns,
+			   (double)ns, true);
+}
+
 static void weigh(struct scales *scales, int cat)
 {
 	const struct cat_stat *stat = &scales->s->cat[cat];
 	const struct cause *usual = category_cause(cat);
 	uint64_t part[CAUSES_MAX] = {}, total = stat->total_ns,
 		 known = blame_of(stat).other_ns;
-	/*
-	 * Only for a wait for a CPU does the culprit decide what kind of
-	 * trouble it is.
-	 */
-	bool vital = cat == CAT_RUNDELAY;
+	/* Only for these does the culprit decide what kind of trouble it is. */
+	bool is_stall = category_is(cat, CATEGORY_STALL),
+	     vital = cat == CAT_RUNDELAY || is_stall;
 
 	if (cat == CAT_SPINLOCK) {
 		uint64_t ns = stalled_spin_ns(scales->s);
@@ -231,8 +270,11 @@ static void weigh(struct scales *scales, int cat)
 		known += c->ns;
 	}
 	/* A bare total, from procfs, may hide a quota too. */
-	if (vital && !stat->has_events && !known)
+	if (vital && (is_stall || !stat->has_events) && !known)
 		usual = CAUSE_UNEXPLAINED;
+	if (cat == CAT_IOWAIT && !known && scales->only < 0 &&
+	    !is_notable(scales->s, (double)total))
+		return;
 	if (!known || part[usual - causes] == known || usual == CAUSE_QUIET) {
 		add_weight(&scales->of[usual - causes], cat,
 			   vital && known ? known : total, (double)total,
@@ -276,6 +318,40 @@ static void settle_callers(struct scales *scales, double floor_ns)
 		*callers = (struct weight){};
 }
 
+/* A database waits for its own I/O however healthy, so likewise. */
+static void settle_own_io(struct scales *scales, double floor_ns)
+{
+	struct weight *own = weight_of(scales, "own-io"),
+		      *neighbours = weight_of(scales, "disk-neighbour");
+
+	if (neighbours->ns < BESIDE_OWN_IO * own->ns)
+		pool(own, neighbours);
+	if (scales->only < 0 && !is_notable(scales->s, own->ns))
+		*own = (struct weight){};
+	for (struct weight *w = scales->of + 1; w < scales->of + nr_causes; w++)
+		if (!causes[w - scales->of].is_own_doing &&
+		    w->ns >= fmax(floor_ns, BESIDE_OWN_IO * own->ns))
+			*own = (struct weight){};
+}
+
+/* A limit and those who fill it are one trouble. */
+static void settle_memory(struct scales *scales)
+{
+	struct weight *own = weight_of(scales, "own-memory-limit"),
+		      *others = weight_of(scales, "memory-neighbour");
+
+	if (others->ns > own->ns)
+		pool(others, own);
+	else
+		pool(own, others);
+}
+
+static uint64_t standing(const struct culprit *c)
+{
+	return c->via == VIA_SHARED ? c->rank_ns / LIMIT_OVER_GROWER :
+				      c->rank_ns;
+}
+
 static const struct culprit *find_chief(const struct scales *scales,
 					const struct cause *cause)
 {
@@ -284,7 +360,7 @@ static const struct culprit *find_chief(const struct scales *scales,
 	for_each_culprit(c, &scales->s->culprits)
 		if (c->ns && counts_for(c, scales->background) == cause &&
 		    (scales->only < 0 || c->cat == scales->only) &&
-		    (!chief || c->rank_ns > chief->rank_ns))
+		    (!chief || standing(c) > standing(chief)))
 			chief = c;
 	return chief;
 }
@@ -300,7 +376,7 @@ static struct weight *heaviest(struct scales *scales, const struct weight *but)
 
 /* Leaves @v alone, and returns false, if no cause reaches @floor_ns. */
 static bool judge(struct verdict *v, const struct snapshot *s, int only,
-		  uint64_t floor_ns)
+		  uint64_t floor_ns, bool by_pressure)
 {
 	struct scales scales = { s, only, is_all_background(s) };
 	struct weight *quota = weight_of(&scales, "own-quota"),
@@ -321,6 +397,10 @@ static bool judge(struct verdict *v, const struct snapshot *s, int only,
 	}
 	/* A quota did hold it, and may have for this long as well. */
 	add_weight(quota, CAT_THROTTLE, 0, unsplit_ns, false);
+	if (by_pressure)
+		weigh_pressure(&scales);
+	settle_memory(&scales);
+	settle_own_io(&scales, least_ns);
 	settle_callers(&scales, least_ns);
 	worst = heaviest(&scales, NULL);
 	if (worst->ns < least_ns)
@@ -337,8 +417,8 @@ static bool judge(struct verdict *v, const struct snapshot *s, int only,
 	v->background = scales.background;
 	least_ns = fmax(least_ns, SECOND_SHARE * worst->ns);
 	/* Its own work queues up behind whatever the first cause is. */
-	weight_of(&scales, "own-threads")->ns = 0;
-	weight_of(&scales, "own-callers")->ns = 0;
+	for (size_t i = 0; i < nr_causes; i++)
+		scales.of[i].ns *= !causes[i].is_own_doing;
 	/*
 	 * Those who spent a lesser part of the quota may still be worth naming.
 	 */
@@ -361,10 +441,11 @@ struct verdict verdict_second(const struct verdict *v)
 				 v->also.chief };
 }
 
-const struct culprit *verdict_limit(const struct verdict *v)
+const struct culprit *verdict_largest(const struct verdict *v,
+				      enum culprit_kind kind)
 {
 	for_each_culprit(c, &v->basis->culprits)
-		if (c->kind == CULPRIT_LIMIT && c->cat == v->cat)
+		if (c->kind == kind && c->cat == v->cat)
 			return c;
 	return NULL;
 }
@@ -373,7 +454,7 @@ const struct culprit *verdict_main_culprit(const struct snapshot *s)
 {
 	struct verdict v = {};
 
-	if (judge(&v, s, -1, 1) && (v.chief || v.cat == CAT_THROTTLE))
+	if (judge(&v, s, -1, 1, false) && (v.chief || v.cat == CAT_THROTTLE))
 		return v.chief;
 	return s->culprits.len ? s->culprits.item : NULL;
 }
@@ -386,8 +467,21 @@ static bool judge_spike(struct verdict *v, const struct spike *spike)
 	 * A quarter at least, so that a slow wake-up from idle blames no one.
 	 */
 	v->by_spike = spike->found &&
-		      judge(v, &spike->sum, spike->cat, total / 4);
+		      judge(v, &spike->sum, spike->cat, total / 4, false);
 	return v->by_spike;
+}
+
+/* A source knows each task's share of a limit, but the victim may hold them all. */
+static void settle(struct snapshot *s, const char *victim)
+{
+	struct path path = path_of("/%s", victim + (*victim == '/'));
+
+	for_each_culprit(c, &s->culprits)
+		if (c->via == VIA_SHARED &&
+		    (!path.s[1] || cgroup_path_below(c->name, path.s)))
+			c->via = VIA_NONE;
+	snapshot_settle(s);
+	culprits_roll_up(&s->culprits, victim);
 }
 
 void verdict_reach(struct verdict *v, struct evidence *ev,
@@ -396,10 +490,8 @@ void verdict_reach(struct verdict *v, struct evidence *ev,
 	const struct snapshot *sum = &ev->sum;
 	double busy_ns = (double)(sum->has_cpu ? sum->cpu_ns : sum->span_ns);
 
-	snapshot_settle(&ev->sum);
-	snapshot_settle(&ev->spike.sum);
-	culprits_roll_up(&ev->sum.culprits, ev->victim);
-	culprits_roll_up(&ev->spike.sum.culprits, ev->victim);
+	settle(&ev->sum, ev->victim);
+	settle(&ev->spike.sum, ev->victim);
 	if (limits->one_thread)
 		busy_ns = 0;
 	if (busy_ns < LEAST_BUSY * (double)sum->span_ns)
@@ -413,7 +505,7 @@ void verdict_reach(struct verdict *v, struct evidence *ev,
 	};
 	if (ev->spike.marked && judge_spike(v, &ev->spike))
 		return;
-	if (!judge(v, sum, -1, v->floor_ns) &&
+	if (!judge(v, sum, -1, v->floor_ns, !limits->one_thread) &&
 	    ev->spike.longest_ns >= limits->spike_ns)
 		judge_spike(v, &ev->spike);
 }

@@ -193,7 +193,7 @@ int counters_sample(struct counters *l, struct counters_entry *e,
 		    const struct snapshot *own)
 {
 	/* A source counts its misses for the whole host, in every reading. */
-	l->round_missed = max_u64(l->round_missed, snapshot_lost(own));
+	l->round_missed = max_u64(l->round_missed, snapshot_missed(own));
 	l->lower_bounds += snapshot_stolen_at_least(own);
 	l->span_ns = own->span_ns;
 	widen_shape(&e->shape, own);

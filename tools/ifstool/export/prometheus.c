@@ -181,7 +181,7 @@ static void write_counters(struct exposition *x, const struct counters *l)
 {
 	exposition_family(
 		x, "ifs_lost_seconds_total", "counter",
-		"Task time lost in the cgroup, less that of any exported below it. Only spinlock, rundelay, throttle, softirq and hardirq add up.");
+		"Task time lost in the cgroup, less that of any exported below it. Only spinlock, rundelay, throttle, softirq, hardirq, memstall and iowait add up.");
 	each_entry(x, l, any_entry, write_lost);
 	exposition_family(x, "ifs_taken_seconds_total", "counter",
 			  "Task time that other cgroups lost to this one.");

@@ -171,9 +171,11 @@ static void name_container(struct meta *meta, struct host *host,
 
 /* Each cgroup along @path whose name is from @first to @last bytes long. */
 static void describe_path(struct meta *meta, const struct feed_cgroup *cg,
-			  const char *path, size_t first, size_t last)
+			  enum hier controller, const char *path, size_t first,
+			  size_t last)
 {
 	struct host *host = cg->live->target->host;
+	bool again = !(cg->samples % SAMPLES_A_SETTING);
 
 	for (size_t len = max_u64(first, 2); len <= last; len++) {
 		struct path part;
@@ -182,28 +184,44 @@ static void describe_path(struct meta *meta, const struct feed_cgroup *cg,
 			continue;
 		part = path_of("%.*s", (int)len, path);
 		name_container(meta, host, part.s);
-		if (meta->len < (len == first ? MAX_NAMES : MAX_LEAF_SETTINGS))
-			settings_record_cpu(meta, host, part.s,
-					    !(cg->samples % SAMPLES_A_SETTING));
+		if (meta->len >= (len == first ? MAX_NAMES : MAX_LEAF_SETTINGS))
+			continue;
+		if (controller == HIER_CPU)
+			settings_record_cpu(meta, host, part.s, again);
+		else
+			settings_record(meta, host, controller, part.s, again);
 	}
+}
+
+static void describe_victim(struct meta *meta, const struct feed_cgroup *cg,
+			    enum hier controller)
+{
+	describe_path(meta, cg, controller, path_of("/%s", cg->name).s, 0,
+		      *cg->name == '/' ? 0 : strlen(cg->name) + 1);
 }
 
 static void describe_culprit(struct meta *meta, const struct feed_cgroup *cg,
 			     const struct culprit *c)
 {
+	enum hier controller = c->cat == CAT_MEMSTALL ? HIER_MEMORY :
+			       c->cat == CAT_IOWAIT   ? HIER_BLKIO :
+							HIER_CPU;
 	bool minor = c->ns < cg->delta->cat[c->cat].total_ns / 20;
 
 	if (c->kind == CULPRIT_IRQ && !minor && meta->len < MAX_NAMES)
 		settings_record_irq(meta, c->id);
+	if (c->kind == CULPRIT_DEVICE && meta->len < MAX_NAMES)
+		settings_record_disk(meta, c->name);
 	if (*c->name != '/')
 		return;
 	if (c->kind == CULPRIT_LIMIT)
-		describe_path(meta, cg, c->name, 0,
+		describe_path(meta, cg, controller, c->name, 0,
 			      strrchr(c->name, '/') - c->name);
 	if (c->kind != CULPRIT_CGROUP)
 		return;
 	name_container(meta, cg->live->target->host, c->name);
-	describe_path(meta, cg, c->name, branch_len(c->name, cg->name),
+	describe_path(meta, cg, controller, c->name,
+		      branch_len(c->name, cg->name),
 		      minor ? branch_len(c->name, cg->name) : strlen(c->name));
 }
 
@@ -219,8 +237,9 @@ int feed_describe(struct meta *meta, const struct feed_cgroup *cg,
 		name_container(meta, cg->live->target->host, cg->name);
 	if (!culprits || !cg->delta || !cg->delta->culprits.len)
 		return meta->err;
-	describe_path(meta, cg, path_of("/%s", cg->name).s, 0,
-		      *cg->name == '/' ? 0 : strlen(cg->name) + 1);
+	describe_victim(meta, cg, HIER_CPU);
+	if (cg->delta->cat[CAT_MEMSTALL].total_ns)
+		describe_victim(meta, cg, HIER_MEMORY);
 	for_each_culprit(c, &cg->delta->culprits)
 		describe_culprit(meta, cg, c);
 	return meta->err;

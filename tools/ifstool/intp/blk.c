@@ -121,9 +121,10 @@ static double advance_disk(struct blk *blk, const struct metric_context *ctx,
 	 * disk.
 	 */
 	busy_ms = line->busy_ms - old.last.busy_ms;
-	if (!disk->counted || (line->busy_ms < old.last.busy_ms &&
-			       (line->ios < old.last.ios ||
-				busy_ms > ctx->seconds * 1e3 + LATE_BUSY_MS)))
+	if (!disk->counted ||
+	    (line->busy_ms < old.last.busy_ms &&
+	     (line->ios[0] + line->ios[1] < old.last.ios[0] + old.last.ios[1] ||
+	      busy_ms > ctx->seconds * 1e3 + LATE_BUSY_MS)))
 		return NAN;
 	return busy_ms;
 }

@@ -102,7 +102,7 @@ static void note_limits(struct measured *m, const struct snapshot *reading,
 	if (quantum_ns)
 		backend_note(v, "short softirqs are sampled, in steps of %s",
 			     text_ns((double)quantum_ns).s);
-	if (counter_advance(&m->lost, snapshot_lost(reading)) > 0)
+	if (counter_advance(&m->lost, snapshot_missed(reading)) > 0)
 		backend_degrade(v, "the source lost events in this window");
 }
 

@@ -131,7 +131,7 @@ int explainer_finish(struct explainer *e)
 	}
 	into->has_steal = cat[CAT_STEAL].present;
 	into->steal_ns = cat[CAT_STEAL].total_ns;
-	if (e->delta.resets || snapshot_lost(&e->delta) ||
+	if (e->delta.resets || snapshot_missed(&e->delta) ||
 	    !cat[CAT_HARDIRQ].present || !cat[CAT_SOFTIRQ].present ||
 	    !cat[CAT_RUNDELAY].present)
 		jitter_run_flaw(e->run, JITTER_EXPLAIN_LOSS);

@@ -9,6 +9,9 @@
 #define CATEGORY_NO_LOSS 2U /* more of it is not worse */
 #define CATEGORY_NO_EVENTS 4U /* every source gives only a total */
 #define CATEGORY_NOT_EXPORTED 8U /* it would swamp a sum over categories */
+#define CATEGORY_STALL 16U /* overlaps neither "stolen" nor another of these */
+/* Together they are what a cgroup lost. */
+#define CATEGORY_LOST (CATEGORY_STOLEN | CATEGORY_STALL)
 
 enum category_id {
 #define CATEGORY(id, ...) id,
@@ -27,7 +30,7 @@ struct category {
 	const char *verdict; /* in explain/causes.c */
 	const char *part_of; /* the category that has its time and blame too */
 	const char *column; /* in top, or NULL; categories may share one */
-	int colour; /* of a part of "stolen" in charts, from 1 to 8 */
+	int colour; /* of a part of "lost" in charts, from 1 to 8 */
 	enum category_id id; /* only of a known one */
 };
 

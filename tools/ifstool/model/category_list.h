@@ -30,3 +30,10 @@ CATEGORY(CAT_RWSEM, "rwsem", "a task waits for a contended rwsem",
 	 .verdict = "locks", .column = "locks")
 CATEGORY(CAT_STEAL, "steal", "the hypervisor runs something else",
 	 CATEGORY_NO_EVENTS, .verdict = "hypervisor")
+CATEGORY(CAT_MEMSTALL, "memstall",
+	 "a task reclaims memory, or waits for a page that it had",
+	 CATEGORY_STALL, .verdict = "memory-neighbour", .column = "memstall",
+	 .colour = 7)
+CATEGORY(CAT_IOWAIT, "iowait",
+	 "a task waits for a disk, an I/O limit or a journal", CATEGORY_STALL,
+	 .verdict = "disk-neighbour", .column = "iowait", .colour = 8)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
+#include "model/category.h"
 #include "model/culprit.h"
 
 const struct kind_info culprit_kinds[] = {
@@ -17,10 +18,12 @@ const struct kind_info culprit_kinds[] = {
 	[CULPRIT_SOFTIRQ] = { "softirq", 0, "softirq" },
 	[CULPRIT_TASK] = { "task", 0, "task" },
 	[CULPRIT_LIMIT] = { "limit", 0, "the limit" },
+	[CULPRIT_DEVICE] = { "device", 0, "the disk" },
 };
 
-const char *const culprit_vias[NR_VIAS] = { "", "net_rx", "ksoftirqd",
-					    "kworker", "quota" };
+const char *const culprit_vias[NR_VIAS] = { "",	       "net_rx", "ksoftirqd",
+					    "kworker", "quota",	 "writeback",
+					    "journal", "kswapd", "shared" };
 const char *const culprit_marks[NR_MARKS] = { "inferred", "realtime",
 					      "background", "caller" };
 
@@ -65,6 +68,12 @@ struct phrase culprit_name(const struct culprit *c, enum name_style style,
 {
 	const struct kind_info *kind = &culprit_kinds[c->kind];
 
+	if (c->kind == CULPRIT_SELF && c->cat == CAT_IOWAIT &&
+	    style < NAME_IN_LABEL)
+		return phrase("its own I/O");
+	if (c->kind == CULPRIT_DEVICE && style < NAME_IN_LABEL)
+		return phrase("%s %s", kind->words,
+			      meta_disk_name(meta, c->name));
 	if (c->kind == CULPRIT_SELF && c->via && style < NAME_IN_LABEL)
 		return phrase("work done for it");
 	if (c->kind == CULPRIT_LIMIT && style < NAME_IN_LABEL)

@@ -16,11 +16,20 @@ enum culprit_kind {
 	CULPRIT_VECTOR,
 	CULPRIT_SOFTIRQ,
 	CULPRIT_TASK, /* only cpujitter sees these */
-	CULPRIT_LIMIT, /* "/a/b/cpu.max", or the budget of a scheduling class */
+	CULPRIT_LIMIT, /* "/a/b/cpu.max"; with no cgroup, only a LIMIT_* */
+	CULPRIT_DEVICE, /* "254:0" */
 };
 
 #define LIMIT_DEADLINE "sched_runtime"
 #define LIMIT_REALTIME "sched_rt_runtime_us"
+#define LIMIT_NODE "node_memory"
+#define LIMIT_FRAGMENTATION "fragmentation"
+#define LIMIT_MEMORY_MAX "memory.max"
+#define LIMIT_MEMORY_HIGH "memory.high"
+#define LIMIT_SWAP_HIGH "memory.swap.high"
+#define LIMIT_MEMORY_V1 "memory.limit_in_bytes"
+#define LIMIT_IO_MAX "io.max"
+#define LIMIT_IO_V1 "blkio.throttle" /* any of its four files */
 
 #define KIND_ANONYMOUS 1U /* its culprits have no names of their own */
 #define KIND_NUMBERED 2U /* their ids tell them apart, and are shown */
@@ -49,6 +58,10 @@ enum culprit_via {
 	VIA_KSOFTIRQD,
 	VIA_KWORKER,
 	VIA_QUOTA, /* by spending one that it shares with the victim */
+	VIA_WRITEBACK,
+	VIA_JOURNAL,
+	VIA_KSWAPD,
+	VIA_SHARED, /* of a limit on memory: others hold most of it */
 	NR_VIAS,
 };
 

@@ -60,3 +60,9 @@ void meta_free(struct meta *meta)
 	free(meta->item);
 	*meta = (struct meta){};
 }
+
+const char *meta_disk_name(const struct meta *meta, const char *number)
+{
+	return (meta ? meta_get(meta, phrase(META_DISK "%s", number).s) : NULL) ?:
+		       number;
+}

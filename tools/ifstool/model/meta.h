@@ -13,6 +13,8 @@
 
 /* "setting:/a/b/cpu.max" holds what that file did when it was first needed. */
 #define META_SETTING "setting:"
+/* "setting:disk:254:0" holds that device's name. */
+#define META_DISK META_SETTING "disk:"
 
 #define META_LITERAL \
 	1U /* a small number or a boolean, which JSON does not quote */
@@ -43,6 +45,8 @@ int meta_copy(struct meta *to, const struct meta *from);
 /* Each is NULL if it was not recorded. */
 struct meta_item *meta_find(const struct meta *meta, const char *key);
 const char *meta_get(const struct meta *meta, const char *key);
+/* "vda" for "254:0" if that was recorded, else @number. @meta may be NULL. */
+const char *meta_disk_name(const struct meta *meta, const char *number);
 void meta_free(struct meta *meta);
 
 #define meta_text(meta, key, text) meta_put(meta, key, text, 0)

@@ -68,13 +68,13 @@ int snapshot_copy(struct snapshot *to, const struct snapshot *from)
 	return err;
 }
 
-bool snapshot_stolen(const struct snapshot *s, uint64_t *ns)
+bool snapshot_sum(const struct snapshot *s, unsigned int flags, uint64_t *ns)
 {
 	bool any = false;
 
 	*ns = 0;
 	for_each_category(cat) {
-		if (!category_is(cat, CATEGORY_STOLEN) || !s->cat[cat].present)
+		if (!category_is(cat, flags) || !s->cat[cat].present)
 			continue;
 		*ns += s->cat[cat].total_ns;
 		any = true;
@@ -165,7 +165,7 @@ bool snapshot_covers(const struct snapshot *now, const struct snapshot *before)
 	return covers;
 }
 
-uint64_t snapshot_lost(const struct snapshot *s)
+uint64_t snapshot_missed(const struct snapshot *s)
 {
 	uint64_t lost = 0;
 
@@ -183,11 +183,10 @@ bool snapshot_at_least(const struct snapshot *s, int cat)
 		snapshot_count(s, EXTRA_AT_LEAST, AT_LEAST_ALL));
 }
 
-bool snapshot_stolen_at_least(const struct snapshot *s)
+bool snapshot_sum_at_least(const struct snapshot *s, unsigned int flags)
 {
 	for_each_category(cat)
-		if (category_is(cat, CATEGORY_STOLEN) &&
-		    snapshot_at_least(s, cat))
+		if (category_is(cat, flags) && snapshot_at_least(s, cat))
 			return true;
 	return false;
 }
@@ -212,7 +211,8 @@ bool snapshot_has_open_wait(const struct snapshot *s, int cat)
 bool snapshot_has_culprits(const struct snapshot *s)
 {
 	for_each_category(cat)
-		if (s->cat[cat].blamed && cat != CAT_THROTTLE)
+		if (s->cat[cat].blamed && cat != CAT_THROTTLE &&
+		    !category_is(cat, CATEGORY_STALL))
 			return true;
 	return false;
 }

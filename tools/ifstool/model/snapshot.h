@@ -69,6 +69,23 @@ bool extra_is_list(const char *group);
 #define EXTRA_NODE "node"
 #define NODE_STEAL "steal_ns"
 
+/*
+ * Counters in ns from the cgroup's pressure files. The last is the part of the
+ * first in which its threads only idled in io_uring.
+ */
+#define EXTRA_PSI "psi"
+#define PSI_IO "io_some_ns"
+#define PSI_MEMORY "memory_some_ns"
+#define PSI_IDLE_RING "io_uring_idle_ns"
+
+/* Counters of a disk that the cgroup waits for, each named "254:0 " and one of these. */
+#define EXTRA_DISK "disk"
+#define DISK_SPAN "ns"
+#define DISK_READS "reads"
+#define DISK_WRITES "writes"
+#define DISK_READ_BYTES "read_bytes"
+#define DISK_WRITE_BYTES "write_bytes"
+
 /* Any other series: an intp metric, an interrupt count, lost events. */
 struct extra {
 	char *group; /* the capture's category column */
@@ -131,11 +148,13 @@ void snapshot_settle(struct snapshot *s);
 /* Of a span: whether some of that total is of a wait that did not end in it. */
 bool snapshot_has_open_wait(const struct snapshot *s, int cat);
 
-/* Whether the source named culprits. Those of a quota come from elsewhere. */
+/* Whether the source named culprits. Limits can be named without that. */
 bool snapshot_has_culprits(const struct snapshot *s);
 
-/* Sums the parts of "stolen" that are present; false if none is. */
-bool snapshot_stolen(const struct snapshot *s, uint64_t *ns);
+/* Sums the categories that are present and have one of @flags; false if none is. */
+bool snapshot_sum(const struct snapshot *s, unsigned int flags, uint64_t *ns);
+#define snapshot_stolen(s, ns) snapshot_sum(s, CATEGORY_STOLEN, ns)
+#define snapshot_lost(s, ns) snapshot_sum(s, CATEGORY_LOST, ns)
 
 /* Each appends a series. Leave out one that has no value. */
 int snapshot_add_counter(struct snapshot *s, const char *group,
@@ -157,11 +176,13 @@ struct extra *snapshot_match_extra(const struct snapshot *s,
 int snapshot_add_extra(struct snapshot *s, const struct extra *extra);
 
 /* The sum of the EXTRA_LOST counters. */
-uint64_t snapshot_lost(const struct snapshot *s);
+uint64_t snapshot_missed(const struct snapshot *s);
 
-/* Of a span: whether that total, or a part of "stolen", is a lower bound. */
+/* Of a span: whether that total, or a part of that sum, is a lower bound. */
 bool snapshot_at_least(const struct snapshot *s, int cat);
-bool snapshot_stolen_at_least(const struct snapshot *s);
+bool snapshot_sum_at_least(const struct snapshot *s, unsigned int flags);
+#define snapshot_stolen_at_least(s) snapshot_sum_at_least(s, CATEGORY_STOLEN)
+#define snapshot_lost_at_least(s) snapshot_sum_at_least(s, CATEGORY_LOST)
 #define snapshot_unsplit_ns(s) \
 	snapshot_count(s, EXTRA_AT_LEAST, AT_LEAST_UNSPLIT)
 

@@ -51,7 +51,7 @@ bool trend_exists(const struct series *s)
 
 bool chart_is_drawn(const struct subject *subject, const struct series *s)
 {
-	return compare_is_shown(subject, s) &&
+	return compare_is_shown(subject, s) && (s->is_total || !s->sum_of) &&
 	       (trend_exists(subject_series(subject, SIDE_BASE, s->name)) ||
 		trend_exists(subject_series(subject, SIDE_CURR, s->name)));
 }
@@ -95,8 +95,7 @@ size_t tail_points(const struct series *s, struct tail_point *points)
 
 int part_colour(const struct series *s)
 {
-	return s->in_stolen ? categories[category_find(s->name)].colour - 1 :
-			      -1;
+	return s->in_total ? categories[category_find(s->name)].colour - 1 : -1;
 }
 
 /* The rows of both sides, if any two are the same or apart. */

@@ -167,10 +167,10 @@ static void put_panels(struct sheet *sheet)
 	int beside = 0;
 
 	sheet->top += LINE_HEIGHT;
-	if (panels_stolen(sheet))
+	if (panels_total(sheet))
 		sheet->top += PANEL_HEIGHT;
 	for (size_t at = 0; (s = subject_next_series(subject, &at));)
-		if (s->kind == SERIES_LATENCY && !s->is_stolen &&
+		if (s->kind == SERIES_LATENCY && !s->sum_of &&
 		    counted_any(subject, s->name))
 			put_category(sheet, s);
 	for (size_t at = 0; (s = subject_next_series(subject, &at));) {

@@ -350,19 +350,19 @@ static bool put_stacks(struct sheet *sheet, const struct stack *stacks,
 	return slot.of;
 }
 
-bool panels_stolen(struct sheet *sheet)
+bool panels_total(struct sheet *sheet)
 {
 	struct stack stacks[NR_SIDES] = { 0 };
 
 	for (int side = 0; side < NR_SIDES; side++) {
-		const struct series *stolen =
-			subject_series(sheet->subject, side, TIMELINE_STOLEN);
+		const struct series *total = subject_series(
+			sheet->subject, side, sheet->subject->total);
 		struct stack *stack = &stacks[side];
 
-		if (!trend_exists(stolen))
+		if (!trend_exists(total))
 			continue;
-		stack->tl = stolen->timeline;
-		stack->peak = trend_has_peaks(stolen) ? stolen : NULL;
+		stack->tl = total->timeline;
+		stack->peak = trend_has_peaks(total) ? total : NULL;
 		for (size_t i = 0; i < stack->tl->nr_series; i++) {
 			const struct series *s = stack->tl->series[i];
 
@@ -373,7 +373,9 @@ bool panels_stolen(struct sheet *sheet)
 			stack->part[stack->nr++] = s;
 		}
 	}
-	return put_stacks(sheet, stacks, "stolen time per second");
+	return put_stacks(
+		sheet, stacks,
+		phrase("%s time per second", sheet->subject->total).s);
 }
 
 /* A culprit keeps the colour that it has in @other. */

@@ -226,7 +226,7 @@ static void add_series(json_object *list, const struct subject *subject,
 	json_set_text(object, "kind", kinds[s->kind]);
 	json_set_text(object, "about", s->about ?: "");
 	json_set_text(object, "unit", s->unit);
-	json_set_bool(object, "total", s->is_stolen);
+	json_set_bool(object, "total", s->is_total);
 	json_set_bool(object, "sampling", s->is_sampling);
 	json_set(object, "part",
 		 part_colour(s) < 0 ? NULL : json_number(part_colour(s)));

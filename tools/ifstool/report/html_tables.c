@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
 #include "compare/words.h"
+#include "model/category.h"
 #include "report/parts.h"
 
 #define MAX_RUN_DOTS 100
@@ -168,9 +169,9 @@ static void category_rows(const struct html_page *sheet, const struct series *s)
 	html_printf(
 		sheet->out,
 		"<tbody class=\"%s %s\"><tr><td class=\"series\" rowspan=\"%d\" title=\"%s\">",
-		s->is_stolen ? "total" :
-		s->in_stolen ? "part" :
-			       "",
+		s->is_total ? "total" :
+		s->in_total ? "part" :
+			      "",
 		sheet->paired ? "pair" : "", 1 + (sheet->paired && !idle),
 		s->about ?: "");
 	write_swatch(sheet->out, s);
@@ -200,12 +201,13 @@ static void category_head(const struct html_page *sheet)
 		change, sheet->tail != NR_MEASURES ? "<th>p99.9</th>" : "");
 }
 
-/* 0 is stolen time, 1 its parts, 2 the other categories; -1 has no length. */
+/* 0 is the total, 1 its parts, 2 the other categories; -1 is not listed. */
 static int group_of(const struct series *s)
 {
-	if (s->kind != SERIES_LATENCY)
+	if (s->kind != SERIES_LATENCY ||
+	    (s->sum_of & CATEGORY_STALL && !s->is_total))
 		return -1;
-	return s->is_stolen ? 0 : s->in_stolen ? 1 : 2;
+	return s->is_total ? 0 : s->in_total ? 1 : 2;
 }
 
 static void category_table(const struct html_page *sheet)
@@ -222,8 +224,9 @@ static void category_table(const struct html_page *sheet)
 			if (group_of(s) != group)
 				continue;
 			if (group == 2 && last == 1)
-				fputs("<tbody class=\"aside\"><tr><th colspan=\"14\">Not part of stolen time: these overlap it, or are no loss</th></tr></tbody>\n",
-				      sheet->out);
+				fprintf(sheet->out,
+					"<tbody class=\"aside\"><tr><th colspan=\"14\">Not part of %s time</th></tr></tbody>\n",
+					sheet->subject->total);
 			last = group;
 			category_rows(sheet, s);
 		}
@@ -356,7 +359,7 @@ static void write_bar(FILE *out, const struct subject *subject, int side,
 	for (size_t i = 0; tl && i < tl->nr_series; i++) {
 		const struct series *s = tl->series[i];
 		double rate =
-			s->in_stolen ? subject_rate(subject, side, s->name) : 0;
+			s->in_total ? subject_rate(subject, side, s->name) : 0;
 
 		if (rate > 0)
 			html_printf(
@@ -366,7 +369,7 @@ static void write_bar(FILE *out, const struct subject *subject, int side,
 				text_rate(rate).s);
 	}
 	html_printf(out, "</div><span>%s</span>\n",
-		    text_rate(subject_stolen_rate(subject, side)).s);
+		    text_rate(subject_total_rate(subject, side)).s);
 }
 
 static void write_bar_label(FILE *out, const struct all_runs *all, size_t at,
@@ -383,7 +386,7 @@ static void write_bar_label(FILE *out, const struct all_runs *all, size_t at,
 		html_printf(out, " <b class=\"%s\">%s</b>", side_name(side),
 			    side_name(side));
 	else if (all->nr_subjects == 1)
-		fputs("stolen", out);
+		fputs(all->subjects->total, out);
 	fputs("</span>", out);
 }
 

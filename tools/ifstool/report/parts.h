@@ -33,7 +33,7 @@ struct tail_point {
 /* Fills @points, which has room for TIMELINE_MAX_ROWS, and returns their number. */
 size_t tail_points(const struct series *s, struct tail_point *points);
 
-/* A part of stolen time has the same colour, 0 to 4, in every report. Else -1. */
+/* A part of the total has the same colour, 0 to 7, in every report. Else -1. */
 int part_colour(const struct series *s);
 
 /* Current less base, in events per second, over the time that both cover. */
@@ -59,7 +59,7 @@ __printf(2, 3) void html_printf(FILE *out, const char *format, ...);
 
 /* The table of categories, and those of culprits and of the other series. */
 void html_tables(FILE *out, const struct comparison *cmp);
-/* Bars that split stolen time into its parts, on one scale. */
+/* Bars that split the total into its parts, on one scale. */
 void html_shares(FILE *out, const struct all_runs *all, size_t first,
 		 size_t nr);
 void html_setup(FILE *out, const struct subject *subject, int nr_sides);
@@ -93,7 +93,7 @@ void panel_tail(struct sheet *sheet, struct slot slot, const char *name);
 void panel_trend(struct sheet *sheet, struct slot slot, const struct series *s);
 
 /* Each fills the row, a panel a side, or returns false if it has nothing. */
-bool panels_stolen(struct sheet *sheet);
+bool panels_total(struct sheet *sheet);
 bool panels_heat(struct sheet *sheet, const char *name);
 bool panels_culprits(struct sheet *sheet, const char *name);
 

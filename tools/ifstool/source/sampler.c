@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
 #include "cgroup/path.h"
+#include "source/pressure.h"
 #include "source/quota_blame.h"
 #include "source/sampler.h"
 #include "util/proc_parse.h"
@@ -380,9 +381,14 @@ static int take_reading(struct sampler *s, struct watched *cg,
 			!cpu_stat_usage_ns(cg->target, &cg->now.cpu_ns);
 		err = add_node_steal(s, &cg->now);
 	}
+	if (!err && (cg->selected || !cg->now.cat[CAT_IOWAIT].present))
+		err = pressure_add(cg->target, &s->latest.before, &cg->now);
 	if (err || !(s->source.flags & SOURCE_CULPRITS))
 		return err;
-	return quota_blame(&s->quotas, cg->target, &s->latest.before, &cg->now);
+	err = cg->selected ? pressure_add_disks(&cg->now) : 0;
+	return err   ?:
+		       quota_blame(&s->quotas, cg->target, &s->latest.before,
+				   &cg->now);
 }
 
 static int skip_reading(struct sampler *s, struct watched *cg, int err,

@@ -28,8 +28,9 @@ static struct top_rate *add_rate(const char *name)
 static void __constructor list_rates(void)
 {
 	/* A narrow terminal drops columns from the right. */
-	static const char *const first[] = { "lost", "taken", "rundelay",
-					     "throttle", "irq" };
+	static const char *const first[] = { "lost",	 "taken", "rundelay",
+					     "throttle", "irq",	  "iowait",
+					     "memstall" };
 
 	array_for_each(name, first, ARRAY_SIZE(first))
 		add_rate(*name);
@@ -154,7 +155,7 @@ bool rows_at_least(const struct top_row *row, int key)
 		if (top_rates[key].categories & BIT(cat) &&
 		    snapshot_at_least(&row->delta, cat))
 			return true;
-	return key == TOP_LOST && snapshot_stolen_at_least(&row->delta);
+	return key == TOP_LOST && snapshot_lost_at_least(&row->delta);
 }
 
 static bool measure(const struct top_row *row, int key, uint64_t *ns)
@@ -163,7 +164,7 @@ static bool measure(const struct top_row *row, int key, uint64_t *ns)
 	bool present = false;
 
 	if (key == TOP_LOST)
-		return snapshot_stolen(delta, ns);
+		return snapshot_lost(delta, ns);
 	if (key == TOP_TAKEN) {
 		*ns = row->own_only ? row->node.own_taken_ns :
 				      row->node.taken_ns;

@@ -11,7 +11,7 @@
 static const char help_head[] =
 	"Every figure is in ms of task time per second, descendants included.\n"
 	"A dash means that it was not measured, and > marks a lower bound.\n\n"
-	"LOST      stolen time: ";
+	"LOST      the sum of ";
 static const char help_keys[] =
 	"CPU       CPU time used; 1000 is one CPU\n\n"
 	"Up Down j k PgUp PgDn Home End   move\n"
@@ -41,7 +41,7 @@ static struct phrase help(void)
 	struct phrase text = {}, parts = {};
 
 	for_each_category(cat)
-		if (category_is(cat, CATEGORY_STOLEN))
+		if (category_is(cat, CATEGORY_LOST))
 			phrase_join(&parts, ", ", category_name(cat));
 	text = phrase("%s%s\nTAKEN     what other cgroups lost to it\n",
 		      help_head, parts.s);

@@ -152,7 +152,9 @@ bool proc_parse_disk(const char **text, struct disk_line *disk)
 {
 	enum {
 		READS,
+		READ_SECTORS = 2,
 		WRITES = 4,
+		WRITE_SECTORS = 6,
 		BUSY_MS = 9,
 		NEEDED = 11
 	};
@@ -164,14 +166,17 @@ bool proc_parse_disk(const char **text, struct disk_line *disk)
 		    take_numbers(&p, field, NEEDED) < NEEDED)
 			continue;
 		disk->dev = dev[0] << 32 | dev[1];
-		disk->ios = field[READS] + field[WRITES];
+		disk->ios[0] = field[READS];
+		disk->ios[1] = field[WRITES];
+		disk->bytes[0] = field[READ_SECTORS] * 512;
+		disk->bytes[1] = field[WRITE_SECTORS] * 512;
 		disk->busy_ms = (uint32_t)field[BUSY_MS];
 		return true;
 	}
 	return false;
 }
 
-static bool take_dev(const char *word, uint64_t *dev)
+bool proc_parse_device(const char *word, uint64_t *dev)
 {
 	uint64_t major, minor;
 
@@ -200,11 +205,11 @@ static uint64_t bytes_in(const char *word)
 bool proc_parse_io(const char **text, struct io_line *io)
 {
 	for (const char *p; (p = next_line(text));) {
-		if (!take_dev(p, &io->dev))
+		if (!proc_parse_device(p, &io->dev))
 			continue;
 		/* Idle devices can precede, on one line, the one with the keys. */
 		for (io->bytes = 0; !strchr(WORD_END, *p); p = next_word(p))
-			if (!take_dev(p, &io->dev))
+			if (!proc_parse_device(p, &io->dev))
 				io->bytes += bytes_in(p);
 		return true;
 	}

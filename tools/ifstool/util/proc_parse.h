@@ -56,7 +56,7 @@ struct nic_line {
 struct disk_line {
 	char name[DEVICE_NAME_MAX];
 	uint64_t dev; /* major << 32 | minor */
-	uint64_t ios; /* reads and writes completed */
+	uint64_t ios[2], bytes[2]; /* completed, of reads and of writes */
 	uint32_t busy_ms;
 };
 
@@ -64,6 +64,9 @@ struct io_line {
 	uint64_t dev;
 	uint64_t bytes; /* read and written */
 };
+
+/* "254:0" at the start of @word, as major << 32 | minor. */
+bool proc_parse_device(const char *word, uint64_t *dev);
 
 /* Each takes the next line that fits, and moves *@text on; false at the end. */
 bool proc_parse_nic(const char **text, struct nic_line *nic);

@@ -78,7 +78,7 @@ class View {
 		const timelines = subject.timelines.map(readTimeline);
 		const weight = s => s.colour ? 1 + largest(s.sides.map(side => side.rate)) : 0;
 
-		// The parts of stolen time come first, the largest on top.
+		// The parts of the total come first, the largest on top.
 		this.series = subject.series.map(s => ({
 			...s, sides: readSides(s, timelines), shown: true, colour: s.part === null ? null : "c" + s.part,
 		})).sort((a, b) => weight(b) - weight(a));
@@ -156,7 +156,7 @@ class View {
 				.map(own => ({label: part.name, colour: part.colour, mean: own.mean}))),
 		}));
 
-		return [element("section", "card", element("h2", "", "Stolen time"),
+		return [element("section", "card", element("h2", "", total.name === "lost" ? "Lost time" : "Stolen time"),
 			...this.stackRow(stacks, "time lost per second", "overview"))];
 	}
 

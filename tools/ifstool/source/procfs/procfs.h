@@ -3,6 +3,8 @@
 #ifndef SOURCE_PROCFS_PROCFS_H
 #define SOURCE_PROCFS_PROCFS_H
 
+#include "model/blame_table.h"
+#include "source/pressure.h"
 #include "source/subtree.h"
 
 /* For how long CPU quotas held the queues of a cgroup, round by round. */
@@ -91,5 +93,23 @@ bool thread_is_runnable(struct threads *threads, const struct thread *t);
 bool thread_is_readable(struct threads *threads, const char *tid);
 
 void threads_free(struct threads *threads);
+
+/* memstall and iowait of one cgroup, from its pressure. Start it zeroed. */
+struct coarse_stalls {
+	struct pressure pressure;
+	uint64_t refaults, io_bytes; /* as last read */
+	uint64_t total_ns[2]; /* since it was first met; memstall, then iowait */
+	struct blame_table blame[2]; /* only limits */
+};
+
+/*
+ * Reads the v2 cgroup of @node, which is at @path, @span_ns after the last time.
+ * @round_ns has what its children gained, and gets what it did. 0 or -ENOMEM.
+ */
+int stalls_advance(struct coarse_stalls *stalls,
+		   const struct subtree_node *node, const struct host *host,
+		   const char *path, uint64_t span_ns, uint64_t round_ns[2]);
+int stalls_store(const struct coarse_stalls *stalls, struct snapshot *out);
+void stalls_free(struct coarse_stalls *stalls);
 
 #endif

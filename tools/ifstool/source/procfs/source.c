@@ -32,6 +32,7 @@ struct tally {
 	uint64_t wait_ns, run_ns; /* of the threads that were seen */
 	uint64_t rundelay_ns, throttle_ns;
 	uint64_t held_most_ns; /* no moment under a quota is outside it */
+	uint64_t stall_ns[2];
 	size_t readable, hidden;
 	bool has_quota;
 	bool unseen; /* some waiting is in no schedstat that was read */
@@ -40,6 +41,7 @@ struct tally {
 struct procfs_group {
 	struct subtree_node node;
 	struct tally tally;
+	struct coarse_stalls stalls;
 	size_t first_thread, nr_threads, nr_last_threads;
 	bool has_psi, has_irq_psi, has_usage, has_waits, has_throttle;
 	uint64_t psi_ns, irq_psi_ns, usage_ns; /* as last read */
@@ -118,16 +120,14 @@ static int quota_at(struct procfs *procfs, const char *path, bool born,
 	return *quota ? 0 : -ENOMEM;
 }
 
-static int quota_of_group(struct procfs *procfs, const struct procfs_group *g,
-			  struct quota **quota)
+static struct path path_of_group(const struct procfs *procfs,
+				 const struct procfs_group *g)
 {
 	const struct host_mount *mount = &procfs->host->mount[g->node.hier];
 	const char *below = g->node.dir + strlen(mount->dir);
-	char path[PATH_MAX];
 
-	target_path(path, "%s%s", *below && !mount->root[1] ? "" : mount->root,
-		    below);
-	return quota_at(procfs, path, g->node.born, quota);
+	return path_of("%s%s", *below && !mount->root[1] ? "" : mount->root,
+		       below);
 }
 
 /* In another hierarchy, a thread need not be in the cgroup of the same name. */
@@ -254,7 +254,8 @@ static int count_threads(struct procfs *procfs, struct procfs_group *g)
 	struct thread **thread = procfs->threads.listed + g->first_thread;
 	struct quota *namesake, *busiest;
 	size_t stayed = 0, nr_in_busiest = 0;
-	int err = quota_of_group(procfs, g, &namesake);
+	int err = quota_at(procfs, path_of_group(procfs, g).s, g->node.born,
+			   &namesake);
 
 	busiest = g->nr_threads || !g->tally.hidden ? NULL : namesake;
 	for (size_t i = 0; !err && i < g->nr_threads; i++) {
@@ -338,6 +339,8 @@ static void add_tally(struct tally *sum, const struct tally *more)
 	sum->rundelay_ns += more->rundelay_ns;
 	sum->throttle_ns += more->throttle_ns;
 	sum->held_most_ns += more->held_most_ns;
+	sum->stall_ns[0] += more->stall_ns[0];
+	sum->stall_ns[1] += more->stall_ns[1];
 	sum->readable += more->readable;
 	sum->hidden += more->hidden;
 	sum->has_quota |= more->has_quota;
@@ -351,7 +354,12 @@ static int sum_up(struct procfs *procfs, struct procfs_group *g)
 	int err;
 
 	read_cgroup(procfs, g);
-	err = count_threads(procfs, g);
+	err = count_threads(procfs, g) ?:
+		      stalls_advance(&g->stalls, &g->node, procfs->host,
+				     path_of_group(procfs, g).s,
+				     procfs->threads.now_boot_ns -
+					     procfs->threads.before_boot_ns,
+				     g->tally.stall_ns);
 	if (!g->node.first || g->node.born)
 		add_to_totals(g, hides_threads(procfs, g));
 	g->has_throttle |= tally->has_quota;
@@ -392,8 +400,8 @@ static int add_counters(const struct procfs_group *g, struct snapshot *out)
 		const char *group, *name;
 		uint64_t count;
 	} counters[] = {
-		{ g->has_psi, "psi", "cpu_some_ns", g->psi_ns },
-		{ g->has_irq_psi, "psi", "irq_full_ns", g->irq_psi_ns },
+		{ g->has_psi, EXTRA_PSI, "cpu_some_ns", g->psi_ns },
+		{ g->has_irq_psi, EXTRA_PSI, "irq_full_ns", g->irq_psi_ns },
 		{ true, EXTRA_AT_LEAST, "rundelay", g->short_rundelay },
 		{ true, EXTRA_AT_LEAST, "throttle", g->short_throttle },
 		{ true, EXTRA_AT_LEAST, AT_LEAST_UNSPLIT, g->unsplit_ns },
@@ -429,7 +437,10 @@ static int procfs_read(struct source *src, void *handle, struct snapshot *out,
 
 	procfs->host = target->host;
 	g = (struct procfs_group *)node;
-	err = err ?: read_subtree(procfs) ?: add_counters(g, out);
+	err = err			   ?:
+		      read_subtree(procfs) ?:
+		      add_counters(g, out) ?:
+					     stalls_store(&g->stalls, out);
 	if (err)
 		return reason_set(why, err, "%s: %m", target->name);
 	out->cat[CAT_RUNDELAY].present = g->has_waits;
@@ -502,6 +513,12 @@ static void procfs_remove(struct source *src, void *handle)
 {
 }
 
+static void release_group(void *group)
+{
+	stalls_free(&((struct procfs_group *)group)->stalls);
+	subtree_release(group);
+}
+
 static int procfs_open(struct source *src, struct reason *why)
 {
 	struct procfs *procfs = calloc(1, sizeof(*procfs));
@@ -510,11 +527,16 @@ static int procfs_open(struct source *src, struct reason *why)
 	if (!procfs)
 		return no_memory(why);
 	procfs->trees = (struct subtrees){ sizeof(struct procfs_group),
-					   { .release = subtree_release } };
+					   { .release = release_group } };
 	procfs->has_schedstat = thread_is_readable(&procfs->threads, "self");
 	procfs->in_pid_namespace =
 		!stat(sysroot_path("/proc/self/ns/pid").s, &ns) &&
 		ns.st_ino != FIRST_PID_NAMESPACE;
+	if (!src->probe->dir[HIER_V2] ||
+	    !pressure_read(&(struct pressure){}, src->probe->dir[HIER_V2], 0,
+			   0))
+		src->absent[CAT_MEMSTALL] = src->absent[CAT_IOWAIT] =
+			"procfs needs cgroup v2's pressure files for it; boot with psi=1, or use the bpf source, as root";
 	src->priv = procfs;
 	return procfs_refresh(src);
 }
@@ -533,8 +555,9 @@ static void procfs_close(struct source *src)
 static struct source_ops procfs_source = {
 	.name = "procfs",
 	.priority = 10,
-	.note = "coarser: totals of rundelay and throttle only, from schedstat, PSI and cpu.stat",
-	.categories = 1U << CAT_RUNDELAY | 1U << CAT_THROTTLE,
+	.note = "coarser: totals of rundelay, throttle, memstall and iowait only, from schedstat, PSI and the cgroup's counters",
+	.categories = 1U << CAT_RUNDELAY | 1U << CAT_THROTTLE |
+		      1U << CAT_MEMSTALL | 1U << CAT_IOWAIT,
 	.lacks =
 		"procfs does not count it by cgroup; use the bpf source, as root, or the patched kernel",
 	.lacks_culprits =

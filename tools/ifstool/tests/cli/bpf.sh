@@ -36,7 +36,7 @@ categories() {
 test_sigkill() {
 	record -G "$STAGE/a"
 	links=$(held link) programs=$(held prog) maps=$(held map)
-	within "links while it runs" "$(still_there link "$links" | wc -l)" 8 40
+	within "links while it runs" "$(still_there link "$links" | wc -l)" 8 "$(wc -w <<<"$links")"
 	{
 		kill -KILL "${monitors[bpf]}"
 		wait "${monitors[bpf]}"

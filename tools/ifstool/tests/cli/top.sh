@@ -23,7 +23,7 @@ at_exit "kill $!; wait $!"
 
 run "${MOCK[@]}" top --batch -i 500ms
 like "--batch puts the worst first, and a dash for what is not measured" "$out" \
-	$'CULPRIT\n *[1-9][0-9.]+ +- +[0-9.]+( +-){4} +busy\n'
+	$'CULPRIT\n *[1-9][0-9.]+ +- +[0-9.]+( +-){6} +busy\n'
 like "it names containers" "$out" "$container_cgroup +shop/web-0/app"
 like "it escapes control codes" "$out" 'evil\\x1b\[2J\\x1b]2;pwned\\x07\\xff'
 run "${MOCK[@]}" top --json -i 10ms -n 2 --filter WEB-0/ --leaves

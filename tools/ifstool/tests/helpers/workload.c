@@ -9,6 +9,11 @@
  *   witness SLEEP_US             read the clock that often, until SIGTERM, and
  *                                report the two longest times it could not
  *   pingpong COUNT               pipe round trips with a child
+ *   read FILE COUNT              that many reads of 4 KiB, past the cache
+ *   scan FILE COUNT              read all of it that often, through the cache
+ *   hold MIB                     fill that much memory, and sleep
+ *   faults COUNT                 that many page faults in fresh memory
+ *   ring MS                      wait that long in io_uring for a timer
  *   inject FILE COMMAND          a command of the injection module
  *
  * It pins itself (-c), enters cgroups (-g), turns real-time (-f) and says so
@@ -18,12 +23,15 @@
  * and leaving, so what a cgroup saw lies between the two.
  */
 #include <fcntl.h>
+#include <linux/io_uring.h>
+#include <linux/time_types.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -131,6 +139,72 @@ static void pingpong(uint64_t count)
 	wait(NULL);
 }
 
+static void read_file(const char *path, int flags, uint64_t reads,
+		      uint64_t passes)
+{
+	static _Alignas(4096) char buffer[65536];
+	size_t size = flags & O_DIRECT ? 4096 : sizeof(buffer);
+	int fd = open(path, flags);
+
+	/* Without readahead, each read is one wait. */
+	if (fd < 0 || posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM))
+		die(path);
+	while (reads && passes) {
+		ssize_t got = read(fd, buffer, size);
+
+		if (got < 0 || (!got && lseek(fd, 0, SEEK_SET)))
+			die(path);
+		reads -= !!got;
+		passes -= !got;
+	}
+	close(fd);
+}
+
+static void fault(uint64_t count)
+{
+	const size_t page = (size_t)getpagesize(), pages = 256;
+	char *heap = mmap(NULL, pages * page, PROT_READ | PROT_WRITE,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (heap == MAP_FAILED)
+		die("mmap");
+	for (uint64_t i = 0; i < count; i++) {
+		if (i % pages == 0)
+			madvise(heap, pages * page, MADV_DONTNEED);
+		heap[i % pages * page] = 1;
+	}
+}
+
+static void hold(uint64_t mib)
+{
+	if (mmap(NULL, mib << 20, PROT_READ | PROT_WRITE,
+		 MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1,
+		 0) == MAP_FAILED)
+		die("mmap");
+	pause();
+}
+
+static void idle_in_ring(uint64_t ms)
+{
+	struct __kernel_timespec delay = { (long)(ms / 1000),
+					   (long)(ms % 1000 * NSEC_PER_MSEC) };
+	struct io_uring_params params = {};
+	int fd = (int)syscall(SYS_io_uring_setup, 1, &params);
+	char *queues = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, fd,
+			    IORING_OFF_SQ_RING);
+	struct io_uring_sqe *request = mmap(NULL, 4096, PROT_READ | PROT_WRITE,
+					    MAP_SHARED, fd, IORING_OFF_SQES);
+
+	if (fd < 0 || queues == MAP_FAILED || request == MAP_FAILED)
+		die("io_uring");
+	*request = (struct io_uring_sqe){ IORING_OP_TIMEOUT,
+					  .addr = (uintptr_t)&delay, .len = 1 };
+	++*(unsigned int *)(queues + params.sq_off.tail);
+	if (syscall(SYS_io_uring_enter, fd, 1, 1, IORING_ENTER_GETEVENTS, NULL,
+		    0) != 1)
+		die("io_uring_enter");
+}
+
 static void inject(const char *path, const char *command)
 {
 	int fd = open(path, O_RDWR);
@@ -216,6 +290,17 @@ static bool run_load(int argc, char **argv)
 		witness(number(argv[1]));
 	else if (argc == 2 && !strcmp(argv[0], "pingpong"))
 		pingpong(number(argv[1]));
+	else if (argc == 3 && !strcmp(argv[0], "read"))
+		read_file(argv[1], O_RDONLY | O_DIRECT, number(argv[2]),
+			  UINT64_MAX);
+	else if (argc == 3 && !strcmp(argv[0], "scan"))
+		read_file(argv[1], O_RDONLY, UINT64_MAX, number(argv[2]));
+	else if (argc == 2 && !strcmp(argv[0], "hold"))
+		hold(number(argv[1]));
+	else if (argc == 2 && !strcmp(argv[0], "faults"))
+		fault(number(argv[1]));
+	else if (argc == 2 && !strcmp(argv[0], "ring"))
+		idle_in_ring(number(argv[1]));
 	else if (argc == 3 && !strcmp(argv[0], "inject"))
 		inject(argv[1], argv[2]);
 	else

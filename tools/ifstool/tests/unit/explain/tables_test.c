@@ -15,7 +15,7 @@ TEST(a_category_names_rows_that_exist)
 			ck_assert_str_eq(category_cause(cat)->name, c->verdict);
 		if (c->part_of)
 			ck_assert_int_ge(category_find(c->part_of), 0);
-		if (!category_is(cat, CATEGORY_STOLEN))
+		if (!category_is(cat, CATEGORY_LOST))
 			continue;
 		ck_assert_msg(c->colour && !(colours & 1U << c->colour),
 			      "%s has no colour of its own", c->name);
@@ -39,14 +39,17 @@ TEST(every_verdict_can_be_reached_and_advises)
 	for (const struct cause *c = causes + 1; c < CAUSE_UNEXPLAINED; c++) {
 		bool reached = false;
 
-		for (int i = 0; i < (CULPRIT_LIMIT + 1) * NR_VIAS * 2; i++) {
+		for (int i = 0; i < (CULPRIT_DEVICE + 1) * NR_VIAS * 2; i++) {
 			struct culprit culprit = { CAT_RUNDELAY,
 						   i / 2 / NR_VIAS, .name = "",
 						   .via = i / 2 % NR_VIAS,
 						   .marks = i % 2 *
 							    CULPRIT_CALLER };
 
-			reached |= culprit_cause(&culprit) == c;
+			for_each_category(cat) {
+				culprit.cat = cat;
+				reached |= culprit_cause(&culprit) == c;
+			}
 		}
 		for_each_category(cat)
 			reached |= category_cause(cat) == c;

@@ -106,6 +106,82 @@ TEST(a_little_steal_excuses_no_more_than_itself)
 	expect("locks", "shop waited 190 ms for kernel locks");
 }
 
+static void press(const char *counter, uint64_t ms)
+{
+	lose(CAT_RUNDELAY, 1, MS);
+	snapshot_add_counter(&delta, EXTRA_PSI, counter, ms * MS);
+}
+
+TEST(pressure_that_nothing_explains_is_not_quiet)
+{
+	take(CAT_RUNDELAY, CULPRIT_CGROUP, "/minor", 60);
+	press(PSI_IO, 960);
+	expect("unexplained",
+	       "shop was stalled on I/O for 96% of the time and on memory for 0%, by its pressure files, and the cause is unknown");
+	ck_assert(!verdict.certain);
+}
+
+TEST(idling_in_io_uring_is_no_pressure)
+{
+	press(PSI_IO, 960);
+	press(PSI_IDLE_RING, 950);
+	expect("quiet", "quiet: shop lost 2.00 ms in 1.00 s");
+}
+
+TEST(a_little_of_its_own_io_is_healthy)
+{
+	lose(CAT_RUNDELAY, 1, MS);
+	take(CAT_IOWAIT, CULPRIT_SELF, "self", 80);
+	expect("quiet",
+	       "quiet: shop lost 81.0 ms in 1.00 s, mostly to its own I/O");
+}
+
+TEST(a_light_user_of_its_disk_is_not_named)
+{
+	take(CAT_IOWAIT, CULPRIT_SELF, "self", 700);
+	take(CAT_IOWAIT, CULPRIT_CGROUP, "/logs", 80);
+	take(CAT_IOWAIT, CULPRIT_DEVICE, "8:0", 20);
+	expect("own-io",
+	       "shop waited 800 ms for its own I/O on the disk 8:0, which nobody else loads much");
+}
+
+TEST(a_disk_neighbour_comes_before_its_own_io)
+{
+	take(CAT_IOWAIT, CULPRIT_SELF, "self", 480);
+	take(CAT_IOWAIT, CULPRIT_CGROUP, "/backup", 200, .via = VIA_WRITEBACK);
+	take(CAT_IOWAIT, CULPRIT_CGROUP, "/backup", 100);
+	take(CAT_IOWAIT, CULPRIT_DEVICE, "8:0", 20);
+	expect("disk-neighbour",
+	       "backup took 38% of the 800 ms that shop lost, by keeping the disk 8:0 busy");
+}
+
+TEST(an_io_limit_is_named_with_its_value)
+{
+	meta_text(&meta, META_SETTING "io_v2", "/cg");
+	meta_text(&meta, META_SETTING "/shop/io.max",
+		  "8:0 rbps=max wbps=max riops=50 wiops=max");
+	take(CAT_IOWAIT, CULPRIT_LIMIT, "/shop/io.max", 900);
+	expect("own-io-limit",
+	       "its I/O limit took 100% of the 900 ms that shop lost (riops=50 on 8:0)");
+}
+
+TEST(thrashing_under_its_own_limit_is_about_memory)
+{
+	take(CAT_MEMSTALL, CULPRIT_LIMIT, "/shop/memory.max", 450);
+	take(CAT_IOWAIT, CULPRIT_SELF, "self", 450);
+	expect("own-memory-limit",
+	       "its memory limit took 50% of the 900 ms that shop lost");
+}
+
+TEST(who_grew_under_a_shared_limit_is_named)
+{
+	take(CAT_MEMSTALL, CULPRIT_LIMIT, LIMIT_NODE, 500, .via = VIA_SHARED);
+	take(CAT_MEMSTALL, CULPRIT_CGROUP, "/leak", 300,
+	     .marks = CULPRIT_INFERRED);
+	expect("memory-neighbour",
+	       "leak took 38% of the 800 ms that shop lost, by filling the node's memory");
+}
+
 TEST(sleep_is_no_loss)
 {
 	lose(CAT_RUNDELAY, 1, MS);

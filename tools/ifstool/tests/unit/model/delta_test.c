@@ -128,5 +128,5 @@ TEST(gauges_average_and_counters_add)
 			&sum, &(struct extra){ (char *)"intp", (char *)"cpu" },
 			&(size_t){ 0 })),
 		20);
-	ck_assert_uint_eq(snapshot_lost(&sum), 10);
+	ck_assert_uint_eq(snapshot_missed(&sum), 10);
 }

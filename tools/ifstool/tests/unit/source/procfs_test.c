@@ -51,6 +51,7 @@ static int attach(struct reason *why)
 	struct reason error;
 
 	ck_assert_int_eq(target_find(host, "a", &watched, &error), 0);
+	source.probe = watched;
 	ck_assert_int_eq(procfs_open(&source, why), 0);
 	return procfs_add(&source, watched, &watched_handle, why);
 }

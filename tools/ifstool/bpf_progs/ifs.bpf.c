@@ -11,10 +11,10 @@
  * the rare paths from multiplying the verifier's work. They can take only
  * numbers, so kernel addresses pass through them as __u64.
  */
-#include "ebpf/progs/sched.h"
-#include "ebpf/progs/irq.h"
-#include "ebpf/progs/lock.h"
-#include "ebpf/progs/settle.h"
+#include "bpf_progs/sched.h"
+#include "bpf_progs/irq.h"
+#include "bpf_progs/lock.h"
+#include "bpf_progs/settle.h"
 
 /* Attached to nothing: the loader runs it once. */
 SEC("raw_tp")
@@ -31,6 +31,8 @@ int ifs_features(void *ctx)
 		found |= FEATURE_PARAVIRT;
 	if (bpf_core_type_exists(struct pv_node))
 		found |= FEATURE_PARAVIRT_SPINLOCKS;
+	if (HAS_BLOCK)
+		found |= FEATURE_BLOCK;
 	return found;
 }
 

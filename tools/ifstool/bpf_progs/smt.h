@@ -4,10 +4,10 @@
  * busy in one word, written only as it enters or leaves idle: that time, or
  * while it is busy (the low bit) the clock less that time.
  */
-#ifndef EBPF_PROGS_SMT_H
-#define EBPF_PROGS_SMT_H
+#ifndef BPF_PROGS_SMT_H
+#define BPF_PROGS_SMT_H
 
-#include "ebpf/progs/route.h"
+#include "bpf_progs/route.h"
 
 /* A task that never leaves its CPU is charged by interrupts this far apart. */
 #define SMT_SETTLE_NS 1000000

@@ -5,10 +5,10 @@
  * of those CPUs are looked at. Unless one is idle, the first one's holder
  * answers for the time behind the task's own cgroup.
  */
-#ifndef EBPF_PROGS_RIVAL_H
-#define EBPF_PROGS_RIVAL_H
+#ifndef BPF_PROGS_RIVAL_H
+#define BPF_PROGS_RIVAL_H
 
-#include "ebpf/progs/blame.h"
+#include "bpf_progs/blame.h"
 
 #define RIVAL_LEAST_NS 1000000
 #define RIVAL_LOOKS 3

@@ -7,10 +7,10 @@
  * its sender's after all. One that is forwarded, or comes from outside to a
  * closed port, has no owner.
  */
-#ifndef EBPF_PROGS_BEHALF_H
-#define EBPF_PROGS_BEHALF_H
+#ifndef BPF_PROGS_BEHALF_H
+#define BPF_PROGS_BEHALF_H
 
-#include "ebpf/progs/history.h"
+#include "bpf_progs/history.h"
 
 /* Who queued a packet or a work item, by its address. Collisions lose one. */
 #define ERRANDS_SHIFT 13
@@ -19,7 +19,7 @@ ARRAY(struct errand, 1 << ERRANDS_SHIFT) errands SEC(".maps");
 
 static __always_inline struct errand *errand_slot(__u64 address)
 {
-	__u32 slot = address * 0x9e3779b97f4a7c15ULL >> (64 - ERRANDS_SHIFT);
+	__u32 slot = hash_bits(address, ERRANDS_SHIFT);
 
 	return bpf_map_lookup_elem(&errands, &slot);
 }
@@ -174,6 +174,19 @@ static __always_inline __u64 net_run_owner(struct net_run *net)
 	return drawn < net->sender.count ? net->sender.who : 0;
 }
 
+/* From now on the caller, a kernel thread, works for @who; or with 0 for nobody. */
+static __always_inline void work_for(__u64 who)
+{
+	struct cpu_state *cpu = cpu_state(bpf_get_smp_processor_id());
+	__u32 pid = bpf_get_current_pid_tgid();
+	struct task_state *state = task_state(pid, who);
+
+	if (cpu)
+		ring_add(cpu, kthread_who(pid), bpf_ktime_get_ns());
+	if (state)
+		state->behalf = who;
+}
+
 /*
  * Work that work queues is inherited once, or a periodic job would be for ever.
  */
@@ -213,21 +226,14 @@ int ifs_work_start(struct bpf_raw_tracepoint_args *ctx)
 	errand->address = 0;
 	state = task_state(bpf_get_current_pid_tgid(), true);
 	if (state)
-		state->behalf = errand->who | WHO_KWORKER | WHO_INFERRED;
+		state->behalf = WHO_BY(errand->who, WHO_KWORKER) | WHO_INFERRED;
 	return 0;
 }
 
 SEC("raw_tp/workqueue_execute_end")
 int ifs_work_end(void *ctx)
 {
-	struct cpu_state *cpu = cpu_state(bpf_get_smp_processor_id());
-	__u32 pid = bpf_get_current_pid_tgid();
-	struct task_state *state = task_state(pid, false);
-
-	if (cpu)
-		ring_add(cpu, kthread_who(pid), bpf_ktime_get_ns());
-	if (state)
-		state->behalf = 0;
+	work_for(0);
 	return 0;
 }
 

@@ -3,10 +3,10 @@
  * spinlock, mutex and rwsem. A spin stays on its CPU, so its state does too;
  * the others may sleep. The spinlock path uses no map that has a lock.
  */
-#ifndef EBPF_PROGS_LOCK_H
-#define EBPF_PROGS_LOCK_H
+#ifndef BPF_PROGS_LOCK_H
+#define BPF_PROGS_LOCK_H
 
-#include "ebpf/progs/blame.h"
+#include "bpf_progs/blame.h"
 
 static __always_inline __u64 interrupts_ns(struct cpu_state *cpu)
 {
@@ -36,6 +36,7 @@ static __always_inline void spin_end(struct cpu_state *cpu, __u32 cpu_nr,
 	struct tracer_row *row = route_row(route, cpu_nr);
 
 	cpu->spin_lock = 0;
+	cpu->spin_ns += ns;
 	if (row && ns)
 		record(row, route, TRACER_SPINLOCK, ns);
 }
@@ -170,7 +171,7 @@ static __always_inline void site_blame(void *ctx, __u32 route,
 #pragma unroll
 	for (int i = 0; i < SITE_FRAMES; i++)
 		hash = (hash ^ cpu->site[i]) * 0x9e3779b97f4a7c15ULL;
-	hash = WHO(TRACER_SITE, hash >> 12);
+	hash = WHO(TRACER_SITE, hash >> 13);
 	site_note(hash, cpu_nr);
 	detail_site(route, hash, ns);
 }

@@ -5,10 +5,10 @@
  * the answer. Before Linux 6.6 the only such clock is load tracking's, which
  * runs slow on a busy CPU that is below its top frequency.
  */
-#ifndef EBPF_PROGS_THROTTLE_H
-#define EBPF_PROGS_THROTTLE_H
+#ifndef BPF_PROGS_THROTTLE_H
+#define BPF_PROGS_THROTTLE_H
 
-#include "ebpf/progs/state.h"
+#include "bpf_progs/state.h"
 
 #define HAS_THROTTLE(cfs_rq) bpf_core_field_exists((cfs_rq)->throttle_count)
 #define HAS_SELF_CLOCK(cfs_rq) \
@@ -48,15 +48,6 @@ static __always_inline __u64 pelt_lag(struct rq *rq)
 {
 	return BPF_CORE_READ(rq, clock) - BPF_CORE_READ(rq, clock_pelt) +
 	       BPF_CORE_READ(rq, lost_idle_time);
-}
-
-/* Turns a pointer into a number that the verifier lets us compute with. */
-static __always_inline __u64 address_of(struct cfs_rq **pointer)
-{
-	__u64 address = 0;
-
-	bpf_probe_read_kernel(&address, sizeof(address), pointer);
-	return address;
 }
 
 /*
@@ -125,8 +116,8 @@ static __always_inline struct cfs_rq *queue_on(struct cfs_rq *from,
 	struct rq *rq = BPF_CORE_READ(from, rq);
 	struct cpu_state *cpu;
 
-	if (address_of(queues + BPF_CORE_READ(rq, cpu)) == (__u64)from)
-		return (struct cfs_rq *)address_of(queues + cpu_nr);
+	if (word_at(queues + BPF_CORE_READ(rq, cpu)) == (__u64)from)
+		return (struct cfs_rq *)word_at(queues + cpu_nr);
 	/* Not an array, so per-CPU data: as far apart as the run queues. */
 	cpu = cpu_state(cpu_nr);
 	if (!cpu || !cpu->rq)

@@ -3,17 +3,21 @@
  * Options, maps, and the state of each CPU and task. Whatever a context switch
  * touches is a plain array, since the kernel inlines those look-ups.
  */
-#ifndef EBPF_PROGS_STATE_H
-#define EBPF_PROGS_STATE_H
+#ifndef BPF_PROGS_STATE_H
+#define BPF_PROGS_STATE_H
 
-#include "ebpf/progs/kernel.h"
-#include "ebpf/progs/shared.h"
+#include "bpf_progs/kernel.h"
+#include "bpf_progs/shared.h"
 
 /* Fixed before loading, so the verifier removes what is not used. */
 const volatile bool use_v1;
 const volatile bool use_smt;
 const volatile bool blame_armed;
 const volatile bool want_details;
+const volatile bool has_psi;
+const volatile bool
+	io_by_tasks; /* the io controller's cgroups are not those of ids */
+const volatile __u64 node_pages;
 const volatile bool wakes_show_receivers; /* sockets cannot all be asked */
 /* Only threads whose name is this under the mask are victims. */
 const volatile struct tracer_comm thread_name, thread_mask;
@@ -103,6 +107,11 @@ struct cpu_state {
 	__u64 softirq_base_ns;
 	__u64 spin_start_ns;
 	__u64 spin_base_ns;
+	__u64 spin_ns;
+	__u32 completing; /* the disk whose request this interrupt is ending */
+	__u64 completing_made_ns;
+	__u64 served_ns; /* when it last noted such a request */
+	__u64 limit_noted;
 
 	__u32 irq_noted[IRQ_NOTES];
 	struct net_run net;
@@ -120,6 +129,25 @@ enum task_phase {
 	TASK_ASLEEP
 };
 
+/* What a task has lately done; see stall.h. */
+#define STALL_RECLAIMING 1
+#define STALL_RECLAIMED 2
+#define STALL_SUBMITTED 4
+#define STALL_JOURNAL 8
+#define STALL_CACHED 16 /* added to the page cache */
+#define STALL_DIRTIED 32
+#define STALL_REREADING 64
+
+/* The last two are iowait only if that is what ends them. */
+enum sleep_kind {
+	SLEEP_PLAIN,
+	SLEEP_MEMSTALL,
+	SLEEP_IOWAIT,
+	SLEEP_SERVED, /* iowait, from stall_from_ns */
+	SLEEP_FOR_DISK,
+	SLEEP_FOR_JOURNAL
+};
+
 /* The first cache line is all that an ordinary switch needs. */
 struct task_state {
 	__u32 pid; /* 0 if the slot is free */
@@ -134,15 +162,19 @@ struct task_state {
 	__u8 lock_cat;
 	__u8 held; /* this wait is for its own enum tracer_budget */
 	__u8 lock_vague; /* whoever wakes it is the best guess at the holder */
+	__u8 stall; /* STALL_* */
+	__u8 sleep_kind;
 	__u64 task;
 	__u64 lock;
 
 	__u64 moved_ns[2]; /* the last migration, and the one before */
-	__u32 moved_from;
+	__u16 moved_from;
+	__u8 refaults; /* for how many more reclaims it passes for thrashing */
+	__u32 disk; /* the one that it used last */
 	__u64 lock_start_ns;
 	__u64 lock_owner;
 	struct tracer_comm lock_process;
-	__u64 behalf; /* for whom a kworker is working */
+	__u64 behalf; /* for whom a kernel thread is working */
 
 	/*
 	 * Up to when the waits were paid: see settle.h. The low bit of @paid_ns
@@ -151,6 +183,11 @@ struct task_state {
 	__u64 paid_ns;
 	__u64 paid_throttle_ns[2];
 	__u64 lock_paid_ns;
+	__u64 sleep_paid_ns;
+
+	__u64 stall_limit;
+	__u64 stall_ns; /* the length of a reclaim before this turn or sleep */
+	__u64 stall_from_ns; /* of this turn, by task_clock(); of a sleep, its unblamed part */
 } __attribute__((aligned(64)));
 
 /* BPF_F_MMAPABLE also aligns the entries to cache lines. */
@@ -275,6 +312,11 @@ static __always_inline void task_forget(__u32 pid)
 	state->lock = 0;
 	state->lock_vague = 0;
 	state->behalf = 0;
+	state->stall = 0;
+	state->sleep_kind = SLEEP_PLAIN;
+	state->refaults = 0;
+	state->disk = 0;
+	state->stall_limit = 0;
 	__sync_lock_test_and_set(&state->pid, 0);
 }
 
@@ -294,6 +336,11 @@ static __always_inline __u64 smaller(__u64 a, __u64 b)
 static __always_inline __u64 larger(__u64 a, __u64 b)
 {
 	return a > b ? a : b;
+}
+
+static __always_inline __u32 hash_bits(__u64 number, __u32 bits)
+{
+	return number * 0x9e3779b97f4a7c15ULL >> (64 - bits);
 }
 
 /* From 0 to just under @ns. */

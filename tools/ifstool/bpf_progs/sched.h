@@ -5,12 +5,13 @@
  * queue's clock would be cheaper, but after a wake-up that preempts it still
  * shows that wake-up. settle.h pays for long waits before they end.
  */
-#ifndef EBPF_PROGS_SCHED_H
-#define EBPF_PROGS_SCHED_H
+#ifndef BPF_PROGS_SCHED_H
+#define BPF_PROGS_SCHED_H
 
-#include "ebpf/progs/behalf.h"
-#include "ebpf/progs/smt.h"
-#include "ebpf/progs/throttle.h"
+#include "bpf_progs/behalf.h"
+#include "bpf_progs/smt.h"
+#include "bpf_progs/stall.h"
+#include "bpf_progs/throttle.h"
 
 /* The field's width differs between kernels. */
 #define ON_RQ(task) BPF_CORE_READ_BITFIELD(task, on_rq)
@@ -98,6 +99,8 @@ static __always_inline void task_wake(struct task_struct *task)
 		note_waker(task, route, state);
 	if (!state || state->phase == TASK_PREEMPTED)
 		return;
+	if (unlikely(state->sleep_kind))
+		stall_woken(task->pid);
 	throttle_start(state, task);
 	state->moves = 0;
 	state->held = unlikely(task->prio < MAX_RT_PRIO) ?
@@ -146,17 +149,40 @@ int ifs_migrate(__u64 *ctx)
 	return 0;
 }
 
-static __always_inline void task_leave(struct task_struct *task,
-				       struct task_struct *next, __u64 now_ns)
+/* Notes names, so call it only from the top of a program. */
+static __always_inline void begin_sleep(struct task_state *state,
+					struct task_struct *task,
+					struct cpu_state *cpu, __u32 how)
 {
+	__u64 cgroup;
+
+	state->phase = TASK_ASLEEP;
+	state->sleep_kind = SLEEP_PLAIN;
+	if (likely(!state->stall && !(how & TASK_UNINTERRUPTIBLE) &&
+		   !BPF_CORE_READ_BITFIELD(task, in_iowait)) ||
+	    task->flags & PF_KTHREAD)
+		return;
+	state->task = (__u64)task;
+	cgroup = stall_sleep(task->pid, how);
+	limit_note(cpu, state->stall_limit, cgroup);
+}
+
+/* @ctx is that of the switch. */
+static __always_inline void task_leave(__u64 *ctx, struct cpu_state *cpu,
+				       __u32 route, __u64 now_ns)
+{
+	struct task_struct *task = (struct task_struct *)ctx[1],
+			   *next = (struct task_struct *)ctx[2];
 	struct task_state *state = task_state(task->pid, true);
 
 	if (!state)
 		return;
 	state->switches = switches_of(task);
 	state->left_ns = now_ns;
+	if (unlikely(state->stall & STALL_RECLAIMING))
+		reclaim_pay(route, task->pid, now_ns, false);
 	if (!ON_RQ(task) || is_delayed(task)) {
-		state->phase = TASK_ASLEEP;
+		begin_sleep(state, task, cpu, ctx[3]);
 		return;
 	}
 	state->phase = TASK_PREEMPTED;
@@ -273,6 +299,9 @@ static __always_inline void task_arrive(struct arrival *a)
 	}
 	if (wait_ns)
 		record_wait(a, wait_ns);
+	if (unlikely(state->sleep_kind || state->stall & STALL_RECLAIMING))
+		stall_arrive(a->route, a->task->pid, a->now_ns,
+			     state->phase == TASK_ASLEEP && seen_leaving);
 	state->phase = TASK_ON_CPU;
 	state->woken_ns = 0;
 }
@@ -300,19 +329,25 @@ int ifs_switch(__u64 *ctx)
 	cpu->irq_depth = 0;
 	cpu->softirq_start_ns = 0;
 	cpu->spin_lock = 0;
+	cpu->completing = 0;
 	if (blame_armed) {
 		__u64 start_ns = cpu->history[cpu->last_stint % HISTORY].end_ns;
 
 		ring_add(cpu, task_who(prev, prev_id), a.now_ns);
 		if (want_details && prev_id)
 			ring_name(a.cpu, bpf_get_current_task(), start_ns);
+		if (io_by_tasks &&
+		    (ctx[3] & TASK_UNINTERRUPTIBLE || !(prev->nvcsw % 64)) &&
+		    !(prev->flags & PF_KTHREAD))
+			note_io_user(bpf_get_current_task(),
+				     WHO(TRACER_CGROUP, prev_id));
 	}
 	if (use_smt)
 		smt_settle(a.cpu, rq->clock, prev_route, a.route, next_id);
 	if (unlikely(prev->__state == TASK_DEAD))
 		task_forget(prev->pid);
 	else if (prev_route)
-		task_leave(prev, next, a.now_ns);
+		task_leave(ctx, cpu, prev_route, a.now_ns);
 	if (a.route)
 		task_arrive(&a);
 	return 0;

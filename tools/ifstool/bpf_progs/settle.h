@@ -8,11 +8,11 @@
  * task's paid word and pay only from what they found there, so nothing counts
  * twice. A short wait is never paid for here, and is spared the swap.
  */
-#ifndef EBPF_PROGS_SETTLE_H
-#define EBPF_PROGS_SETTLE_H
+#ifndef BPF_PROGS_SETTLE_H
+#define BPF_PROGS_SETTLE_H
 
-#include "ebpf/progs/lock.h"
-#include "ebpf/progs/sched.h"
+#include "bpf_progs/lock.h"
+#include "bpf_progs/sched.h"
 
 /*
  * When this round of settling began, by CLOCK_MONOTONIC and by the run queues.
@@ -34,6 +34,14 @@ static __always_inline bool is_waiting(struct task_struct *task)
 		return false;
 	return BPF_CORE_READ_BITFIELD_PROBED(task, on_rq) &&
 	       BPF_CORE_READ(task, se.cfs_rq, rq, curr) != task;
+}
+
+/* If not, it has run since in a cgroup that is not watched. */
+static __always_inline bool has_stamps_of(const struct task_state *state,
+					  struct task_struct *task)
+{
+	return state->switches == (__u32)(BPF_CORE_READ(task, nvcsw) +
+					  BPF_CORE_READ(task, nivcsw));
 }
 
 __noinline __u32 other_task_route(__u64 address)
@@ -78,9 +86,7 @@ __noinline __u64 settle_totals(__u32 route, __u32 pid)
 	task = (struct task_struct *)state->task;
 	if (!is_due(ns, word) || !is_waiting(task))
 		return 0;
-	if (state->phase == TASK_PREEMPTED &&
-	    state->switches != (__u32)(BPF_CORE_READ(task, nvcsw) +
-				       BPF_CORE_READ(task, nivcsw)))
+	if (state->phase == TASK_PREEMPTED && !has_stamps_of(state, task))
 		return 0;
 	cfs_rq = BPF_CORE_READ(task, se.cfs_rq);
 	if (state->throttle_queue == (__u64)cfs_rq &&
@@ -122,6 +128,27 @@ __noinline int settle_lock(__u32 route, __u32 pid)
 	return lock_blame(route, pid, settle_now_ns - since_ns - paid_ns, 0);
 }
 
+__noinline int settle_sleep(__u32 route, __u32 pid)
+{
+	struct task_state *state = task_state(pid, false);
+	struct task_struct *task;
+	__u64 word;
+
+	if (!state)
+		return 0;
+	word = READ_ONCE(state->sleep_paid_ns);
+	task = (struct task_struct *)state->task;
+	/* One that was woken is paid for when it runs. */
+	if (!sleep_counts(state) || state->woken_ns > state->left_ns ||
+	    !is_due(state->left_ns, word) || !BPF_CORE_READ(task, __state) ||
+	    !has_stamps_of(state, task))
+		return 0;
+	if (__sync_val_compare_and_swap(&state->sleep_paid_ns, word,
+					settle_now_ns) != word)
+		return 0;
+	return sleep_pay(route, pid, word, settle_now_ns, false);
+}
+
 static long settle_slot(__u32 index, __u32 *first)
 {
 	__u32 slot = *first + index, route, pid;
@@ -130,7 +157,8 @@ static long settle_slot(__u32 index, __u32 *first)
 	__u64 ns;
 
 	if (!state || !state->pid ||
-	    (!state->lock && !is_due(waiting_since(state), 0)))
+	    (!state->lock && !sleep_counts(state) &&
+	     !is_due(waiting_since(state), 0)))
 		return 0;
 	pid = state->pid;
 	task = (struct task_struct *)state->task;
@@ -140,6 +168,7 @@ static long settle_slot(__u32 index, __u32 *first)
 	if (!route)
 		return 0;
 	settle_lock(route, pid);
+	settle_sleep(route, pid);
 	ns = settle_totals(route, pid);
 	if (blame_armed && ns >= BLAME_QUANTUM_NS)
 		blame_wait(route,
@@ -200,6 +229,7 @@ int ifs_seed(struct bpf_iter__task *ctx)
 	unsigned long blocker;
 	struct cpu_state *cpu;
 	bool waiting;
+	__u32 how;
 
 	if (!task)
 		return 0;
@@ -209,7 +239,9 @@ int ifs_seed(struct bpf_iter__task *ctx)
 		cpu->rq = (__u64)task->se.cfs_rq->rq;
 	waiting = is_waiting(task);
 	blocker = blocker_of(task);
-	if (!task_route(task) || (!waiting && !blocker))
+	how = task->flags & PF_KTHREAD ? 0 : task->__state;
+	if (!task_route(task) ||
+	    (!waiting && !blocker && !(how & TASK_UNINTERRUPTIBLE)))
 		return 0;
 	state = task_state(task->pid, true);
 	if (!state)
@@ -217,6 +249,14 @@ int ifs_seed(struct bpf_iter__task *ctx)
 	state->task = (__u64)task;
 	if (waiting && !waiting_since(state))
 		seed_wait(state, task);
+	if (cpu && !waiting && !blocker &&
+	    (state->phase != TASK_ASLEEP ||
+	     state->switches != switches_of(task))) {
+		state->switches = switches_of(task);
+		state->left_ns = settle_now_ns;
+		state->woken_ns = 0;
+		begin_sleep(state, task, cpu, how);
+	}
 	if (!blocker || state->lock)
 		return 0;
 	state->lock_cat = (blocker & BLOCKER_TYPE) == BLOCKER_MUTEX ?

@@ -3,11 +3,11 @@
  * hardirq and softirq on top of a watched task. On top of others they are timed
  * only for blame, since a victim may be waiting behind them.
  */
-#ifndef EBPF_PROGS_IRQ_H
-#define EBPF_PROGS_IRQ_H
+#ifndef BPF_PROGS_IRQ_H
+#define BPF_PROGS_IRQ_H
 
-#include "ebpf/progs/behalf.h"
-#include "ebpf/progs/smt.h"
+#include "bpf_progs/behalf.h"
+#include "bpf_progs/smt.h"
 
 /* On an idle CPU, a shorter interrupt is a part of waking it. */
 #define WAKING_IRQ_NS 50000
@@ -62,7 +62,10 @@ int ifs_irq_exit(void *ctx)
 	struct irqaction *action;
 	__u64 now_ns, ns, who;
 
-	if (!cpu || !cpu->irq_depth || --cpu->irq_depth)
+	if (!cpu)
+		return 0;
+	cpu->completing = 0;
+	if (!cpu->irq_depth || --cpu->irq_depth)
 		return 0;
 	now_ns = bpf_ktime_get_ns();
 	ns = now_ns - cpu->irq_start_ns;
@@ -85,18 +88,7 @@ int ifs_irq_exit(void *ctx)
 }
 
 /* Softirqs are ksoftirqd's job. Those who wait for it see rundelay. */
-static __always_inline bool is_ksoftirqd(struct task_struct *task)
-{
-	static const char name[] = "ksoftirqd/";
-
-	if (!(task->flags & PF_KTHREAD))
-		return false;
-#pragma unroll
-	for (unsigned int i = 0; i < sizeof(name) - 1; i++)
-		if (task->comm[i] != name[i])
-			return false;
-	return true;
-}
+#define is_ksoftirqd(task) IS_KTHREAD_CALLED(task, "ksoftirqd/")
 
 SEC("raw_tp/softirq_entry")
 int ifs_softirq_entry(struct bpf_raw_tracepoint_args *ctx)
@@ -127,7 +119,10 @@ int ifs_softirq_exit(struct bpf_raw_tracepoint_args *ctx)
 	struct cpu_state *cpu = cpu_state(cpu_nr);
 	__u64 now_ns, ns, owner = 0;
 
-	if (!cpu || !cpu->softirq_start_ns)
+	if (!cpu)
+		return 0;
+	cpu->completing = 0;
+	if (!cpu->softirq_start_ns)
 		return 0;
 	now_ns = bpf_ktime_get_ns();
 	ns = elapsed(cpu->hardirq_ns - cpu->softirq_base_ns,

@@ -3,8 +3,8 @@
  * The kernel fields that the programs read. libbpf finds their offsets in the
  * running kernel's BTF, so order and omissions do not matter.
  */
-#ifndef EBPF_PROGS_KERNEL_H
-#define EBPF_PROGS_KERNEL_H
+#ifndef BPF_PROGS_KERNEL_H
+#define BPF_PROGS_KERNEL_H
 
 #include <stdbool.h>
 #include <linux/bpf.h>
@@ -21,6 +21,10 @@
 #define READ_DIRECT(object, field) ((object)->field)
 
 #define PF_KTHREAD 0x00200000
+#define PF_WQ_WORKER 0x20
+#define TASK_UNINTERRUPTIBLE 0x2
+#define TASK_KILLABLE 0x102
+#define TASK_NOLOAD 0x400
 #define TASK_DEAD 0x80
 #define TASK_ON_RQ_MIGRATING 2
 #define MAX_RT_PRIO 100
@@ -29,6 +33,12 @@
 #define NET_RX_SOFTIRQ 3
 #define IPPROTO_TCP 6
 #define RUNTIME_INF (-1LL)
+#define REQ_OP_MASK 0xff
+#define REQ_OP_WRITE 1
+#define FS_REQUIRES_DEV 1
+#define THROTL_TG_PENDING 1
+#define BLKCG_POLICIES 6
+#define XA_CHUNK_SHIFT 6
 
 /* Flags of the contention_begin tracepoint. */
 #define LCB_F_SPIN 0x01
@@ -48,7 +58,13 @@
 #define BLOCKER_SEMAPHORE 1
 
 enum cgroup_subsys_id {
-	cpu_cgrp_id
+	cpu_cgrp_id,
+	io_cgrp_id,
+	memory_cgrp_id
+};
+enum pageflags {
+	PG_uptodate,
+	PG_swapbacked
 };
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), \
@@ -144,6 +160,8 @@ struct task_struct {
 	struct task_struct *group_leader;
 	unsigned long blocker;
 	bool throttled;
+	unsigned int in_iowait : 1;
+	unsigned int in_memstall : 1;
 	int pid;
 	unsigned long nvcsw;
 	unsigned long nivcsw;
@@ -186,6 +204,113 @@ struct rw_semaphore {
 
 struct rt_mutex_base {
 	struct task_struct *owner;
+};
+
+struct page_counter {
+	atomic_long_t usage;
+	unsigned long high;
+	unsigned long max;
+};
+
+struct mem_cgroup {
+	struct page_counter memory;
+	struct page_counter memsw;
+};
+
+struct xa_node {
+	unsigned char shift;
+	unsigned char nr_values;
+	void *slots[64];
+};
+
+struct xarray {
+	void *xa_head;
+};
+
+struct file_system_type {
+	int fs_flags;
+};
+
+struct super_block {
+	__u32 s_dev;
+	struct file_system_type *s_type;
+};
+
+struct inode {
+	struct super_block *i_sb;
+	struct address_space *i_mapping;
+	__u32 i_rdev;
+};
+
+struct address_space {
+	struct inode *host;
+	struct xarray i_pages;
+};
+
+struct folio {
+	struct address_space *mapping;
+	unsigned long index;
+};
+
+struct gendisk {
+	struct block_device *part0;
+};
+
+struct block_device {
+	__u32 bd_dev;
+	struct gendisk *bd_disk;
+};
+
+struct bio_vec {
+	struct page *bv_page;
+};
+
+struct bio {
+	struct block_device *bi_bdev;
+	unsigned int bi_opf;
+	struct blkcg_gq *bi_blkg;
+	struct bio_vec *bi_io_vec;
+};
+
+struct request_queue {
+	struct gendisk *disk;
+	struct throtl_data *td;
+};
+
+struct request {
+	struct request_queue *q;
+	struct bio *bio;
+};
+
+struct hlist_node {
+	struct hlist_node *next;
+};
+
+struct hlist_head {
+	struct hlist_node *first;
+};
+
+struct blkcg {
+	struct cgroup_subsys_state css;
+	struct hlist_head blkg_list;
+};
+
+struct blkcg_gq {
+	struct request_queue *q;
+	struct hlist_node blkcg_node;
+	struct blkcg *blkcg;
+	struct blkcg_gq *parent;
+	struct blkg_policy_data *pd[6];
+};
+
+struct throtl_service_queue {
+	struct throtl_service_queue *parent_sq;
+};
+
+struct throtl_grp {
+	struct throtl_data *td;
+	struct throtl_service_queue service_queue;
+	unsigned int flags;
 };
 
 /* Only whether these exist matters. */

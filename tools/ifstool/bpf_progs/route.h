@@ -1,15 +1,27 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* From a task to its cgroup, and from there to the row that counts for it. */
-#ifndef EBPF_PROGS_ROUTE_H
-#define EBPF_PROGS_ROUTE_H
+#ifndef BPF_PROGS_ROUTE_H
+#define BPF_PROGS_ROUTE_H
 
-#include "ebpf/progs/state.h"
+#include "bpf_progs/state.h"
 
-static __always_inline struct cgroup_subsys_state **
-cpu_css(struct css_set *cset)
+#define CSS_SLOT(cset, id) \
+	((cset)->subsys + bpf_core_enum_value(enum cgroup_subsys_id, id))
+#define cpu_css(cset) CSS_SLOT(cset, cpu_cgrp_id)
+
+/* The address of a controller's state for any task's address, or 0. */
+#define TASK_CSS(task, id)                                             \
+	(bpf_core_enum_value_exists(enum cgroup_subsys_id, id) ?       \
+		 word_at(CSS_SLOT(BPF_CORE_READ(task, cgroups), id)) : \
+		 0)
+
+/* Turns a pointer into a number that the verifier lets us compute with. */
+static __always_inline __u64 word_at(const void *address)
 {
-	return cset->subsys +
-	       bpf_core_enum_value(enum cgroup_subsys_id, cpu_cgrp_id);
+	__u64 word = 0;
+
+	bpf_probe_read_kernel(&word, sizeof(word), address);
+	return word;
 }
 
 static __always_inline __u64 cgroup_id(struct task_struct *task)
@@ -66,13 +78,14 @@ static __always_inline struct cgroup *climb_start(struct cgroup *cgroup,
 
 struct climb {
 	struct cgroup *cgroup;
+	__u64 family; /* a culprit without its cgroup's id */
 	__u32 route;
 };
 
 static long note_step(__u32 step, struct climb *climb)
 {
 	struct cgroup *cgroup = climb->cgroup, *parent = cgroup_parent(cgroup);
-	__u64 who = WHO(TRACER_CGROUP, BPF_CORE_READ(cgroup, kn, id));
+	__u64 who = climb->family | BPF_CORE_READ(cgroup, kn, id);
 
 	if (!bpf_map_lookup_elem(&names, &who))
 		name_note(who, (__u64)BPF_CORE_READ(cgroup, kn, name),
@@ -85,15 +98,16 @@ static long note_step(__u32 step, struct climb *climb)
  * Notes the name of a cgroup and of each ancestor, or keeps them from aging.
  * One below the start of the climb has an empty name, and so that ancestor's.
  */
-__noinline int cgroup_note(__u64 address)
+__noinline int cgroup_note(__u64 address, __u64 family)
 {
 	struct cgroup *cgroup = (struct cgroup *)address;
 	__u32 level = READ_ONCE(deepest_level);
-	struct climb climb = { .cgroup = climb_start(cgroup, level) };
+	struct climb climb = { .cgroup = climb_start(cgroup, level),
+			       .family = family };
 	struct cgroup *start = climb.cgroup;
 
 	if (start != cgroup)
-		name_note(WHO(TRACER_CGROUP, BPF_CORE_READ(cgroup, kn, id)), 0,
+		name_note(family | BPF_CORE_READ(cgroup, kn, id), 0,
 			  BPF_CORE_READ(start, kn, id));
 	bpf_loop(level + 1, note_step, &climb, 0);
 	return 0;
@@ -148,7 +162,7 @@ __noinline __u32 route_refill(__u64 address)
 	__u64 *entry = route_cached(id);
 
 	if (blame_armed)
-		cgroup_note(address);
+		cgroup_note(address, WHO(TRACER_CGROUP, 0));
 	if (entry)
 		*entry = tag << 32 | route;
 	return route;
@@ -173,6 +187,24 @@ static __always_inline struct tracer_comm comm_of(struct task_struct *task)
 	bpf_core_read_str(&comm, sizeof(comm), &task->comm);
 	return comm;
 }
+
+static __always_inline bool is_kthread_called(struct task_struct *task,
+					      const char *prefix,
+					      unsigned int len)
+{
+	char differs = 0;
+
+	if (!(task->flags & PF_KTHREAD))
+		return false;
+#pragma unroll
+	for (unsigned int i = 0; i < 16; i++)
+		if (i < len)
+			differs |= task->comm[i] ^ prefix[i];
+	return !differs;
+}
+
+#define IS_KTHREAD_CALLED(task, prefix) \
+	is_kthread_called(task, prefix, sizeof(prefix) - 1)
 
 static __always_inline bool is_wanted(struct task_struct *task)
 {

@@ -8,10 +8,10 @@
  * they took, and gives up that share of its blame. On an idle CPU they are all
  * that there is to wait for, and get stints of their own.
  */
-#ifndef EBPF_PROGS_HISTORY_H
-#define EBPF_PROGS_HISTORY_H
+#ifndef BPF_PROGS_HISTORY_H
+#define BPF_PROGS_HISTORY_H
 
-#include "ebpf/progs/rival.h"
+#include "bpf_progs/rival.h"
 
 /* The work for one wait is bounded: so many stints, then so many samples. */
 #define EXACT_STINTS 8

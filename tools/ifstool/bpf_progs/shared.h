@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The memory that the BPF programs and their loader share. */
-#ifndef EBPF_PROGS_SHARED_H
-#define EBPF_PROGS_SHARED_H
+#ifndef BPF_PROGS_SHARED_H
+#define BPF_PROGS_SHARED_H
 
 #include <linux/types.h>
 
@@ -17,6 +17,9 @@ enum tracer_cat {
 	TRACER_HARDIRQ,
 	TRACER_SLEEP,
 	TRACER_RWSEM,
+	TRACER_STEAL, /* only keeps its place */
+	TRACER_MEMSTALL,
+	TRACER_IOWAIT,
 	TRACER_CATS,
 };
 
@@ -103,6 +106,8 @@ enum tracer_kind {
 	TRACER_SOFTIRQ_VECTOR,
 	TRACER_BUDGET, /* the victim's own: an enum tracer_budget */
 	TRACER_SITE, /* no culprit: the hash of a stack */
+	TRACER_LIMIT, /* see LIMIT_WHO() */
+	TRACER_DEVICE, /* by the kernel's dev_t */
 };
 
 enum tracer_budget {
@@ -111,20 +116,42 @@ enum tracer_budget {
 	TRACER_YIELDED, /* it gave up the rest of its period, and lost nothing */
 };
 
+enum tracer_limit {
+	TRACER_NODE,
+	TRACER_FRAGMENTATION,
+	TRACER_MEMORY_MAX,
+	TRACER_MEMORY_HIGH,
+	TRACER_IO_MAX,
+};
+
+/* @cgroup is an id in the hierarchy of the limit's own controller, or 0. */
+#define LIMIT_WHO(limit, cgroup) \
+	WHO(TRACER_LIMIT, (__u64)(limit) << 48 | (cgroup))
+#define LIMIT_OF(who) ((who) >> 48 & 7)
+#define LIMIT_CGROUP(who) ((who) & ((1ULL << 48) - 1))
+
+#define TRACER_MINOR_BITS 20
+#define TRACER_DEVICES 8192
+
 #define WHO(kind, id) ((__u64)(kind) << 59 | (id))
 #define WHO_KIND(who) ((who) >> 59 & 0xf)
-#define WHO_ID(who) ((who) & ((1ULL << 52) - 1))
+#define WHO_ID(who) ((who) & ((1ULL << 51) - 1))
 #define WHO_PLAIN(who) WHO(WHO_KIND(who), WHO_ID(who))
 
 /* These have the values of the model's VIA_* and CULPRIT_*. */
-#define WHO_VIA(who) ((who) >> 56 & 7)
-#define WHO_NET_RX (1ULL << 56)
-#define WHO_KSOFTIRQD (2ULL << 56)
-#define WHO_KWORKER (3ULL << 56)
-#define WHO_MARKS(who) ((who) >> 52 & 0xf)
-#define WHO_INFERRED (1ULL << 52)
-#define WHO_REALTIME (2ULL << 52)
-#define WHO_BACKGROUND (4ULL << 52)
+#define WHO_VIA(who) ((who) >> 55 & 0xf)
+#define WHO_NET_RX (1ULL << 55)
+#define WHO_KSOFTIRQD (2ULL << 55)
+#define WHO_KWORKER (3ULL << 55)
+#define WHO_WRITEBACK (5ULL << 55)
+#define WHO_JOURNAL (6ULL << 55)
+#define WHO_KSWAPD (7ULL << 55)
+#define WHO_SHARED (8ULL << 55)
+#define WHO_BY(who, via) (((who) & ~(0xfULL << 55)) | (via))
+#define WHO_MARKS(who) ((who) >> 51 & 0xf)
+#define WHO_INFERRED (1ULL << 51)
+#define WHO_REALTIME (2ULL << 51)
+#define WHO_BACKGROUND (4ULL << 51)
 
 /*
  * In place of a category: wake-ups by a cgroup, of which one in four is seen.
@@ -213,6 +240,7 @@ struct tracer_core {
 #define FEATURE_QUEUED_SPINLOCKS 2
 #define FEATURE_PARAVIRT 4
 #define FEATURE_PARAVIRT_SPINLOCKS 8
+#define FEATURE_BLOCK 16
 
 /* One CPU's entry for softirq.bpf.c. */
 struct softirq_cpu {

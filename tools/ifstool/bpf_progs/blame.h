@@ -3,10 +3,10 @@
  * Who took the time. An event of a quantum or more is blamed in full; shorter
  * ones are sampled, so the table is touched about once per quantum lost.
  */
-#ifndef EBPF_PROGS_BLAME_H
-#define EBPF_PROGS_BLAME_H
+#ifndef BPF_PROGS_BLAME_H
+#define BPF_PROGS_BLAME_H
 
-#include "ebpf/progs/route.h"
+#include "bpf_progs/route.h"
 
 /* In task_state::behalf: the work was queued by other work. */
 #define BEHALF_INHERITED (1ULL << 63)

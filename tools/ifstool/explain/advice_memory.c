@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What to do about a stall for memory. */
+#include "cgroup/settings.h"
+#include "explain/explain.h"
+
+#define MIB (UINT64_C(1) << 20)
+/* A neighbour that fills memory with its cache is to keep this much less. */
+#define CACHE_RATIO 8
+#define LEAST_CAP (16 * MIB)
+
+/* One cgroup's settings, and its names. */
+struct memory_knobs {
+	const char *path, *mount;
+	struct phrase title;
+	struct memory_settings now;
+	bool on_v1;
+};
+
+static struct memory_knobs knobs_of(const struct advice *a, const char *path)
+{
+	struct memory_knobs k = { path, .title = cgroup_title(a->meta, path),
+				  .now = settings_memory(a->meta, path) };
+
+	k.mount = settings_mount(a->meta, HIER_MEMORY, &k.on_v1);
+	return k;
+}
+
+static uint64_t whole_mib(uint64_t bytes)
+{
+	return (bytes + MIB - 1) / MIB * MIB;
+}
+
+static struct phrase propose(struct advice *a, const struct memory_knobs *k,
+			     const char *file, uint64_t bytes)
+{
+	static const char *const properties[][2] = {
+		{ LIMIT_MEMORY_MAX, "MemoryMax" },
+		{ LIMIT_MEMORY_HIGH, "MemoryHigh" },
+		{ "memory.low", "MemoryLow" },
+		{ LIMIT_MEMORY_V1, "MemoryLimit" },
+	};
+	int row = table_find(properties, file);
+
+	return advice_propose(
+		a, k->mount, k->path, file,
+		short_text("%s", settings_file(a->meta, k->path, file) ?: ""),
+		short_text("%" PRIu64, bytes),
+		row < 0 ? NULL :
+			  phrase("%s=%" PRIu64 "M", properties[row][1],
+				 bytes / MIB)
+				  .s);
+}
+
+/* How much it lacks is not known. One that hardly gets on is taken to lack more. */
+static uint64_t wanted_bytes(const struct verdict *v, uint64_t bytes)
+{
+	return whole_mib(bytes * (v->cause_ns > v->basis->span_ns / 2 ? 4 : 2));
+}
+
+static void raise_limit(struct advice *a, const struct verdict *v,
+			const struct culprit *limit, const char *lead)
+{
+	struct path path = limit_cgroup(limit);
+	struct memory_knobs k = knobs_of(a, path.s);
+	const char *file = basename(limit->name);
+	uint64_t now = memory_limit_in(&k.now, file), bytes;
+	struct phrase writes = {};
+
+	if (!k.now.known || now == NO_MEMORY_LIMIT) {
+		advice_add(a,
+			   phrase("%s the %s of %s.", lead, file,
+				  *path.s ? k.title.s : "the cgroup above it"));
+		return;
+	}
+	bytes = wanted_bytes(v, now);
+	/* v1 refuses a limit above that with swap. */
+	if (k.now.with_swap < bytes)
+		phrase_join(&writes, ", and ",
+			    propose(a, &k, "memory.memsw.limit_in_bytes",
+				    k.now.with_swap - now + bytes)
+				    .s);
+	if (now < k.now.max && k.now.max < bytes)
+		phrase_join(&writes, ", and ",
+			    propose(a, &k, LIMIT_MEMORY_MAX,
+				    k.now.max - now + bytes)
+				    .s);
+	phrase_join(&writes, ", and ", propose(a, &k, file, bytes).s);
+	advice_add(
+		a,
+		phrase("%s the memory limit of %s to %s, and see how much it then uses: %s.",
+		       lead, k.title.s, word_bytes(bytes).s, writes.s));
+	if (advice_in_pod(path.s))
+		advice_add(
+			a,
+			phrase("The kubelet resets that file, so set limits.memory to %" PRIu64
+			       "Mi in the pod.",
+			       bytes / MIB));
+}
+
+void advise_memory_limit(struct advice *a, const struct verdict *v)
+{
+	const struct culprit *limit = verdict_limit(v);
+
+	if (!limit)
+		advice_add(
+			a,
+			phrase("Raise the memory limit of %s or of its ancestor.",
+			       cgroup_title(a->meta, a->victim).s));
+	else if (!strcmp(limit->name, LIMIT_NODE))
+		advice_add(
+			a,
+			phrase("%s uses more memory than the node has. Have it use less, or move it to a larger one.",
+			       cgroup_title(a->meta, a->victim).s));
+	else
+		raise_limit(a, v, limit, "Raise");
+}
+
+/* Protection is handed down, so each cgroup below the limit's needs it. */
+static void protect_victim(struct advice *a, const struct verdict *v,
+			   const char *limit_path)
+{
+	struct path victim = path_of("/%s", a->victim);
+	struct memory_knobs own = knobs_of(a, victim.s);
+	uint64_t bytes = wanted_bytes(v, own.now.usage);
+	struct phrase writes = {};
+
+	if (!own.now.known || own.on_v1 || !bytes)
+		return;
+	for (size_t len = strlen(limit_path) + 1; len <= strlen(victim.s);
+	     len++) {
+		struct path part = path_of("%.*s", (int)len, victim.s);
+		struct memory_knobs k = knobs_of(a, part.s);
+
+		if ((!victim.s[len] || victim.s[len] == '/') && k.now.known &&
+		    k.now.low < bytes)
+			phrase_join(&writes, ", and ",
+				    propose(a, &k, "memory.low", bytes).s);
+	}
+	if (*writes.s)
+		advice_add(a,
+			   phrase("Protect %s of the memory of %s: %s.",
+				  word_bytes(bytes).s, own.title.s, writes.s));
+}
+
+/* Returns whether that frees memory, which a leak's does not without swap. */
+static bool cap_grower(struct advice *a, const char *path)
+{
+	struct memory_knobs k = knobs_of(a, path);
+	const char *file = k.on_v1 ? LIMIT_MEMORY_V1 : LIMIT_MEMORY_HIGH;
+	uint64_t bytes = whole_mib(max_u64(
+		k.now.usage / CACHE_RATIO + 2 * k.now.anonymous, LEAST_CAP));
+
+	if (!k.now.known) {
+		advice_add(
+			a,
+			phrase("%s is gone, or has no memory cgroup of its own. Give it one with a small %s.",
+			       k.title.s, file));
+		return false;
+	}
+	/* A limit below what it holds would stop it dead, or have it killed. */
+	if (k.now.anonymous > k.now.usage / 2) {
+		advice_add(
+			a,
+			phrase("%s holds %s that is not cache. If it leaks, restart it, and give it a %s of its own.",
+			       k.title.s, word_bytes(k.now.anonymous).s,
+			       k.on_v1 ? LIMIT_MEMORY_V1 : LIMIT_MEMORY_MAX));
+		return false;
+	}
+	advice_add(
+		a,
+		phrase("What %s reads and writes pushes other pages out. Cap its memory at %s: %s.",
+		       k.title.s, word_bytes(bytes).s,
+		       propose(a, &k, file, bytes).s));
+	return true;
+}
+
+void advise_memory_neighbour(struct advice *a, const struct verdict *v)
+{
+	const struct culprit *c = v->chief, *limit = verdict_limit(v);
+	struct path path = limit_cgroup(limit);
+	bool frees = false;
+
+	if (c && !strcmp(c->name, LIMIT_FRAGMENTATION)) {
+		advice_add(
+			a,
+			phrase("It waits for large pages to be put together. Write defer to /sys/kernel/mm/transparent_hugepage/defrag, or raise vm.compaction_proactiveness."));
+		return;
+	}
+	if (c && c->kind == CULPRIT_CGROUP && *c->name == '/')
+		frees = cap_grower(a, c->name);
+	if (!frees && limit && *path.s)
+		raise_limit(a, v, limit,
+			    c == limit ? "Raise" : "Meanwhile, raise");
+	else
+		protect_victim(a, v, path.s);
+	if (c && c->kind == CULPRIT_CGROUP && advice_in_pod(c->name))
+		advice_add(
+			a,
+			phrase("The kubelet resets these files, so make it last with limits.memory for %s, and requests.memory for %s.",
+			       cgroup_title(a->meta, c->name).s,
+			       cgroup_title(a->meta, a->victim).s));
+}
