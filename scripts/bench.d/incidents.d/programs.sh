@@ -42,6 +42,7 @@ nest() {
 	local part path=$V2/$STAGE
 
 	groups "$1"
+	[ "$family" != stalls ] || tenants "$1"
 	for part in ${1//\// }; do
 		[ -n "$V1" ] || echo +cpu >"$path/cgroup.subtree_control"
 		path+=/$part
@@ -125,20 +126,22 @@ serve_nginx() {
 	}
 }
 
-is_ready() {
-	grep -qs ^ready "$TMP/pg/postmaster.pid"
+# start_postgres CPU FOLDER OPTION...
+start_postgres() {
+	rm -rf "$2"
+	cp -a "$PG_TEMPLATE" "$2"
+	sync -f "$2"
+	launch "$victim" "$1" "${AS_USER[@]}" "$PG_BIN/postgres" -D "$2" -h 127.0.0.1 \
+		-k "$TMP" -c autovacuum=off -c dynamic_shared_memory_type=mmap "${@:3}"
+	wait_for 120 grep -qs ^ready "$2/postmaster.pid"
 }
 
 # With a RATE, the figure is the p99 of requests that come at that rate. It is the
 # median of each second's, or one stall of the machine itself would set it.
 serve_postgres() {
-	rm -rf "$TMP/pg"
-	cp -a "$PG_TEMPLATE" "$TMP/pg"
-	launch "$victim" "$1" "${AS_USER[@]}" "$PG_BIN/postgres" -D "$TMP/pg" -h 127.0.0.1 \
-		-k "$TMP" -c autovacuum=off -c fsync=off -c dynamic_shared_memory_type=mmap
+	start_postgres "$1" "$TMP/pg" -c fsync=off
 	rate=${2-} unit=transactions/s
 	[ -z "$rate" ] || unit="p99 us" rate=$((EMULATED ? rate / 10 : rate))
-	wait_for 120 is_ready
 	client() {
 		local run=("$PG_BIN/pgbench" -nS -h 127.0.0.1 -U bench -c "$clients" -T "$1" postgres)
 

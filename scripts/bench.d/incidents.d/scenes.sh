@@ -16,8 +16,9 @@ expect() {
 
 # The decoy uses more CPU time than any culprit, and gives way to everybody.
 set_scene() {
-	kind=incident victim=web clients=8 client_cpu=1 by_hand=''
-	[[ " ${CONTROLS[*]} " != *" $scene "* ]] || kind=control
+	kind=incident victim=web clients=8 client_cpu=1 by_hand='' family=cpu settling_s=0.001
+	[[ " ${CONTROLS[*]} ${STALL_CONTROLS[*]} " != *" $scene "* ]] || kind=control
+	[[ " ${STALLS[*]} ${STALL_CONTROLS[*]} " != *" $scene "* ]] || set_stall_scene
 	nest client
 	hogs decoy 1 1 chrt --idle 0
 	echo 1 >"$CPU_MOUNT/$STAGE/decoy/cpu.idle"
@@ -27,6 +28,8 @@ set_scene() {
 clear_scene() {
 	halt .
 	steer nowhere
+	eval "${undo-}"
+	undo=''
 	find "${MOUNTS[@]/%//$STAGE}" -mindepth 1 -depth -type d -delete
 }
 

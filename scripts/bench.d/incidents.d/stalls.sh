@@ -1,0 +1,236 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2034,SC2154,SC2016 # see scenes.sh
+# Scenes of disks and memory, written as in scenes.sh. $undo is run when one is
+# cleared, and the advice is given $settling_s to take effect.
+
+STALLS=(direct_writer direct_reader read_limit write_limit memory_limit leaking_sibling
+	cache_backup)
+# These need cgroup v2's controllers, a journal or swap.
+GUEST_STALLS=(buffered_writer journal_hog pod_io_limit memory_high node_swap)
+STALL_CONTROLS=(alone_on_disk fits_in_memory roomy_io_limit)
+FIO=(fio --thread --name=load --time_based --runtime=3000 --invalidate=0 --norandommap)
+
+# Beside the decoy on the CPU, one holds much memory and one is busy on another disk.
+set_stall_scene() {
+	local disk=${EMULATED:+slow}
+
+	family=stalls settling_s=1
+	if [ -z "${DATA-}" ]; then
+		data_open "${disk:-host}" || skip_all "$TMP is not on a plain disk"
+		[ -z "$EMULATED" ] || slow_disk ifs_other 5000
+		data_file working 48
+		data_file archive 192
+	fi
+	resources_open
+	launch decoy 1 "$WORKLOAD" hold 256
+	[ -z "$EMULATED" ] ||
+		launch decoy 1 repeat dd if=/dev/ifs_other of=/dev/null bs=1M iflag=direct status=none
+}
+
+# Each transaction ends in a flush.
+serve_commits() {
+	start_postgres 0 "$DATA/pg"
+	unit=transactions/s clients=1
+	client() {
+		"$PG_BIN/pgbench" -nN -h 127.0.0.1 -U bench -c "$clients" -T "$1" postgres |
+			awk '/^tps/ { printf "%.1f", $3 }'
+	}
+	measure >/dev/null
+}
+
+# The KiB that fio has moved, and in how many milliseconds, by its last whole report.
+fio_progress() {
+	tail -n 2 "$TMP/fio" | awk -F';' 'NF > 100 { line = $6 + $47 " " ($9 > $50 ? $9 : $50) }
+		END { print line }'
+}
+
+has_begun() {
+	[[ $(fio_progress) = [1-9]* ]]
+}
+
+# serve_fio OPTION...: it reads its working set at random, unless they say otherwise.
+serve_fio() {
+	: >"$TMP/fio"
+	launch "$victim" 0 "${FIO[@]}" --filename="$DATA/working" --rw=randread --bs=4k \
+		--minimal --status-interval=250ms --output="$TMP/fio" "$@"
+	unit=KiB/s
+	client() {
+		pause 0.3
+		{ fio_progress && pause "$1" && fio_progress; } | xargs |
+			awk '{ printf "%d", ($3 - $1) * 1000 / ($4 - $2) }'
+	}
+	wait_for 30 has_begun || exit 2
+}
+
+# Its working set is in its cache.
+serve_cached() {
+	data_file working
+	nest "$victim"
+	(within_group "$victim" 0 cat "$DATA/working") >/dev/null
+	serve_fio --bs=64k
+}
+
+query_and_rest() {
+	"$WORKLOAD" scan "$DATA/working" 1 && pause "0.0$((EMULATED ? 9 : 5))"
+}
+
+# Pages in constant use outlast those read once, so this one rests between queries.
+serve_queries() {
+	data_file working
+	counting_client queries/min
+	launch "$victim" 0 count_rounds query_and_rest
+	wait_for 120 test -s "$TMP/rounds"
+}
+
+# stream CGROUP OPTION...: large requests, many at once.
+stream() {
+	launch "$1" 1 "${FIO[@]}" --filename="$DATA/archive" --ioengine=libaio --direct=1 \
+		--bs=1M --iodepth=$((EMULATED ? 2 : 32)) "${@:2}"
+	pause $((EMULATED ? 4 : 1))
+}
+
+# squeeze CGROUP MIB: sets its limit to so much less than it uses.
+squeeze() {
+	limit_memory "$1" $((($(memory_used "$1") >> 20) - $2))
+}
+
+scene_direct_writer() {
+	victim=db
+	serve_commits
+	expect disk-neighbour backup stream backup --rw=write
+}
+
+scene_direct_reader() {
+	victim=shop/search
+	serve_fio --direct=1
+	expect disk-neighbour batch/team/scan stream batch/team/scan --rw=read
+}
+
+scene_read_limit() {
+	serve_fio --direct=1
+	expect own-io-limit - limit_io "$victim" read 40
+}
+
+scene_write_limit() {
+	victim=db
+	serve_commits
+	expect own-io-limit - limit_io "$victim" write 20
+}
+
+scene_pod_io_limit() {
+	victim=pod/app
+	serve_fio --direct=1 --rw=randwrite
+	expect own-io-limit - limit_io pod write 40
+}
+
+scene_memory_limit() {
+	serve_cached
+	settling_s=$((EMULATED ? 8 : 1))
+	expect own-memory-limit - squeeze "$victim" 32
+}
+
+scene_memory_high() {
+	serve_cached
+	settling_s=8
+	lower() {
+		echo $(($(memory_used "$victim") - (24 << 20))) >"$V2/$STAGE/$victim/memory.high"
+	}
+	expect own-memory-limit - lower
+}
+
+# It leaks while explain looks on: who grew earlier is not known.
+leak_slowly() {
+	local i
+
+	pause $((EMULATED ? 3 : 1))
+	for ((i = 0; i < $1; i++)); do
+		"$WORKLOAD" hold 8 &
+		pause 0.1
+	done
+	wait
+}
+
+scene_leaking_sibling() {
+	victim=pod/app
+	serve_cached
+	launch pod/decoy 1 "$WORKLOAD" hold 128
+	wait_for 60 holds pod/decoy 128
+	squeeze pod -16
+	settling_s=$((EMULATED ? 8 : 1))
+	expect memory-neighbour pod/leak launch pod/leak 1 leak_slowly 6
+}
+
+scene_cache_backup() {
+	victim=tenant/app
+	data_file archive
+	serve_queries
+	squeeze tenant -20
+	settling_s=$((EMULATED ? 8 : 1))
+	back_up() {
+		tar -cf - -C "$DATA" archive | wc -c
+	}
+	expect 'memory-neighbour(\+disk-neighbour)?' tenant/backup launch tenant/backup 1 repeat back_up
+}
+
+scene_buffered_writer() {
+	victim=db
+	serve_commits
+	dirty() {
+		limit_memory logs 64
+		launch logs 1 repeat dd if=/dev/zero of="$DATA/archive" bs=1M count=192 \
+			conv=notrunc status=none
+		pause 4
+	}
+	nest logs
+	settling_s=4
+	expect disk-neighbour logs dirty
+}
+
+scene_journal_hog() {
+	victim=db
+	serve_commits
+	by_hand='file system of its own => halt builder'
+	settling_s=10
+	# The journal's own mutex is held while it waits for the disk.
+	expect 'disk-neighbour(\+locks)?' builder launch builder 1 python3 -c 'import itertools, os, sys
+for n in itertools.count():
+    os.makedirs("%s/%d/%d" % (sys.argv[1], n % 50, n))' "$DATA/tree"
+	undo='rm -rf "$DATA/tree"'
+}
+
+scene_node_swap() {
+	slow_disk ifs_swap 500
+	/sbin/mkswap -q /dev/ifs_swap && /sbin/swapon /dev/ifs_swap
+	undo='/sbin/swapoff /dev/ifs_swap && rmdir /sys/kernel/config/nullb/ifs_swap'
+	serve_queries
+	settling_s=8
+	by_hand='restart it => halt hog'
+	swaps() {
+		awk 'NR > 1 && $4 > 65536 { found = 1 } END { exit !found }' /proc/swaps
+	}
+	outgrow() {
+		launch hog 1 python3 -c 'free = next(l for l in open("/proc/meminfo") if "MemAvailable" in l)
+heap = bytearray(int(free.split()[1]) * 1024 + (400 << 20))
+while True:
+    for at in range(0, len(heap), 4096):
+        heap[at] = 1'
+		wait_for 120 swaps
+	}
+	expect 'memory-neighbour(\+neighbour)?' hog outgrow
+}
+
+scene_alone_on_disk() {
+	victim=db
+	serve_commits
+	expect 'quiet|own-io' - :
+}
+
+scene_fits_in_memory() {
+	serve_cached
+	expect quiet - squeeze "$victim" -32
+}
+
+scene_roomy_io_limit() {
+	serve_fio --direct=1 --rate_iops=100
+	expect 'quiet|own-io' - limit_io "$victim" read 5000
+}

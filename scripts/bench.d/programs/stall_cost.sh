@@ -1,0 +1,50 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# Prints "NAME INSTRUCTIONS" for a read by fio and for a page fault, in a guest of
+# "scripts/vm --icount". Each read sleeps until an interrupt ends it.
+
+# shellcheck source=tools/ifstool/tests/lib.sh
+. "$(dirname "$0")/../../../tools/ifstool/tests/lib.sh"
+# shellcheck source=tools/ifstool/tests/helpers/stage.sh
+. "$TESTS_DIR/helpers/stage.sh"
+# shellcheck source=tools/ifstool/tests/helpers/resources.sh
+. "$TESTS_DIR/helpers/resources.sh"
+
+COUNT=20000
+GROUP=$V2/kubepods/pod/app
+
+busy_ns() {
+	awk '/^now at/ { ns += $3 } /_sleeptime/ { ns -= $(NF - 1) } END { printf "%.0f", ns }' \
+		/proc/timer_list
+}
+
+reads() {
+	fio --thread --name=load --filename=/dev/ifs_data --rw=randread --bs=4k --direct=1 \
+		--number_ios="$1" >/dev/null
+}
+
+faults() {
+	"$WORKLOAD" faults "$1" >/dev/null
+}
+
+# each NAME LOAD: by a long run less a short one, which leaves out the start.
+each() {
+	local first second
+
+	"$2" 1
+	first=$(busy_ns)
+	"$2" 1
+	second=$(busy_ns)
+	"$2" $((COUNT + 1))
+	echo "$1 $((($(busy_ns) - 2 * second + first) / COUNT))"
+}
+
+slow_disk ifs_data 50
+mkdir -p "$GROUP"
+echo $$ >"$GROUP/cgroup.procs"
+each read reads
+each fault faults
+[ -e "$GROUP/interference.culprits" ] || exit 0
+echo 1 >"$GROUP/interference.culprits"
+each read_armed reads
+each fault_armed faults
