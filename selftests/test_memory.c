@@ -320,6 +320,8 @@ static void test_direct_reclaim(void)
 	set_fifo(grower->pid, 10);
 	arm();
 	run_job(grower, job_allocate, 10 * WORKING_SET, "");
+	/* Growth within one second goes to one of the growers, by lot. */
+	nap(SEC);
 	run_job(waiter, job_allocate, 2 * WORKING_SET, "");
 	expect_pressure();
 	expect_blamed(blame(), "cgroup", hog->path, "", 50, 97);
