@@ -303,7 +303,7 @@ static void check_flood(bool to_open_port)
 		      *receiver = cg_enter("receiver", cpu_at(1));
 	struct worker *w, *flood;
 	char mask[32];
-	int sock;
+	int sock, sender_fd;
 
 	need_cpus(2);
 	new_victim();
@@ -318,12 +318,16 @@ static void check_flood(bool to_open_port)
 	w = spinner(victim, cpu_at(0));
 	flood = worker_new(sender, cpu_at(1));
 	arm(victim);
+	sender_fd = culprits_hold(sender);
 	worker_start(flood, job_send, SEC);
 	worker_wait(flood);
 	worker_stop(w);
 	expect_marked(SOFTIRQ, "cgroup",
 		      (to_open_port ? receiver : sender)->path, "via=net_rx",
 		      80, 100);
+	/* On its own CPU the sender's softirq only hands the packets over. */
+	expect_blamed(culprits_read(sender_fd, SOFTIRQ), "softirq", "NET_RX",
+		      "", 0, 5);
 }
 
 static void test_flood_of_a_socket(void)

@@ -5,7 +5,9 @@
  * A run of the softirq goes to the owner of one of its packets, drawn evenly. A
  * packet is its sender's if that sent it from this CPU; else its socket's; else
  * its sender's after all. One that is forwarded, or comes from outside to a
- * closed port, has no owner. A work item belongs to whoever queued it.
+ * closed port, has no owner. A run with no packet only sends on those that were
+ * steered to other CPUs, and goes to their sender. A work item belongs to
+ * whoever queued it.
  *
  * Neither a packet nor an item has room for that, so it is kept in a table, by
  * address. Any CPU writes any entry, without a lock. After a collision or a
@@ -59,6 +61,8 @@ struct ifs_packets {
 static DEFINE_PER_CPU(struct ifs_packets, ifs_packets);
 /* The last packet that was found in the table. */
 static DEFINE_PER_CPU(struct ifs_errand, ifs_precedent);
+/* Of a packet, since the last run of NET_RX. */
+static DEFINE_PER_CPU(u64, ifs_last_sender);
 static DEFINE_PER_CPU(u64, ifs_draws);
 
 /* Allocated when first wanted and never freed, so a late writer is safe. */
@@ -133,8 +137,10 @@ void __cgroup_ifs_packet_sent(const struct sk_buff *skb)
 {
 	bool relayed = ifs_in_softirq() &&
 		       !__this_cpu_read(ifs_packets.is_local);
+	u64 key = ifs_asker();
 
-	ifs_errand_put(skb, skb->dev, ifs_asker(),
+	this_cpu_write(ifs_last_sender, key);
+	ifs_errand_put(skb, skb->dev, key,
 		       relayed ? IFS_NOT_LOCAL : raw_smp_processor_id());
 }
 
@@ -183,14 +189,18 @@ void __cgroup_ifs_packet_delivered(struct sock *sk)
 }
 
 /* Ends a run of a softirq, and returns the cgroup that it was for, or 0. */
-u64 ifs_packets_owner(void)
+u64 ifs_packets_owner(unsigned int vec_nr)
 {
 	struct ifs_packets *packets = this_cpu_ptr(&ifs_packets);
-	u64 key = IFS_KEY_UNKNOWN;
+	u64 key = IFS_KEY_UNKNOWN, sender = IFS_KEY_UNKNOWN;
 	unsigned int drawn;
 
+	if (vec_nr == NET_RX_SOFTIRQ) {
+		sender = __this_cpu_read(ifs_last_sender);
+		__this_cpu_write(ifs_last_sender, IFS_KEY_UNKNOWN);
+	}
 	if (!packets->count)
-		return key;
+		return sender;
 	drawn = ifs_pick(packets->count);
 	if (drawn < packets->local.count)
 		key = packets->local.key;

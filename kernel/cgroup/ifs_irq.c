@@ -157,7 +157,7 @@ void __cgroup_ifs_softirq_ran(unsigned int vec_nr)
 	if (!IS_ENABLED(CONFIG_CGROUP_IFS_CULPRITS))
 		return;
 	/* Culprits can be wanted from any moment, and votes must not linger. */
-	owner = ifs_packets_owner();
+	owner = ifs_packets_owner(vec_nr);
 	if (likely(!irq->blaming))
 		return;
 	guard(irqsave)();

@@ -5,7 +5,8 @@
  * A run of the softirq goes to the owner of one of its packets, drawn evenly. A
  * packet is its sender's if that sent it from this CPU; else its socket's; else
  * its sender's after all. One that is forwarded, or comes from outside to a
- * closed port, has no owner.
+ * closed port, has no owner. A run with no packet only sends on those that were
+ * steered to other CPUs, and goes to their sender.
  */
 #ifndef BPF_PROGS_BEHALF_H
 #define BPF_PROGS_BEHALF_H
@@ -69,6 +70,7 @@ int ifs_packet_sent(struct bpf_raw_tracepoint_args *ctx)
 		ctx->args[0], asker(cpu), device_of(ctx->args[0]),
 		in_net_rx(cpu) && !cpu->net.packet_is_local ? ~0U : cpu_nr
 	};
+	cpu->last_sender = errand->who;
 	return 0;
 }
 
@@ -161,11 +163,15 @@ int ifs_udp_full(struct bpf_raw_tracepoint_args *ctx)
 }
 
 /* Ends a run of the softirq, and returns the cgroup that it was for, or 0. */
-static __always_inline __u64 net_run_owner(struct net_run *net)
+static __always_inline __u64 net_run_owner(struct cpu_state *cpu)
 {
-	__u64 drawn = random_part(net->packets);
+	struct net_run *net = &cpu->net;
+	__u64 drawn = random_part(net->packets), sender = cpu->last_sender;
 
 	net->running = false;
+	cpu->last_sender = 0;
+	if (!net->packet)
+		return sender;
 	if (drawn < net->local.count)
 		return net->local.who;
 	drawn -= net->local.count;

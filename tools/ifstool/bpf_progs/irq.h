@@ -130,7 +130,7 @@ int ifs_softirq_exit(struct bpf_raw_tracepoint_args *ctx)
 	cpu->softirq_start_ns = 0;
 	cpu->softirq_ns += ns;
 	if (blame_armed && cpu->net.running)
-		owner = net_run_owner(&cpu->net);
+		owner = net_run_owner(cpu);
 	if (cpu->softirq_route)
 		record_blamed(cpu->softirq_route, cpu_nr, TRACER_SOFTIRQ, ns,
 			      owner ? owner | WHO_NET_RX : who);

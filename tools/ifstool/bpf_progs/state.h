@@ -115,6 +115,7 @@ struct cpu_state {
 
 	__u32 irq_noted[IRQ_NOTES];
 	struct net_run net;
+	__u64 last_sender; /* of a packet, since the last run */
 	struct errand precedent; /* the last packet that was in the table */
 	struct rival rival;
 	__u64 site[SITE_FRAMES];
