@@ -13,7 +13,6 @@ struct folio;
 struct gendisk;
 struct mem_cgroup;
 struct request;
-struct zone;
 
 enum ifs_memstall {
 	IFS_MEMSTALL_MAX,
@@ -43,7 +42,8 @@ void __cgroup_ifs_memstall_end(void);
 bool __cgroup_ifs_folio_wait_begin(struct folio *folio);
 void __cgroup_ifs_folio_added(struct address_space *mapping, bool refault);
 void __cgroup_ifs_reclaimed(struct mem_cgroup *memcg, unsigned long pages);
-void __cgroup_ifs_kswapd_wanted(struct zone *zone);
+void __cgroup_ifs_kswapd_wanted(void);
+void __cgroup_ifs_kswapd_freed(unsigned long pages);
 void __cgroup_ifs_kswapd_begin(void);
 
 static __always_inline void cgroup_ifs_memstall_begin(struct ifs_wait *wait,
@@ -84,10 +84,16 @@ static __always_inline void cgroup_ifs_reclaimed(struct mem_cgroup *memcg,
 		__cgroup_ifs_reclaimed(memcg, pages);
 }
 
-static __always_inline void cgroup_ifs_kswapd_wanted(struct zone *zone)
+static __always_inline void cgroup_ifs_kswapd_wanted(void)
 {
 	if (cgroup_ifs_stalls_blaming())
-		__cgroup_ifs_kswapd_wanted(zone);
+		__cgroup_ifs_kswapd_wanted();
+}
+
+static __always_inline void cgroup_ifs_kswapd_freed(unsigned long pages)
+{
+	if (cgroup_ifs_stalls_blaming())
+		__cgroup_ifs_kswapd_freed(pages);
 }
 
 static __always_inline void cgroup_ifs_kswapd_begin(void)

@@ -26,8 +26,16 @@
 #define IFS_RECENT_NS (30 * NSEC_PER_SEC)
 #define IFS_REGROWTH_PART 4
 #define IFS_HARMFUL_PART 8
+/* Older growth does not count once there is this many times what is harmful. */
+#define IFS_ENOUGH_TIMES 16
 /* One charge can take several reclaims, with no refault between them. */
 #define IFS_THRASH_RECLAIMS 4
+
+/*
+ * What kswapd has freed since a task last ran out. The next to do so is taken to
+ * have used it, which is as likely as its share of all allocations.
+ */
+static atomic_long_t ifs_kswapd_pages;
 
 static u64 ifs_growth_id(enum ifs_usage_kind kind, struct mem_cgroup *memcg)
 {
@@ -69,6 +77,8 @@ static void ifs_note_growth(struct mem_cgroup *memcg, u64 via,
 	if (!in_task() || current->flags & PF_KTHREAD)
 		return;
 
+	if (!memcg)
+		pages += atomic_long_xchg(&ifs_kswapd_pages, 0);
 	res->refaults -= !!res->refaults;
 	ifs_usage_note(ifs_growth_id(again ? IFS_USAGE_REGROWTH :
 					     IFS_USAGE_GROWTH,
@@ -84,11 +94,14 @@ void __cgroup_ifs_reclaimed(struct mem_cgroup *memcg, unsigned long pages)
 	ifs_note_growth(memcg, 0, pages ?: 1);
 }
 
-/* kswapd will free at least what lies between the two marks. */
-void __cgroup_ifs_kswapd_wanted(struct zone *zone)
+void __cgroup_ifs_kswapd_wanted(void)
 {
-	ifs_note_growth(NULL, IFS_VIA_KSWAPD,
-			high_wmark_pages(zone) - low_wmark_pages(zone));
+	ifs_note_growth(NULL, IFS_VIA_KSWAPD, 1);
+}
+
+void __cgroup_ifs_kswapd_freed(unsigned long pages)
+{
+	atomic_long_add(pages, &ifs_kswapd_pages);
 }
 
 void __cgroup_ifs_kswapd_begin(void)
@@ -199,11 +212,16 @@ void ifs_blame_memory(struct ifs_shares *shares, u64 ns)
 	}
 	size = min(memcg ? ifs_limit_pages(memcg) : ULONG_MAX,
 		   totalram_pages());
+	/* The root's pages are not counted, so a victim there is taken to be small. */
+	whole = (own ? page_counter_read(&own->memory) :
+		       size / IFS_HARMFUL_PART) /
+			IFS_HARMFUL_PART +
+		1;
 
 	growth = (struct ifs_usage_query){
 		.id = ifs_growth_id(IFS_USAGE_GROWTH, memcg),
 		.from = ifs_ago(IFS_GROWTH_NS),
-		.enough = size,
+		.enough = IFS_ENOUGH_TIMES * whole,
 		.own_id = ifs_key_id(ifs_cgroup_key(shares->victim)),
 		.own_from = ifs_ago(IFS_RECENT_NS),
 		.own_key = ifs_memory_limit_key(res, own, memcg, size),
@@ -215,11 +233,7 @@ void ifs_blame_memory(struct ifs_shares *shares, u64 ns)
 
 	grown = ifs_usage_total(&growth);
 	regrown = ifs_usage_total(&regrowth);
-	/* The root's pages are not counted, so a victim there is taken to be small. */
-	whole = (own ? page_counter_read(&own->memory) :
-		       size / IFS_HARMFUL_PART) /
-		IFS_HARMFUL_PART;
-	whole = max(grown + regrown, whole + 1);
+	whole = max(grown + regrown, whole);
 
 	others_ns = mul_u64_u64_div_u64(ns - ns / IFS_NAMING_PART,
 					grown + regrown, whole);

@@ -21,7 +21,7 @@
 #define REGROWTH_PART 4
 #define HARMFUL_PART 8
 /* Older growth does not count once there is this many times what is harmful. */
-#define ENOUGH_TIMES 64
+#define ENOUGH_TIMES 16
 /* One charge can take several reclaims, with no refault between them. */
 #define THRASH_RECLAIMS 4
 /* kswapd frees about this part of all memory each time that it is woken. */
