@@ -513,7 +513,7 @@ static void job_read_around(struct worker *self)
 	int from = disk_open(self->command, O_RDONLY | (int)self->ns);
 
 	while (!self->stop)
-		read_range(from, 0, 8 * MB, 64 * KB);
+		read_range(from, 0, 256 * MB, 64 * KB);
 }
 
 static void job_log(struct worker *self)
@@ -564,6 +564,9 @@ static void test_churn(void)
 		blame();
 		since(before);
 	}
+	/* A slow kernel has not filled any of those cgroups to its limit. */
+	for (i = 0; i < 300 && !since(before)->of[MEMSTALL].total; i++)
+		nap(100 * MS);
 	for (i = MEMSTALL; i <= IOWAIT; i++)
 		require_range(category_names[i], since(before)->of[i].total, 1,
 			      LOADS * (now() - start));

@@ -328,6 +328,15 @@ static void test_direct_reclaim(void)
 	expect_blamed(blame(), "limit", "node_memory", "", 3, 50);
 }
 
+/* The allocator takes the cache itself, before it would wake kswapd. */
+static void test_node_reclaim(void)
+{
+	if (access("/proc/sys/vm/zone_reclaim_mode", W_OK))
+		skip("needs NUMA");
+	set_vm("zone_reclaim_mode", 1);
+	test_direct_reclaim();
+}
+
 /* Leaves every other page of self->ns bytes free. */
 static void job_fragment(struct worker *self)
 {
@@ -404,6 +413,7 @@ static const struct test tests[] = {
 	{ "leak_high", test_leak_high },
 	{ "backup", test_backup },
 	{ "direct_reclaim", test_direct_reclaim },
+	{ "node_reclaim", test_node_reclaim },
 	{ "compaction", test_compaction },
 	{ "conservation", test_conservation },
 };
