@@ -141,7 +141,7 @@ start_postgres() {
 serve_postgres() {
 	start_postgres "$1" "$TMP/pg" -c fsync=off
 	rate=${2-} unit=transactions/s
-	[ -z "$rate" ] || unit="p99 us" rate=$((EMULATED ? rate / 10 : rate))
+	[ -z "$rate" ] || unit="p99 us" figure_s=3 rate=$((EMULATED ? rate / 10 : rate))
 	client() {
 		local run=("$PG_BIN/pgbench" -nS -h 127.0.0.1 -U bench -c "$clients" -T "$1" postgres)
 
@@ -214,7 +214,7 @@ while True:
 }
 
 measure() {
-	(within_group client "$client_cpu" client "$PHASE_S") 2>>"$TMP/programs.log"
+	(within_group client "$client_cpu" client "$figure_s") 2>>"$TMP/programs.log"
 }
 
 load_start() {

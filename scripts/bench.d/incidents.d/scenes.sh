@@ -17,6 +17,7 @@ expect() {
 # The decoy uses more CPU time than any culprit, and gives way to everybody.
 set_scene() {
 	kind=incident victim=web clients=8 client_cpu=1 by_hand='' family=cpu settling_s=0.001
+	figure_s=1 rounds=3
 	[[ " ${CONTROLS[*]} ${STALL_CONTROLS[*]} " != *" $scene "* ]] || kind=control
 	[[ " ${STALLS[*]} ${STALL_CONTROLS[*]} " != *" $scene "* ]] || set_stall_scene
 	nest client

@@ -14,7 +14,7 @@ FIO=(fio --thread --name=load --time_based --runtime=3000 --invalidate=0 --noran
 set_stall_scene() {
 	local disk=${EMULATED:+slow}
 
-	family=stalls settling_s=1
+	family=stalls settling_s=1 figure_s=3 rounds=1
 	if [ -z "${DATA-}" ]; then
 		data_open "${disk:-host}" || skip_all "$TMP is not on a plain disk"
 		[ -z "$EMULATED" ] || slow_disk ifs_other 5000
