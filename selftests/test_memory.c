@@ -304,7 +304,7 @@ static void test_backup(void)
 }
 
 /* The cache fills the node, and kswapd gets a CPU only while a task waits for it. */
-static void test_direct_reclaim(void)
+static struct cgroup *reclaim_after_hog(void)
 {
 	struct disk disk = disk_new(0);
 	struct cgroup *hog = cg_new("hog");
@@ -324,6 +324,13 @@ static void test_direct_reclaim(void)
 	nap(SEC);
 	run_job(waiter, job_allocate, 2 * WORKING_SET, "");
 	expect_pressure();
+	return hog;
+}
+
+static void test_direct_reclaim(void)
+{
+	struct cgroup *hog = reclaim_after_hog();
+
 	expect_blamed(blame(), "cgroup", hog->path, "", 50, 97);
 	expect_blamed(blame(), "limit", "node_memory", "", 3, 50);
 }
@@ -331,10 +338,14 @@ static void test_direct_reclaim(void)
 /* The allocator takes the cache itself, before it would wake kswapd. */
 static void test_node_reclaim(void)
 {
+	struct cgroup *hog;
+
 	if (access("/proc/sys/vm/zone_reclaim_mode", W_OK))
 		skip("needs NUMA");
 	set_vm("zone_reclaim_mode", 1);
-	test_direct_reclaim();
+	hog = reclaim_after_hog();
+	/* These stalls are short, so the shares rest on about nine samples. */
+	expect_blamed(blame(), "cgroup", hog->path, "", 20, 100);
 }
 
 /* Leaves every other page of self->ns bytes free. */

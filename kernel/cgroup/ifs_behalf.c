@@ -188,6 +188,16 @@ void __cgroup_ifs_packet_delivered(struct sock *sk)
 #endif
 }
 
+/* Softirqs begin: for the last sender, only if there are packets to hand over. */
+void ifs_packets_begin(void)
+{
+#ifdef CONFIG_RPS
+	if (__this_cpu_read(softnet_data.rps_ipi_list))
+		return;
+#endif
+	__this_cpu_write(ifs_last_sender, IFS_KEY_UNKNOWN);
+}
+
 /* Ends a run of a softirq, and returns the cgroup that it was for, or 0. */
 u64 ifs_packets_owner(unsigned int vec_nr)
 {
@@ -232,7 +242,8 @@ void ifs_work_for(u64 key)
 		return;
 
 	guard(irqsave)();
-	if (current->ifs.behalf)
+	/* With nobody armed no turns are kept, and the loan would never end. */
+	if (current->ifs.behalf && ifs_blame_active())
 		ifs_history_close_job(current->ifs.behalf);
 	if (key)
 		ifs_history_open_job();

@@ -205,6 +205,7 @@ void ifs_history_close_job(u64 key);
 
 /* ifs_behalf.c */
 u64 ifs_asker(void);
+void ifs_packets_begin(void);
 u64 ifs_packets_owner(unsigned int vec_nr);
 void ifs_work_for(u64 key);
 

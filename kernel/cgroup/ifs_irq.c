@@ -142,7 +142,9 @@ void __cgroup_ifs_softirq_enter(bool ksoftirqd)
 	struct ifs_irq *irq = this_cpu_ptr(&ifs_irq);
 
 	irq->blaming = ifs_blame_active();
-	if (!irq->blaming && !ifs_softirq_counts(ksoftirqd))
+	if (IS_ENABLED(CONFIG_CGROUP_IFS_CULPRITS) && irq->blaming)
+		ifs_packets_begin();
+	else if (!ifs_softirq_counts(ksoftirqd))
 		return;
 	irq->in_thread = ksoftirqd;
 	irq->soft_start = ifs_softirq_clock();

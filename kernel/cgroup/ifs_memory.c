@@ -32,10 +32,13 @@
 #define IFS_THRASH_RECLAIMS 4
 
 /*
- * What kswapd has freed since a task last ran out. The next to do so is taken to
- * have used it, which is as likely as its share of all allocations.
+ * The task that last ran out on the node. It is taken to use what kswapd frees,
+ * which is as likely as its share of all allocations. Any recent values will do.
  */
-static atomic_long_t ifs_kswapd_pages;
+static struct {
+	u64 key;
+	bool again;
+} ifs_last_short;
 
 static u64 ifs_growth_id(enum ifs_usage_kind kind, struct mem_cgroup *memcg)
 {
@@ -67,25 +70,35 @@ bool __cgroup_ifs_folio_wait_begin(struct folio *folio)
 	return __cgroup_ifs_memstall_begin(IFS_MEMSTALL_EVICTED, NULL);
 }
 
+static void ifs_note_pages(struct mem_cgroup *memcg, u64 key, bool again,
+			   unsigned long pages)
+{
+	ifs_usage_note(ifs_growth_id(again ? IFS_USAGE_REGROWTH :
+					     IFS_USAGE_GROWTH,
+				     memcg),
+		       key | IFS_INFERRED,
+		       again ? DIV_ROUND_UP(pages, IFS_REGROWTH_PART) : pages,
+		       IFS_GROWTH_GRAIN_NS);
+}
+
 static void ifs_note_growth(struct mem_cgroup *memcg, u64 via,
 			    unsigned long pages)
 {
 	struct ifs_resource *res = &current->ifs.resource;
 	bool again = res->refaults || (res->flags & IFS_IN_MEMSTALL &&
 				       res->reason == IFS_MEMSTALL_EVICTED);
+	u64 key = IFS_KEY_UNKNOWN;
 
-	if (!in_task() || current->flags & PF_KTHREAD)
+	if (in_task() && !(current->flags & PF_KTHREAD))
+		key = ifs_user_key();
+	if (!memcg) {
+		WRITE_ONCE(ifs_last_short.key, key);
+		WRITE_ONCE(ifs_last_short.again, again);
+	}
+	if (!key)
 		return;
-
-	if (!memcg)
-		pages += atomic_long_xchg(&ifs_kswapd_pages, 0);
 	res->refaults -= !!res->refaults;
-	ifs_usage_note(ifs_growth_id(again ? IFS_USAGE_REGROWTH :
-					     IFS_USAGE_GROWTH,
-				     memcg),
-		       ifs_user_key() | via | IFS_INFERRED,
-		       again ? DIV_ROUND_UP(pages, IFS_REGROWTH_PART) : pages,
-		       IFS_GROWTH_GRAIN_NS);
+	ifs_note_pages(memcg, key | via, again, pages);
 }
 
 /* A charge that found nothing to reclaim still went through, or will. */
@@ -101,7 +114,11 @@ void __cgroup_ifs_kswapd_wanted(void)
 
 void __cgroup_ifs_kswapd_freed(unsigned long pages)
 {
-	atomic_long_add(pages, &ifs_kswapd_pages);
+	u64 key = READ_ONCE(ifs_last_short.key);
+
+	if (key && pages)
+		ifs_note_pages(NULL, key | IFS_VIA_KSWAPD,
+			       READ_ONCE(ifs_last_short.again), pages);
 }
 
 void __cgroup_ifs_kswapd_begin(void)
@@ -113,6 +130,8 @@ void __cgroup_ifs_kswapd_begin(void)
 			      ifs_usage_draw(ifs_growth_id(IFS_USAGE_REGROWTH,
 							   NULL),
 					     from);
+	else
+		WRITE_ONCE(ifs_last_short.key, IFS_KEY_UNKNOWN);
 	ifs_work_for(key ? (key & ~IFS_VIA_MASK) | IFS_VIA_KSWAPD : key);
 }
 

@@ -31,6 +31,9 @@ static __always_inline void hardirq_enter(__u64 who, __u64 action)
 		return;
 	cpu->irq_who = who;
 	cpu->irq_action = action;
+	/* The next run of NET_RX may be this device's. */
+	if (action)
+		cpu->last_sender = 0;
 	if (cpu->irq_depth++)
 		return;
 	cpu->irq_route = route ? route | BACKGROUND(task, READ_DIRECT) : 0;
