@@ -15,12 +15,13 @@
 #include "lib/selftest.h"
 
 static struct cgroup *victim;
-static struct snapshot *before;
+/* A victim may wait between being armed and @before. */
+static struct snapshot *unarmed, *before;
 static int fd;
 
 static void arm(struct cgroup *cg)
 {
-	stalls_count_from_here();
+	unarmed = snapshot(cg);
 	fd = culprits_hold(cg);
 	before = snapshot(cg);
 }
@@ -38,7 +39,7 @@ static const struct blame *read_blame(int cat)
 	const struct blame *blame = culprits_read(fd, cat);
 
 	expect_range("total_ns, against interference.raw", blame->total, low,
-		     since(before)->of[cat].total + low / 100);
+		     since(unarmed)->of[cat].total + low / 100);
 	require(blame->total, "nothing was counted");
 	return blame;
 }

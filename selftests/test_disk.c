@@ -351,7 +351,9 @@ static void job_sync_all(struct worker *self)
 /* The dirtier's cgroup is gone before any of its data is written. */
 static void test_writeback(void)
 {
-	struct disk disk = disk_new(2 * MS);
+	/* Even a debug kernel must make requests faster than they are served. */
+	s64 service_ns = 4 * SERVICE_NS;
+	struct disk disk = disk_new(service_ns);
 	struct cgroup *hog = cg_new("hog"), *admin = cg_new("admin");
 	struct worker *dirtier;
 
@@ -367,7 +369,7 @@ static void test_writeback(void)
 	worker_start(worker_new(admin, cpu_at(0)), job_sync_all, 0);
 	nap(20 * MS);
 	run_job(waiter, job_read_direct, READS, disk.path);
-	expect_rest_blamed(hog, "via=writeback", READS * 2 * MS);
+	expect_rest_blamed(hog, "via=writeback", READS * service_ns);
 	expect_blamed(blame(), "kthread", NULL, "", 0, 2);
 }
 
@@ -485,7 +487,7 @@ static void test_closed_transaction(void)
 	/* A wait for a CPU before its job would be taken off its sleep. */
 	set_fifo(waiter->pid, 10);
 	arm();
-	run_job(waiter, job_make_folders, 300, "");
+	run_job(waiter, job_make_folders, 1500, "");
 	expect_all_asleep();
 }
 
