@@ -141,7 +141,8 @@ start_postgres() {
 serve_postgres() {
 	start_postgres "$1" "$TMP/pg" -c fsync=off
 	rate=${2-} unit=transactions/s
-	[ -z "$rate" ] || unit="p99 us" figure_s=3 rate=$((EMULATED ? rate / 10 : rate))
+	# An emulated query takes tens of times the CPU, and must not outspend a sidecar.
+	[ -z "$rate" ] || unit="p99 us" figure_s=3 rate=$((EMULATED ? rate / 40 : rate))
 	client() {
 		local run=("$PG_BIN/pgbench" -nS -h 127.0.0.1 -U bench -c "$clients" -T "$1" postgres)
 
