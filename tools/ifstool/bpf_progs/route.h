@@ -51,13 +51,18 @@ static __always_inline struct cgroup *cgroup_parent(struct cgroup *cgroup)
 	return (struct cgroup *)BPF_CORE_READ(cgroup, self.parent);
 }
 
-__noinline int name_note(__u64 who, __u64 text, __u64 parent_id)
+static __always_inline int name_put(__u64 who, __u64 text, __u64 parent_id)
 {
 	struct tracer_name name = { .parent_id = parent_id };
 
 	bpf_probe_read_kernel_str(name.text, sizeof(name.text), (void *)text);
 	bpf_map_update_elem(&names, &who, &name, BPF_ANY);
 	return 0;
+}
+
+__noinline int name_note(__u64 who, __u64 text, __u64 parent_id)
+{
+	return name_put(who, text, parent_id);
 }
 
 /*
@@ -87,9 +92,10 @@ static long note_step(__u32 step, struct climb *climb)
 	struct cgroup *cgroup = climb->cgroup, *parent = cgroup_parent(cgroup);
 	__u64 who = climb->family | BPF_CORE_READ(cgroup, kn, id);
 
+	/* Linux 6.1 rounds each frame up to 32 bytes, and has no room for another. */
 	if (!bpf_map_lookup_elem(&names, &who))
-		name_note(who, (__u64)BPF_CORE_READ(cgroup, kn, name),
-			  parent ? BPF_CORE_READ(parent, kn, id) : 0);
+		name_put(who, (__u64)BPF_CORE_READ(cgroup, kn, name),
+			 parent ? BPF_CORE_READ(parent, kn, id) : 0);
 	climb->cgroup = parent;
 	return !parent;
 }
