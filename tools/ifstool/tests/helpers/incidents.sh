@@ -96,6 +96,8 @@ branch() {
 	weight bystander 30
 	rm -f "$TMP/enough"
 	if [ "$1" = short ]; then
+		# Emulated jobs take so long to start that it would outdo them all.
+		[ "${SOURCES[0]}" != kernel ] || weight bystander 3
 		short_leaves "$tenant" "$2" &
 		runner=$!
 	else

@@ -19,7 +19,7 @@ took() {
 check "the demo runs" "$TOP/scripts/demo" --vm -d 4 -o "$TMP"
 check "it records a container where Docker puts one" \
 	grep -qE '^[^,]*,docker/[0-9a-f]{64},meta,source=kernel,' "$TMP/noisy.csv"
-for culprit in ifs_storm NET_RX lock-hog; do
+for culprit in ifs_storm flood lock-hog; do
 	between "$culprit takes time under load" "$(took noisy $culprit)" 5 1e5
 	between "and none before" "$(took quiet $culprit)" 0 4
 done
