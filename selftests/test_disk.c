@@ -3,6 +3,7 @@
 #include <linux/aio_abi.h>
 #include <linux/io_uring.h>
 #include <poll.h>
+#include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -305,6 +306,9 @@ static void test_batches(void)
 	expect_blamed(blame(), "cgroup", hog->path, "", 85, 97);
 }
 
+/* If it is open, each request follows a rest, and its end is told there. */
+static int ends = -1;
+
 static void job_aio(struct worker *self)
 {
 	struct iocb request = { .aio_fildes = disk_open(self->command,
@@ -316,12 +320,27 @@ static void job_aio(struct worker *self)
 	struct io_event event;
 
 	require(!syscall(SYS_io_setup, 1, &context), "io_setup: %m");
-	while (self->ns--)
+	if (ends >= 0) {
+		request.aio_flags = IOCB_FLAG_RESFD;
+		request.aio_resfd = ends;
+	}
+	while (self->ns--) {
+		if (ends >= 0)
+			nap(2 * SERVICE_NS);
 		require(syscall(SYS_io_submit, context, 1, &list) == 1 &&
 				syscall(SYS_io_getevents, context, 1, 1, &event,
 					NULL) == 1,
 			"AIO: %m");
+	}
 	nap(IDLE_NS);
+}
+
+static void job_reap(struct worker *self)
+{
+	eventfd_t count;
+
+	while (self->ns--)
+		require(!eventfd_read(ends, &count), "eventfd: %m");
 }
 
 static void test_aio(void)
@@ -332,6 +351,54 @@ static void test_aio(void)
 	arm();
 	run_job(waiter, job_aio, READS, disk.path);
 	expect_reads();
+}
+
+/* A worker makes the requests, long after they were submitted. */
+static void test_aio_limit(void)
+{
+	struct disk disk = disk_new(MS);
+	struct counters *got;
+	const char *name;
+
+	need_v2();
+	new_victim(&top_cgroup);
+	name = limit_reads(victim, &disk, 10);
+	arm();
+	run_job(waiter, job_aio, READS, disk.path);
+	got = since(before);
+	expect_near("iowait", got->of[IOWAIT].total,
+		    time_asleep(waiter, got) - IDLE_NS, 5, 0);
+	expect_blamed(blame(), "limit", name, "", 90, 100);
+}
+
+/* The victim is idle but while the disk has the request of another. */
+static void check_reaper(int iops)
+{
+	struct disk disk = disk_new(SERVICE_NS);
+	struct cgroup *other = cg_new("other");
+	struct worker *submitter;
+
+	ends = eventfd(0, 0);
+	new_victim(&top_cgroup);
+	submitter = worker_new(other, cpu_at(0));
+	limit_reads(other, &disk, iops);
+	snprintf(submitter->command, sizeof(submitter->command), "%s",
+		 disk.path);
+	arm();
+	worker_start(waiter, job_reap, READS);
+	worker_start(submitter, job_aio, READS);
+	worker_wait(waiter);
+	expect_reads();
+}
+
+static void test_reaper(void)
+{
+	check_reaper(1000000);
+}
+
+static void test_reaper_of_limited(void)
+{
+	check_reaper(10);
 }
 
 static void job_dirty(struct worker *self)
@@ -584,6 +651,9 @@ static const struct test tests[] = {
 	{ "io_uring", test_io_uring },
 	{ "batches", test_batches },
 	{ "aio", test_aio },
+	{ "aio_limit", test_aio_limit },
+	{ "reaper", test_reaper },
+	{ "reaper_of_limited", test_reaper_of_limited },
 	{ "writeback", test_writeback },
 	{ "ext4_commit", test_ext4_commit },
 	{ "xfs_commit", test_xfs_commit },

@@ -7,12 +7,12 @@
 
 struct address_space;
 struct bio;
-struct blkcg;
 struct block_device;
 struct folio;
 struct gendisk;
 struct mem_cgroup;
 struct request;
+struct throtl_grp;
 
 enum ifs_memstall {
 	IFS_MEMSTALL_MAX,
@@ -24,9 +24,7 @@ enum ifs_memstall {
 
 /* What a completion interrupted, to be put back when it is done. */
 struct ifs_completion {
-	u64 made;
-	dev_t disk;
-	u8 level;
+	unsigned long completing;
 };
 
 #define cgroup_ifs_stalls_enabled() \
@@ -111,7 +109,8 @@ struct ifs_completion __cgroup_ifs_completion_begin(struct request *rq,
 void __cgroup_ifs_completion_end(struct ifs_completion outer);
 void __cgroup_ifs_disk_stacked(struct gendisk *disk,
 			       struct block_device *below);
-void __cgroup_ifs_io_held(struct blkcg *blkcg, int change);
+void __cgroup_ifs_io_held(struct throtl_grp *tg, bool held);
+void __cgroup_ifs_bio_held(void);
 void __cgroup_ifs_folio_dirtied(struct address_space *mapping);
 void __cgroup_ifs_writeback_begin(struct address_space *mapping);
 
@@ -151,11 +150,18 @@ static inline void cgroup_ifs_disk_stacked(struct gendisk *disk,
 		__cgroup_ifs_disk_stacked(disk, below);
 }
 
-/* A limit of @blkcg begins (1) or ceases (-1) to hold I/O back on some disk. */
-static inline void cgroup_ifs_io_held(struct blkcg *blkcg, int change)
+/* Whether the limit of @tg itself makes a bio wait. Needs the queue's lock. */
+static inline void cgroup_ifs_io_held(struct throtl_grp *tg, bool held)
 {
 	if (cgroup_ifs_stalls_enabled())
-		__cgroup_ifs_io_held(blkcg, change);
+		__cgroup_ifs_io_held(tg, held);
+}
+
+/* A limit has taken the caller's bio. */
+static inline void cgroup_ifs_bio_held(void)
+{
+	if (cgroup_ifs_stalls_enabled())
+		__cgroup_ifs_bio_held();
 }
 
 static __always_inline void

@@ -33,7 +33,7 @@ struct ifs_stall {
 	bool vague;
 };
 
-/* A request that is ending: its disk, or 0 for none, and when it was made. */
+/* A request that is ending: its disk or 0, and when it was made, by ktime_get(). */
 struct ifs_served {
 	dev_t disk;
 	u64 made;
@@ -42,11 +42,10 @@ struct ifs_served {
 /**
  * struct ifs_resource - a task's waits for memory and disks; see ifs_resource.c
  * @flags: what it is doing
- * @doubtful: @sleep is iowait only if a disk ends it
  * @reason: why it stalls for memory
  * @refaults: for how many more reclaims it passes for thrashing
- * @level: the interrupt context in which @completing holds
- * @completing: the request that is being ended on this task's stack
+ * @completing: the request that is being ended on this task's stack, or 0; the
+ *	low bits are the interrupt_context_level() of that
  * @woken_by: the waker's @completing, for a wake-up from another CPU
  * @disk: the disk that it used last, or 0
  * @memcg: the memory cgroup whose limit it ran into, if that is known
@@ -59,12 +58,10 @@ struct ifs_served {
  */
 struct ifs_resource {
 	u8 flags;
-	bool doubtful;
 	u8 reason;
 	u8 refaults;
-	u8 level;
 	dev_t disk;
-	struct ifs_served completing;
+	unsigned long completing;
 	struct ifs_served woken_by;
 	struct mem_cgroup *memcg;
 	u64 ns;

@@ -166,6 +166,9 @@ ssize_t ifs_stat_write(struct kernfs_open_file *of, char *buf, size_t nbytes,
 		       loff_t off);
 int ifs_raw_show(struct seq_file *sf, void *v);
 
+/* ifs_disk.c */
+struct ifs_served __ifs_completing(void);
+
 /* ifs_irq.c */
 u64 ifs_task_clock(void);
 
@@ -178,7 +181,8 @@ bool ifs_stalls_settle(struct ifs_stalls *stalls, u64 before);
 /* ifs_resource.c */
 void __ifs_resource_leave_cpu(struct ifs_stalls *stalls, struct task_struct *p,
 			      bool asleep, u64 now);
-void __ifs_resource_wake(struct task_struct *p, bool remote, u64 now);
+void __ifs_resource_wake(struct task_struct *p, struct ifs_served served,
+			 u64 now);
 void ifs_resource_pay(struct task_struct *p, u64 now);
 
 /* ifs_sched.c */
@@ -364,7 +368,7 @@ static inline void ifs_pay(struct task_struct *p, enum ifs_category cat, u64 ns,
 /* Values of ifs_resource::flags. */
 #define IFS_IN_MEMSTALL BIT(0)
 #define IFS_IN_JOURNAL BIT(1)
-#define IFS_SUBMITTED BIT(2)
+#define IFS_HELD BIT(2) /* a limit took a bio from it, and may still have it */
 
 /* The scheduler's part in the waits of ifs_resource.c. */
 
@@ -387,21 +391,22 @@ static __always_inline void ifs_resource_arrive(struct task_struct *p)
 /* The request that the caller is ending, if any. */
 static __always_inline struct ifs_served ifs_completing(void)
 {
-	struct ifs_resource *res = &current->ifs.resource;
-
-	if (!IS_ENABLED(CONFIG_CGROUP_IFS_STALLS) ||
-	    likely(!res->completing.disk) ||
-	    res->level != interrupt_context_level())
-		return (struct ifs_served){};
-	return res->completing;
+	if (IS_ENABLED(CONFIG_CGROUP_IFS_STALLS) && IS_ENABLED(CONFIG_BLOCK) &&
+	    unlikely(current->ifs.resource.completing))
+		return __ifs_completing();
+	return (struct ifs_served){};
 }
 
+/* Unless the wake-up is @remote, the caller is the waker. */
 static __always_inline void ifs_resource_wake(struct task_struct *p,
 					      bool remote, u64 now)
 {
+	struct ifs_served served = remote ? p->ifs.resource.woken_by :
+					    ifs_completing();
+
 	if (IS_ENABLED(CONFIG_CGROUP_IFS_STALLS) &&
-	    unlikely(p->ifs.resource.sleep.start))
-		__ifs_resource_wake(p, remote, now);
+	    unlikely(p->ifs.resource.sleep.start || served.disk))
+		__ifs_resource_wake(p, served, now);
 }
 
 #endif /* _CGROUP_IFS_H */

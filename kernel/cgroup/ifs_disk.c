@@ -20,6 +20,7 @@
 #include <linux/fs.h>
 
 #include "../../block/blk-cgroup.h"
+#include "../../block/blk-throttle.h"
 #include "ifs_resource.h"
 
 #define IFS_DISK_GRAIN_NS (500 * NSEC_PER_USEC)
@@ -30,6 +31,7 @@
 #define IFS_BURST 64
 #define IFS_BURST_STRIDE 16
 #define IFS_DIRTIER_BITS 13
+#define IFS_LEVEL_MASK 3UL
 
 /*
  * Who last dirtied a file, by a hash of its mapping. After a collision it is
@@ -47,9 +49,14 @@ struct ifs_burst {
 
 static DEFINE_PER_CPU(struct ifs_burst, ifs_burst);
 
+static dev_t ifs_bottom_of(struct gendisk *disk)
+{
+	return READ_ONCE(disk->ifs_below) ?: disk_devt(disk);
+}
+
 static dev_t ifs_disk_of(struct block_device *bdev)
 {
-	return READ_ONCE(bdev->bd_disk->ifs_below) ?: disk_devt(bdev->bd_disk);
+	return ifs_bottom_of(bdev->bd_disk);
 }
 
 void __cgroup_ifs_disk_stacked(struct gendisk *disk, struct block_device *below)
@@ -75,9 +82,17 @@ void ifs_use_mapping(struct address_space *mapping)
 }
 
 #ifdef CONFIG_BLK_CGROUP
-void __cgroup_ifs_io_held(struct blkcg *blkcg, int change)
+void __cgroup_ifs_io_held(struct throtl_grp *tg, bool held)
 {
-	atomic_add(change, &blkcg->ifs_held);
+	if (held != tg->ifs_held)
+		atomic_add(held ? 1 : -1, &tg->pd.blkg->blkcg->ifs_held);
+	tg->ifs_held = held;
+}
+
+void __cgroup_ifs_bio_held(void)
+{
+	if (!(current->flags & PF_KTHREAD))
+		current->ifs.resource.flags |= IFS_HELD;
 }
 
 /* The key of the limit that is holding I/O of @p's cgroup back, or 0. */
@@ -149,12 +164,11 @@ void __cgroup_ifs_bio_submitted(struct bio *bio)
 
 void __cgroup_ifs_request_made(struct request *rq, struct bio *bio)
 {
-	rq->ifs_owner = ifs_blame_active() ? ifs_bio_owner(bio) :
-					     IFS_KEY_UNKNOWN;
-	if (current->flags & PF_KTHREAD)
-		return;
-	rq->ifs_made = local_clock();
-	current->ifs.resource.flags |= IFS_SUBMITTED;
+	/* The block layer reads the clock only for a scheduler or statistics. */
+	if (!rq->start_time_ns)
+		rq->start_time_ns = ktime_get_ns();
+	if (ifs_blame_active())
+		rq->ifs_owner = ifs_bio_owner(bio);
 }
 
 /* All CPUs write a disk's ring, so a fast one is sampled. */
@@ -178,33 +192,39 @@ static void ifs_note_service(dev_t disk, u64 key, u64 bytes)
 struct ifs_completion __cgroup_ifs_completion_begin(struct request *rq,
 						    unsigned int bytes)
 {
-	struct ifs_resource *res = &current->ifs.resource;
-	struct ifs_completion outer = { res->completing.made,
-					res->completing.disk, res->level };
+	struct ifs_completion outer = { current->ifs.resource.completing };
 	u64 key = rq->ifs_owner;
 
-	if (blk_rq_is_passthrough(rq) || !rq->q->disk)
+	WRITE_ONCE(current->ifs.resource.completing,
+		   (unsigned long)rq | interrupt_context_level());
+	if (!key)
 		return outer;
 
-	res->level = interrupt_context_level();
-	res->completing.disk = READ_ONCE(rq->q->disk->ifs_below) ?:
-				       disk_devt(rq->q->disk);
-	res->completing.made = rq->ifs_made;
-	/* A request that has a flush ends twice, and a clone of one is never made. */
+	/* A request that has a flush ends twice. */
 	if (bytes >= blk_rq_bytes(rq))
 		rq->ifs_owner = IFS_KEY_UNKNOWN;
-	if (key)
-		ifs_note_service(res->completing.disk, key,
-				 IFS_REQUEST_BYTES +
-					 (bio_has_data(rq->bio) ? bytes : 0));
+	ifs_note_service(ifs_bottom_of(rq->q->disk), key,
+			 IFS_REQUEST_BYTES +
+				 (bio_has_data(rq->bio) ? bytes : 0));
 	return outer;
 }
 
 void __cgroup_ifs_completion_end(struct ifs_completion outer)
 {
-	current->ifs.resource.completing =
-		(struct ifs_served){ outer.disk, outer.made };
-	current->ifs.resource.level = outer.level;
+	WRITE_ONCE(current->ifs.resource.completing, outer.completing);
+}
+
+/* Nothing, in an interrupt that only landed on a completion. */
+struct ifs_served __ifs_completing(void)
+{
+	unsigned long word = current->ifs.resource.completing;
+	struct request *rq = (struct request *)(word & ~IFS_LEVEL_MASK);
+
+	if ((word & IFS_LEVEL_MASK) != interrupt_context_level() ||
+	    blk_rq_is_passthrough(rq) || !rq->q->disk)
+		return (struct ifs_served){};
+	return (struct ifs_served){ ifs_bottom_of(rq->q->disk),
+				    rq->start_time_ns };
 }
 
 static struct ifs_dirtier *ifs_dirtier(struct address_space *mapping)

@@ -9,8 +9,9 @@
  *
  * iowait is one uninterruptible sleep outside a memstall, for I/O or in a
  * journal. io_uring claims to wait for I/O whatever it waits for, and AIO never
- * does. So an interruptible sleep is doubtful: it counts only if it is a disk's completion
- * that ends it, and from when that request was made. It has no instalments.
+ * does. So any other sleep counts only if it is a disk's completion that ends it,
+ * and from when that request was made; or whole, if a limit was holding the
+ * task's own I/O when it began. It has no instalments.
  *
  * Kernel threads have neither. They wait for those whom they work for.
  *
@@ -153,7 +154,7 @@ void __ifs_resource_leave_cpu(struct ifs_stalls *stalls, struct task_struct *p,
 			      bool asleep, u64 now)
 {
 	struct ifs_resource *res = &p->ifs.resource;
-	bool memstall = res->flags & IFS_IN_MEMSTALL;
+	bool memstall = res->flags & IFS_IN_MEMSTALL, certain;
 
 	if (memstall)
 		ifs_pay_running(p, false);
@@ -163,20 +164,24 @@ void __ifs_resource_leave_cpu(struct ifs_stalls *stalls, struct task_struct *p,
 		return;
 
 	/* The state itself may already be the waker's. */
-	res->doubtful = !memstall && !p->sched_contributes_to_load;
+	certain = memstall || (p->sched_contributes_to_load &&
+			       (p->in_iowait || res->flags & IFS_IN_JOURNAL));
 	if (!memstall) {
-		if (!p->in_iowait &&
-		    !(res->flags &
-		      (res->doubtful ? IFS_SUBMITTED : IFS_IN_JOURNAL)))
+		u64 limit = IFS_KEY_UNKNOWN;
+
+		if (res->flags & IFS_HELD || (certain && ifs_blame_active()))
+			limit = ifs_io_limit(p);
+		if (!limit)
+			res->flags &= ~IFS_HELD;
+		if (!limit && !certain)
 			return;
 		ifs_start_event(res, now);
-		res->sleep.owner = ifs_blame_active() ? ifs_io_limit(p) :
-							IFS_KEY_UNKNOWN;
+		res->sleep.owner = limit;
 	}
 	res->sleep.start = now ?: 1;
 	res->sleep.cat = memstall ? IFS_MEMSTALL : IFS_IOWAIT;
 	WRITE_ONCE(res->sleep.paid, now);
-	if (!res->doubtful)
+	if (certain)
 		ifs_stall_list(stalls, &res->sleep);
 }
 
@@ -196,27 +201,39 @@ void ifs_resource_pay(struct task_struct *p, u64 now)
 	ifs_blame_event(p, IFS_IOWAIT, now, false);
 }
 
-/* Unless the wake-up is @remote, the caller is the waker. */
-void __ifs_resource_wake(struct task_struct *p, bool remote, u64 now)
+/* A thread that reaps the requests of others was idle before this one was @made. */
+static void ifs_start_in_hindsight(struct task_struct *p, u64 made)
 {
 	struct ifs_resource *res = &p->ifs.resource;
-	struct ifs_served served = remote ? res->woken_by : ifs_completing();
-	dev_t disk = served.disk;
+	u64 age = ifs_elapsed(made, ktime_get_mono_fast_ns());
+	u64 from = max(p->ifs.since, ifs_elapsed(age, local_clock()));
+
+	ifs_start_event(res, from);
+	res->sleep.owner = IFS_KEY_UNKNOWN;
+	WRITE_ONCE(res->sleep.paid, from);
+}
+
+/* @served is the request whose end woke @p, if one did. */
+void __ifs_resource_wake(struct task_struct *p, struct ifs_served served,
+			 u64 now)
+{
+	struct ifs_resource *res = &p->ifs.resource;
+	bool begun = res->sleep.start, certain = res->sleep.listed;
 
 	ifs_stall_unlist(&res->sleep);
 	res->sleep.start = 0;
-	/* With a deep queue, it may wait again without submitting anything. */
-	if (!res->doubtful || !disk)
-		res->flags &= ~IFS_SUBMITTED;
-
-	if (res->sleep.cat == IFS_MEMSTALL) {
+	if (certain && res->sleep.cat == IFS_MEMSTALL) {
 		ifs_pay_sleep(p, IFS_MEMSTALL, now, false);
-	} else if (disk || !res->doubtful) {
-		res->disk = disk ?: res->disk;
-		/* A thread that reaps the requests of others was idle before this one. */
-		if (res->doubtful && served.made > res->sleep.paid)
-			res->sleep.paid = res->blamed_at = served.made;
-		ifs_pay_sleep(p, IFS_IOWAIT, now, true);
-		ifs_blame_event(p, IFS_IOWAIT, now, true);
+		return;
 	}
+	/* A completion may also release a lock, whose wait has its own category. */
+	if (!certain && (!served.disk || !served.made ||
+			 p->flags & PF_KTHREAD || p->ifs.stall.start))
+		return;
+
+	if (!begun)
+		ifs_start_in_hindsight(p, served.made);
+	res->disk = served.disk ?: res->disk;
+	ifs_pay_sleep(p, IFS_IOWAIT, now, true);
+	ifs_blame_event(p, IFS_IOWAIT, now, true);
 }

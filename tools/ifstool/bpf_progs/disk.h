@@ -191,8 +191,7 @@ int ifs_request(struct bpf_raw_tracepoint_args *ctx)
 				 is_kthread ?
 					 kthread_bio_owner(bio, task->pid) :
 					 WHO(TRACER_CGROUP, cgroup_id(task)),
-				 is_kthread ? 0 : bpf_ktime_get_ns(), disk,
-				 op <= REQ_OP_WRITE };
+				 bpf_ktime_get_ns(), disk, op <= REQ_OP_WRITE };
 
 	state = task_state(task->pid, true);
 	if (!state)

@@ -101,6 +101,8 @@ static __always_inline void task_wake(struct task_struct *task)
 		return;
 	if (unlikely(state->sleep_kind))
 		stall_woken(task->pid);
+	else if (unlikely(is_completing()))
+		state->stall |= STALL_SUBMITTED;
 	throttle_start(state, task);
 	state->moves = 0;
 	state->held = unlikely(task->prio < MAX_RT_PRIO) ?

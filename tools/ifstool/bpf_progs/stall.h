@@ -7,6 +7,8 @@
  * io_uring claims to wait for I/O whatever it waits for, and AIO and journals never
  * do. Such a sleep counts only if a disk, or a journal's thread, ends it. A task
  * that has waited for a journal is then taken at its word until it sleeps idly.
+ * No tracepoint shows a limit taking a bio, so the first wait for one only marks
+ * the task.
  *
  * Kernel threads have neither. They wait for those whom they work for.
  */
@@ -134,6 +136,11 @@ int ifs_reclaim_end(struct bpf_raw_tracepoint_args *ctx)
 		       0;
 }
 
+static __always_inline bool awaits_disk(const struct task_state *state)
+{
+	return state->stall & (STALL_SUBMITTED | STALL_ASYNC);
+}
+
 /* @how is the state in which it sleeps. */
 static __always_inline enum sleep_kind
 sort_sleep(const struct task_state *state, __u32 how)
@@ -145,9 +152,8 @@ sort_sleep(const struct task_state *state, __u32 how)
 		return SLEEP_MEMSTALL;
 	if ((how & (TASK_UNINTERRUPTIBLE | TASK_NOLOAD)) !=
 	    TASK_UNINTERRUPTIBLE)
-		return for_io || state->stall & STALL_SUBMITTED ?
-			       SLEEP_FOR_DISK :
-			       SLEEP_PLAIN;
+		return for_io || awaits_disk(state) ? SLEEP_FOR_DISK :
+						      SLEEP_PLAIN;
 	if (for_io)
 		return state->stall & STALL_REREADING ? SLEEP_MEMSTALL :
 							SLEEP_IOWAIT;
@@ -176,21 +182,25 @@ __noinline __u64 stall_sleep(__u32 pid, __u32 how)
 		state->stall_limit = 0;
 		if (blame_armed && kind == SLEEP_MEMSTALL)
 			cgroup = memory_limit_find(pid, FOR_EVICTED);
-		else if (blame_armed && (kind == SLEEP_IOWAIT ||
-					 (kind == SLEEP_FOR_DISK &&
-					  state->stall & STALL_SUBMITTED)))
+		else if ((blame_armed && kind == SLEEP_IOWAIT) ||
+			 (kind == SLEEP_FOR_DISK && awaits_disk(state)))
 			cgroup = io_limit_find(pid);
 	}
 	/* One readahead can take several waits. */
-	state->stall &= STALL_RECLAIMING | STALL_SUBMITTED |
+	state->stall &= STALL_RECLAIMING | STALL_ASYNC |
 			(how & TASK_UNINTERRUPTIBLE ?
 				 STALL_JOURNAL | STALL_REREADING :
 				 0);
-	if (kind != SLEEP_FOR_DISK)
-		state->stall &= ~STALL_SUBMITTED;
 	/* Last, since it opens the wait to ifs_settle(). */
 	state->sleep_kind = kind;
 	return cgroup;
+}
+
+static __always_inline bool is_completing(void)
+{
+	struct cpu_state *cpu = cpu_state(bpf_get_smp_processor_id());
+
+	return cpu && cpu->completing;
 }
 
 /* The waker tells which disk it was, and settles what is in doubt. */
@@ -206,15 +216,15 @@ __noinline int stall_woken(__u32 pid)
 		state->disk = cpu->completing;
 		if (state->sleep_kind == SLEEP_FOR_DISK) {
 			/* One that reaps the requests of others was idle until then. */
-			state->stall_from_ns =
-				larger(state->left_ns, cpu->completing_made_ns);
+			if (!state->stall_limit)
+				state->stall_from_ns =
+					larger(state->left_ns,
+					       cpu->completing_made_ns);
 			state->sleep_kind = SLEEP_SERVED;
-			/* With a deep queue, it may wait again without submitting anything. */
-			state->stall |= STALL_SUBMITTED;
+			state->stall |= STALL_ASYNC;
 		}
-	} else if (state->sleep_kind == SLEEP_FOR_DISK) {
-		state->stall &= ~STALL_SUBMITTED;
-	} else if (state->sleep_kind != SLEEP_MEMSTALL && !cpu->irq_depth &&
+	} else if (state->sleep_kind != SLEEP_FOR_DISK &&
+		   state->sleep_kind != SLEEP_MEMSTALL && !cpu->irq_depth &&
 		   !cpu->softirq_start_ns &&
 		   IS_KTHREAD_CALLED(waker, "jbd2/")) {
 		journal = task_state(waker->pid, false);

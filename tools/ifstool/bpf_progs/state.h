@@ -138,6 +138,7 @@ enum task_phase {
 #define STALL_CACHED 16 /* added to the page cache */
 #define STALL_DIRTIED 32
 #define STALL_REREADING 64
+#define STALL_ASYNC 128 /* ever, not lately: waited for a disk interruptibly */
 
 /* The last two are iowait only if that is what ends them. */
 enum sleep_kind {

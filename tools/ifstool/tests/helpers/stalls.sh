@@ -50,6 +50,35 @@ io_limit() {
 			grep -o '[0-9.]* m\?s lost in\|largest part is [a-z]*' | xargs)" "lost in .*part is iowait"
 }
 
+# The limit has held every request since before the recording. PSI is blind to AIO.
+held_aio() {
+	local source dir
+
+	tenants async
+	limit_io async read 20
+	(
+		for dir in "${MOUNTS[@]}"; do
+			echo $BASHPID >"$dir/$STAGE/async/cgroup.procs"
+		done
+		exec fio --thread --name=load --filename="$DATA/small" --rw=randread --direct=1 \
+			--ioengine=libaio --time_based --runtime=600 --minimal \
+			--status-interval=250ms >"$TMP/fio"
+	) &
+	background[async]=$!
+	wait_for 60 test -s "$TMP/fio"
+	record -i 200ms --metrics none -G "$STAGE/async"
+	pause 2
+	cut_recording
+	stop async
+	for source in "${SOURCES[@]}"; do
+		! is_coarse "$source" || continue
+		within "$source: AIO waits for its limit all the time, per mille" \
+			"$(says "$source" async '(.categories.iowait.total_ns | tonumber) /
+				.duration_s / 1e6 | floor')" 850 1050
+		is "$source: and that is the verdict" "$(says "$source" async .verdict)" own-io-limit
+	done
+}
+
 memory_limit() {
 	local source stalled_ns slept_ns
 
@@ -112,6 +141,7 @@ stall_scenes() {
 	pressure_us . io >/dev/null 2>&1 || skip_all "needs PSI"
 	resources_open
 	io_limit
+	held_aio
 	memory_limit "$1"
 	leak "$1"
 }
