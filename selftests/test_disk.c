@@ -117,6 +117,28 @@ static void test_in_progress(void)
 	expect_wait(since(before), IOWAIT, 3 * SEC);
 }
 
+/* The disk has served nobody yet, so the blame for what @first paid was put off. */
+static void test_moved(void)
+{
+	struct disk disk = disk_new(SEC);
+	struct cgroup *first = cg_new("first");
+
+	need_v2();
+	victim = cg_new("victim");
+	waiter = worker_new(first, cpu_at(0));
+	culprits_hold(first);
+	arm();
+	snprintf(waiter->command, sizeof(waiter->command), "%s", disk.path);
+	worker_start(waiter, job_read_direct, 1);
+	nap(SEC * 3 / 4);
+	snapshot(first);
+	cg_move(victim, waiter->pid);
+	worker_wait(waiter);
+	expect_near("iowait", since(before)->of[IOWAIT].total, SEC / 4, 10, 0);
+	expect_near("blamed", blame()->total, since(before)->of[IOWAIT].total,
+		    1, 0);
+}
+
 /* The decoy moves far more, on a disk of its own. */
 static void test_neighbour(void)
 {
@@ -401,6 +423,42 @@ static void test_reaper_of_limited(void)
 	check_reaper(10);
 }
 
+static void job_read_and_reap(struct worker *self)
+{
+	eventfd_t count;
+
+	job_read_direct(self);
+	self->report.count = 1;
+	require(!eventfd_read(ends, &count), "eventfd: %m");
+}
+
+/* The limit that once held the victim's read is still holding those of another. */
+static void test_reaper_once_held(void)
+{
+	struct disk disk = disk_new(MS), other = disk_new(SERVICE_NS);
+	struct cgroup *pod = cg_new("pod");
+	struct worker *filler = worker_new(cg_child(pod, "filler"), cpu_at(0));
+
+	need_v2();
+	if (on_v1("io"))
+		skip("needs the io controller of v2");
+	ends = eventfd(0, 0);
+	new_victim(pod);
+	limit_reads(pod, &disk, 10);
+	snprintf(filler->command, sizeof(filler->command), "%s", disk.path);
+	snprintf(waiter->command, sizeof(waiter->command), "%s", disk.path);
+	worker_start(filler, job_read_direct, 5 * READS);
+	nap(IDLE_NS);
+	worker_start(waiter, job_read_and_reap, 1);
+	while (!waiter->report.count)
+		nap(SERVICE_NS);
+	arm();
+	nap(IDLE_NS);
+	run_job(worker_new(cg_new("other"), cpu_at(0)), job_aio, 1, other.path);
+	expect_near("iowait", since(before)->of[IOWAIT].total, SERVICE_NS, 5,
+		    0);
+}
+
 static void job_dirty(struct worker *self)
 {
 	int file = disk_open(self->command, O_WRONLY | O_CREAT);
@@ -644,6 +702,7 @@ static void test_churn(void)
 static const struct test tests[] = {
 	{ "alone", test_alone },
 	{ "in_progress", test_in_progress },
+	{ "moved", test_moved },
 	{ "neighbour", test_neighbour },
 	{ "own_limit", test_own_limit },
 	{ "parents_limit", test_parents_limit },
@@ -654,6 +713,7 @@ static const struct test tests[] = {
 	{ "aio_limit", test_aio_limit },
 	{ "reaper", test_reaper },
 	{ "reaper_of_limited", test_reaper_of_limited },
+	{ "reaper_once_held", test_reaper_once_held },
 	{ "writeback", test_writeback },
 	{ "ext4_commit", test_ext4_commit },
 	{ "xfs_commit", test_xfs_commit },

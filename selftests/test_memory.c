@@ -259,6 +259,48 @@ static void test_leak_high(void)
 	check_leak("memory.high");
 }
 
+static void job_churn(struct worker *self)
+{
+	while (!self->stop) {
+		job_allocate(self);
+		munmap(heap, self->ns);
+		nap(20 * MS);
+	}
+}
+
+/* The decoy takes many times what the leak does, and gives all of it back. */
+static void test_churning_decoy(void)
+{
+	struct cgroup *pod = cg_new("pod"), *decoy = cg_child(pod, "decoy"),
+		      *leak = cg_child(pod, "leak");
+	struct worker *churner = worker_new(decoy, cpu_at(0)),
+		      *leaker = worker_new(leak, cpu_at(0));
+	struct disk disk = disk_new(200 * US);
+	int i;
+
+	need_v2();
+	new_victim(pod);
+	limit_memory(pod, 2 * WORKING_SET);
+	cg_control(victim, "memory");
+	cg_control(decoy, "memory");
+	cg_control(leak, "memory");
+	run_job(waiter, job_read, WORKING_SET, disk.path);
+	/* Until its statistics are flushed, the kernel keeps no shadows for it. */
+	nap(3 * SEC);
+	worker_start(churner, job_churn, WORKING_SET / 8);
+	arm();
+	for (i = 0; i < 12; i++) {
+		run_job(leaker, job_allocate, WORKING_SET / 8, "");
+		run_job(waiter, job_read, WORKING_SET, disk.path);
+	}
+	for (i = 0; i < 30; i++)
+		run_job(waiter, job_read, WORKING_SET, disk.path);
+	expect_quiet("the victim", since(before), IOWAIT,
+		     since(before)->of[MEMSTALL].total);
+	expect_blamed(blame(), "cgroup", leak->path, "", 80, 100);
+	expect_blamed(blame(), "cgroup", decoy->path, "", 0, 10);
+}
+
 static s64 free_bytes(void)
 {
 	if (file_value("/proc/meminfo", "MemTotal:") > 2 * MB)
@@ -320,8 +362,6 @@ static struct cgroup *reclaim_after_hog(void)
 	set_fifo(grower->pid, 10);
 	arm();
 	run_job(grower, job_allocate, 10 * WORKING_SET, "");
-	/* Growth within one second goes to one of the growers, by lot. */
-	nap(SEC);
 	run_job(waiter, job_allocate, 2 * WORKING_SET, "");
 	expect_pressure();
 	return hog;
@@ -374,6 +414,43 @@ static void test_compaction(void)
 	expect_blamed(blame(), "limit", "fragmentation", "", 1, 100);
 }
 
+/* The stall keeps its CPU, so no switch pays for it. */
+static void test_awake_in_progress(void)
+{
+	struct counters *got;
+	s64 start;
+
+	need_v2();
+	need_module();
+	need_cpus(2);
+	pin(0, cpu_at(1));
+	new_victim(&top_cgroup);
+	arm();
+	worker_inject(waiter, "reclaim us=%lld", 2 * SEC / US);
+	nap(SEC);
+	start = now();
+	before = snapshot(victim);
+	nap(SEC / 2);
+	got = since(before);
+	expect_near("memstall and interrupts meanwhile",
+		    got->of[MEMSTALL].total + got->of[HARDIRQ].total +
+			    got->of[SOFTIRQ].total,
+		    now() - start, 5, 0);
+	expect_blamed(blame(), "limit", "node_memory", "", 50, 100);
+	worker_wait(waiter);
+}
+
+/* Beside the shrinker, the allocator's own work is short. */
+static void test_slow_reclaim(void)
+{
+	need_module();
+	new_victim(&top_cgroup);
+	arm();
+	worker_inject(waiter, "reclaim us=%lld", SEC / US);
+	worker_wait(waiter);
+	expect_memstall(SEC, 5);
+}
+
 static void job_everything(struct worker *self)
 {
 	int cached = disk_open(self->command, O_RDONLY),
@@ -422,10 +499,13 @@ static const struct test tests[] = {
 	{ "swap_in_awake", test_swap_in_awake },
 	{ "leak", test_leak },
 	{ "leak_high", test_leak_high },
+	{ "churning_decoy", test_churning_decoy },
 	{ "backup", test_backup },
 	{ "direct_reclaim", test_direct_reclaim },
 	{ "node_reclaim", test_node_reclaim },
 	{ "compaction", test_compaction },
+	{ "awake_in_progress", test_awake_in_progress },
+	{ "slow_reclaim", test_slow_reclaim },
 	{ "conservation", test_conservation },
 };
 

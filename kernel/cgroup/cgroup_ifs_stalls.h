@@ -40,6 +40,7 @@ void __cgroup_ifs_memstall_end(void);
 bool __cgroup_ifs_folio_wait_begin(struct folio *folio);
 void __cgroup_ifs_folio_added(struct address_space *mapping, bool refault);
 void __cgroup_ifs_reclaimed(struct mem_cgroup *memcg, unsigned long pages);
+void __cgroup_ifs_charged(unsigned long batch);
 void __cgroup_ifs_kswapd_wanted(void);
 void __cgroup_ifs_kswapd_freed(unsigned long pages);
 void __cgroup_ifs_kswapd_begin(void);
@@ -80,6 +81,13 @@ static __always_inline void cgroup_ifs_reclaimed(struct mem_cgroup *memcg,
 {
 	if (cgroup_ifs_stalls_blaming())
 		__cgroup_ifs_reclaimed(memcg, pages);
+}
+
+/* Not for a charge that the CPU's stock covers. */
+static __always_inline void cgroup_ifs_charged(unsigned long batch)
+{
+	if (cgroup_ifs_stalls_blaming())
+		__cgroup_ifs_charged(batch);
 }
 
 static __always_inline void cgroup_ifs_kswapd_wanted(void)

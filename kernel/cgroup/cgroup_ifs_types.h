@@ -50,6 +50,7 @@ struct ifs_served {
  * @disk: the disk that it used last, or 0
  * @memcg: the memory cgroup whose limit it ran into, if that is known
  * @ns: the length of the event so far
+ * @payer: the group that paid for its last piece, if that wants culprits
  * @blamed_ns: how much of that has been blamed
  * @blamed_at: up to when
  * @running: up to when its time on the CPU is paid, by ifs_task_clock()
@@ -65,6 +66,7 @@ struct ifs_resource {
 	struct ifs_served woken_by;
 	struct mem_cgroup *memcg;
 	u64 ns;
+	struct ifs_group *payer;
 	u64 blamed_ns;
 	u64 blamed_at;
 	u64 running;

@@ -181,14 +181,16 @@ bool ifs_stalls_settle(struct ifs_stalls *stalls, u64 before);
 /* ifs_resource.c */
 void __ifs_resource_leave_cpu(struct ifs_stalls *stalls, struct task_struct *p,
 			      bool asleep, u64 now);
-void __ifs_resource_wake(struct task_struct *p, struct ifs_served served,
-			 u64 now);
+u64 __ifs_resource_wake(struct task_struct *p, struct ifs_served served,
+			u64 now);
+void __ifs_resource_interrupted(void);
 void ifs_resource_pay(struct task_struct *p, u64 now);
 
 /* ifs_sched.c */
 bool ifs_waiters_settle(struct rq *rq, u64 before);
 
 /* ifs_settle.c */
+#define IFS_SETTLE_NS (10 * NSEC_PER_MSEC)
 #define IFS_SETTLE_BATCH 8
 
 bool ifs_settle(void);
@@ -343,11 +345,10 @@ static __always_inline void ifs_record(struct task_struct *p,
  * For time that accrues bit by bit. @event_ns is IFS_NO_EVENT if none ended.
  * The caller tells the triggers.
  */
-static inline void ifs_charge(struct task_struct *p, enum ifs_category cat,
-			      u64 ns, u64 event_ns)
+static inline void ifs_charge(struct task_struct *p, struct ifs_group *group,
+			      enum ifs_category cat, u64 ns, u64 event_ns)
 {
-	ifs_group_charge(ifs_task_group(p), cat, ns, event_ns,
-			 event_ns != IFS_NO_EVENT);
+	ifs_group_charge(group, cat, ns, event_ns, event_ns != IFS_NO_EVENT);
 	if (ifs_v1_mounted())
 		ifs_v1_charge(p, cat, ns, event_ns);
 }
@@ -356,28 +357,45 @@ static inline void ifs_charge(struct task_struct *p, enum ifs_category cat,
  * Adds @ns to an event that has lasted @event_ns. Unless it has @ended, only
  * the total and the triggers hear of it.
  */
-static inline void ifs_pay(struct task_struct *p, enum ifs_category cat, u64 ns,
-			   u64 event_ns, bool ended)
+static inline void ifs_pay(struct task_struct *p, struct ifs_group *group,
+			   enum ifs_category cat, u64 ns, u64 event_ns,
+			   bool ended)
 {
-	ifs_charge(p, cat, ns, ended ? event_ns : IFS_NO_EVENT);
+	ifs_charge(p, group, cat, ns, ended ? event_ns : IFS_NO_EVENT);
 	if (ns)
-		ifs_check_alarm(ifs_task_group(p), cat, event_ns - ns,
-				event_ns);
+		ifs_check_alarm(group, cat, event_ns - ns, event_ns);
 }
 
 /* Values of ifs_resource::flags. */
 #define IFS_IN_MEMSTALL BIT(0)
 #define IFS_IN_JOURNAL BIT(1)
-#define IFS_HELD BIT(2) /* a limit took a bio from it, and may still have it */
+/* A limit took a bio from it, and may still have it. */
+#define IFS_HELD BIT(2)
+/* It has added to the page cache since it last charged a batch of pages. */
+#define IFS_CACHED BIT(3)
 
-/* The scheduler's part in the waits of ifs_resource.c. */
+/* The part of the scheduler and of interrupts in the waits of ifs_resource.c. */
+
+/* A remote waker may be writing another bit of that word. */
+static __always_inline bool ifs_in_iowait(struct task_struct *p)
+{
+	return data_race((bool)p->in_iowait);
+}
+
+/* The task changes this flag with interrupts off, but not the others. */
+static __always_inline void ifs_resource_interrupted(void)
+{
+	if (IS_ENABLED(CONFIG_CGROUP_IFS_STALLS) &&
+	    unlikely(data_race(current->ifs.resource.flags) & IFS_IN_MEMSTALL))
+		__ifs_resource_interrupted();
+}
 
 static __always_inline void ifs_resource_leave_cpu(struct ifs_stalls *stalls,
 						   struct task_struct *p,
 						   bool asleep, u64 now)
 {
 	if (IS_ENABLED(CONFIG_CGROUP_IFS_STALLS) &&
-	    unlikely(p->ifs.resource.flags || p->in_iowait))
+	    unlikely(p->ifs.resource.flags & ~IFS_CACHED || ifs_in_iowait(p)))
 		__ifs_resource_leave_cpu(stalls, p, asleep, now);
 }
 
@@ -397,16 +415,17 @@ static __always_inline struct ifs_served ifs_completing(void)
 	return (struct ifs_served){};
 }
 
-/* Unless the wake-up is @remote, the caller is the waker. */
-static __always_inline void ifs_resource_wake(struct task_struct *p,
-					      bool remote, u64 now)
+/* Unless the wake-up is @remote, the caller is the waker. Returns the sleep's end. */
+static __always_inline u64 ifs_resource_wake(struct task_struct *p, bool remote,
+					     u64 now)
 {
 	struct ifs_served served = remote ? p->ifs.resource.woken_by :
 					    ifs_completing();
 
 	if (IS_ENABLED(CONFIG_CGROUP_IFS_STALLS) &&
 	    unlikely(p->ifs.resource.sleep.start || served.disk))
-		__ifs_resource_wake(p, served, now);
+		return __ifs_resource_wake(p, served, now);
+	return now;
 }
 
 #endif /* _CGROUP_IFS_H */

@@ -129,6 +129,7 @@ void __cgroup_ifs_hardirq_exit(void)
 	ifs_record(current, group, IFS_HARDIRQ, ns);
 	if (ifs_group_blamed(group))
 		ifs_blame_hardirq(group, ns);
+	ifs_resource_interrupted();
 }
 
 /* ksoftirqd interrupts nobody: the tasks behind it count rundelay. */

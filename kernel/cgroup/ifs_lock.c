@@ -56,7 +56,7 @@ static void ifs_stall_pay(struct task_struct *p, u64 now, bool ended)
 
 	WRITE_ONCE(stall->paid, stall->paid + ns);
 	event_ns = stall->paid - stall->start;
-	ifs_pay(p, stall->cat, ns, event_ns, ended);
+	ifs_pay(p, group, stall->cat, ns, event_ns, ended);
 	if (!ifs_group_blamed(group) || !ifs_has_table(stall->cat) ||
 	    (stall->vague && !ended))
 		return;

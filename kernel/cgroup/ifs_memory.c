@@ -7,10 +7,15 @@
  * is full or has lately been reclaimed for.
  *
  * Then who grew under that limit. Growth harms only once something must go to
- * make room, so it is noted where a task reclaims or wakes kswapd, and not where
- * it is charged. That costs a page fault nothing, and leaves out a cgroup that is
- * only large. A task that is reading back what it lost does not grow: that
- * weighs less, and for its own stalls nothing.
+ * make room, so it counts only under a limit that is short. That leaves out a
+ * cgroup that is only large.
+ *
+ * A stream through the cache displaces others without getting larger, so it answers
+ * for what it reclaims. So does a task that is reading back what it lost, but that
+ * weighs less, and for its own stalls nothing. Other memory is taken and freed all
+ * the time, and whoever meets the limit is seldom the one who filled it. There,
+ * growth is a memory cgroup's rise above its recent peak, seen once for each batch
+ * of charges.
  *
  * Others answer in full once they have displaced an eighth of what the victim
  * holds. The rest, and the victim's own growth, stays with the limit.
@@ -20,7 +25,7 @@
 
 #include "ifs_resource.h"
 
-#define IFS_GROWTH_GRAIN_NS NSEC_PER_SEC
+#define IFS_GROWTH_GRAIN_NS (2 * NSEC_PER_SEC)
 /* For how long another cgroup's growth counts; and the victim's own, or regrowth. */
 #define IFS_GROWTH_NS (600 * NSEC_PER_SEC)
 #define IFS_RECENT_NS (30 * NSEC_PER_SEC)
@@ -30,6 +35,25 @@
 #define IFS_ENOUGH_TIMES 16
 /* One charge can take several reclaims, with no refault between them. */
 #define IFS_THRASH_RECLAIMS 4
+#define IFS_GAUGES 2048
+#define IFS_LATELY_JIFFIES (10 * HZ)
+
+/**
+ * struct ifs_gauge - what has lately gone on in a memory cgroup
+ * @serial_nr: of its css
+ * @peak: the most that it has held in this period
+ * @last_peak: and in the one before
+ * @period_end: in jiffies
+ * @short_until: until then its limit passes for short, after a reclaim
+ *
+ * Any CPU writes any of them, without a lock. A race counts one batch twice, or
+ * hides a rise for two periods. Two cgroups that take turns at one gauge are not seen to rise.
+ */
+static struct ifs_gauge {
+	u64 serial_nr;
+	unsigned long peak, last_peak;
+	u64 period_end, short_until;
+} ifs_gauges[IFS_GAUGES], ifs_node_gauge;
 
 /*
  * The task that last ran out on the node. It is taken to use what kswapd frees,
@@ -53,6 +77,7 @@ static u64 ifs_ago(u64 ns)
 void __cgroup_ifs_folio_added(struct address_space *mapping, bool refault)
 {
 	current->ifs.resource.refaults = refault ? IFS_THRASH_RECLAIMS : 0;
+	current->ifs.resource.flags |= IFS_CACHED;
 	if (ifs_blame_active())
 		ifs_use_mapping(mapping);
 }
@@ -81,35 +106,148 @@ static void ifs_note_pages(struct mem_cgroup *memcg, u64 key, bool again,
 		       IFS_GROWTH_GRAIN_NS);
 }
 
-static void ifs_note_growth(struct mem_cgroup *memcg, u64 via,
-			    unsigned long pages)
+/* NULL for the root, whose pages are not counted. Needs RCU. */
+static struct mem_cgroup *ifs_memcg_of(struct task_struct *p)
+{
+	struct mem_cgroup *memcg =
+		mem_cgroup_disabled() ? NULL : mem_cgroup_from_task(p);
+
+	return memcg && !mem_cgroup_is_root(memcg) ? memcg : NULL;
+}
+
+/* Going to swap and coming back is no change. */
+static unsigned long ifs_pages_owned(struct mem_cgroup *memcg)
+{
+	unsigned long pages = page_counter_read(&memcg->memory);
+
+	return cgroup_subsys_on_dfl(memory_cgrp_subsys) ?
+		       pages + page_counter_read(&memcg->swap) :
+		       max(pages, page_counter_read(&memcg->memsw));
+}
+
+static struct ifs_gauge *ifs_gauge_slot(struct mem_cgroup *memcg)
+{
+	return &ifs_gauges[memcg->css.id % IFS_GAUGES];
+}
+
+static struct ifs_gauge *ifs_gauge_of(struct mem_cgroup *memcg)
+{
+	struct ifs_gauge *gauge = ifs_gauge_slot(memcg);
+
+	if (READ_ONCE(gauge->serial_nr) != memcg->css.serial_nr) {
+		WRITE_ONCE(gauge->peak, ifs_pages_owned(memcg));
+		WRITE_ONCE(gauge->last_peak, 0);
+		WRITE_ONCE(gauge->short_until, 0);
+		WRITE_ONCE(gauge->serial_nr, memcg->css.serial_nr);
+	}
+	return gauge;
+}
+
+/* How far @memcg has risen above its peak since the last call. */
+static unsigned long ifs_take_rise(struct mem_cgroup *memcg)
+{
+	struct ifs_gauge *gauge = ifs_gauge_of(memcg);
+	unsigned long pages = ifs_pages_owned(memcg),
+		      peak = READ_ONCE(gauge->peak);
+	unsigned long highest = max(peak, READ_ONCE(gauge->last_peak));
+	u64 now = get_jiffies_64();
+
+	if (now >= READ_ONCE(gauge->period_end)) {
+		WRITE_ONCE(gauge->period_end, now + IFS_LATELY_JIFFIES);
+		WRITE_ONCE(gauge->last_peak, peak);
+		peak = 0;
+	}
+	if (pages > peak)
+		WRITE_ONCE(gauge->peak, pages);
+	return pages - min(pages, highest);
+}
+
+static bool ifs_is_short(struct mem_cgroup *memcg)
+{
+	struct ifs_gauge *gauge = memcg ? ifs_gauge_slot(memcg) :
+					  &ifs_node_gauge;
+
+	return get_jiffies_64() < READ_ONCE(gauge->short_until) &&
+	       (!memcg || READ_ONCE(gauge->serial_nr) == memcg->css.serial_nr);
+}
+
+static bool ifs_in_user_task(void)
+{
+	return in_task() && !(current->flags & PF_KTHREAD);
+}
+
+void __cgroup_ifs_charged(unsigned long batch)
 {
 	struct ifs_resource *res = &current->ifs.resource;
-	bool again = res->refaults || (res->flags & IFS_IN_MEMSTALL &&
-				       res->reason == IFS_MEMSTALL_EVICTED);
-	u64 key = IFS_KEY_UNKNOWN;
+	unsigned int levels = IFS_LIMIT_LEVELS;
+	struct mem_cgroup *memcg;
+	unsigned long rise;
+	bool cached;
 
-	if (in_task() && !(current->flags & PF_KTHREAD))
-		key = ifs_user_key();
+	if (!ifs_in_user_task())
+		return;
+	cached = res->flags & IFS_CACHED;
+	res->flags &= ~IFS_CACHED;
+
+	guard(rcu)();
+	memcg = ifs_memcg_of(current);
+	/* More than the batch is what others charged, or came while nobody looked. */
+	rise = memcg ? min(ifs_take_rise(memcg), batch) : 0;
+	if (cached || !rise)
+		return;
+
+	do
+		memcg = levels-- ? parent_mem_cgroup(memcg) : NULL;
+	while (memcg && !ifs_is_short(memcg));
+	if (memcg || ifs_is_short(NULL))
+		ifs_note_pages(memcg, ifs_user_key(), false, rise);
+}
+
+/* Whether the caller answers for what it reclaims, and not for its rise. */
+static bool ifs_displaces(struct mem_cgroup *limit)
+{
+	struct mem_cgroup *own;
+
+	guard(rcu)();
+	own = ifs_memcg_of(current);
+	/* What is not counted, or is at its own limit, cannot rise. */
+	return current->ifs.resource.flags & IFS_CACHED || !own || own == limit;
+}
+
+/* The caller found the limit of @memcg short, and made room for @pages. */
+static void ifs_note_shortage(struct mem_cgroup *memcg, u64 via,
+			      unsigned long pages)
+{
+	struct ifs_gauge *gauge = memcg ? ifs_gauge_of(memcg) : &ifs_node_gauge;
+	struct ifs_resource *res = &current->ifs.resource;
+	u64 key = IFS_KEY_UNKNOWN;
+	bool again = false;
+
+	WRITE_ONCE(gauge->short_until, get_jiffies_64() + IFS_LATELY_JIFFIES);
+	if (ifs_in_user_task()) {
+		again = res->refaults || (res->flags & IFS_IN_MEMSTALL &&
+					  res->reason == IFS_MEMSTALL_EVICTED);
+		res->refaults -= !!res->refaults;
+		if (again || ifs_displaces(memcg))
+			key = ifs_user_key();
+	}
 	if (!memcg) {
 		WRITE_ONCE(ifs_last_short.key, key);
 		WRITE_ONCE(ifs_last_short.again, again);
 	}
-	if (!key)
-		return;
-	res->refaults -= !!res->refaults;
-	ifs_note_pages(memcg, key | via, again, pages);
+	if (key)
+		ifs_note_pages(memcg, key | via, again, pages);
 }
 
 /* A charge that found nothing to reclaim still went through, or will. */
 void __cgroup_ifs_reclaimed(struct mem_cgroup *memcg, unsigned long pages)
 {
-	ifs_note_growth(memcg, 0, pages ?: 1);
+	ifs_note_shortage(memcg, 0, pages ?: 1);
 }
 
 void __cgroup_ifs_kswapd_wanted(void)
 {
-	ifs_note_growth(NULL, IFS_VIA_KSWAPD, 1);
+	ifs_note_shortage(NULL, IFS_VIA_KSWAPD, 1);
 }
 
 void __cgroup_ifs_kswapd_freed(unsigned long pages)
@@ -152,7 +290,7 @@ static bool ifs_was_reclaimed(struct mem_cgroup *memcg)
 	struct ifs_usage_query query = { ifs_growth_id(IFS_USAGE_GROWTH, memcg),
 					 ifs_ago(IFS_GROWTH_NS), 1 };
 
-	return ifs_usage_total(&query);
+	return ifs_is_short(memcg) || ifs_usage_total(&query);
 }
 
 /* The limit at or above @memcg that most likely took its pages; NULL for the node. */
@@ -202,9 +340,7 @@ static u64 ifs_memory_limit_key(struct ifs_resource *res,
 void ifs_blame_memory(struct ifs_shares *shares, u64 ns)
 {
 	struct ifs_resource *res = &shares->victim->ifs.resource;
-	struct mem_cgroup *own = mem_cgroup_disabled() ?
-					 NULL :
-					 mem_cgroup_from_task(shares->victim);
+	struct mem_cgroup *own = ifs_memcg_of(shares->victim);
 	struct mem_cgroup *memcg = res->memcg;
 	struct ifs_usage_query growth, regrowth;
 	u64 grown, regrown, size, whole, others_ns, regrown_ns;
@@ -215,8 +351,6 @@ void ifs_blame_memory(struct ifs_shares *shares, u64 ns)
 			       ns);
 		return;
 	}
-	if (own && mem_cgroup_is_root(own))
-		own = NULL;
 	if (!memcg && res->reason != IFS_MEMSTALL_NODE)
 		memcg = ifs_find_evictor(own);
 	/* What else has a penalty is memory.swap.high. */

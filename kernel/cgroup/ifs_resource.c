@@ -67,8 +67,8 @@ static noinline bool ifs_blame_sample(struct task_struct *p,
 				      enum ifs_category cat, u64 ns,
 				      bool sampled, bool ended)
 {
-	struct ifs_shares shares = { p, ifs_task_group(p), ifs_table_slot(cat),
-				     sampled };
+	struct ifs_shares shares = { p, p->ifs.resource.payer,
+				     ifs_table_slot(cat), sampled };
 
 	if (cat == IFS_MEMSTALL)
 		ifs_blame_memory(&shares, ns);
@@ -78,6 +78,7 @@ static noinline bool ifs_blame_sample(struct task_struct *p,
 	return true;
 }
 
+/* Follows a payment, with interrupts still off, which keeps the payer alive. */
 static __always_inline void ifs_blame_event(struct task_struct *p,
 					    enum ifs_category cat, u64 now,
 					    bool ended)
@@ -86,7 +87,7 @@ static __always_inline void ifs_blame_event(struct task_struct *p,
 	u64 ns = res->ns - res->blamed_ns;
 	bool sampled;
 
-	if (ifs_group_blamed(ifs_task_group(p))) {
+	if (IS_ENABLED(CONFIG_CGROUP_IFS_CULPRITS) && res->payer) {
 		/* What came before anybody wanted culprits is not theirs to explain. */
 		ns = min(ns, ifs_elapsed(READ_ONCE(ifs_blame_since), now));
 		sampled = ns < IFS_QUANTUM_NS;
@@ -103,15 +104,23 @@ static __always_inline void ifs_blame_event(struct task_struct *p,
 static __always_inline void
 ifs_pay_piece(struct task_struct *p, enum ifs_category cat, u64 ns, bool ended)
 {
-	p->ifs.resource.ns += ns;
-	ifs_pay(p, cat, ns, p->ifs.resource.ns, ended);
+	struct ifs_resource *res = &p->ifs.resource;
+	struct ifs_group *group = ifs_task_group(p);
+
+	/* Its table is not for what another group paid, or it did before arming. */
+	if (res->payer != group)
+		res->blamed_ns = res->ns;
+	res->payer = ifs_group_blamed(group) ? group : NULL;
+	res->ns += ns;
+	ifs_pay(p, group, cat, ns, res->ns, ended);
 }
 
 static void ifs_pay_running(struct task_struct *p, bool ended)
 {
-	ifs_pay_piece(p, IFS_MEMSTALL,
-		      ifs_elapsed(p->ifs.resource.running, ifs_task_clock()),
-		      ended);
+	u64 ns = ifs_elapsed(p->ifs.resource.running, ifs_task_clock());
+
+	p->ifs.resource.running += ns;
+	ifs_pay_piece(p, IFS_MEMSTALL, ns, ended);
 }
 
 static __always_inline void
@@ -133,7 +142,7 @@ bool __cgroup_ifs_memstall_begin(enum ifs_memstall reason,
 		return false;
 
 	guard(irqsave)();
-	ifs_start_event(res, 0);
+	ifs_start_event(res, local_clock());
 	res->reason = reason;
 	res->memcg = memcg;
 	res->running = ifs_task_clock();
@@ -147,6 +156,20 @@ void __cgroup_ifs_memstall_end(void)
 	ifs_pay_running(current, true);
 	ifs_blame_event(current, IFS_MEMSTALL, local_clock(), true);
 	current->ifs.resource.flags &= ~IFS_IN_MEMSTALL;
+}
+
+/* No sweep reaches a stall that keeps its CPU, so a hardirq pays as it ends. */
+void __ifs_resource_interrupted(void)
+{
+	struct ifs_resource *res = &current->ifs.resource;
+	u64 now = local_clock();
+
+	/* The task's clock has yet to hear of a softirq or a spin in progress. */
+	if (in_serving_softirq() || data_race(current->ifs.spinning) ||
+	    ifs_elapsed(res->blamed_at, now) < IFS_SETTLE_NS)
+		return;
+	ifs_pay_running(current, false);
+	ifs_blame_event(current, IFS_MEMSTALL, now, false);
 }
 
 /* @p is the current task, and is being switched out. */
@@ -164,19 +187,23 @@ void __ifs_resource_leave_cpu(struct ifs_stalls *stalls, struct task_struct *p,
 		return;
 
 	/* The state itself may already be the waker's. */
-	certain = memstall || (p->sched_contributes_to_load &&
-			       (p->in_iowait || res->flags & IFS_IN_JOURNAL));
+	certain = memstall ||
+		  (p->sched_contributes_to_load &&
+		   (ifs_in_iowait(p) || res->flags & IFS_IN_JOURNAL));
 	if (!memstall) {
 		u64 limit = IFS_KEY_UNKNOWN;
 
 		if (res->flags & IFS_HELD || (certain && ifs_blame_active()))
 			limit = ifs_io_limit(p);
-		if (!limit)
+		/* A bio that it waits for like this is done when it wakes. */
+		if (!limit || certain)
 			res->flags &= ~IFS_HELD;
 		if (!limit && !certain)
 			return;
 		ifs_start_event(res, now);
 		res->sleep.owner = limit;
+	} else {
+		res->flags &= ~IFS_HELD;
 	}
 	res->sleep.start = now ?: 1;
 	res->sleep.cat = memstall ? IFS_MEMSTALL : IFS_IOWAIT;
@@ -214,26 +241,30 @@ static void ifs_start_in_hindsight(struct task_struct *p, u64 made)
 }
 
 /* @served is the request whose end woke @p, if one did. */
-void __ifs_resource_wake(struct task_struct *p, struct ifs_served served,
-			 u64 now)
+u64 __ifs_resource_wake(struct task_struct *p, struct ifs_served served,
+			u64 now)
 {
 	struct ifs_resource *res = &p->ifs.resource;
 	bool begun = res->sleep.start, certain = res->sleep.listed;
 
 	ifs_stall_unlist(&res->sleep);
 	res->sleep.start = 0;
+	/* A sweep may have paid for the time that a remote wake-up took to arrive. */
+	if (certain)
+		now = max(now, res->sleep.paid);
 	if (certain && res->sleep.cat == IFS_MEMSTALL) {
 		ifs_pay_sleep(p, IFS_MEMSTALL, now, false);
-		return;
+		return now;
 	}
 	/* A completion may also release a lock, whose wait has its own category. */
 	if (!certain && (!served.disk || !served.made ||
 			 p->flags & PF_KTHREAD || p->ifs.stall.start))
-		return;
+		return now;
 
 	if (!begun)
 		ifs_start_in_hindsight(p, served.made);
 	res->disk = served.disk ?: res->disk;
 	ifs_pay_sleep(p, IFS_IOWAIT, now, true);
 	ifs_blame_event(p, IFS_IOWAIT, now, true);
+	return now;
 }

@@ -23,6 +23,8 @@ enum ifs_usage_kind {
 	IFS_USAGE_REGROWTH,
 };
 
+#define IFS_USAGE_KIND GENMASK_ULL(2, 0)
+
 static inline u64 ifs_usage_id(enum ifs_usage_kind kind, u64 number)
 {
 	return number << 3 | kind;

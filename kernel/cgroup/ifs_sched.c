@@ -101,18 +101,20 @@ static noinline void ifs_pay_wait(struct rq *rq, struct task_struct *p, u64 now,
 	    ns = ifs_elapsed(p->ifs.paid, now);
 	u64 throttled = min(ifs_elapsed(p->ifs.throttle_base, clock), ns);
 	u64 length = p->ifs.paid + ns - p->ifs.since;
+	struct ifs_group *group = ifs_task_group(p);
 
-	if (ifs_group_blamed(ifs_task_group(p)))
+	if (ifs_group_blamed(group))
 		ifs_blame_queue(rq, p, throttled, now);
 	p->ifs.paid += ns;
 	p->ifs.throttled += throttled;
 	p->ifs.throttle_base = clock;
 	if (p->ifs.woken)
-		ifs_pay(p, IFS_WAKELAT, ns, length, ended);
+		ifs_pay(p, group, IFS_WAKELAT, ns, length, ended);
 	if (p->ifs.throttled)
-		ifs_pay(p, IFS_THROTTLE, throttled, p->ifs.throttled, ended);
-	ifs_pay(p, IFS_RUNDELAY, ns - throttled, length - p->ifs.throttled,
-		ended);
+		ifs_pay(p, group, IFS_THROTTLE, throttled, p->ifs.throttled,
+			ended);
+	ifs_pay(p, group, IFS_RUNDELAY, ns - throttled,
+		length - p->ifs.throttled, ended);
 }
 
 /*
@@ -212,7 +214,7 @@ void __cgroup_ifs_enqueue(struct rq *rq, struct task_struct *p)
 		woken = max(p->ifs.woken, since);
 	else if (likely(state == IFS_TASK_SLEEPING))
 		ifs_note_waker(p);
-	ifs_resource_wake(p, p->ifs.woken, woken);
+	woken = ifs_resource_wake(p, p->ifs.woken, woken);
 	p->ifs.woken = woken;
 	ifs_begin_wait(rq, p, NULL, woken, now);
 	if (likely(state == IFS_TASK_SLEEPING))

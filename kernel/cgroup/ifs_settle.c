@@ -23,7 +23,6 @@
 #include "../sched/sched.h"
 #include "ifs_blame.h"
 
-#define IFS_SETTLE_NS (10 * NSEC_PER_MSEC)
 /* A sweep that took longer was stalled, and what it paid is no longer fresh. */
 #define IFS_STALLED_NS (100 * NSEC_PER_MSEC)
 

@@ -135,7 +135,8 @@ void ifs_smt_switch(struct rq *rq, struct task_struct *prev,
 	u64 ns = ifs_smt_settle(smt, cpu_of(rq), now);
 
 	if (prev != rq->idle && smt->event_ns + ns) {
-		ifs_charge(prev, IFS_SMT, ns, smt->event_ns + ns);
+		ifs_charge(prev, ifs_task_group(prev), IFS_SMT, ns,
+			   smt->event_ns + ns);
 		ifs_check_alarm(ifs_task_group(prev), IFS_SMT, 0,
 				smt->event_ns + ns);
 	}
@@ -157,7 +158,8 @@ void __cgroup_ifs_tick(struct rq *rq)
 	ns = ifs_smt_settle(smt, cpu_of(rq), now);
 	if (busy && ns) {
 		smt->event_ns += ns;
-		ifs_charge(curr, IFS_SMT, ns, IFS_NO_EVENT);
+		ifs_charge(curr, ifs_task_group(curr), IFS_SMT, ns,
+			   IFS_NO_EVENT);
 	}
 	/* Switches went unseen for as long as no core had siblings. */
 	ifs_busy_publish(cpu_of(rq), busy, now);

@@ -4,7 +4,8 @@
  *
  * Each resource has a ring of its latest uses. Those within one grain of time
  * share an entry, which keeps their whole weight and one of their keys, drawn by
- * weight. So a ring covers a known time, however busy the resource.
+ * weight. So a ring covers a known time, however busy the resource. Growth may
+ * come once and harm for minutes, so there a few users in a grain are kept apart.
  *
  * Any CPU writes any ring, without a lock or an atomic operation. A race loses a
  * use, or gives it to another user or resource. The rings hold only keys and
@@ -18,6 +19,7 @@
 #define IFS_USAGE_BITS 9
 #define IFS_USAGE_PROBES 4
 #define IFS_USES 64
+#define IFS_GROWERS_APART 3
 
 /* @weight was used until @end, which is 0 in an entry that has none. */
 struct ifs_use {
@@ -26,11 +28,11 @@ struct ifs_use {
 	u64 weight;
 };
 
-/* The entry @last was @opened then. */
+/* The entries from @first to @last are of the grain that was @opened then. */
 struct ifs_usage {
 	u64 id;
 	u64 opened;
-	unsigned int last;
+	unsigned int first, last;
 	struct ifs_use use[IFS_USES];
 };
 
@@ -61,6 +63,24 @@ static struct ifs_use *ifs_use_at(struct ifs_usage *ring, unsigned int index)
 	return &ring->use[index % IFS_USES];
 }
 
+/* The entry of this grain that has @key; else a new one, or the last if that is all. */
+static noinline unsigned int ifs_own_entry(struct ifs_usage *ring,
+					   unsigned int last, u64 key)
+{
+	unsigned int age, taken = min(last - READ_ONCE(ring->first) + 1,
+				      IFS_GROWERS_APART);
+
+	for (age = 0; age < taken; age++) {
+		if (READ_ONCE(ifs_use_at(ring, last - age)->key) == key)
+			return last - age;
+	}
+	if (taken < IFS_GROWERS_APART) {
+		WRITE_ONCE(ifs_use_at(ring, ++last)->weight, 0);
+		WRITE_ONCE(ring->last, last);
+	}
+	return last;
+}
+
 void ifs_usage_note(u64 id, u64 key, u64 weight, u64 grain_ns)
 {
 	struct ifs_usage *ring = ifs_usage_slot(id);
@@ -79,10 +99,13 @@ void ifs_usage_note(u64 id, u64 key, u64 weight, u64 grain_ns)
 		WRITE_ONCE(ring->id, id);
 	}
 	if (ifs_elapsed(READ_ONCE(ring->opened), now) < grain_ns) {
+		if (FIELD_GET(IFS_USAGE_KIND, id) == IFS_USAGE_GROWTH)
+			last = ifs_own_entry(ring, last, key);
 		before = READ_ONCE(ifs_use_at(ring, last)->weight);
 	} else {
 		WRITE_ONCE(ring->opened, now);
 		WRITE_ONCE(ring->last, ++last);
+		WRITE_ONCE(ring->first, last);
 	}
 
 	use = ifs_use_at(ring, last);

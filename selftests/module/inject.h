@@ -109,6 +109,7 @@ void inject_locks_exit(void);
 
 /* memory.c */
 int inject_huge_pages(struct inject_job *job);
+int inject_reclaim(struct inject_job *job);
 
 /* sched.c */
 int inject_drowse(struct inject_job *job);

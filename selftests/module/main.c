@@ -33,6 +33,7 @@ static const struct command {
 	{ "wait", inject_wait },
 	{ "drowse", inject_drowse },
 	{ "huge_pages", inject_huge_pages },
+	{ "reclaim", inject_reclaim },
 	{ "steal", inject_steal },
 	{ "steal_rate", inject_steal_rate },
 };

@@ -186,31 +186,51 @@ scene_buffered_writer() {
 	expect disk-neighbour logs dirty
 }
 
+# Each fsync commits the journal. PostgreSQL's fdatasync of its log would not.
 scene_journal_hog() {
-	victim=db
-	serve_commits
-	by_hand='file system of its own => halt builder'
-	settling_s=10
-	# The journal's own mutex is held while it waits for the disk.
-	expect 'disk-neighbour(\+locks)?' builder launch builder 1 python3 -c 'import itertools, os, sys
+	local largest=/sys/block/ifs_data/queue/max_sectors_kb
+
+	# This disk's time is by the request, so a large commit must take many.
+	undo="echo $(<"$largest") >$largest; rm -rf \"\$DATA/tree\"; sync -f \"\$DATA\""
+	echo 16 >"$largest"
+	victim=log
+	serve_fio --rw=randwrite --fsync=1
+	by_hand='file system of its own => halt builder && sync -f "$DATA"'
+	build_tree() {
+		launch builder 1 python3 -c 'import itertools, os, sys
 for n in itertools.count():
     os.makedirs("%s/%d/%d" % (sys.argv[1], n % 50, n))' "$DATA/tree"
-	undo='rm -rf "$DATA/tree"'
+		wait_for 60 test -d "$DATA/tree/49"
+	}
+	expect disk-neighbour builder build_tree
+}
+
+# It takes memory for each batch, and gives it back.
+serve_batches() {
+	counting_client batches/min
+	launch "$victim" 0 python3 -c 'import mmap, sys, time
+while True:
+    with mmap.mmap(-1, 4 << 20, mmap.MAP_PRIVATE) as heap, open(sys.argv[1], "a") as rounds:
+        heap[::4096] = bytes(1024)
+        rounds.write(".")
+    time.sleep(0.02)' "$TMP/rounds"
+	wait_for 120 test -s "$TMP/rounds"
 }
 
 scene_node_swap() {
-	slow_disk ifs_swap 500
-	/sbin/mkswap -q /dev/ifs_swap && /sbin/swapon /dev/ifs_swap
+	slow_disk ifs_swap 2000
+	# The disk is itself kept in memory, which it must not ask for when there is none.
+	dd if=/dev/zero of=/dev/ifs_swap bs=1M count=512 oflag=direct status=none
+	/sbin/mkswap -q /dev/ifs_swap $((512 << 10)) && /sbin/swapon /dev/ifs_swap
 	undo='/sbin/swapoff /dev/ifs_swap && rmdir /sys/kernel/config/nullb/ifs_swap'
-	serve_queries
-	settling_s=8
+	serve_batches
 	by_hand='restart it => halt hog'
 	swaps() {
 		awk 'NR > 1 && $4 > 65536 { found = 1 } END { exit !found }' /proc/swaps
 	}
 	outgrow() {
 		launch hog 1 python3 -c 'free = next(l for l in open("/proc/meminfo") if "MemAvailable" in l)
-heap = bytearray(int(free.split()[1]) * 1024 + (400 << 20))
+heap = bytearray(int(free.split()[1]) * 1024 + (200 << 20))
 while True:
     for at in range(0, len(heap), 4096):
         heap[at] = 1'

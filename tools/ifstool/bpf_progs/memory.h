@@ -5,8 +5,9 @@
  * Growth harms only once something must go to make room, so it is noted where a
  * task reclaims or wakes kswapd. That leaves out a cgroup that is only large. A
  * task that is reading back what it lost does not grow: that weighs less, and for
- * its own stalls nothing. Others answer in full once they have displaced an eighth
- * of what the victim holds. The rest stays with the limit.
+ * its own stalls nothing. A stream through the cache answers for what it reclaims, and
+ * any other cgroup for its rise above its recent peak. Others answer in full once they
+ * have displaced an eighth of what the victim holds. The rest stays with the limit.
  */
 #ifndef BPF_PROGS_MEMORY_H
 #define BPF_PROGS_MEMORY_H
@@ -27,6 +28,9 @@
 /* kswapd frees about this part of all memory each time that it is woken. */
 #define KSWAPD_PART 1024
 #define LIMIT_LEVELS 32
+#define GROWTH_GRAIN_NS (2 * SECOND_NS)
+#define PEAK_BITS 9
+#define PEAK_PERIOD_NS (10 * SECOND_NS)
 
 #define HAS_MEMCG bpf_core_field_exists(((struct mem_cgroup *)0)->memory)
 #define PAGES_IN(memcg) ((__u64)BPF_CORE_READ(memcg, memory.usage.counter))
@@ -158,19 +162,73 @@ static __always_inline void limit_note(struct cpu_state *cpu, __u64 who,
 	cgroup_note(cgroup, LIMIT_WHO(LIMIT_OF(who), 0));
 }
 
+/* The most that a memory cgroup was seen to hold in this period, and in the last. */
+struct peak {
+	__u64 serial_nr, pages, last_pages, since_ns;
+};
+
+ARRAY(struct peak, 1 << PEAK_BITS) peaks SEC(".maps");
+
+/*
+ * By how much the caller's cgroup has grown, if it reclaimed @pages for @limit. No
+ * tracepoint shows charges, so one reclaim stands for the rise since the last.
+ */
+__noinline __u64 take_rise(__u64 limit, __u64 pages)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	__u64 css = TASK_CSS(task, memory_cgrp_id), now_ns = bpf_ktime_get_ns();
+	struct mem_cgroup *own = (struct mem_cgroup *)css;
+	struct cgroup *cgroup = css_cgroup(css);
+	__u64 serial_nr, held, highest;
+	struct peak *peak;
+	__u32 slot;
+
+	/* What is not counted, or is at its own limit, cannot rise. */
+	if (!HAS_MEMCG || !css_parent(css) ||
+	    css_id(css) == LIMIT_CGROUP(limit))
+		return pages;
+	serial_nr = BPF_CORE_READ((struct cgroup_subsys_state *)css, serial_nr);
+	slot = hash_bits(serial_nr, PEAK_BITS);
+	peak = bpf_map_lookup_elem(&peaks, &slot);
+	if (!peak)
+		return pages;
+
+	/* With swap, so that going there and coming back is no change. */
+	held = BPF_CORE_READ(own, memsw.usage.counter);
+	held = BPF_CORE_READ(cgroup, root, hierarchy_id) ?
+		       larger(held, PAGES_IN(own)) :
+		       held + PAGES_IN(own);
+	if (peak->serial_nr != serial_nr ||
+	    elapsed(peak->since_ns, now_ns) > 2 * PEAK_PERIOD_NS) {
+		*peak = (struct peak){ serial_nr, held, 0, now_ns };
+		return pages;
+	}
+	highest = larger(peak->pages, peak->last_pages);
+	if (elapsed(peak->since_ns, now_ns) > PEAK_PERIOD_NS)
+		*peak = (struct peak){ serial_nr, 0, peak->pages, now_ns };
+	peak->pages = larger(peak->pages, held);
+	return held - smaller(held, highest);
+}
+
 static __always_inline void note_growth(struct task_struct *task,
 					struct task_state *state, __u64 limit,
 					__u64 via, __u64 pages)
 {
 	bool again = state && state->refaults;
+	__u64 rise = take_rise(limit, pages ?: 1);
 
-	if (again)
+	if (again) {
 		state->refaults--;
-	usage_note(USAGE_ID(again ? USAGE_REGROWTH : USAGE_GROWTH,
-			    LIMIT_CGROUP(limit)),
-		   WHO(TRACER_CGROUP, cgroup_id(task)) | via | WHO_INFERRED,
-		   (again ? pages / REGROWTH_PART : pages) ?: 1, SECOND_NS,
-		   bpf_ktime_get_ns());
+		rise = pages / REGROWTH_PART ?: 1;
+	} else if (state && state->stall & STALL_CACHED) {
+		rise = pages ?: 1;
+	}
+	if (rise)
+		usage_note(USAGE_ID(again ? USAGE_REGROWTH : USAGE_GROWTH,
+				    LIMIT_CGROUP(limit)),
+			   WHO(TRACER_CGROUP, cgroup_id(task)) | via |
+				   WHO_INFERRED,
+			   rise, GROWTH_GRAIN_NS, bpf_ktime_get_ns());
 }
 
 SEC("raw_tp/mm_vmscan_wakeup_kswapd")
@@ -189,7 +247,7 @@ int ifs_kswapd_wanted(void *ctx)
 SEC("raw_tp/mm_vmscan_kswapd_wake")
 int ifs_kswapd(void *ctx)
 {
-	__u64 from_ns = elapsed(SECOND_NS, bpf_ktime_get_ns());
+	__u64 from_ns = elapsed(GROWTH_GRAIN_NS, bpf_ktime_get_ns());
 	__u64 who = usage_draw(USAGE_ID(USAGE_GROWTH, 0), from_ns) ?:
 			    usage_draw(USAGE_ID(USAGE_REGROWTH, 0), from_ns);
 

@@ -3,6 +3,7 @@
  * Who has lately used a resource: a disk, a journal, or memory under a limit.
  * Each has a ring of its latest uses. Those within one grain of time share an
  * entry, which keeps their whole weight and one of their users, drawn by weight.
+ * Growth may come once and harm for minutes, so there a few users are kept apart.
  *
  * Any CPU writes any ring. A race loses a use, or gives it to another user.
  */
@@ -14,6 +15,7 @@
 #define USAGE_BITS 9
 #define USAGE_PROBES 4
 #define USES 64
+#define GROWERS_APART 3
 
 enum usage_kind {
 	USAGE_DISK = 1,
@@ -23,6 +25,7 @@ enum usage_kind {
 };
 
 #define USAGE_ID(kind, number) ((__u64)(number) << 3 | (kind))
+#define USAGE_KIND(id) ((id)&7)
 
 /* @end_ns is 0 in an entry that has none. */
 struct use {
@@ -33,8 +36,8 @@ struct use {
 
 struct usage {
 	__u64 id;
-	__u64 opened_ns; /* when the entry @last was */
-	__u32 last;
+	__u64 opened_ns; /* when the grain of the entries from @first to @last was */
+	__u32 first, last;
 	struct use use[USES];
 };
 
@@ -61,6 +64,23 @@ __noinline __u32 usage_slot(__u64 id)
 	return stalest;
 }
 
+/* The entry of this grain that has @who; else a new one, or the last if that is all. */
+static __always_inline __u32 own_entry(struct usage *ring, __u32 last,
+				       __u64 who)
+{
+	__u32 taken = last - ring->first + 1;
+
+#pragma unroll
+	for (__u32 age = 0; age < GROWERS_APART; age++)
+		if (age < taken && ring->use[(last - age) % USES].who == who)
+			return last - age;
+	if (taken < GROWERS_APART) {
+		ring->use[++last % USES].weight = 0;
+		ring->last = last;
+	}
+	return last;
+}
+
 __noinline int usage_note(__u64 id, __u64 who, __u64 weight, __u64 grain_ns,
 			  __u64 now_ns)
 {
@@ -79,10 +99,12 @@ __noinline int usage_note(__u64 id, __u64 who, __u64 weight, __u64 grain_ns,
 		ring->id = id;
 	}
 	if (elapsed(ring->opened_ns, now_ns) < grain_ns) {
+		if (USAGE_KIND(id) == USAGE_GROWTH)
+			last = own_entry(ring, last, who);
 		before = ring->use[last % USES].weight;
 	} else {
 		ring->opened_ns = now_ns;
-		ring->last = ++last;
+		ring->first = ring->last = ++last;
 	}
 	use = &ring->use[last % USES];
 	if (use->who != who &&

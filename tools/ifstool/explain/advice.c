@@ -279,14 +279,11 @@ void advise_neighbour(struct advice *a, const struct verdict *v)
 		return;
 	own = knobs_of(a, victim.s, branch_len(victim.s, cgroup_name(c->name)));
 	other = knobs_of(a, c->name, branch_len(c->name, a->victim));
-	if (c->via == VIA_KSWAPD || c->via == VIA_JOURNAL) {
+	if (c->via == VIA_JOURNAL) {
 		advice_add(
 			a,
-			phrase("Weights do not reach %s, which works for %s. Limit its %s, or keep that thread off the CPUs of %s.",
-			       c->via == VIA_KSWAPD ? "kswapd" :
-						      "the journal's thread",
+			phrase("Weights do not reach the journal's thread, which works for %s. Limit its I/O, or keep that thread off the CPUs of %s.",
 			       cgroup_title(a->meta, c->name).s,
-			       c->via == VIA_KSWAPD ? "memory" : "I/O",
 			       victim_title(a).s));
 		return;
 	}

@@ -306,6 +306,8 @@ static struct phrase word_memory_neighbour(const struct verdict *v,
 				"");
 	else
 		phrase_add(&line, ", by filling %s%s",
+			   v->chief && v->chief->via == VIA_KSWAPD ?
+				   "the node's memory" :
 			   limit ? name_limit(limit, victim, meta).s :
 				   "memory that they share",
 			   word_value(v, meta).s);
@@ -340,6 +342,12 @@ static bool is_own_memory(const struct culprit *c)
 	return c->kind == CULPRIT_SELF ||
 	       (c->kind == CULPRIT_LIMIT && c->via != VIA_SHARED &&
 		strcmp(c->name, LIMIT_FRAGMENTATION) != 0);
+}
+
+/* kswapd's time on a CPU has the same cause and cure as the stalls that go with it. */
+static bool is_reclaim_for_other(const struct culprit *c)
+{
+	return c->kind == CULPRIT_CGROUP && c->via == VIA_KSWAPD;
 }
 
 static bool is_budget(const struct culprit *c)
@@ -433,6 +441,7 @@ const struct cause causes[] = {
 	{ "memory-neighbour",
 	  "other users of its memory",
 	  { "'systemd-cgtop -m' shows who holds how much memory." },
+	  .claims = is_reclaim_for_other,
 	  .headline = word_memory_neighbour,
 	  .advise = advise_memory_neighbour },
 	{ "hypervisor",
@@ -480,7 +489,6 @@ static struct phrase name_taker(const struct verdict *v, const char *victim,
 		[VIA_KWORKER] = "the kernel work",
 		[VIA_WRITEBACK] = "the writeback",
 		[VIA_JOURNAL] = "the journal commits",
-		[VIA_KSWAPD] = "the reclaim",
 	};
 	/* A limit is the trouble, whichever of the victim's own tasks fill it. */
 	const struct culprit *chief = v->chief && is_own_memory(v->chief) ?

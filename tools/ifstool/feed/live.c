@@ -203,9 +203,10 @@ static void describe_victim(struct meta *meta, const struct feed_cgroup *cg,
 static void describe_culprit(struct meta *meta, const struct feed_cgroup *cg,
 			     const struct culprit *c)
 {
-	enum hier controller = c->cat == CAT_MEMSTALL ? HIER_MEMORY :
-			       c->cat == CAT_IOWAIT   ? HIER_BLKIO :
-							HIER_CPU;
+	enum hier controller = c->cat == CAT_MEMSTALL || c->via == VIA_KSWAPD ?
+				       HIER_MEMORY :
+			       c->cat == CAT_IOWAIT ? HIER_BLKIO :
+						      HIER_CPU;
 	bool minor = c->ns < cg->delta->cat[c->cat].total_ns / 20;
 
 	if (c->kind == CULPRIT_IRQ && !minor && meta->len < MAX_NAMES)

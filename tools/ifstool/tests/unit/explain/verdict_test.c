@@ -182,6 +182,15 @@ TEST(who_grew_under_a_shared_limit_is_named)
 	       "leak took 38% of the 800 ms that shop lost, by filling the node's memory");
 }
 
+TEST(waiting_behind_kswapd_is_about_memory)
+{
+	take(CAT_RUNDELAY, CULPRIT_CGROUP, "/leak", 400, .via = VIA_KSWAPD,
+	     .marks = CULPRIT_INFERRED);
+	take(CAT_RUNDELAY, CULPRIT_CGROUP, "/batch", 100);
+	expect("memory-neighbour",
+	       "leak took 80% of the 500 ms that shop lost, by filling the node's memory");
+}
+
 TEST(sleep_is_no_loss)
 {
 	lose(CAT_RUNDELAY, 1, MS);
