@@ -62,7 +62,8 @@ struct ifs_stats {
  * @level: 0 for a root
  * @offline: its cgroup was removed. A group that is freed without this is that
  *	of a failed mkdir: it has recorded nothing, and cgroup_mutex is held.
- * @blamed: this group or an ancestor wants culprits
+ * @blamed_since: by local_clock(), since when the same groups at or above this one
+ *	want culprits, at the latest; 0 if none does
  * @alarm_ns: the shortest event that a trigger here or above waits for
  * @spill: counts that outgrew or have no place in @cpu, or that children passed up
  * @watch: triggers and culprits; NULL in a v1 hierarchy
@@ -84,7 +85,7 @@ struct ifs_stats {
  * The members fall in three parts, kept apart because the record path reads
  * the first for every event:
  *
- * @cpu to @watch are set once, but for @blamed and @alarm_ns. Those are written
+ * @cpu to @watch are set once, but for @blamed_since and @alarm_ns. Those are written
  * under ifs_watch_lock and read without it: for a moment after a change, an
  * event is noted that nobody wants, or missed by a write() that has yet to
  * return.
@@ -101,7 +102,7 @@ struct ifs_group {
 	struct ifs_group *hub;
 	unsigned int level;
 	bool offline;
-	bool blamed;
+	u64 blamed_since;
 	u64 alarm_ns[IFS_NR_CATEGORIES];
 	atomic64_t (*spill)[IFS_NR_BUCKETS];
 	struct ifs_watch *watch;

@@ -131,7 +131,7 @@ static __always_inline bool ifs_blame_active(void)
 static __always_inline bool ifs_group_blamed(struct ifs_group *group)
 {
 	return IS_ENABLED(CONFIG_CGROUP_IFS_CULPRITS) &&
-	       unlikely(READ_ONCE(group->blamed));
+	       unlikely(READ_ONCE(group->blamed_since));
 }
 
 /* ifs_blame.c. @p is the victim, in @group. */
@@ -217,7 +217,8 @@ void __ifs_note_waker(struct task_struct *p);
 /* One wake-up in four, irregularly, or wakers that take turns could hide. */
 static __always_inline bool ifs_call_is_sampled(struct task_struct *p)
 {
-	return !hash_32(p->nvcsw, IFS_CALL_BITS);
+	/* It may still be switching out, and either count will do. */
+	return !hash_32(data_race(p->nvcsw), IFS_CALL_BITS);
 }
 
 /* The caller is waking @p, which cannot run meanwhile. */

@@ -88,8 +88,9 @@ static __always_inline void ifs_blame_event(struct task_struct *p,
 	bool sampled;
 
 	if (IS_ENABLED(CONFIG_CGROUP_IFS_CULPRITS) && res->payer) {
-		/* What came before anybody wanted culprits is not theirs to explain. */
-		ns = min(ns, ifs_elapsed(READ_ONCE(ifs_blame_since), now));
+		/* What came before a table was armed is not for it to explain. */
+		ns = min(ns,
+			 ifs_elapsed(READ_ONCE(res->payer->blamed_since), now));
 		sampled = ns < IFS_QUANTUM_NS;
 		if (sampled)
 			ns = ifs_advance(this_cpu_ptr(&ifs_resource_stride),

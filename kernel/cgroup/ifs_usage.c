@@ -83,11 +83,15 @@ static noinline unsigned int ifs_own_entry(struct ifs_usage *ring,
 
 void ifs_usage_note(u64 id, u64 key, u64 weight, u64 grain_ns)
 {
-	struct ifs_usage *ring = ifs_usage_slot(id);
-	u64 now = local_clock(), before = 0;
-	unsigned int last;
+	struct ifs_usage *ring;
 	struct ifs_use *use;
+	u64 now, before = 0;
+	unsigned int last;
 
+	/* Or a race could last for a whole grain, and lose all of it. */
+	guard(preempt)();
+	ring = ifs_usage_slot(id);
+	now = local_clock();
 	if (!ring || !weight)
 		return;
 

@@ -176,7 +176,8 @@ scene_buffered_writer() {
 	victim=db
 	serve_commits
 	dirty() {
-		limit_memory logs 64
+		# At memory.max, Linux 6.12 may kill a writer whose pages are all dirty.
+		echo 64M >"$V2/$STAGE/logs/memory.high"
 		launch logs 1 repeat dd if=/dev/zero of="$DATA/archive" bs=1M count=192 \
 			conv=notrunc status=none
 		pause 4
@@ -218,19 +219,19 @@ while True:
 }
 
 scene_node_swap() {
-	slow_disk ifs_swap 2000
+	slow_disk ifs_swap 1000
 	# The disk is itself kept in memory, which it must not ask for when there is none.
-	dd if=/dev/zero of=/dev/ifs_swap bs=1M count=512 oflag=direct status=none
-	/sbin/mkswap -q /dev/ifs_swap $((512 << 10)) && /sbin/swapon /dev/ifs_swap
+	dd if=/dev/zero of=/dev/ifs_swap bs=1M count=320 oflag=direct status=none
+	/sbin/mkswap -q /dev/ifs_swap $((320 << 10)) && /sbin/swapon /dev/ifs_swap
 	undo='/sbin/swapoff /dev/ifs_swap && rmdir /sys/kernel/config/nullb/ifs_swap'
 	serve_batches
 	by_hand='restart it => halt hog'
 	swaps() {
-		awk 'NR > 1 && $4 > 65536 { found = 1 } END { exit !found }' /proc/swaps
+		awk 'NR > 1 && $4 > 32768 { found = 1 } END { exit !found }' /proc/swaps
 	}
 	outgrow() {
 		launch hog 1 python3 -c 'free = next(l for l in open("/proc/meminfo") if "MemAvailable" in l)
-heap = bytearray(int(free.split()[1]) * 1024 + (200 << 20))
+heap = bytearray(int(free.split()[1]) * 1024 + (100 << 20))
 while True:
     for at in range(0, len(heap), 4096):
         heap[at] = 1'
