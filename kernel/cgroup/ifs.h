@@ -62,8 +62,8 @@ struct ifs_stats {
  * @level: 0 for a root
  * @offline: its cgroup was removed. A group that is freed without this is that
  *	of a failed mkdir: it has recorded nothing, and cgroup_mutex is held.
- * @blamed_since: by local_clock(), since when the same groups at or above this one
- *	want culprits, at the latest; 0 if none does
+ * @blamed_since: by local_clock(), the latest arming of culprits that is in force
+ *	here or above; 0 if there is none
  * @alarm_ns: the shortest event that a trigger here or above waits for
  * @spill: counts that outgrew or have no place in @cpu, or that children passed up
  * @watch: triggers and culprits; NULL in a v1 hierarchy
@@ -411,7 +411,7 @@ static __always_inline void ifs_resource_arrive(struct task_struct *p)
 static __always_inline struct ifs_served ifs_completing(void)
 {
 	if (IS_ENABLED(CONFIG_CGROUP_IFS_STALLS) && IS_ENABLED(CONFIG_BLOCK) &&
-	    unlikely(current->ifs.resource.completing))
+	    unlikely(READ_ONCE(current->ifs.resource.completing)))
 		return __ifs_completing();
 	return (struct ifs_served){};
 }

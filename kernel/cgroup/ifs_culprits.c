@@ -16,6 +16,7 @@
  * note what is wanted under ifs_watch_lock and leave the rest to a worker.
  */
 #include <linux/capability.h>
+#include <linux/sched/clock.h>
 #include <linux/seq_file.h>
 #include <linux/slab.h>
 #include <linux/string_helpers.h>
@@ -291,8 +292,10 @@ static void ifs_culprits_update(struct ifs_watch *watch)
 		ifs_blame_get();
 
 	ifs_culprits_settle(watch);
-	scoped_guard(spinlock, &ifs_watch_lock)
+	scoped_guard(spinlock, &ifs_watch_lock) {
 		watch->armed = armed;
+		watch->armed_at = armed ? local_clock() : 0;
+	}
 	ifs_watch_push_down(watch);
 	if (!armed)
 		ifs_blame_put();

@@ -192,7 +192,8 @@ static void ifs_note_service(dev_t disk, u64 key, u64 bytes)
 struct ifs_completion __cgroup_ifs_completion_begin(struct request *rq,
 						    unsigned int bytes)
 {
-	struct ifs_completion outer = { current->ifs.resource.completing };
+	struct ifs_completion outer = { READ_ONCE(
+		current->ifs.resource.completing) };
 	u64 key = rq->ifs_owner;
 
 	WRITE_ONCE(current->ifs.resource.completing,
@@ -217,7 +218,7 @@ void __cgroup_ifs_completion_end(struct ifs_completion outer)
 /* Nothing, in an interrupt that only landed on a completion. */
 struct ifs_served __ifs_completing(void)
 {
-	unsigned long word = current->ifs.resource.completing;
+	unsigned long word = READ_ONCE(current->ifs.resource.completing);
 	struct request *rq = (struct request *)(word & ~IFS_LEVEL_MASK);
 
 	if ((word & IFS_LEVEL_MASK) != interrupt_context_level() ||

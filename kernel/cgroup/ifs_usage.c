@@ -203,12 +203,14 @@ u64 ifs_usage_draw(u64 id, u64 from)
 u64 ifs_user_key(void)
 {
 	struct ifs_watch *watch;
+	struct cgroup *cgrp;
 
 	guard(rcu)();
-	watch = ifs_task_group(current)->watch;
+	cgrp = task_dfl_cgroup(current);
+	watch = cgrp->ifs->watch;
 	if (!test_bit(IFS_WATCH_REMEMBERED, &watch->flags))
 		set_bit(IFS_WATCH_REMEMBERED, &watch->flags);
-	return ifs_cgroup_key(current);
+	return ifs_key(IFS_KIND_CGROUP, cgroup_id(cgrp));
 }
 
 int ifs_usage_alloc(void)

@@ -21,7 +21,6 @@
  * ifs_blame_mutex, which is for workers and for those with CAP_PERFMON.
  * ifs_op_begin() keeps rmdir from waiting for a file operation.
  */
-#include <linux/sched/clock.h>
 #include <linux/slab.h>
 
 #include "cgroup-internal.h"
@@ -81,7 +80,8 @@ static void ifs_watch_inherit(struct ifs_watch *watch)
 	WRITE_ONCE(watch->alarmed, alarmed);
 	WRITE_ONCE(watch->blamer, watch->armed ? watch : blamer);
 	WRITE_ONCE(group->blamed_since,
-		   watch->armed || blamer ? local_clock() : 0);
+		   max(watch->armed_at,
+		       blamer ? group->parent->blamed_since : 0));
 }
 
 /*

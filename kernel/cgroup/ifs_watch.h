@@ -48,6 +48,7 @@ struct ifs_peer {
  * @hit_node: entry in the list of those that have such an event
  * @visit_node: entry in the tree of those that the worker has yet to visit
  * @armed: culprits are wanted here; written under ifs_blame_mutex as well
+ * @armed_at: since when, by local_clock(); else 0
  * @blamer: the nearest watch, this or one above, that is @armed
  * @dropped: this cgroup's samples that found no room since the last drain,
  *	by slot
@@ -78,6 +79,7 @@ struct ifs_watch {
 	struct rb_node visit_node;
 
 	bool armed;
+	u64 armed_at;
 	struct ifs_watch *blamer;
 	atomic_long_t dropped[IFS_NR_TABLES];
 	struct llist_node dropped_node;

@@ -172,28 +172,32 @@ scene_cache_backup() {
 	expect 'memory-neighbour(\+disk-neighbour)?' tenant/backup launch tenant/backup 1 repeat back_up
 }
 
+# The slowed disk's time is by the request, so much data must take many.
+small_requests() {
+	local largest=/sys/block/ifs_data/queue/max_sectors_kb
+
+	undo="echo $(<"$largest") >$largest"
+	echo 16 >"$largest"
+}
+
 scene_buffered_writer() {
-	victim=db
-	serve_commits
+	small_requests
+	victim=log
+	serve_fio --rw=randwrite --fdatasync=1
 	dirty() {
-		# At memory.max, Linux 6.12 may kill a writer whose pages are all dirty.
-		echo 64M >"$V2/$STAGE/logs/memory.high"
-		launch logs 1 repeat dd if=/dev/zero of="$DATA/archive" bs=1M count=192 \
-			conv=notrunc status=none
+		undo+="; echo $(</proc/sys/vm/dirty_background_ratio) >/proc/sys/vm/dirty_background_ratio"
+		echo $((8 << 20)) >/proc/sys/vm/dirty_background_bytes
+		launch logs 1 "${FIO[@]}" --filename="$DATA/archive" --rw=write --bs=1M --rate=12m
 		pause 4
 	}
-	nest logs
 	settling_s=4
 	expect disk-neighbour logs dirty
 }
 
 # Each fsync commits the journal. PostgreSQL's fdatasync of its log would not.
 scene_journal_hog() {
-	local largest=/sys/block/ifs_data/queue/max_sectors_kb
-
-	# This disk's time is by the request, so a large commit must take many.
-	undo="echo $(<"$largest") >$largest; rm -rf \"\$DATA/tree\"; sync -f \"\$DATA\""
-	echo 16 >"$largest"
+	small_requests
+	undo+='; rm -rf "$DATA/tree"; sync -f "$DATA"'
 	victim=log
 	serve_fio --rw=randwrite --fsync=1
 	by_hand='file system of its own => halt builder && sync -f "$DATA"'
@@ -211,30 +215,54 @@ serve_batches() {
 	counting_client batches/min
 	launch "$victim" 0 python3 -c 'import mmap, sys, time
 while True:
-    with mmap.mmap(-1, 4 << 20, mmap.MAP_PRIVATE) as heap, open(sys.argv[1], "a") as rounds:
-        heap[::4096] = bytes(1024)
+    with mmap.mmap(-1, 8 << 20, mmap.MAP_PRIVATE) as heap, open(sys.argv[1], "a") as rounds:
+        heap[::4096] = bytes(2048)
         rounds.write(".")
-    time.sleep(0.02)' "$TMP/rounds"
+    time.sleep(0.1)' "$TMP/rounds"
 	wait_for 120 test -s "$TMP/rounds"
 }
 
+available_mib() {
+	awk '/^MemAvailable/ { print int($2 / 1024) }' /proc/meminfo
+}
+
+# fill_disk NAME MIB: it is kept in memory, which it must not ask for when there is none.
+fill_disk() {
+	dd if=/dev/zero of="/dev/$1" bs=16M count=$(($2 / 16)) oflag=direct status=none
+	undo+="rmdir /sys/kernel/config/nullb/$1;"
+}
+
+# The leak keeps the swap disk busy, and has some minutes before that is full.
 scene_node_swap() {
-	slow_disk ifs_swap 1000
-	# The disk is itself kept in memory, which it must not ask for when there is none.
-	dd if=/dev/zero of=/dev/ifs_swap bs=1M count=320 oflag=direct status=none
-	/sbin/mkswap -q /dev/ifs_swap $((320 << 10)) && /sbin/swapon /dev/ifs_swap
-	undo='/sbin/swapoff /dev/ifs_swap && rmdir /sys/kernel/config/nullb/ifs_swap'
+	undo='/sbin/swapoff /dev/ifs_swap; echo 0 >/proc/sys/vm/percpu_pagelist_high_fraction;'
+	# Or the victim's CPU would keep what it frees for it.
+	echo 1000 >/proc/sys/vm/percpu_pagelist_high_fraction
+	# A page whose write ends before reclaim has put it back is not freed. So the
+	# disk takes long, over many at once.
+	slow_disk ifs_swap 50000 64
+	fill_disk ifs_swap 896
+	echo 4 >/sys/block/ifs_swap/queue/max_sectors_kb
+	/sbin/mkswap -q /dev/ifs_swap $((896 << 10)) && /sbin/swapon /dev/ifs_swap
+	# Emulated, one scan of a gigabyte would take a minute.
+	slow_disk ifs_ballast 0
+	fill_disk ifs_ballast $(($(available_mib) - 64))
+	# As on a real node, whoever looks on has a memory cgroup.
+	mkdir -p "$V2/operator" && echo $$ >"$V2/operator/cgroup.procs"
+	echo 128M >"$V2/operator/memory.min"
+
 	serve_batches
-	by_hand='restart it => halt hog'
+	by_hand='restart it => halt hog' figure_s=6
 	swaps() {
 		awk 'NR > 1 && $4 > 32768 { found = 1 } END { exit !found }' /proc/swaps
 	}
+	# Pages of zeroes, as the decoy's are, would go to swap with no I/O.
+	echo 0 >"$V2/$STAGE/decoy/memory.swap.max"
 	outgrow() {
-		launch hog 1 python3 -c 'free = next(l for l in open("/proc/meminfo") if "MemAvailable" in l)
-heap = bytearray(int(free.split()[1]) * 1024 + (100 << 20))
+		launch hog 1 python3 -c 'import sys, time
+heap = [b"x" * (int(sys.argv[1]) << 20)]
 while True:
-    for at in range(0, len(heap), 4096):
-        heap[at] = 1'
+    heap.append(b"x" * (3 << 20))
+    time.sleep(0.5)' "$(available_mib)"
 		wait_for 120 swaps
 	}
 	expect 'memory-neighbour(\+neighbour)?' hog outgrow

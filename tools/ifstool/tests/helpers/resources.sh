@@ -35,13 +35,14 @@ tenants() {
 	done
 }
 
-# slow_disk NAME MICROSECONDS: in a guest, /dev/NAME, which serves one request at a time.
+# slow_disk NAME MICROSECONDS [AT_ONCE]: in a guest, /dev/NAME, which serves one request
+# at a time by default.
 slow_disk() {
 	local dir=/sys/kernel/config/nullb/$1 pair
 
 	mountpoint -q /sys/kernel/config || mount -t configfs configfs /sys/kernel/config
 	mkdir "$dir"
-	for pair in size=1024 memory_backed=1 hw_queue_depth=1 irqmode=2 \
+	for pair in size=1024 memory_backed=1 "hw_queue_depth=${3:-1}" irqmode=2 \
 		"completion_nsec=$(($2 * 1000))" power=1; do
 		echo "${pair#*=}" >"$dir/${pair%=*}"
 	done
