@@ -259,11 +259,16 @@ static void test_leak_high(void)
 	check_leak("memory.high");
 }
 
+static void job_burst(struct worker *self)
+{
+	job_allocate(self);
+	munmap(heap, self->ns);
+}
+
 static void job_churn(struct worker *self)
 {
 	while (!self->stop) {
-		job_allocate(self);
-		munmap(heap, self->ns);
+		job_burst(self);
 		nap(20 * MS);
 	}
 }
@@ -299,6 +304,27 @@ static void test_churning_decoy(void)
 		     since(before)->of[MEMSTALL].total);
 	expect_blamed(blame(), "cgroup", leak->path, "", 80, 100);
 	expect_blamed(blame(), "cgroup", decoy->path, "", 0, 10);
+}
+
+/* A peak of long ago, which harmed nobody, does not excuse this one. */
+static void test_second_burst(void)
+{
+	struct cgroup *pod = cg_new("pod"), *job = cg_child(pod, "job");
+	struct worker *burster = worker_new(job, cpu_at(0));
+	struct disk disk = disk_new(MS);
+
+	need_v2();
+	new_victim(pod);
+	limit_memory(pod, 2 * WORKING_SET);
+	cg_control(victim, "memory");
+	cg_control(job, "memory");
+	arm();
+	run_job(burster, job_burst, WORKING_SET * 7 / 4, "");
+	run_job(waiter, job_read, WORKING_SET, disk.path);
+	nap(30 * SEC);
+	run_job(burster, job_allocate, WORKING_SET * 3 / 2, "");
+	run_job(waiter, job_read, WORKING_SET, disk.path);
+	expect_blamed(blame(), "cgroup", job->path, "", 80, 100);
 }
 
 static s64 free_bytes(void)
@@ -500,6 +526,7 @@ static const struct test tests[] = {
 	{ "leak", test_leak },
 	{ "leak_high", test_leak_high },
 	{ "churning_decoy", test_churning_decoy },
+	{ "second_burst", test_second_burst },
 	{ "backup", test_backup },
 	{ "direct_reclaim", test_direct_reclaim },
 	{ "node_reclaim", test_node_reclaim },

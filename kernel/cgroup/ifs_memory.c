@@ -150,9 +150,14 @@ static unsigned long ifs_take_rise(struct mem_cgroup *memcg)
 	unsigned long pages = ifs_pages_owned(memcg),
 		      peak = READ_ONCE(gauge->peak);
 	unsigned long highest = max(peak, READ_ONCE(gauge->last_peak));
-	u64 now = get_jiffies_64();
+	u64 now = get_jiffies_64(), end = READ_ONCE(gauge->period_end);
 
-	if (now >= READ_ONCE(gauge->period_end)) {
+	/* After a whole period with no charge, only what it has kept is a peak. */
+	if (now >= end + IFS_LATELY_JIFFIES) {
+		highest = min(highest, pages);
+		peak = highest;
+	}
+	if (now >= end) {
 		WRITE_ONCE(gauge->period_end, now + IFS_LATELY_JIFFIES);
 		WRITE_ONCE(gauge->last_peak, peak);
 		peak = 0;

@@ -62,24 +62,14 @@ serve_fio() {
 	wait_for 30 has_begun || exit 2
 }
 
-# Its working set is in its cache.
+# serve_cached OPTION...: its working set is in its cache. Read ahead, that would be in
+# larger folios than it ever gets back, and so be faster.
 serve_cached() {
 	data_file working
 	nest "$victim"
-	(within_group "$victim" 0 cat "$DATA/working") >/dev/null
-	serve_fio --bs=64k
-}
-
-query_and_rest() {
-	"$WORKLOAD" scan "$DATA/working" 1 && pause "0.0$((EMULATED ? 9 : 5))"
-}
-
-# Pages in constant use outlast those read once, so this one rests between queries.
-serve_queries() {
-	data_file working
-	counting_client queries/min
-	launch "$victim" 0 count_rounds query_and_rest
-	wait_for 120 test -s "$TMP/rounds"
+	(within_group "$victim" 0 fio --thread --name=warm --filename="$DATA/working" \
+		--rw=randread --bs=64k) >/dev/null
+	serve_fio --bs=64k "$@"
 }
 
 # stream CGROUP OPTION...: large requests, many at once.
@@ -161,13 +151,23 @@ scene_leaking_sibling() {
 }
 
 scene_cache_backup() {
+	local i
+
 	victim=tenant/app
-	data_file archive
-	serve_queries
+	for i in {1..16}; do
+		data_file "part$i" 8
+	done
+	# Pages in constant use outlast those read once, so this one rests between reads.
+	serve_cached --bs=4k --thinktime=100us
 	squeeze tenant -20
-	settling_s=$((EMULATED ? 8 : 1))
+	settling_s=$((EMULATED ? 8 : 3))
+	# What is read twice is kept like a working set.
 	back_up() {
-		tar -cf - -C "$DATA" archive | wc -c
+		local part
+
+		for part in "$DATA"/part*; do
+			cksum "$part" && tar -cPf - "$part" | wc -c
+		done
 	}
 	expect 'memory-neighbour(\+disk-neighbour)?' tenant/backup launch tenant/backup 1 repeat back_up
 }
@@ -186,6 +186,7 @@ scene_buffered_writer() {
 	serve_fio --rw=randwrite --fdatasync=1
 	dirty() {
 		undo+="; echo $(</proc/sys/vm/dirty_background_ratio) >/proc/sys/vm/dirty_background_ratio"
+		undo+='; echo "$DISK wbps=max wiops=max" >"$V2/$STAGE/logs/io.max"; sync -f "$DATA"'
 		echo $((8 << 20)) >/proc/sys/vm/dirty_background_bytes
 		launch logs 1 "${FIO[@]}" --filename="$DATA/archive" --rw=write --bs=1M --rate=12m
 		pause 4
@@ -251,7 +252,7 @@ scene_node_swap() {
 	echo 128M >"$V2/operator/memory.min"
 
 	serve_batches
-	by_hand='restart it => halt hog' figure_s=6
+	by_hand='restart it => halt hog' figure_s=6 settling_s=6
 	swaps() {
 		awk 'NR > 1 && $4 > 32768 { found = 1 } END { exit !found }' /proc/swaps
 	}

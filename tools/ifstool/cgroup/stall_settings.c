@@ -61,15 +61,26 @@ static void record_file(struct meta *meta, const char *dir, const char *path,
 		  *text.data ? text.data : ";");
 }
 
+/* By the kernel's lists: its "anon" leaves out tmpfs, and pages on their way to swap. */
 static void record_anonymous(struct meta *meta, const char *dir,
 			     const char *path, bool on_v1)
 {
+	static const char *const lists[] = { "active_anon", "inactive_anon",
+					     "unevictable" };
+	uint64_t bytes, sum = 0;
 	DEFINE_BUFFER(text);
-	uint64_t bytes;
 
-	if (!file_read(path_of("%s/memory.stat", dir).s, &text) &&
-	    !proc_parse_key(text.data, on_v1 ? "total_rss " : "anon ", &bytes))
-		meta_u64(meta, settings_key(path, ANONYMOUS).s, bytes);
+	if (file_read(path_of("%s/memory.stat", dir).s, &text))
+		return;
+	array_for_each(list, lists, ARRAY_SIZE(lists)) {
+		if (proc_parse_key(
+			    text.data,
+			    phrase("%s%s ", on_v1 ? "total_" : "", *list).s,
+			    &bytes))
+			return;
+		sum += bytes;
+	}
+	meta_u64(meta, settings_key(path, ANONYMOUS).s, sum);
 }
 
 void settings_record(struct meta *meta, const struct host *host,

@@ -51,10 +51,16 @@ static struct phrase propose(struct advice *a, const struct memory_knobs *k,
 				  .s);
 }
 
-/* How much it lacks is not known. One that hardly gets on is taken to lack more. */
+/*
+ * How much it lacks is not known, so one that stalls much is taken to lack more. On
+ * a fast disk, even one that misses all the time stalls for only half of it.
+ */
 static uint64_t wanted_bytes(const struct verdict *v, uint64_t bytes)
 {
-	return whole_mib(bytes * (v->cause_ns > v->basis->span_ns / 2 ? 4 : 2));
+	uint64_t stalled_ns;
+
+	snapshot_sum(v->basis, CATEGORY_STALL, &stalled_ns);
+	return whole_mib(bytes * (stalled_ns > v->basis->span_ns / 4 ? 4 : 2));
 }
 
 static void raise_limit(struct advice *a, const struct verdict *v,

@@ -135,6 +135,33 @@ leak() {
 	stop pod/idle pod/leak
 }
 
+# A cap on its memory would stop it dead, as it cannot be dropped like a cache.
+tmpfs_leak() {
+	local file mount source
+
+	file=$(mktemp -p /dev/shm)
+	at_exit "rm -f $file"
+	tenants shm/app shm/leak
+	limit_memory shm 48
+	play shm/app 0 scan "$DATA/small" 1
+	record -i 200ms --metrics none -G "$STAGE/shm/app"
+	(
+		for mount in "${MOUNTS[@]}"; do
+			echo $BASHPID >"$mount/$STAGE/shm/leak/cgroup.procs"
+		done
+		exec dd if=/dev/zero of="$file" bs=1M count=36 status=none
+	)
+	play shm/app 0 scan "$DATA/small" "$1"
+	cut_recording
+	for source in "${SOURCES[@]}"; do
+		is_coarse "$source" ||
+			like "$source: what fills a tmpfs is not taken for cache" \
+				"$(says "$source" shm/app '.advice[0]')" \
+				"shm/leak holds 3[67].* MiB that is not cache"
+	done
+	rm "$file"
+}
+
 # stall_scenes PASSES: so many scans of a small file must take about a second.
 stall_scenes() {
 	[ -n "$V2" ] || skip_all "needs cgroup v2"
@@ -144,4 +171,5 @@ stall_scenes() {
 	held_aio
 	memory_limit "$1"
 	leak "$1"
+	tmpfs_leak "$1"
 }
