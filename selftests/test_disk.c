@@ -498,6 +498,30 @@ static void test_writeback(void)
 	expect_blamed(blame(), "kthread", NULL, "", 0, 2);
 }
 
+/* Nobody saw it dirty the file, and the io controller does not know it. */
+static void test_dirtied_before(void)
+{
+	s64 service_ns = 4 * SERVICE_NS;
+	struct disk disk = disk_new(service_ns);
+	struct cgroup *hog = cg_new("hog"), *admin = cg_new("admin");
+
+	need_v2();
+	if (on_v1("memory"))
+		skip("needs the memory controller of v2");
+	disk_mount(&disk, "ext4");
+	new_victim(&top_cgroup);
+	cg_control(hog, "memory");
+	run_job(worker_new(&root_cgroup, cpu_at(0)), job_dirty, 1,
+		"/tmp/backup");
+	run_job(worker_new(hog, cpu_at(0)), job_dirty, 24 * MB, "/tmp/backup");
+	arm();
+	worker_start(worker_new(admin, cpu_at(0)), job_sync_all, 0);
+	nap(20 * MS);
+	run_job(waiter, job_read_direct, READS, disk.path);
+	/* Each read waits for one other request, of which a few are for metadata. */
+	expect_blamed(blame(), "cgroup", hog->path, "via=writeback", 33, 50);
+}
+
 /* Changes nothing but an inode, so all that it waits for is the journal. */
 static void job_commit(struct worker *self)
 {
@@ -715,6 +739,7 @@ static const struct test tests[] = {
 	{ "reaper_of_limited", test_reaper_of_limited },
 	{ "reaper_once_held", test_reaper_once_held },
 	{ "writeback", test_writeback },
+	{ "dirtied_before", test_dirtied_before },
 	{ "ext4_commit", test_ext4_commit },
 	{ "xfs_commit", test_xfs_commit },
 	{ "xfs_sync", test_xfs_sync },

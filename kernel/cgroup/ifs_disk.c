@@ -18,6 +18,7 @@
  */
 #include <linux/blk-mq.h>
 #include <linux/fs.h>
+#include <linux/memcontrol.h>
 
 #include "../../block/blk-cgroup.h"
 #include "../../block/blk-throttle.h"
@@ -140,6 +141,27 @@ static u64 ifs_blkcg_key(struct bio *bio, u64 user)
 }
 #endif
 
+/* Whose page cache @bio writes back, for a file that was dirtied before arming. */
+static u64 ifs_cache_key(struct bio *bio)
+{
+#ifdef CONFIG_MEMCG
+	struct mem_cgroup *memcg;
+	struct folio *folio;
+
+	if (!cgroup_subsys_on_dfl(memory_cgrp_subsys) ||
+	    bio_op(bio) != REQ_OP_WRITE || !bio_has_data(bio))
+		return IFS_KEY_UNKNOWN;
+	folio = page_folio(bio_page(bio));
+	if (!folio_test_writeback(folio) || folio_test_swapcache(folio))
+		return IFS_KEY_UNKNOWN;
+	memcg = folio_memcg_check(folio);
+	if (memcg && !mem_cgroup_is_root(memcg))
+		return ifs_key(IFS_KIND_CGROUP, cgroup_id(memcg->css.cgroup)) |
+		       IFS_VIA_WRITEBACK | IFS_INFERRED;
+#endif
+	return IFS_KEY_UNKNOWN;
+}
+
 static u64 ifs_bio_owner(struct bio *bio)
 {
 	u64 behalf = current->ifs.behalf, via = behalf & IFS_VIA_MASK, key;
@@ -154,7 +176,10 @@ static u64 ifs_bio_owner(struct bio *bio)
 	key = ifs_blkcg_key(bio, 0);
 	if (key && bio->bi_opf & REQ_BACKGROUND)
 		key |= IFS_VIA_WRITEBACK;
-	return key ?: behalf ?: ifs_key(IFS_KIND_KTHREAD, 0);
+	return key			  ?:
+		       ifs_cache_key(bio) ?:
+		       behalf		  ?:
+					    ifs_key(IFS_KIND_KTHREAD, 0);
 }
 
 void __cgroup_ifs_bio_submitted(struct bio *bio)

@@ -263,7 +263,7 @@ scene_node_swap() {
 heap = [b"x" * (int(sys.argv[1]) << 20)]
 while True:
     heap.append(b"x" * (3 << 20))
-    time.sleep(0.5)' "$(available_mib)"
+    time.sleep(0.8)' "$(available_mib)"
 		wait_for 120 swaps
 	}
 	expect 'memory-neighbour(\+neighbour)?' hog outgrow
