@@ -377,17 +377,19 @@ static inline void ifs_pay(struct task_struct *p, struct ifs_group *group,
 
 /* The part of the scheduler and of interrupts in the waits of ifs_resource.c. */
 
-/* A remote waker may be writing another bit of that word. */
 static __always_inline bool ifs_in_iowait(struct task_struct *p)
 {
+	/* A remote waker may be writing another bit of that word. */
 	return data_race((bool)p->in_iowait);
 }
 
-/* The task changes this flag with interrupts off, but not the others. */
 static __always_inline void ifs_resource_interrupted(void)
 {
+	/* The task changes IFS_IN_MEMSTALL with interrupts off, but not the rest. */
+	u8 flags = data_race(current->ifs.resource.flags);
+
 	if (IS_ENABLED(CONFIG_CGROUP_IFS_STALLS) &&
-	    unlikely(data_race(current->ifs.resource.flags) & IFS_IN_MEMSTALL))
+	    unlikely(flags & IFS_IN_MEMSTALL))
 		__ifs_resource_interrupted();
 }
 

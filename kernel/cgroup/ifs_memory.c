@@ -172,7 +172,7 @@ static bool ifs_is_short(struct mem_cgroup *memcg)
 	struct ifs_gauge *gauge = memcg ? ifs_gauge_slot(memcg) :
 					  &ifs_node_gauge;
 
-	return get_jiffies_64() < READ_ONCE(gauge->short_until) &&
+	return time_is_after_jiffies64(READ_ONCE(gauge->short_until)) &&
 	       (!memcg || READ_ONCE(gauge->serial_nr) == memcg->css.serial_nr);
 }
 
