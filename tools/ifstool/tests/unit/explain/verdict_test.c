@@ -330,6 +330,17 @@ static void expect_advice(const char *actions, const char *words)
 		      steps.s);
 }
 
+TEST(a_limit_is_raised_by_all_that_it_stalls)
+{
+	meta_text(&meta, META_SETTING "memory_v2", "/cg");
+	meta_text(&meta, META_SETTING "/shop/memory.max", "104857600");
+	take(CAT_MEMSTALL, CULPRIT_LIMIT, "/shop/memory.max", 200);
+	take(CAT_IOWAIT, CULPRIT_SELF, "self", 100);
+	end_second();
+	verdict_reach(&verdict, &ev, &limits);
+	expect_advice("/cg/shop/memory.max 104857600>419430400", "to 400 MiB");
+}
+
 TEST(a_sidecar_spends_the_pods_quota)
 {
 	ev.victim = "pod/app";
