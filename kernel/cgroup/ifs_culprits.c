@@ -180,11 +180,11 @@ static void ifs_table_add(struct ifs_table *table, u64 key,
 
 /*
  * The nearest armed watch, @watch or one above it; NULL if there is none. The
- * mutex keeps @armed still. @blamer is only a short cut, and is checked.
+ * mutex keeps @armed_at still. @blamer is only a short cut, and is checked.
  */
 static struct ifs_watch *ifs_next_armed(struct ifs_watch *watch)
 {
-	while (watch && !watch->armed)
+	while (watch && !watch->armed_at)
 		watch = watch->parent ? READ_ONCE(watch->parent->blamer) : NULL;
 	return watch;
 }
@@ -257,7 +257,7 @@ static void ifs_culprits_settle(struct ifs_watch *watch)
 	for (cat = 0; cat < IFS_NR_CATEGORIES; cat++) {
 		if (!ifs_has_table(cat))
 			continue;
-		if (watch->armed)
+		if (watch->armed_at)
 			table->total_ns += total[cat] - table->seen_ns;
 		table->seen_ns = total[cat];
 		table++;
@@ -268,7 +268,7 @@ static void ifs_culprits_settle(struct ifs_watch *watch)
  * Arms or disarms as @on and @holds now require.
  *
  * The histories run before any group is marked, and until the last is unmarked.
- * The totals are settled before @armed changes, so that @total_ns covers the
+ * The totals are settled before @armed_at changes, so that @total_ns covers the
  * time armed and no more. A file that is closed after the lock is dropped here
  * lists the tables again, so its change is not lost.
  */
@@ -286,16 +286,14 @@ static void ifs_culprits_update(struct ifs_watch *watch)
 		list_del_init(&culprits->released_node);
 		armed = culprits->on || culprits->holds;
 	}
-	if (armed == watch->armed)
+	if (armed == !!watch->armed_at)
 		return;
 	if (armed)
 		ifs_blame_get();
 
 	ifs_culprits_settle(watch);
-	scoped_guard(spinlock, &ifs_watch_lock) {
-		watch->armed = armed;
-		watch->armed_at = armed ? local_clock() : 0;
-	}
+	scoped_guard(spinlock, &ifs_watch_lock)
+		watch->armed_at = armed ? local_clock() ?: 1 : 0;
 	ifs_watch_push_down(watch);
 	if (!armed)
 		ifs_blame_put();
@@ -463,13 +461,13 @@ static void ifs_tables_show(struct seq_file *sf, struct cgroup_namespace *ns)
 	 * A holder that has left must show, whether or not the worker has run.
 	 */
 	ifs_culprits_update(watch);
-	if (watch->armed)
+	if (watch->armed_at)
 		ifs_culprits_settle(watch);
 
 	ns_root = ns == &init_cgroup_ns ?
 			  "" :
 			  ifs_cgroup_path(ns->root_cset->dfl_cgrp);
-	seq_printf(sf, "version 1\narmed %d\n", watch->armed);
+	seq_printf(sf, "version 1\narmed %d\n", !!watch->armed_at);
 	for (i = 0; i < ARRAY_SIZE(ifs_first); i++) {
 		ifs_table_show(sf, watch, ifs_first[i], ns_root);
 		left &= ~BIT(ifs_first[i]);

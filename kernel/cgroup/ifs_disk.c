@@ -156,8 +156,8 @@ static u64 ifs_cache_key(struct bio *bio)
 		return IFS_KEY_UNKNOWN;
 	memcg = folio_memcg_check(folio);
 	if (memcg && !mem_cgroup_is_root(memcg))
-		return ifs_key(IFS_KIND_CGROUP, cgroup_id(memcg->css.cgroup)) |
-		       IFS_VIA_WRITEBACK | IFS_INFERRED;
+		return ifs_lasting_key(memcg->css.cgroup) | IFS_VIA_WRITEBACK |
+		       IFS_INFERRED;
 #endif
 	return IFS_KEY_UNKNOWN;
 }
@@ -263,7 +263,7 @@ void __cgroup_ifs_folio_dirtied(struct address_space *mapping)
 	struct ifs_dirtier *last = ifs_dirtier(mapping);
 	u64 key;
 
-	if (!in_task() || current->flags & PF_KTHREAD)
+	if (!ifs_in_user_task())
 		return;
 	key = ifs_user_key() | IFS_VIA_WRITEBACK;
 	if (READ_ONCE(last->key) != key ||

@@ -47,7 +47,8 @@
  * @short_until: until then its limit passes for short, after a reclaim
  *
  * Any CPU writes any of them, without a lock. A race counts one batch twice, or
- * hides a rise for two periods. Two cgroups that take turns at one gauge are not seen to rise.
+ * hides a rise for two periods. Two cgroups that take turns at one gauge are not
+ * seen to rise.
  */
 static struct ifs_gauge {
 	u64 serial_nr;
@@ -174,11 +175,6 @@ static bool ifs_is_short(struct mem_cgroup *memcg)
 
 	return time_is_after_jiffies64(READ_ONCE(gauge->short_until)) &&
 	       (!memcg || READ_ONCE(gauge->serial_nr) == memcg->css.serial_nr);
-}
-
-static bool ifs_in_user_task(void)
-{
-	return in_task() && !(current->flags & PF_KTHREAD);
 }
 
 void __cgroup_ifs_charged(unsigned long batch)

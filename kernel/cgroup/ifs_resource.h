@@ -14,6 +14,11 @@
 /* Tenants choose the depth, so only so many levels are searched for a limit. */
 #define IFS_LIMIT_LEVELS 32
 
+static inline bool ifs_in_user_task(void)
+{
+	return in_task() && !(current->flags & PF_KTHREAD);
+}
+
 /* ifs_usage.c */
 
 enum ifs_usage_kind {
@@ -53,6 +58,7 @@ u64 ifs_usage_total(const struct ifs_usage_query *query);
 void ifs_usage_share(const struct ifs_usage_query *query, u64 total, u64 ns,
 		     struct ifs_shares *shares);
 u64 ifs_usage_draw(u64 id, u64 from);
+u64 ifs_lasting_key(struct cgroup *cgrp);
 u64 ifs_user_key(void);
 
 /* ifs_memory.c */

@@ -197,20 +197,23 @@ u64 ifs_usage_draw(u64 id, u64 from)
 }
 
 /*
- * The key of the caller, a user task, for a use whose effect may outlast its
- * cgroup. That cgroup's name will be kept when it is freed.
+ * The key of a v2 cgroup, for a use whose effect may outlast it. Its name will be
+ * kept when it is freed. Needs RCU.
  */
-u64 ifs_user_key(void)
+u64 ifs_lasting_key(struct cgroup *cgrp)
 {
-	struct ifs_watch *watch;
-	struct cgroup *cgrp;
+	struct ifs_watch *watch = cgrp->ifs->watch;
 
-	guard(rcu)();
-	cgrp = task_dfl_cgroup(current);
-	watch = cgrp->ifs->watch;
 	if (!test_bit(IFS_WATCH_REMEMBERED, &watch->flags))
 		set_bit(IFS_WATCH_REMEMBERED, &watch->flags);
 	return ifs_key(IFS_KIND_CGROUP, cgroup_id(cgrp));
+}
+
+/* That of the caller, a user task. */
+u64 ifs_user_key(void)
+{
+	guard(rcu)();
+	return ifs_lasting_key(task_dfl_cgroup(current));
 }
 
 int ifs_usage_alloc(void)

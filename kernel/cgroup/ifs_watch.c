@@ -78,7 +78,7 @@ static void ifs_watch_inherit(struct ifs_watch *watch)
 		WRITE_ONCE(group->alarm_ns[cat], ns);
 	}
 	WRITE_ONCE(watch->alarmed, alarmed);
-	WRITE_ONCE(watch->blamer, watch->armed ? watch : blamer);
+	WRITE_ONCE(watch->blamer, watch->armed_at ? watch : blamer);
 	WRITE_ONCE(group->blamed_since,
 		   max(watch->armed_at,
 		       blamer ? group->parent->blamed_since : 0));
@@ -102,7 +102,7 @@ static struct ifs_watch *ifs_watch_move(struct ifs_watch *pos,
 }
 
 /*
- * Makes a change to @top->armed or @top->alarm_ns take effect. Between moves
+ * Makes a change to @top->armed_at or @top->alarm_ns take effect. Between moves
  * this holds only a reference, and may sleep. Walks can overtake each other,
  * because each copies what the parent has at that moment.
  */

@@ -47,9 +47,9 @@ struct ifs_peer {
  *	events and then of instalments
  * @hit_node: entry in the list of those that have such an event
  * @visit_node: entry in the tree of those that the worker has yet to visit
- * @armed: culprits are wanted here; written under ifs_blame_mutex as well
- * @armed_at: since when, by local_clock(); else 0
- * @blamer: the nearest watch, this or one above, that is @armed
+ * @armed_at: since when culprits are wanted here, by local_clock(), or else 0;
+ *	written under ifs_blame_mutex as well
+ * @blamer: the nearest watch, this or one above, that is so armed
  * @dropped: this cgroup's samples that found no room since the last drain,
  *	by slot
  * @dropped_node: entry in the list of those that have such samples
@@ -78,7 +78,6 @@ struct ifs_watch {
 	struct llist_node hit_node;
 	struct rb_node visit_node;
 
-	bool armed;
 	u64 armed_at;
 	struct ifs_watch *blamer;
 	atomic_long_t dropped[IFS_NR_TABLES];

@@ -26,13 +26,11 @@ fetch_programs() {
 
 # within_group CGROUP CPU COMMAND...: replaces the calling subshell.
 within_group() {
-	local list=${CPUS[0]},${CPUS[1]} mount
+	local list=${CPUS[0]},${CPUS[1]}
 
 	[ "$2" = any ] || list=${CPUS[$2]}
 	taskset -pc "$list" $BASHPID >/dev/null
-	for mount in "${MOUNTS[@]}"; do
-		echo $BASHPID >"$mount/$STAGE/$1/cgroup.procs"
-	done
+	move_into "$1"
 	! declare -F "$3" >/dev/null || { "${@:3}" && exit; }
 	exec "${@:3}"
 }

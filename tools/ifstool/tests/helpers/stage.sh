@@ -95,6 +95,15 @@ throttled_ns() {
 		"$CPU_MOUNT/$STAGE/$1/cpu.stat"
 }
 
+# move_into CGROUP: moves the calling shell, which had better be a subshell.
+move_into() {
+	local mount
+
+	for mount in "${MOUNTS[@]}"; do
+		echo $BASHPID >"$mount/$STAGE/$1/cgroup.procs"
+	done
+}
+
 # Sets $place for NAME and CPU, which is 0, 1 or "any". A real-time task stays
 # out of a hybrid host's cpu hierarchy, where it may have no budget, and
 # turns real-time first, or the stage would starve it on its way there.

@@ -52,14 +52,12 @@ io_limit() {
 
 # The limit has held every request since before the recording. PSI is blind to AIO.
 held_aio() {
-	local source dir
+	local source
 
 	tenants async
 	limit_io async read 20
 	(
-		for dir in "${MOUNTS[@]}"; do
-			echo $BASHPID >"$dir/$STAGE/async/cgroup.procs"
-		done
+		move_into async
 		exec fio --thread --name=load --filename="$DATA/small" --rw=randread --direct=1 \
 			--ioengine=libaio --time_based --runtime=600 --minimal \
 			--status-interval=250ms >"$TMP/fio"
@@ -137,7 +135,7 @@ leak() {
 
 # A cap on its memory would stop it dead, as it cannot be dropped like a cache.
 tmpfs_leak() {
-	local file mount source
+	local file source
 
 	file=$(mktemp -p /dev/shm)
 	at_exit "rm -f $file"
@@ -146,9 +144,7 @@ tmpfs_leak() {
 	play shm/app 0 scan "$DATA/small" 1
 	record -i 200ms --metrics none -G "$STAGE/shm/app"
 	(
-		for mount in "${MOUNTS[@]}"; do
-			echo $BASHPID >"$mount/$STAGE/shm/leak/cgroup.procs"
-		done
+		move_into shm/leak
 		exec dd if=/dev/zero of="$file" bs=1M count=36 status=none
 	)
 	play shm/app 0 scan "$DATA/small" "$1"
