@@ -22,7 +22,6 @@
 #define OWNERS_BITS 13
 #define LIMITED_DISKS 16
 
-#define HAS_BLOCK bpf_core_field_exists(((struct request *)0)->bio)
 #define HAS_BLKCG bpf_core_field_exists(((struct bio *)0)->bi_blkg)
 #define HAS_IO_LIMITS bpf_core_field_exists(((struct request_queue *)0)->td)
 
@@ -166,28 +165,36 @@ static __always_inline __u64 kthread_bio_owner(struct bio *bio, __u32 pid)
 
 static __always_inline bool is_swap_in(struct bio *bio)
 {
-	__u64 flags = word_at(BPF_CORE_READ(bio, bi_io_vec, bv_page));
+	/* The first word of a page is its flags, whose type differs between kernels. */
+	__u64 flags = *(__u64 *)bio->bi_io_vec->bv_page;
 
 	return flags >> bpf_core_enum_value(enum pageflags, PG_swapbacked) &
 		       1 &&
 	       !(flags >> bpf_core_enum_value(enum pageflags, PG_uptodate) & 1);
 }
 
-SEC("raw_tp/block_getrq")
-int ifs_request(struct bpf_raw_tracepoint_args *ctx)
+/* The verifier lets us hash the difference of two pointers, but not a pointer. */
+static __always_inline __u64 bio_key(const struct bio *bio)
+{
+	return (const char *)bio - (const char *)&latest_journal;
+}
+
+/* These two run for each request. Typed, they read its fields without a helper. */
+SEC("tp_btf/block_getrq")
+int ifs_request(__u64 *ctx)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
-	struct owner *owner = slot_in(&owners, ctx->args[0]);
-	struct bio *bio = (struct bio *)ctx->args[0];
+	struct bio *bio = (struct bio *)ctx[0];
+	struct owner *owner = slot_in(&owners, bio_key(bio));
 	bool is_kthread = task->flags & PF_KTHREAD;
 	struct task_state *state;
 	__u32 disk, op;
 
-	if (!HAS_BLOCK || !owner)
+	if (!owner)
 		return 0;
-	disk = BPF_CORE_READ(bio, bi_bdev, bd_disk, part0, bd_dev);
-	op = BPF_CORE_READ(bio, bi_opf) & REQ_OP_MASK;
-	*owner = (struct owner){ ctx->args[0],
+	disk = bio->bi_bdev->bd_disk->part0->bd_dev;
+	op = bio->bi_opf & REQ_OP_MASK;
+	*owner = (struct owner){ bio_key(bio),
 				 is_kthread ?
 					 kthread_bio_owner(bio, task->pid) :
 					 WHO(TRACER_CGROUP, cgroup_id(task)),
@@ -210,23 +217,23 @@ int ifs_request(struct bpf_raw_tracepoint_args *ctx)
 	return 0;
 }
 
-SEC("raw_tp/block_rq_complete")
-int ifs_served(struct bpf_raw_tracepoint_args *ctx)
+SEC("tp_btf/block_rq_complete")
+int ifs_served(__u64 *ctx)
 {
 	struct cpu_state *cpu = cpu_state(bpf_get_smp_processor_id());
-	struct request *request = (struct request *)ctx->args[0];
-	__u64 bio = HAS_BLOCK ? (__u64)BPF_CORE_READ(request, bio) : 0;
-	struct owner *slot = slot_in(&owners, bio),
+	struct request *request = (struct request *)ctx[0];
+	struct bio *bio = request->bio;
+	struct owner *slot = slot_in(&owners, bio_key(bio)),
 		     owner = { .has_data = true };
-	__u64 weight = (__u32)ctx->args[2], now_ns;
+	__u64 weight = (__u32)ctx[2], now_ns;
 
-	if (!cpu || !slot || !HAS_BLOCK || !bio)
+	if (!cpu || !slot || !bio)
 		return 0;
-	if (slot->address == bio) {
+	if (slot->address == bio_key(bio)) {
 		owner = *slot;
 		slot->address = 0;
 	} else {
-		owner.disk = BPF_CORE_READ(request, q, disk, part0, bd_dev);
+		owner.disk = request->q->disk->part0->bd_dev;
 	}
 	/* A task that polls goes on to other things, with no sign of that. */
 	if (cpu->irq_depth || cpu->softirq_start_ns ||

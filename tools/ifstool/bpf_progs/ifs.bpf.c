@@ -31,8 +31,6 @@ int ifs_features(void *ctx)
 		found |= FEATURE_PARAVIRT;
 	if (bpf_core_type_exists(struct pv_node))
 		found |= FEATURE_PARAVIRT_SPINLOCKS;
-	if (HAS_BLOCK)
-		found |= FEATURE_BLOCK;
 	return found;
 }
 

@@ -156,16 +156,16 @@ static __always_inline void begin_sleep(struct task_state *state,
 					struct task_struct *task,
 					struct cpu_state *cpu, __u32 how)
 {
+	bool for_io = BPF_CORE_READ_BITFIELD(task, in_iowait);
 	__u64 cgroup;
 
 	state->phase = TASK_ASLEEP;
 	state->sleep_kind = SLEEP_PLAIN;
-	if (likely(!state->stall && !(how & TASK_UNINTERRUPTIBLE) &&
-		   !BPF_CORE_READ_BITFIELD(task, in_iowait)) ||
+	if (likely(!state->stall && !(how & TASK_UNINTERRUPTIBLE) && !for_io) ||
 	    task->flags & PF_KTHREAD)
 		return;
 	state->task = (__u64)task;
-	cgroup = stall_sleep(task->pid, how);
+	cgroup = stall_sleep(task->pid, how, for_io, in_memstall(task));
 	limit_note(cpu, state->stall_limit, cgroup);
 }
 

@@ -240,7 +240,6 @@ struct tracer_core {
 #define FEATURE_QUEUED_SPINLOCKS 2
 #define FEATURE_PARAVIRT 4
 #define FEATURE_PARAVIRT_SPINLOCKS 8
-#define FEATURE_BLOCK 16
 
 /* One CPU's entry for softirq.bpf.c. */
 struct softirq_cpu {

@@ -27,7 +27,7 @@ static __always_inline __u64 task_clock(const struct cpu_state *cpu,
 static __always_inline bool in_memstall(struct task_struct *task)
 {
 	return bpf_core_field_exists(task->in_memstall) &&
-	       BPF_CORE_READ_BITFIELD_PROBED(task, in_memstall);
+	       BPF_CORE_READ_BITFIELD(task, in_memstall);
 }
 
 /* Blames @ns, which ended at @piece->to_ns. */
@@ -141,14 +141,12 @@ static __always_inline bool awaits_disk(const struct task_state *state)
 	return state->stall & (STALL_SUBMITTED | STALL_ASYNC);
 }
 
-/* @how is the state in which it sleeps. */
+/* @how is the state in which it sleeps; the last two are the task's own marks. */
 static __always_inline enum sleep_kind
-sort_sleep(const struct task_state *state, __u32 how)
+sort_sleep(const struct task_state *state, __u32 how, bool for_io,
+	   bool for_memory)
 {
-	struct task_struct *task = (struct task_struct *)state->task;
-	bool for_io = BPF_CORE_READ_BITFIELD_PROBED(task, in_iowait);
-
-	if (state->stall & STALL_RECLAIMING || in_memstall(task))
+	if (state->stall & STALL_RECLAIMING || for_memory)
 		return SLEEP_MEMSTALL;
 	if ((how & (TASK_UNINTERRUPTIBLE | TASK_NOLOAD)) !=
 	    TASK_UNINTERRUPTIBLE)
@@ -167,7 +165,7 @@ sort_sleep(const struct task_state *state, __u32 how)
 }
 
 /* For a sleep that began at @state->left_ns. Returns as memory_limit_find() does. */
-__noinline __u64 stall_sleep(__u32 pid, __u32 how)
+__noinline __u64 stall_sleep(__u32 pid, __u32 how, bool for_io, bool for_memory)
 {
 	struct task_state *state = task_state(pid, false);
 	enum sleep_kind kind;
@@ -175,7 +173,7 @@ __noinline __u64 stall_sleep(__u32 pid, __u32 how)
 
 	if (!state)
 		return 0;
-	kind = sort_sleep(state, how);
+	kind = sort_sleep(state, how, for_io, for_memory);
 	state->stall_from_ns = state->left_ns;
 	if (!(state->stall & STALL_RECLAIMING)) {
 		state->stall_ns = 0;

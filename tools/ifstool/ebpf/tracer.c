@@ -93,11 +93,9 @@ static void choose_threads(struct ifs_bpf *bpf, const char *name)
 	       min_u64(len + !name[len], most));
 }
 
-static bool has_socket_tracepoint(void)
+static bool has_tracepoint(const char *name)
 {
-	int id = libbpf_find_vmlinux_btf_id("sk_data_ready", BPF_TRACE_RAW_TP);
-
-	return id > 0;
+	return libbpf_find_vmlinux_btf_id(name, BPF_TRACE_RAW_TP) > 0;
 }
 
 static void configure(struct tracer *tracer, const struct tracer_config *config)
@@ -116,7 +114,12 @@ static void configure(struct tracer *tracer, const struct tracer_config *config)
 	bpf->rodata->io_by_tasks = config->use_v1 || config->io_on_v1;
 	bpf->rodata->node_pages = sysconf(_SC_PHYS_PAGES);
 	bpf->rodata->wakes_show_receivers =
-		config->blame && (config->use_v1 || !has_socket_tracepoint());
+		config->blame &&
+		(config->use_v1 || !has_tracepoint("sk_data_ready"));
+	if (!has_tracepoint("block_getrq")) {
+		bpf_program__set_autoload(bpf->progs.ifs_request, false);
+		bpf_program__set_autoload(bpf->progs.ifs_served, false);
+	}
 	if (config->thread)
 		choose_threads(bpf, config->thread);
 	bpf->rodata->task_mask = slots - 1;
@@ -162,7 +165,7 @@ static int find_features(struct tracer *tracer, const char **absent)
 	if (!(run.retval & FEATURE_THROTTLE))
 		absent[CAT_THROTTLE] =
 			"this kernel has no CPU quotas (CONFIG_CFS_BANDWIDTH)";
-	if (!(run.retval & FEATURE_BLOCK))
+	if (!bpf_program__autoload(tracer->bpf->progs.ifs_request))
 		absent[CAT_IOWAIT] = "this kernel has no block devices";
 	if (!tracer->bpf->rodata->use_smt)
 		absent[CAT_SMT] = "no CPU has a sibling thread";
@@ -277,8 +280,6 @@ static int attach_stalls(struct tracer *tracer, const char **absent)
 						     "xfs_log_grant_sleep" };
 	const struct ifs_bpf *bpf = tracer->bpf;
 	const struct bpf_program *const programs[] = {
-		bpf->progs.ifs_served,
-		bpf->progs.ifs_request,
 		bpf->progs.ifs_cached,
 		bpf->progs.ifs_dirtied,
 	};
@@ -305,6 +306,14 @@ static int attach_stalls(struct tracer *tracer, const char **absent)
 			      attach_if_there(&tracer->links,
 					      bpf->progs.ifs_journal_wait,
 					      *name);
+	if (bpf_program__autoload(bpf->progs.ifs_request)) {
+		err = err   ?:
+			      attach_typed(&tracer->links,
+					   bpf->progs.ifs_served);
+		err = err   ?:
+			      attach_typed(&tracer->links,
+					   bpf->progs.ifs_request);
+	}
 	return err ?: attach_each(tracer, programs, ARRAY_SIZE(programs));
 }
 
