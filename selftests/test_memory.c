@@ -343,8 +343,44 @@ static void crowd_node(s64 bytes)
 		free_bytes() - bytes, "");
 }
 
+/* Raises the watermarks, so that this reading is what wakes kswapd. */
+static void job_read_last_straw(struct worker *self)
+{
+	job_read(self);
+	require(!try_write("/proc/sys/vm/watermark_scale_factor", "1500"),
+		"watermark_scale_factor: %m");
+	read_range(disk_open(self->command, O_RDONLY), self->ns, self->ns,
+		   CHUNK);
+	nap(SEC);
+}
+
+/* kswapd frees hundreds of times what the bystander takes. */
+static void test_last_straw(void)
+{
+	struct disk disk = disk_new(MS), other = disk_new(MS);
+	struct cgroup *bystander = cg_new("bystander");
+	struct worker *reader = worker_new(bystander, cpu_at(0));
+
+	need_v2();
+	new_victim(&top_cgroup);
+	cg_control(victim, "memory");
+	cg_control(bystander, "memory");
+	set_vm("watermark_scale_factor", 10);
+	crowd_node(8 * WORKING_SET);
+	run_job(waiter, job_allocate, 2 * WORKING_SET, "");
+	run_job(waiter, job_read, 4 * WORKING_SET, disk.path);
+	nap(3 * SEC);
+	arm();
+	run_job(reader, job_read_last_straw, CHUNK, other.path);
+	run_job(waiter, job_read, WORKING_SET, disk.path);
+	provoked(since(before)->of[MEMSTALL].total > 100 * MS,
+		 "its cache stayed");
+	expect_blamed(blame(), "cgroup", bystander->path, "", 0, 10);
+	expect_blamed(blame(), "limit", "node_memory", "", 90, 100);
+}
+
 /* The backup and its cgroup are gone before the victim misses a page. */
-static void test_backup(void)
+static void check_backup(bool has_memcg)
 {
 	struct disk disk = disk_new(MS), other = disk_new(200 * US);
 	struct cgroup *backup = cg_new("backup"),
@@ -354,6 +390,8 @@ static void test_backup(void)
 
 	need_v2();
 	new_victim(&top_cgroup);
+	if (has_memcg)
+		cg_control(backup, "memory");
 	crowd_node(3 * WORKING_SET);
 	arm();
 	run_job(waiter, job_read, WORKING_SET, disk.path);
@@ -365,10 +403,22 @@ static void test_backup(void)
 		      "via=kswapd", 1, 100);
 	worker_kill(reader);
 	cg_remove(backup);
-	cg_wait_freed(&top_cgroup);
+	/* Its cache would keep it dying. */
+	if (!has_memcg)
+		cg_wait_freed(&top_cgroup);
 	run_job(waiter, job_read, WORKING_SET, disk.path);
 	expect_blamed(blame(), "cgroup", backup->path, "via=kswapd", 50, 97);
 	expect_blamed(blame(), "limit", "node_memory", "", 1, 50);
+}
+
+static void test_backup(void)
+{
+	check_backup(false);
+}
+
+static void test_backup_in_memcg(void)
+{
+	check_backup(true);
 }
 
 /* The cache fills the node, and kswapd gets a CPU only while a task waits for it. */
@@ -527,7 +577,9 @@ static const struct test tests[] = {
 	{ "leak_high", test_leak_high },
 	{ "churning_decoy", test_churning_decoy },
 	{ "second_burst", test_second_burst },
+	{ "last_straw", test_last_straw },
 	{ "backup", test_backup },
+	{ "backup_in_memcg", test_backup_in_memcg },
 	{ "direct_reclaim", test_direct_reclaim },
 	{ "node_reclaim", test_node_reclaim },
 	{ "compaction", test_compaction },

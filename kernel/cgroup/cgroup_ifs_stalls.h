@@ -38,7 +38,7 @@ bool __cgroup_ifs_memstall_begin(enum ifs_memstall reason,
 				 struct mem_cgroup *memcg);
 void __cgroup_ifs_memstall_end(void);
 bool __cgroup_ifs_folio_wait_begin(struct folio *folio);
-void __cgroup_ifs_folio_added(struct address_space *mapping, bool refault);
+void __cgroup_ifs_folio_added(struct folio *folio, bool refault);
 void __cgroup_ifs_reclaimed(struct mem_cgroup *memcg, unsigned long pages);
 void __cgroup_ifs_charged(unsigned long batch);
 void __cgroup_ifs_kswapd_wanted(void);
@@ -68,11 +68,11 @@ static __always_inline void cgroup_ifs_memstall_end(const struct ifs_wait *wait)
 		__cgroup_ifs_memstall_end();
 }
 
-static __always_inline void
-cgroup_ifs_folio_added(struct address_space *mapping, bool refault)
+static __always_inline void cgroup_ifs_folio_added(struct folio *folio,
+						   bool refault)
 {
 	if (cgroup_ifs_stalls_enabled())
-		__cgroup_ifs_folio_added(mapping, refault);
+		__cgroup_ifs_folio_added(folio, refault);
 }
 
 /* The caller has made room for itself. */

@@ -11,11 +11,11 @@
  * cgroup that is only large.
  *
  * A stream through the cache displaces others without getting larger, so it answers
- * for what it reclaims. So does a task that is reading back what it lost, but that
- * weighs less, and for its own stalls nothing. Other memory is taken and freed all
- * the time, and whoever meets the limit is seldom the one who filled it. There,
- * growth is a memory cgroup's rise above its recent peak, seen once for each batch
- * of charges.
+ * for what it reclaims; or on the node, where kswapd does that in bulk, for what it
+ * adds. So does a task that is reading back what it lost, but that weighs less, and
+ * for its own stalls nothing. Other memory is taken and freed all the time, and
+ * whoever meets the limit is seldom the one who filled it. There, growth is a memory
+ * cgroup's rise above its recent peak, seen once for each batch of charges.
  *
  * Others answer in full once they have displaced an eighth of what the victim
  * holds. The rest, and the victim's own growth, stays with the limit.
@@ -35,6 +35,8 @@
 #define IFS_ENOUGH_TIMES 16
 /* One charge can take several reclaims, with no refault between them. */
 #define IFS_THRASH_RECLAIMS 4
+/* All CPUs write the node's ring, so one page of cache in so many is noted. */
+#define IFS_CACHE_STRIDE 16UL
 #define IFS_GAUGES 2048
 #define IFS_LATELY_JIFFIES (10 * HZ)
 
@@ -57,13 +59,11 @@ static struct ifs_gauge {
 } ifs_gauges[IFS_GAUGES], ifs_node_gauge;
 
 /*
- * The task that last ran out on the node. It is taken to use what kswapd frees,
- * which is as likely as its share of all allocations. Any recent values will do.
+ * The task that last ran out on the node, if it has no memory cgroup. It is
+ * taken to use what kswapd frees, which is as likely as its share of all
+ * allocations. Any recent value will do.
  */
-static struct {
-	u64 key;
-	bool again;
-} ifs_last_short;
+static u64 ifs_last_short;
 
 static u64 ifs_growth_id(enum ifs_usage_kind kind, struct mem_cgroup *memcg)
 {
@@ -73,14 +73,6 @@ static u64 ifs_growth_id(enum ifs_usage_kind kind, struct mem_cgroup *memcg)
 static u64 ifs_ago(u64 ns)
 {
 	return ifs_elapsed(ns, local_clock());
-}
-
-void __cgroup_ifs_folio_added(struct address_space *mapping, bool refault)
-{
-	current->ifs.resource.refaults = refault ? IFS_THRASH_RECLAIMS : 0;
-	current->ifs.resource.flags |= IFS_CACHED;
-	if (ifs_blame_active())
-		ifs_use_mapping(mapping);
 }
 
 /*
@@ -177,10 +169,48 @@ static bool ifs_is_short(struct mem_cgroup *memcg)
 	       (!memcg || READ_ONCE(gauge->serial_nr) == memcg->css.serial_nr);
 }
 
+/* The nearest limit at or above @memcg that is short; else NULL. Needs RCU. */
+static struct mem_cgroup *ifs_find_short(struct mem_cgroup *memcg)
+{
+	unsigned int levels = IFS_LIMIT_LEVELS;
+
+	while (memcg && !ifs_is_short(memcg))
+		memcg = --levels ? parent_mem_cgroup(memcg) : NULL;
+	return memcg;
+}
+
+static void ifs_note_cached(struct folio *folio, bool refault)
+{
+	unsigned long pages = folio_nr_pages(folio);
+	struct mem_cgroup *own;
+
+	if (!ifs_is_short(NULL) || !ifs_in_user_task() ||
+	    ifs_draw(folio_pfn(folio) + folio->index, IFS_CACHE_STRIDE) >=
+		    pages)
+		return;
+
+	guard(rcu)();
+	own = ifs_memcg_of(current);
+	/* Under a nearer limit, it takes the place of what was there. */
+	if (own && !ifs_find_short(own))
+		ifs_note_pages(NULL, ifs_user_key() | IFS_VIA_KSWAPD, refault,
+			       max(pages, IFS_CACHE_STRIDE));
+}
+
+/* @folio is locked, which keeps it in its mapping. */
+void __cgroup_ifs_folio_added(struct folio *folio, bool refault)
+{
+	current->ifs.resource.refaults = refault ? IFS_THRASH_RECLAIMS : 0;
+	current->ifs.resource.flags |= IFS_CACHED;
+	if (ifs_blame_active()) {
+		ifs_use_mapping(folio->mapping);
+		ifs_note_cached(folio, refault);
+	}
+}
+
 void __cgroup_ifs_charged(unsigned long batch)
 {
 	struct ifs_resource *res = &current->ifs.resource;
-	unsigned int levels = IFS_LIMIT_LEVELS;
 	struct mem_cgroup *memcg;
 	unsigned long rise;
 	bool cached;
@@ -197,22 +227,9 @@ void __cgroup_ifs_charged(unsigned long batch)
 	if (cached || !rise)
 		return;
 
-	do
-		memcg = levels-- ? parent_mem_cgroup(memcg) : NULL;
-	while (memcg && !ifs_is_short(memcg));
+	memcg = ifs_find_short(parent_mem_cgroup(memcg));
 	if (memcg || ifs_is_short(NULL))
 		ifs_note_pages(memcg, ifs_user_key(), false, rise);
-}
-
-/* Whether the caller answers for what it reclaims, and not for its rise. */
-static bool ifs_displaces(struct mem_cgroup *limit)
-{
-	struct mem_cgroup *own;
-
-	guard(rcu)();
-	own = ifs_memcg_of(current);
-	/* What is not counted, or is at its own limit, cannot rise. */
-	return current->ifs.resource.flags & IFS_CACHED || !own || own == limit;
 }
 
 /* The caller found the limit of @memcg short, and made room for @pages. */
@@ -221,21 +238,27 @@ static void ifs_note_shortage(struct mem_cgroup *memcg, u64 via,
 {
 	struct ifs_gauge *gauge = memcg ? ifs_gauge_of(memcg) : &ifs_node_gauge;
 	struct ifs_resource *res = &current->ifs.resource;
+	bool cached = res->flags & IFS_CACHED, again = false;
 	u64 key = IFS_KEY_UNKNOWN;
-	bool again = false;
+	struct mem_cgroup *own;
 
+	guard(rcu)();
+	own = ifs_memcg_of(current);
 	WRITE_ONCE(gauge->short_until, get_jiffies_64() + IFS_LATELY_JIFFIES);
 	if (ifs_in_user_task()) {
 		again = res->refaults || (res->flags & IFS_IN_MEMSTALL &&
 					  res->reason == IFS_MEMSTALL_EVICTED);
 		res->refaults -= !!res->refaults;
-		if (again || ifs_displaces(memcg))
+		/* What is not counted, or is at its own limit, cannot rise. */
+		if (again || cached || !own || own == memcg)
 			key = ifs_user_key();
 	}
-	if (!memcg) {
-		WRITE_ONCE(ifs_last_short.key, key);
-		WRITE_ONCE(ifs_last_short.again, again);
-	}
+	if (!memcg)
+		WRITE_ONCE(ifs_last_short,
+			   own || again ? IFS_KEY_UNKNOWN : key);
+	/* Its pages are noted as they come. One more lets kswapd find it now. */
+	if (!memcg && own && cached)
+		pages = 1;
 	if (key)
 		ifs_note_pages(memcg, key | via, again, pages);
 }
@@ -253,11 +276,10 @@ void __cgroup_ifs_kswapd_wanted(void)
 
 void __cgroup_ifs_kswapd_freed(unsigned long pages)
 {
-	u64 key = READ_ONCE(ifs_last_short.key);
+	u64 key = READ_ONCE(ifs_last_short);
 
 	if (key && pages)
-		ifs_note_pages(NULL, key | IFS_VIA_KSWAPD,
-			       READ_ONCE(ifs_last_short.again), pages);
+		ifs_note_pages(NULL, key | IFS_VIA_KSWAPD, false, pages);
 }
 
 void __cgroup_ifs_kswapd_begin(void)
@@ -270,7 +292,7 @@ void __cgroup_ifs_kswapd_begin(void)
 							   NULL),
 					     from);
 	else
-		WRITE_ONCE(ifs_last_short.key, IFS_KEY_UNKNOWN);
+		WRITE_ONCE(ifs_last_short, IFS_KEY_UNKNOWN);
 	ifs_work_for(key ? (key & ~IFS_VIA_MASK) | IFS_VIA_KSWAPD : key);
 }
 

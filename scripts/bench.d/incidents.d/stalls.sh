@@ -233,7 +233,7 @@ fill_disk() {
 	undo+="rmdir /sys/kernel/config/nullb/$1;"
 }
 
-# The leak is just faster than the swap disk, and has some minutes before that is full.
+# The leak is just faster than the swap disk. Before that is full, it drops its oldest.
 scene_node_swap() {
 	undo='/sbin/swapoff /dev/ifs_swap; echo 0 >/proc/sys/vm/percpu_pagelist_high_fraction;'
 	# Or the victim's CPU would keep what it frees for it.
@@ -263,6 +263,7 @@ scene_node_swap() {
 heap = [b"x" * (int(sys.argv[1]) << 20)]
 while True:
     heap.append(b"x" * (3 << 20))
+    del heap[1:-200]
     time.sleep(0.5)' "$(available_mib)"
 		wait_for 120 swaps
 	}

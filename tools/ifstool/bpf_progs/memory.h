@@ -236,11 +236,15 @@ int ifs_kswapd_wanted(void *ctx)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct cpu_state *cpu = cpu_state(bpf_get_smp_processor_id());
+	__u64 pages;
 
-	if (cpu && !cpu->irq_depth && !cpu->softirq_start_ns &&
-	    !(task->flags & PF_KTHREAD))
-		note_growth(task, task_state(task->pid, false), 0, WHO_KSWAPD,
-			    node_pages / KSWAPD_PART);
+	if (!cpu || cpu->irq_depth || cpu->softirq_start_ns ||
+	    task->flags & PF_KTHREAD)
+		return 0;
+	/* The last straw may be small: it has not taken more than it holds. */
+	pages = smaller(node_pages / KSWAPD_PART,
+			pages_held(bpf_get_current_task()) ?: ~0ULL);
+	note_growth(task, task_state(task->pid, false), 0, WHO_KSWAPD, pages);
 	return 0;
 }
 
