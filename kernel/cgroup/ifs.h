@@ -383,13 +383,17 @@ static __always_inline bool ifs_in_iowait(struct task_struct *p)
 	return data_race((bool)p->in_iowait);
 }
 
-static __always_inline void ifs_resource_interrupted(void)
+/* For an interrupt or a preemption, which may come in the middle of a change. */
+static __always_inline u8 ifs_resource_flags(struct task_struct *p)
 {
 	/* The task changes IFS_IN_MEMSTALL with interrupts off, but not the rest. */
-	u8 flags = data_race(current->ifs.resource.flags);
+	return data_race(p->ifs.resource.flags);
+}
 
+static __always_inline void ifs_resource_interrupted(void)
+{
 	if (IS_ENABLED(CONFIG_CGROUP_IFS_STALLS) &&
-	    unlikely(flags & IFS_IN_MEMSTALL))
+	    unlikely(ifs_resource_flags(current) & IFS_IN_MEMSTALL))
 		__ifs_resource_interrupted();
 }
 
@@ -398,14 +402,14 @@ static __always_inline void ifs_resource_leave_cpu(struct ifs_stalls *stalls,
 						   bool asleep, u64 now)
 {
 	if (IS_ENABLED(CONFIG_CGROUP_IFS_STALLS) &&
-	    unlikely(p->ifs.resource.flags & ~IFS_CACHED || ifs_in_iowait(p)))
+	    unlikely(ifs_resource_flags(p) & ~IFS_CACHED || ifs_in_iowait(p)))
 		__ifs_resource_leave_cpu(stalls, p, asleep, now);
 }
 
 static __always_inline void ifs_resource_arrive(struct task_struct *p)
 {
 	if (IS_ENABLED(CONFIG_CGROUP_IFS_STALLS) &&
-	    unlikely(p->ifs.resource.flags & IFS_IN_MEMSTALL))
+	    unlikely(ifs_resource_flags(p) & IFS_IN_MEMSTALL))
 		p->ifs.resource.running = ifs_task_clock();
 }
 

@@ -238,7 +238,7 @@ static void ifs_note_shortage(struct mem_cgroup *memcg, u64 via,
 {
 	struct ifs_gauge *gauge = memcg ? ifs_gauge_of(memcg) : &ifs_node_gauge;
 	struct ifs_resource *res = &current->ifs.resource;
-	bool cached = res->flags & IFS_CACHED, again = false;
+	bool cached = false, again = false;
 	u64 key = IFS_KEY_UNKNOWN;
 	struct mem_cgroup *own;
 
@@ -246,6 +246,7 @@ static void ifs_note_shortage(struct mem_cgroup *memcg, u64 via,
 	own = ifs_memcg_of(current);
 	WRITE_ONCE(gauge->short_until, get_jiffies_64() + IFS_LATELY_JIFFIES);
 	if (ifs_in_user_task()) {
+		cached = res->flags & IFS_CACHED;
 		again = res->refaults || (res->flags & IFS_IN_MEMSTALL &&
 					  res->reason == IFS_MEMSTALL_EVICTED);
 		res->refaults -= !!res->refaults;

@@ -178,7 +178,7 @@ void __ifs_resource_leave_cpu(struct ifs_stalls *stalls, struct task_struct *p,
 			      bool asleep, u64 now)
 {
 	struct ifs_resource *res = &p->ifs.resource;
-	bool memstall = res->flags & IFS_IN_MEMSTALL, certain;
+	bool memstall = ifs_resource_flags(p) & IFS_IN_MEMSTALL, certain;
 
 	if (memstall)
 		ifs_pay_running(p, false);
