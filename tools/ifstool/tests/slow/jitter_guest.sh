@@ -25,7 +25,7 @@ else
 	done
 fi
 mem=("$IFSTOOL" memjitter --samples 1 --allow-unstable-counter)
-refuses "no NUMA in this kernel" "must have NUMA" "${mem[@]}" --numa-node 0
+refuses "no second node" "Mems_allowed_list" "${mem[@]}" --numa-node 1
 refuses "no THP" "CONFIG_TRANSPARENT_HUGEPAGE" "${mem[@]}" --thp prefer
 refuses "no HugeTLB" "HugeTLB" "${mem[@]}" --hugetlb-bytes 2M
 
