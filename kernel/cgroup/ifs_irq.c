@@ -77,32 +77,36 @@ void __cgroup_ifs_hardirq_enter(void)
 	__cgroup_ifs_note_vector(IFS_VECTOR_OTHER);
 }
 
-/* Gives the current source what is left of the hardirq's first @ns. */
-static void ifs_blame_hardirq(struct ifs_group *group, u64 ns)
+/*
+ * Gives the current source what is left of the hardirq's first @ns, as taken from
+ * those who wait for this CPU and from @group, which is NULL for the idle task.
+ */
+static __always_inline void ifs_blame_hardirq(struct ifs_group *group, u64 ns)
 {
 	struct ifs_irq *irq = this_cpu_ptr(&ifs_irq);
+	u64 part = ifs_elapsed(irq->hard_blamed, ns);
 
-	ifs_blame(current, group, IFS_HARDIRQ, irq->hard_key,
-		  ifs_elapsed(irq->hard_blamed, ns));
 	irq->hard_blamed = ns;
+	if (group || part >= IFS_WAKING_NS)
+		ifs_history_lend(irq->hard_key, part);
+	if (group && ifs_group_blamed(group))
+		ifs_blame(current, group, IFS_HARDIRQ, irq->hard_key, part);
 }
 
 void __cgroup_ifs_note_irq(unsigned int irq)
 {
+	u64 start = raw_cpu_read(ifs_irq.hard_start);
+
 	/*
 	 * A GIC serves all that is pending in one entry, the tick included. So
 	 * do x86's posted MSIs, within a second irq_enter().
 	 */
-	if (ifs_blame_active() && !ifs_task_is_idle(current) && in_hardirq() &&
-	    !in_nmi() &&
-	    ifs_key_kind(__this_cpu_read(ifs_irq.hard_key)) == IFS_KIND_IRQ) {
-		struct ifs_group *group = ifs_task_group(current);
-		u64 start = __this_cpu_read(ifs_irq.hard_start);
-
-		if (ifs_group_blamed(group))
-			ifs_blame_hardirq(group,
-					  ifs_elapsed(start, sched_clock()));
-	}
+	if (ifs_blame_active() && start && in_hardirq() && !in_nmi() &&
+	    ifs_key_kind(__this_cpu_read(ifs_irq.hard_key)) == IFS_KIND_IRQ)
+		ifs_blame_hardirq(ifs_task_is_idle(current) ?
+					  NULL :
+					  ifs_task_group(current),
+				  ifs_elapsed(start, sched_clock()));
 	raw_cpu_write(ifs_irq.hard_key, ifs_key(IFS_KIND_IRQ, irq));
 }
 
@@ -121,15 +125,13 @@ void __cgroup_ifs_hardirq_exit(void)
 		return;
 	ns = ifs_elapsed(start, sched_clock());
 	__this_cpu_add(ifs_irq.hard_ns, ns);
-	if (ifs_blame_active() && (!idle || ns >= IFS_WAKING_NS))
-		ifs_history_lend(__this_cpu_read(ifs_irq.hard_key), ns);
-	if (idle)
-		return;
-	group = ifs_task_group(current);
-	ifs_record(current, group, IFS_HARDIRQ, ns);
-	if (ifs_group_blamed(group))
+	group = idle ? NULL : ifs_task_group(current);
+	if (!idle)
+		ifs_record(current, group, IFS_HARDIRQ, ns);
+	if (ifs_blame_active())
 		ifs_blame_hardirq(group, ns);
-	ifs_resource_interrupted();
+	if (!idle)
+		ifs_resource_interrupted();
 }
 
 /* ksoftirqd interrupts nobody: the tasks behind it count rundelay. */
