@@ -63,21 +63,30 @@ static struct ifs_use *ifs_use_at(struct ifs_usage *ring, unsigned int index)
 	return &ring->use[index % IFS_USES];
 }
 
-/* The entry of this grain that has @key; else a new one, or the last if that is all. */
+/*
+ * The entry of this grain that has @key; else a new one, or if that is all, the
+ * lightest, with which it can take the least that is not its own.
+ */
 static noinline unsigned int ifs_own_entry(struct ifs_usage *ring,
 					   unsigned int last, u64 key)
 {
-	unsigned int age, taken = min(last - READ_ONCE(ring->first) + 1,
-				      IFS_GROWERS_APART);
+	unsigned int age, lightest = last;
+	unsigned int taken =
+		min(last - READ_ONCE(ring->first) + 1, IFS_GROWERS_APART);
 
 	for (age = 0; age < taken; age++) {
-		if (READ_ONCE(ifs_use_at(ring, last - age)->key) == key)
+		struct ifs_use *use = ifs_use_at(ring, last - age);
+
+		if (READ_ONCE(use->key) == key)
 			return last - age;
+		if (READ_ONCE(use->weight) <
+		    READ_ONCE(ifs_use_at(ring, lightest)->weight))
+			lightest = last - age;
 	}
-	if (taken < IFS_GROWERS_APART) {
-		WRITE_ONCE(ifs_use_at(ring, ++last)->weight, 0);
-		WRITE_ONCE(ring->last, last);
-	}
+	if (taken == IFS_GROWERS_APART)
+		return lightest;
+	WRITE_ONCE(ifs_use_at(ring, ++last)->weight, 0);
+	WRITE_ONCE(ring->last, last);
 	return last;
 }
 

@@ -64,20 +64,25 @@ __noinline __u32 usage_slot(__u64 id)
 	return stalest;
 }
 
-/* The entry of this grain that has @who; else a new one, or the last if that is all. */
+/* The entry of this grain that has @who; else a new one, or the lightest if that is all. */
 static __always_inline __u32 own_entry(struct usage *ring, __u32 last,
 				       __u64 who)
 {
-	__u32 taken = last - ring->first + 1;
+	__u32 taken = last - ring->first + 1, lightest = last;
 
 #pragma unroll
-	for (__u32 age = 0; age < GROWERS_APART; age++)
-		if (age < taken && ring->use[(last - age) % USES].who == who)
+	for (__u32 age = 0; age < GROWERS_APART; age++) {
+		const struct use *use = &ring->use[(last - age) % USES];
+
+		if (age < taken && use->who == who)
 			return last - age;
-	if (taken < GROWERS_APART) {
-		ring->use[++last % USES].weight = 0;
-		ring->last = last;
+		if (use->weight < ring->use[lightest % USES].weight)
+			lightest = last - age;
 	}
+	if (taken >= GROWERS_APART)
+		return lightest;
+	ring->use[++last % USES].weight = 0;
+	ring->last = last;
 	return last;
 }
 
