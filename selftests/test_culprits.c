@@ -225,7 +225,17 @@ static void check_work(const char *command)
 
 static void test_kworker(void)
 {
-	check_work("work us=10000 count=20");
+	check_work("work us=20000 count=50");
+}
+
+/* The worker is no longer for whoever asked for its last item. */
+static void test_kworker_moves_on(void)
+{
+	cg_enter("asker", cpu_at(0));
+	inject_beside_victim("work us=1000");
+	spinner(victim, cpu_at(0));
+	inject("stray_work us=200000");
+	expect_share(read_blame(RUNDELAY), "kthread", NULL, 90, 100);
 }
 
 /* The kworker leaves the CPU in the middle of the item. */
@@ -691,6 +701,7 @@ static const struct test tests[] = {
 	{ "kernel_thread", test_kernel_thread },
 	{ "ksoftirqd", test_ksoftirqd },
 	{ "kworker", test_kworker },
+	{ "kworker_moves_on", test_kworker_moves_on },
 	{ "kworker_that_sleeps", test_kworker_that_sleeps },
 	{ "interrupts_on_a_neighbour", test_interrupts_on_a_neighbour },
 	{ "wake_behind_softirq", test_wake_behind_softirq },

@@ -140,6 +140,17 @@ static void test_moved(void)
 }
 
 /* The decoy moves far more, on a disk of its own. */
+/* Otherwise it may take the disk's one tag again before a rival has run. */
+static void job_read_in_turn(struct worker *self)
+{
+	int from = disk_open(self->command, O_RDONLY | O_DIRECT), i;
+
+	for (i = 0; i < self->ns; i++) {
+		read_range(from, 0, 4 * KB, 4 * KB);
+		nap(200 * US);
+	}
+}
+
 static void test_neighbour(void)
 {
 	struct disk disk = disk_new(SERVICE_NS), other = disk_new(MS);
@@ -152,7 +163,8 @@ static void test_neighbour(void)
 	for (i = 0; i < 4; i++)
 		disk_hog(hog, &disk);
 	disk_hog(decoy, &other);
-	run_job(waiter, job_read_direct, READS, disk.path);
+	set_fifo(waiter->pid, 10);
+	run_job(waiter, job_read_in_turn, READS, disk.path);
 	expect_all_asleep();
 	expect_rest_blamed(hog, "", READS * SERVICE_NS);
 	require_equal("blamed on the decoy",
@@ -266,8 +278,8 @@ static void ring_read(const struct ring *ring, int from, int bytes)
 	require(syscall(SYS_io_uring_enter, ring->fd, 1, 1,
 			IORING_ENTER_GETEVENTS, NULL, 0) == 1,
 		"io_uring_enter: %m");
-	require_equal("bytes read", ring->results[(*ring->head)++ & 1].res,
-		      bytes);
+	require(ring->results[(*ring->head)++ & 1].res == bytes,
+		"a read failed or was short");
 }
 
 static int sockets[2];
@@ -324,6 +336,8 @@ static void test_batches(void)
 	start_ring(&disk);
 	for (end = now() + READS * SERVICE_NS + IDLE_NS; now() < end; nap(MS))
 		ring_read(&ring, from, 64 * KB);
+	/* The wake-up that follows is no part of this task's last completion. */
+	nap(IDLE_NS);
 	end_ring();
 	expect_blamed(blame(), "cgroup", hog->path, "", 85, 97);
 }

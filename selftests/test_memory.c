@@ -390,8 +390,11 @@ static void check_backup(bool has_memcg)
 
 	need_v2();
 	new_victim(&top_cgroup);
-	if (has_memcg)
+	if (has_memcg) {
 		cg_control(backup, "memory");
+		/* kswapd starts so early that nobody has to reclaim. */
+		set_vm("watermark_scale_factor", 300);
+	}
 	crowd_node(3 * WORKING_SET);
 	arm();
 	run_job(waiter, job_read, WORKING_SET, disk.path);

@@ -136,9 +136,11 @@ static void test_preempted_before_sleep(void)
 	stalls_count_from_here();
 	worker_inject(w, "drowse us=30000");
 	worker_wait_running(w);
-	worker_wait_asleep(w);
+	/* Its wait begins as this ends, so all that follows is measured. */
+	nap(10 * MS);
 	start = now();
 	before = snapshot(victim);
+	worker_wait_asleep(w);
 	spin(STALL);
 	start = now() - start;
 	worker_wait(w);
