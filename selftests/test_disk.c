@@ -139,7 +139,6 @@ static void test_moved(void)
 		    1, 0);
 }
 
-/* The decoy moves far more, on a disk of its own. */
 /* Otherwise it may take the disk's one tag again before a rival has run. */
 static void job_read_in_turn(struct worker *self)
 {
@@ -151,6 +150,7 @@ static void job_read_in_turn(struct worker *self)
 	}
 }
 
+/* The decoy moves far more, on a disk of its own. */
 static void test_neighbour(void)
 {
 	struct disk disk = disk_new(SERVICE_NS), other = disk_new(MS);
