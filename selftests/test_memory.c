@@ -454,6 +454,27 @@ static void test_direct_reclaim(void)
 	expect_blamed(blame(), "limit", "node_memory", "", 3, 50);
 }
 
+/* The hog's requests wake no kswapd, so only its own reclaim can show it. */
+static void test_without_kswapd(void)
+{
+	struct disk disk = disk_new(MS);
+	struct cgroup *hog = cg_new("hog");
+	struct worker *grower = worker_new(hog, cpu_at(0));
+
+	need_v2();
+	need_module();
+	new_victim(&top_cgroup);
+	run_job(waiter, job_read, 4 * WORKING_SET, disk.path);
+	arm();
+	worker_inject(grower, "reclaim us=1");
+	worker_wait(grower);
+	run_job(waiter, job_read, 4 * WORKING_SET, disk.path);
+	provoked(since(before)->of[MEMSTALL].total > 10 * MS,
+		 "its cache stayed");
+	expect_blamed(blame(), "cgroup", hog->path, "", 50, 97);
+	expect_blamed(blame(), "cgroup", hog->path, "via=kswapd", 0, 0);
+}
+
 /* The allocator takes the cache itself, before it would wake kswapd. */
 static void test_node_reclaim(void)
 {
@@ -584,6 +605,7 @@ static const struct test tests[] = {
 	{ "backup", test_backup },
 	{ "backup_in_memcg", test_backup_in_memcg },
 	{ "direct_reclaim", test_direct_reclaim },
+	{ "without_kswapd", test_without_kswapd },
 	{ "node_reclaim", test_node_reclaim },
 	{ "compaction", test_compaction },
 	{ "awake_in_progress", test_awake_in_progress },

@@ -10,7 +10,9 @@
 # shellcheck source=tools/ifstool/tests/helpers/resources.sh
 . "$TESTS_DIR/helpers/resources.sh"
 
-COUNT=20000
+READS=20000
+# A start varies by millions of instructions, and a fault has few to spare.
+FAULTS=500000
 GROUP=$V2/kubepods/pod/app
 
 busy_ns() {
@@ -27,7 +29,7 @@ faults() {
 	"$WORKLOAD" faults "$1" >/dev/null
 }
 
-# each NAME LOAD: by a long run less a short one, which leaves out the start.
+# each NAME LOAD COUNT: by a long run less a short one, which leaves out the start.
 each() {
 	local first second
 
@@ -35,16 +37,16 @@ each() {
 	first=$(busy_ns)
 	"$2" 1
 	second=$(busy_ns)
-	"$2" $((COUNT + 1))
-	echo "$1 $((($(busy_ns) - 2 * second + first) / COUNT))"
+	"$2" $(($3 + 1))
+	echo "$1 $((($(busy_ns) - 2 * second + first) / $3))"
 }
 
 slow_disk ifs_data 50
 mkdir -p "$GROUP"
 echo $$ >"$GROUP/cgroup.procs"
-each read reads
-each fault faults
+each read reads $READS
+each fault faults $FAULTS
 [ -e "$GROUP/interference.culprits" ] || exit 0
 echo 1 >"$GROUP/interference.culprits"
-each read_armed reads
-each fault_armed faults
+each read_armed reads $READS
+each fault_armed faults $FAULTS
