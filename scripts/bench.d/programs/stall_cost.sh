@@ -43,6 +43,10 @@ each() {
 
 slow_disk ifs_data 50
 mkdir -p "$GROUP"
+# As in a container; the root's pages are never charged.
+for parent in "$V2" "$V2/kubepods" "$V2/kubepods/pod"; do
+	echo +memory >"$parent/cgroup.subtree_control"
+done
 echo $$ >"$GROUP/cgroup.procs"
 each read reads $READS
 each fault faults $FAULTS
