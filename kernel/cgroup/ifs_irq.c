@@ -87,7 +87,7 @@ static __always_inline void ifs_blame_hardirq(struct ifs_group *group, u64 ns)
 	u64 part = ifs_elapsed(irq->hard_blamed, ns);
 
 	irq->hard_blamed = ns;
-	if (group || part >= IFS_WAKING_NS)
+	if (group || ns >= IFS_WAKING_NS)
 		ifs_history_lend(irq->hard_key, part);
 	if (group && ifs_group_blamed(group))
 		ifs_blame(current, group, IFS_HARDIRQ, irq->hard_key, part);

@@ -58,6 +58,11 @@ static struct ifs_usage *ifs_usage_slot(u64 id)
 	return stalest;
 }
 
+static bool ifs_is_growth(u64 id)
+{
+	return FIELD_GET(IFS_USAGE_KIND, id) == IFS_USAGE_GROWTH;
+}
+
 static struct ifs_use *ifs_use_at(struct ifs_usage *ring, unsigned int index)
 {
 	return &ring->use[index % IFS_USES];
@@ -112,7 +117,7 @@ void ifs_usage_note(u64 id, u64 key, u64 weight, u64 grain_ns)
 		WRITE_ONCE(ring->id, id);
 	}
 	if (ifs_elapsed(READ_ONCE(ring->opened), now) < grain_ns) {
-		if (FIELD_GET(IFS_USAGE_KIND, id) == IFS_USAGE_GROWTH)
+		if (ifs_is_growth(id))
 			last = ifs_own_entry(ring, last, key);
 		before = READ_ONCE(ifs_use_at(ring, last)->weight);
 	} else {
@@ -132,7 +137,7 @@ void ifs_usage_note(u64 id, u64 key, u64 weight, u64 grain_ns)
 struct ifs_usage_walk {
 	const struct ifs_usage_query *query;
 	struct ifs_usage *ring;
-	unsigned int last, age;
+	unsigned int last, age, spare;
 	u64 left;
 	u64 key, weight;
 };
@@ -144,8 +149,14 @@ static struct ifs_usage_walk ifs_walk_start(const struct ifs_usage_query *query,
 
 	if (!ring || READ_ONCE(ring->id) != query->id)
 		return (struct ifs_usage_walk){};
-	return (struct ifs_usage_walk){ query, ring, READ_ONCE(ring->last), 0,
-					most };
+	/* The growers of one grain end in any order, so a few too old are passed. */
+	return (struct ifs_usage_walk){
+		.query = query,
+		.ring = ring,
+		.last = READ_ONCE(ring->last),
+		.spare = ifs_is_growth(query->id) ? IFS_GROWERS_APART - 1 : 0,
+		.left = most,
+	};
 }
 
 static bool ifs_walk_next(struct ifs_usage_walk *walk)
@@ -157,8 +168,12 @@ static bool ifs_walk_next(struct ifs_usage_walk *walk)
 			ifs_use_at(walk->ring, walk->last - walk->age++);
 		u64 end = READ_ONCE(use->end);
 
-		if (!end || end < query->from)
-			break;
+		if (!end || end < query->from) {
+			if (!end || !walk->spare)
+				break;
+			walk->spare--;
+			continue;
+		}
 		walk->key = READ_ONCE(use->key);
 		if (query->own_id && ifs_key_id(walk->key) == query->own_id) {
 			if (end < query->own_from)
