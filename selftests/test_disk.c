@@ -518,6 +518,7 @@ static void test_dirtied_before(void)
 	s64 service_ns = 4 * SERVICE_NS;
 	struct disk disk = disk_new(service_ns);
 	struct cgroup *hog = cg_new("hog"), *admin = cg_new("admin");
+	struct worker *owner;
 
 	need_v2();
 	if (on_v1("memory"))
@@ -525,15 +526,17 @@ static void test_dirtied_before(void)
 	disk_mount(&disk, "ext4");
 	new_victim(&top_cgroup);
 	cg_control(hog, "memory");
-	run_job(worker_new(&root_cgroup, cpu_at(0)), job_dirty, 1,
-		"/tmp/backup");
+	/* The file has its blocks, so that no request is for metadata. */
+	owner = worker_new(&root_cgroup, cpu_at(0));
+	run_job(owner, job_dirty, 24 * MB, "/tmp/backup");
+	run_job(owner, job_sync_all, 0, "");
+	try_write("/proc/sys/vm/drop_caches", "1");
 	run_job(worker_new(hog, cpu_at(0)), job_dirty, 24 * MB, "/tmp/backup");
 	arm();
 	worker_start(worker_new(admin, cpu_at(0)), job_sync_all, 0);
 	nap(20 * MS);
 	run_job(waiter, job_read_direct, READS, disk.path);
-	/* Each read waits for one other request, of which a few are for metadata. */
-	expect_blamed(blame(), "cgroup", hog->path, "via=writeback", 33, 50);
+	expect_rest_blamed(hog, "via=writeback", READS * service_ns);
 }
 
 /* Changes nothing but an inode, so all that it waits for is the journal. */
