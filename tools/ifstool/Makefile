@@ -28,10 +28,10 @@ Q := $(if $(V),,@)
 
 DYGRAPHS ?= /usr/share/javascript/dygraphs
 
-FOLDERS := util model output cgroup source ebpf capture irq intp feed jitter \
+FOLDERS := util model output cgroup source ebpf capture history irq intp feed jitter \
 	explain top export compare report cmd
 PKGS := json-c smartcols zlib nettle libcgroup libbpf libtracefs libtraceevent \
-	numa libmicrohttpd ncursesw
+	numa libmicrohttpd ncursesw sqlite3 libzstd
 # Rmath is static, because the package of the shared library recommends all of R.
 LIBS := -l:libRmath.a -lcsv -lm -pthread
 DEFINES := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -isystem $(B)/skeletons \
@@ -97,7 +97,7 @@ STATIC_NAMES := cpujitter memjitter irqjitter
 STATIC_OBJS := $(B)/main.o $(STATIC_NAMES:%=$(B)/cmd/%.o) \
 	$(B)/source/kernel/source.o $(B)/ebpf/source.o
 STATIC_PKGS := json-c libtracefs libtraceevent numa libbpf libelf libcgroup \
-	nettle
+	nettle zlib
 # Parts of those libraries that the probes never call would load shared ones.
 STATIC_UNUSED := dlopen getaddrinfo getgrgid getgrnam getgrnam_r getpwnam \
 	getpwnam_r getpwuid

@@ -9,6 +9,8 @@
 #include "util/moment.h"
 #include "util/text.h"
 
+#define CAPTURE_MAX_FACTS 1024
+
 /* Reads a capture in one pass, in memory that does not grow with its length. */
 struct capture_cgroup {
 	char *name;
@@ -43,7 +45,7 @@ struct capture {
 
 /*
  * Called for each sample, in file order, once cg->sum is up to date.
- * @delta is NULL for a cgroup's first sample, and its span_ns is 0 where
+ * @delta is NULL for a cgroup's first sample and after a gap, and its span_ns is 0 where
  * stamps repeat. Both snapshots last only for the call. Nonzero stops the
  * reading and is returned.
  */
@@ -81,6 +83,10 @@ int capture_create(struct capture_writer **writer, const char *path,
 int capture_write(struct capture_writer *writer, const char *cgroup,
 		  const struct snapshot *now, const struct snapshot *before);
 
+/* A reading that ends no interval: the time before it was not recorded. */
+int capture_write_anew(struct capture_writer *writer, const char *cgroup,
+		       const struct snapshot *now);
+
 /* Notes that a cgroup was removed, so that readers can forget it. */
 int capture_write_gone(struct capture_writer *writer, const char *cgroup);
 
@@ -100,6 +106,23 @@ const struct output *capture_output(const struct capture_writer *writer);
  * that got no sample. Accepts NULL.
  */
 int capture_close(struct capture_writer *writer, struct reason *why);
+
+/*
+ * Writes one cgroup's deltas as readings, each one delta late. Start it zeroed.
+ * A delta that does not follow on from the last begins anew.
+ */
+struct rebuilt {
+	struct snapshot latest, written;
+	uint64_t entries;
+	bool held,
+		anew; /* @latest is still to be written; and ends no interval */
+};
+
+int rebuilt_add(struct rebuilt *r, struct capture_writer *writer,
+		const char *cgroup, const struct snapshot *delta);
+int rebuilt_flush(struct rebuilt *r, struct capture_writer *writer,
+		  const char *cgroup);
+void rebuilt_free(struct rebuilt *r);
 
 /* The files that a path stands for: itself, or the runs in a folder. */
 #define RUN_FILES_MAX 100000

@@ -254,7 +254,7 @@ int states_advance(struct cgroup_states *all, struct cgroup_state *state,
 	err = err ?: time_sample(all, state, now, at);
 	if (err)
 		return err;
-	if (cg->samples++) {
+	if (cg->samples++ && !at->unrecorded) {
 		err = snapshot_delta(&all->delta, now, state->last);
 		err = err ?: check_step(all, now, state->last, at);
 		all->delta.resets |= fresh;
@@ -263,7 +263,7 @@ int states_advance(struct cgroup_states *all, struct cgroup_state *state,
 		err = err ?: sum_in_range(all->capture, cg, &all->delta);
 		if (cg->sum.nr_extras >= SAMPLE_MAX_DETAILS)
 			warn_once(all, at, WARN_DETAILS);
-	} else {
+	} else if (cg->samples == 1) {
 		cg->first_wall_ns = now->wall_ns;
 		cg->first_mono_ns = now->mono_ns;
 	}

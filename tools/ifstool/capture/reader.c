@@ -7,8 +7,6 @@
 
 #include "capture/rows.h"
 
-#define MAX_FACTS 1024
-
 struct capture_reader {
 	struct capture *capture;
 	capture_sample_fn *fn;
@@ -60,7 +58,7 @@ static int open_sample(struct capture_reader *r, bool full)
 static int close_sample(struct capture_reader *r)
 {
 	struct origin at = { r->scan.input.path, r->stamp.data, r->first_line,
-			     r->capture->native };
+			     r->capture->native, r->sample.unrecorded };
 	struct snapshot *now = &r->sample.now;
 	struct capture_cgroup *cg = &r->state->cg;
 	int err;
@@ -79,7 +77,9 @@ static int close_sample(struct capture_reader *r)
 	}
 	if (r->fn)
 		err = r->fn(r->ctx, cg, now,
-			    cg->samples > 1 ? &r->states.delta : NULL);
+			    cg->samples > 1 && !at.unrecorded ?
+				    &r->states.delta :
+				    NULL);
 	r->stopped = err;
 	return err;
 }
@@ -136,10 +136,10 @@ static int set_fact(struct capture_reader *r, const char *key,
 {
 	struct meta *meta = &r->capture->meta;
 
-	if (meta->len == MAX_FACTS && !meta_get(meta, key))
+	if (meta->len == CAPTURE_MAX_FACTS && !meta_get(meta, key))
 		return reason_set(&r->why, -E2BIG,
 				  "too many series: the limit is %d meta keys",
-				  MAX_FACTS);
+				  CAPTURE_MAX_FACTS);
 	for (enum secret which = 0; which < NR_SECRETS; which++) {
 		r->exposed[which] |= !strcmp(key, secret_key(which));
 		r->exposed[which] &= strcmp(key, secret_rest_key(which)) != 0;

@@ -21,6 +21,7 @@ static const char *const names[] = {
 	[ROW_CPU] = "cpu_time_ns",
 	[ROW_WRAP32] = "wrap32",
 	[ROW_FULL] = "full",
+	[ROW_UNRECORDED] = "unrecorded",
 	[ROW_MONOTONIC] = "monotonic_ns",
 	[ROW_FORMAT] = "format",
 	[ROW_SPARSE] = "sparse",

@@ -34,6 +34,7 @@ enum row_kind {
 	ROW_CPU,
 	ROW_WRAP32,
 	ROW_FULL,
+	ROW_UNRECORDED,
 	ROW_MONOTONIC,
 	/* Meta rows between samples. */
 	ROW_FORMAT,
@@ -107,6 +108,7 @@ void scan_close(struct scan *scan);
 struct sample {
 	struct snapshot now;
 	bool carried; /* it began as a copy, and rows replace its values */
+	bool unrecorded; /* the time before it was, so it ends no interval */
 	uint32_t totals; /* the categories whose total was read */
 	size_t hint;
 };
@@ -151,6 +153,7 @@ struct origin {
 	const char *path, *stamp;
 	uint64_t line;
 	bool native; /* our format: it has a monotonic time */
+	bool unrecorded;
 };
 
 /* Start it zeroed, but for @capture, @why and @ctx. */

@@ -6,6 +6,7 @@
 int sample_begin(struct sample *sample, const struct snapshot *carry)
 {
 	sample->carried = carry;
+	sample->unrecorded = false;
 	sample->totals = 0;
 	sample->hint = 0;
 	if (carry)
@@ -122,6 +123,9 @@ static int add_number(struct sample *sample, const struct capture_row *row)
 	case ROW_CPU:
 		now->has_cpu = true;
 		now->cpu_ns = row->count;
+		break;
+	case ROW_UNRECORDED:
+		sample->unrecorded = row->count;
 		break;
 	case ROW_WRAP32:
 		now->wrap32 = row->count;

@@ -279,19 +279,34 @@ static void put_opening(struct capture_writer *w, const char *cgroup)
 	w->started = true;
 }
 
-int capture_write(struct capture_writer *w, const char *cgroup,
-		  const struct snapshot *now, const struct snapshot *before)
+static void begin_sample(struct capture_writer *w, const char *cgroup,
+			 int64_t wall_ns, bool full)
 {
-	bool full = !w->sparse || !before || !snapshot_covers(now, before);
-
-	set_stamp(w, now->wall_ns);
+	set_stamp(w, wall_ns);
 	set_cgroup(w, cgroup);
 	set_category(w, ROW_META);
 	if (!w->started)
 		put_opening(w, cgroup);
 	if (w->sparse && full)
 		put_row(w, ROW_FULL, 1);
+}
+
+int capture_write(struct capture_writer *w, const char *cgroup,
+		  const struct snapshot *now, const struct snapshot *before)
+{
+	bool full = !w->sparse || !before || !snapshot_covers(now, before);
+
+	begin_sample(w, cgroup, now->wall_ns, full);
 	put_changes(w, now, full ? &nothing : before);
+	return w->err;
+}
+
+int capture_write_anew(struct capture_writer *w, const char *cgroup,
+		       const struct snapshot *now)
+{
+	begin_sample(w, cgroup, now->wall_ns, true);
+	put_row(w, ROW_UNRECORDED, 1);
+	put_changes(w, now, &nothing);
 	return w->err;
 }
 

@@ -82,11 +82,13 @@ static int worst_first(const void *left, const void *right)
 }
 
 static int print_one(const struct feed *feed, const struct explained *x,
-		     size_t rank, const struct explain_config *config)
+		     size_t rank, const struct usual *usual,
+		     const struct explain_config *config)
 {
 	const struct explanation e = {
 		x->name,    &x->evidence,	   &x->verdict,
-		feed->meta, feed->capture.undated, config->verbose
+		feed->meta, feed->capture.undated, config->verbose,
+		usual
 	};
 
 	if (config->json)
@@ -110,20 +112,40 @@ static bool saw_nothing(const struct snapshot *sum)
 	return true;
 }
 
+/* Only those that are shown in full need it. */
+static int find_usual(const struct feed *feed, struct explained **ranked,
+		      size_t nr, struct usual **usual)
+{
+	struct history_request request = query_request(feed->query);
+
+	*usual = calloc(nr, sizeof(**usual));
+	if (!*usual)
+		return -ENOMEM;
+	for (size_t i = 0; i < nr; i++)
+		(*usual)[i].cgroup = ranked[i]->name;
+	return history_usual(&request, feed->capture.cgroup[0]->first_wall_ns,
+			     *usual, nr, feed->why);
+}
+
 static int conclude(const struct feed *feed,
 		    const struct explain_config *config)
 {
 	struct explained **ranked = NULL;
+	struct usual *usual = NULL;
 	size_t nr = 0, cap = 0;
 	int err = 0;
 
 	msg_progress_end();
+	feed_warn_gaps(feed);
 	feed_warn_folded(feed);
 	for_each_feed_cgroup(cg, feed) {
 		struct explained *x = cg->user;
 
 		x->name = cg->name;
 		verdict_reach(&x->verdict, &x->evidence, &config->limits);
+		if (x->verdict.cause == CAUSE_QUIET &&
+		    meta_get(feed->meta, META_UNRECORDED))
+			x->verdict.certain = false;
 		if (!err && x->evidence.sum.span_ns)
 			err = array_push(ranked, nr, cap, x);
 	}
@@ -144,8 +166,17 @@ static int conclude(const struct feed *feed,
 			feed->why, -ENOENT,
 			"no thread called '%s' ran or waited in %s; without --thread, explain names those that did",
 			config->thread, ranked[0]->name);
+	if (!err && config->query.history)
+		err = find_usual(feed, ranked,
+				 config->json ? nr : min_u64(nr, TEXT_CGROUPS),
+				 &usual);
 	for (size_t i = 0; !err && i < nr; i++)
-		err = print_one(feed, ranked[i], i, config);
+		err = print_one(feed, ranked[i], i,
+				usual && (config->json || i < TEXT_CGROUPS) ?
+					&usual[i] :
+					NULL,
+				config);
+	free(usual);
 	free(ranked);
 	return err ?: feed_status(feed);
 }
@@ -158,8 +189,7 @@ static int run_explain(void *arg, int argc, char **argv, struct reason *why)
 		.why = why,
 		.flags = SOURCE_CULPRITS | SOURCE_DETAILS | SOURCE_BORROW,
 		.interval_ns = INTERVAL_NS,
-		.duration_ns = config->duration_ns ?:
-						     !argc * DEFAULT_DURATION_NS,
+		.duration_ns = config->duration_ns,
 		.metrics = &config->metrics,
 		.user_size = sizeof(struct explained),
 		.sample = on_sample,
@@ -167,23 +197,26 @@ static int run_explain(void *arg, int argc, char **argv, struct reason *why)
 		.gone = on_gone,
 		.release = on_release,
 	};
-	int status;
+	int status = query_take_capture(&config->query, argc, argv, why);
+	bool live = !config->query.capture;
 
-	if (!argc && !selection_count(&config->query.selection))
+	if (status)
+		return status;
+	if (live && !selection_count(&config->query.selection))
 		return reason_set(
 			why, -EINVAL,
-			"give a capture to explain, or a cgroup with -G; 'ifstool top' shows which cgroups lose time");
+			"give a capture to explain, a cgroup with -G, or a time in the history with --from; 'ifstool top' shows which cgroups lose time");
 	if (config->thread &&
-	    (argc || !*config->thread || *config->thread == '*'))
+	    (!live || !*config->thread || *config->thread == '*'))
 		return reason_set(
 			why, -EINVAL, "%s",
-			argc ? "--thread narrows what is measured live; a capture has all threads together" :
-			       "--thread needs a thread's name, or its start and a star");
+			!live ? "--thread narrows what is measured live; a capture has all threads together" :
+				"--thread needs a thread's name, or its start and a star");
 	source_thread = config->thread;
 	config->limits.one_thread = config->thread;
-	status = query_take_capture(&config->query, argc, argv, why);
-	status = status ?: feed_open(&feed);
-	status = status ?: feed_run(&feed);
+	if (live && !feed.duration_ns)
+		feed.duration_ns = DEFAULT_DURATION_NS;
+	status = feed_open(&feed) ?: feed_run(&feed);
 	/* From here on, Ctrl-C ends the printing. */
 	ticker_close(&feed.ticker);
 	status = status ?: conclude(&feed, config);
@@ -212,6 +245,7 @@ static const struct opt options[] = {
 	{ 0, "thread", "NAME", opt_string, AT(thread),
 	  "only the threads of this name; a star at its end matches any text" },
 	OPT_GROUP(query_range_options, AT(query)),
+	OPT_GROUP(query_history_options, AT(query)),
 	{ 0, "min-share", "PERCENT", opt_percent, AT(limits.share),
 	  "a cause counts from this share of the cgroup's CPU time (default 5)" },
 	{ 0, "min-spike", "TIME", opt_threshold, AT(limits.spike_ns),
@@ -233,7 +267,8 @@ static struct command explain = {
 	.details =
 		"Examples:\n"
 		"  ifstool explain -G shop/checkout -d 10\n"
-		"  ifstool explain capture.csv --from 10:02:00 --to 10:02:30\n",
+		"  ifstool explain capture.csv --from 10:02:00 --to 10:02:30\n"
+		"  ifstool explain -G shop/checkout --from=-10m\n",
 	.options = options,
 	.defaults = &defaults,
 	.config_size = sizeof(struct explain_config),

@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include "cmd/command.h"
+#include "explain/chronicle.h"
 #include "export/counters.h"
 #include "export/http.h"
 #include "feed/feed.h"
@@ -18,6 +19,7 @@
 struct export_config {
 	struct query query;
 	struct metrics_config metrics;
+	struct history_config history;
 	const char *listen, *textfile;
 	uint64_t interval_ns, duration_ns, level, top, max_series;
 };
@@ -26,13 +28,15 @@ struct exporter {
 	struct feed feed;
 	struct export_config *config;
 	struct http_server *server;
+	struct chronicle *
+		chronicle; /* with it, a round is taken each second and no other */
 	struct counters counters;
 	struct scrapers scrapers;
 	/* The second is always readable, and is polled while the server has work left. */
 	struct pollfd fds[2];
 	struct prometheus_intp intp[MAX_METERS];
 	struct prometheus_page page;
-	uint64_t round_end_ns, rounds_at_tick, round_served;
+	uint64_t round_end_ns, rounds_at_tick, round_served, written_ns;
 	int err; /* ends the run */
 	bool textfile_failing;
 };
@@ -42,8 +46,10 @@ static int on_sample(void *owner, struct feed_cgroup *cg)
 	struct counters_entry *entry = cg->user;
 	struct exporter *ex = owner;
 	struct identity id;
-	int renamed;
+	int renamed, err = chronicle_sample(ex->chronicle, cg);
 
+	if (err)
+		return err;
 	if (!entry) {
 		id = feed_identify(owner, cg);
 		cg->user = counters_add(&ex->counters, &id, cg->now);
@@ -60,9 +66,11 @@ static int on_sample(void *owner, struct feed_cgroup *cg)
 
 static void on_gone(void *owner, struct feed_cgroup *cg)
 {
+	struct exporter *ex = owner;
+
+	chronicle_gone(ex->chronicle, cg);
 	if (cg->user)
-		counters_remove(&((struct exporter *)owner)->counters,
-				cg->user);
+		counters_remove(&ex->counters, cg->user);
 }
 
 static bool is_host(const struct feed_cgroup *cg)
@@ -70,13 +78,13 @@ static bool is_host(const struct feed_cgroup *cg)
 	return !strcmp(cg->name, "/");
 }
 
-/* These are not part of the readings. Returns how many, or -errno. */
+/* Without a history, these are not part of the readings. Returns how many, or -errno. */
 static int open_meters(struct exporter *ex)
 {
 	int nr = 0, err = 0;
 
 	for_each_feed_cgroup(cg, &ex->feed)
-		if (!err && nr++ < MAX_METERS)
+		if (!err && nr++ < MAX_METERS && !cg->metrics)
 			err = metrics_open(&cg->metrics, &ex->config->metrics,
 					   is_host(cg) ? NULL :
 							 cg->live->target,
@@ -85,6 +93,14 @@ static int open_meters(struct exporter *ex)
 		msg_warn("only the first %d named cgroups get the intp metrics",
 			 MAX_METERS);
 	return err ?: (int)min_u64(nr, MAX_METERS);
+}
+
+static const struct metric_value *read_meter(const struct exporter *ex,
+					     const struct feed_cgroup *cg)
+{
+	if (ex->chronicle)
+		return metrics_latest(cg->metrics);
+	return metrics_read(cg->metrics, is_host(cg) ? NULL : &cg->live->now);
 }
 
 static int end_round(struct exporter *ex)
@@ -101,12 +117,10 @@ static int end_round(struct exporter *ex)
 		return -ENOMEM;
 	ex->page.nr_intp = 0;
 	for_each_feed_cgroup(cg, feed)
-		if (cg->metrics && cg->user)
+		if (cg->metrics && cg->user && ex->page.nr_intp < MAX_METERS)
 			ex->intp[ex->page.nr_intp++] = (struct prometheus_intp){
 				&((struct counters_entry *)cg->user)->node.id,
-				metrics_read(cg->metrics,
-					     is_host(cg) ? NULL :
-							   &cg->live->now),
+				read_meter(ex, cg),
 			};
 	getrusage(RUSAGE_SELF, &usage);
 	ex->round_end_ns = clock_mono_ns();
@@ -123,7 +137,7 @@ static bool is_stale(void *ctx, uint64_t client)
 {
 	struct exporter *ex = ctx;
 
-	if (!ex->err && !ex->feed.exhausted &&
+	if (!ex->err && !ex->feed.exhausted && !ex->chronicle &&
 	    clock_mono_ns() - ex->round_end_ns >= FRESH_NS)
 		ex->err = feed_round(&ex->feed);
 	scrapers_served(&ex->scrapers, client, ex->counters.clock.page,
@@ -152,6 +166,7 @@ static bool write_textfile(struct exporter *ex)
 	if (!failed)
 		scrapers_wrote(&ex->scrapers, ex->counters.clock.page,
 			       clock_mono_ns());
+	ex->written_ns = ex->feed.round_start_ns;
 	ex->textfile_failing = failed;
 	return !failed;
 }
@@ -160,7 +175,7 @@ static int on_round(void *owner)
 {
 	struct exporter *ex = owner;
 	const char *textfile = ex->config->textfile;
-	int err = end_round(ex);
+	int err = chronicle_round(ex->chronicle) ?: end_round(ex);
 
 	if (err || ex->feed.rounds > 1)
 		return err;
@@ -178,6 +193,16 @@ static int on_round(void *owner)
 	return 0;
 }
 
+static bool textfile_is_due(const struct exporter *ex)
+{
+	const struct feed *feed = &ex->feed;
+
+	return ex->config->textfile &&
+	       (!ex->chronicle || feed->ticker.ending ||
+		feed->round_start_ns - ex->written_ns + feed->interval_ns / 2 >=
+			ex->config->interval_ns);
+}
+
 /* Without scrapes, ticks still find new cgroups and drain the source. */
 static int on_event(void *owner, enum ticker_event event)
 {
@@ -188,7 +213,7 @@ static int on_event(void *owner, enum ticker_event event)
 		    ex->page.rounds == ex->rounds_at_tick)
 			ex->err = feed_round(&ex->feed);
 		ex->rounds_at_tick = ex->page.rounds;
-		if (!ex->err && ex->config->textfile)
+		if (!ex->err && textfile_is_due(ex))
 			write_textfile(ex);
 	}
 	ex->feed.ticker.nr_fds = 1 + (ex->server && http_run(ex->server));
@@ -237,6 +262,12 @@ static int start(struct exporter *ex, struct reason *why)
 
 	if (!err && config->listen)
 		err = open_server(ex, why);
+	if (!err && config->history.dir) {
+		ex->feed.interval_ns =
+			min_u64(config->interval_ns, NSEC_PER_SEC);
+		err = chronicle_open(&ex->chronicle, &config->history,
+				     &ex->feed, &config->metrics);
+	}
 	err = err ?: feed_open(&ex->feed);
 	meters = err ?: open_meters(ex);
 	if (meters < 0)
@@ -263,6 +294,7 @@ static int run_export(void *arg, int argc, char **argv, struct reason *why)
 		.fds[1] = { eventfd(1, EFD_CLOEXEC), POLLIN },
 	};
 	int err = start(&ex, why) ?: feed_run(&ex.feed);
+	bool whole = chronicle_close(ex.chronicle);
 
 	if (!err && ex.feed.exhausted)
 		msg_warn("the cgroup was removed");
@@ -270,7 +302,7 @@ static int run_export(void *arg, int argc, char **argv, struct reason *why)
 	http_close(ex.server);
 	feed_close(&ex.feed);
 	counters_free(&ex.counters);
-	if (err || ex.feed.exhausted)
+	if (err || ex.feed.exhausted || !whole)
 		return err ?: STATUS_PARTIAL;
 	return ex.textfile_failing ? STATUS_ERROR : STATUS_DONE;
 }
@@ -294,11 +326,15 @@ static const struct opt options[] = {
 	  "time between writes, or between readings when nothing scrapes (default 15)" },
 	{ 'd', "duration", "SEC", opt_time, AT(duration_ns),
 	  "stop after this long" },
+	{ 0, "history", "DIR", opt_string, AT(history.dir),
+	  "keep a history in DIR too, as 'ifstool record' does" },
+	OPT_GROUP(chronicle_options, AT(history)),
 	OPT_GROUP(metrics_options, AT(metrics)),
 	{},
 };
 
 static const struct export_config defaults = {
+	.history = HISTORY_DEFAULTS,
 	.interval_ns = 15 * NSEC_PER_SEC,
 	.level = UINT64_MAX,
 	.top = 10,

@@ -14,6 +14,8 @@ struct report_config {
 
 static const struct opt options[] = {
 	OPT_GROUP(compare_options, offsetof(struct report_config, inputs)),
+	OPT_GROUP(query_history_options,
+		  offsetof(struct report_config, inputs.request.query)),
 	{ 'o', "output", "FILE", opt_string,
 	  offsetof(struct report_config, output),
 	  "HTML (default: report.html; - is stdout), or .svg, .png, .pdf or .gp for gnuplot" },
@@ -32,15 +34,16 @@ static int check_output(const char *path, struct reason *why)
 }
 
 /* All in memory, so that a failure leaves an earlier report alone. */
-static int render(struct result *result, enum gnuplot_format format,
-		  struct buffer *content, struct reason *why)
+static int render(struct result *result, const struct history_survey *survey,
+		  enum gnuplot_format format, struct buffer *content,
+		  struct reason *why)
 {
 	FILE *out = open_memstream(&content->data, &content->len);
 	int err = -ENOMEM;
 
 	if (out) {
 		err = format ? gnuplot_write(result, format, out) :
-			       html_write(result, out);
+			       html_write(result, survey, out);
 		err = fclose(out) ? -ENOMEM : err;
 	}
 	if (err)
@@ -69,6 +72,19 @@ static void announce(const struct result *result, const char *output)
 		msg_info("wrote %s. %s.", output, headline.text.s);
 }
 
+static int choose_history(struct runs_request *request, int argc, char **argv,
+			  struct reason *why)
+{
+	char *named =
+		(char *)(request->path[SIDE_BASE] ?: request->path[SIDE_CURR]);
+	int err = query_take_capture(&request->query, named || argc,
+				     named ? &named : argv, why);
+
+	if (!err && request->query.history)
+		request->path[SIDE_BASE] = request->query.history;
+	return err;
+}
+
 static int run_report(void *arg, int argc, char **argv, struct reason *why)
 {
 	struct report_config *config = arg;
@@ -76,19 +92,31 @@ static int run_report(void *arg, int argc, char **argv, struct reason *why)
 	enum gnuplot_format format = gnuplot_format_of(config->output);
 	struct result result = { 0 };
 	struct buffer content = { 0 };
+	struct history_survey survey = {};
+	struct history_request past;
 	int err;
 
 	request->many = true;
 	request->output = config->output;
 	request->columns = format ? GNUPLOT_COLUMNS : HTML_COLUMNS;
-	err = compare_take_paths(&config->inputs, argc, argv, false, why);
+	err = choose_history(request, argc, argv, why);
+	err = err   ?:
+		      compare_take_paths(&config->inputs, argc, argv, false,
+					 why);
 	err = err ?: check_output(config->output, why);
 	err = err ?: compare_run(&config->inputs, &result, why);
-	err = err ?: render(&result, format, &content, why);
+	past = query_request(&request->query);
+	if (!err && past.dir)
+		err = history_survey(&survey, &past, &request->query.selection,
+				     why);
+	err = err   ?:
+		      render(&result, past.dir ? &survey : NULL, format,
+			     &content, why);
 	err = err ?: output_replace(config->output, &content, why);
 	if (!err)
 		announce(&result, config->output);
 	err = err ?: compare_status(&result);
+	history_survey_free(&survey);
 	buffer_free(&content);
 	result_free(&result);
 	return err;
@@ -102,7 +130,8 @@ static struct command report_command = {
 		"Examples:\n"
 		"  ifstool report -b capture.csv\n"
 		"  ifstool report -b before/ -c after/ -o change.html\n"
-		"  ifstool report -b capture.csv --from 5m --to 6m -o spike.png\n",
+		"  ifstool report -b capture.csv --from 5m --to 6m -o spike.png\n"
+		"  ifstool report --from=-12h\n",
 	.options = options,
 	.defaults = &(const struct report_config){ .output = "report.html" },
 	.config_size = sizeof(struct report_config),

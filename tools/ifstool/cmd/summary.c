@@ -15,6 +15,7 @@ struct summary_config {
 
 static const struct opt options[] = {
 	OPT_GROUP(query_capture_options, AT(query)),
+	OPT_GROUP(query_history_options, AT(query)),
 	{ 0, "json", NULL, opt_flag, AT(json), "print JSON" },
 	{},
 };
@@ -79,6 +80,11 @@ static int print_json(const struct feed *feed)
 	printf("],\"cut\":%s,", feed->capture.cut ? "true" : "false");
 	if (feed->capture.folded)
 		printf("\"folded\":%" PRIu64 ",", feed->capture.folded);
+	if (feed->query->history || meta_get(feed->meta, META_UNRECORDED)) {
+		fputs("\"gaps\":", stdout);
+		err = json_write(gaps_json(feed->meta), stdout) ?: err;
+		putchar(',');
+	}
 	fputs("\"meta\":", stdout);
 	array_for_each(item, feed->meta->item, feed->meta->len)
 		json_set_text(meta, item->key,
@@ -92,6 +98,7 @@ static int summarise(const struct feed *feed, bool json)
 {
 	int err;
 
+	feed_warn_gaps(feed);
 	feed_warn_folded(feed);
 	err = json ? print_json(feed) : print_text(feed);
 	for_each_feed_cgroup(cg, feed)
@@ -106,12 +113,14 @@ static int run_summary(void *arg, int argc, char **argv, struct reason *why)
 {
 	struct summary_config *config = arg;
 	struct feed feed = { &config->query, why };
-	int status;
+	int status = query_take_capture(&config->query, argc, argv, why);
 
-	if (argc != 1)
-		return reason_set(why, -EINVAL,
-				  "name one capture: ifstool summary CSV");
-	config->query.capture = argv[0];
+	if (status)
+		return status;
+	if (!config->query.capture)
+		return reason_set(
+			why, -EINVAL,
+			"name one capture: ifstool summary CSV; or a time in the history, with --from");
 	status = feed_open(&feed) ?: feed_run(&feed);
 	status = status ?: summarise(&feed, config->json);
 	feed_close(&feed);
@@ -121,7 +130,7 @@ static int run_summary(void *arg, int argc, char **argv, struct reason *why)
 static struct command summary = {
 	.name = "summary",
 	.summary = "Show a capture's totals, rates and percentiles",
-	.usage = "[OPTION]... CSV",
+	.usage = "[OPTION]... CSV | --from TIME",
 	.details = "CSV may be compressed with gzip; - is standard input.\n"
 		   "A percentile is its bucket's upper edge, shown as <=.\n",
 	.options = options,

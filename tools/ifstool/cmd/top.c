@@ -18,7 +18,8 @@ struct top {
 	struct rows rows;
 	struct tui tui;
 	struct pollfd keys;
-	bool round_open;
+	bool round_open, screen_is_open;
+	struct path reopen; /* the cgroup that was open before a step in time */
 };
 
 static void begin_round(struct top *top)
@@ -38,7 +39,11 @@ static int on_sample(void *owner, struct feed_cgroup *cg)
 		struct identity id = feed_identify(owner, cg);
 
 		cg->user = rows_add(&top->rows, &id);
-		return cg->user ? 0 : -ENOMEM;
+		if (!cg->user)
+			return -ENOMEM;
+		return strcmp(cg->name, top->reopen.s) ?
+			       0 :
+			       rows_open(&top->rows, cg->user);
 	}
 	if (feed_rename(owner, cg, &row->node.id) < 0 ||
 	    (row == top->rows.opened &&
@@ -57,11 +62,12 @@ static void on_gone(void *owner, struct feed_cgroup *cg)
 
 static int open_screen(struct top *top)
 {
-	if (screen_open())
+	if (!top->screen_is_open && screen_open())
 		return reason_set(
 			top->feed.why, -ENOTTY,
 			"cannot draw on a terminal of type '%s'; set TERM, or use --batch",
 			getenv("TERM") ?: "");
+	top->screen_is_open = true;
 	/* The capture's reader would write across the screen. */
 	msg_set_silent(top->config->query.capture);
 	top->feed.ticker.fds = &top->keys;
@@ -82,9 +88,11 @@ static int on_round(void *owner)
 	top->round_open = false;
 	top->feed.stop |= intervals && intervals == config->count;
 	err = rows_end_round(&top->rows);
+	if (!err && !config->batch && !intervals)
+		err = open_screen(top);
 	if (!config->batch)
-		return err					  ?:
-			       (intervals ? 0 : open_screen(top)) ?:
+		return err || (!intervals && config->query.history) ?
+			       err :
 			       tui_draw(&top->tui);
 	if (err || !intervals)
 		return err;
@@ -101,7 +109,7 @@ static int on_event(void *owner, enum ticker_event event)
 
 	if (event == TICKER_TICK || event == TICKER_END ||
 	    top->feed.ticker.ending)
-		return event != TICKER_SIGNAL;
+		return event != TICKER_SIGNAL && !top->tui.paused;
 	if (event == TICKER_SIGNAL)
 		screen_resize();
 	else
@@ -109,6 +117,61 @@ static int on_event(void *owner, enum ticker_event event)
 						       tui_read_keys(&top->tui);
 	top->feed.stop = result;
 	return result < 0 ? result : tui_draw(&top->tui);
+}
+
+/* Sets where the next reading of the history starts. */
+static int aim(struct top *top, struct query *query, int64_t shown_ns)
+{
+	struct history_request request = query_request(query);
+	struct moment *from = &query->range.from;
+	enum tui_travel travel = top->tui.travel;
+
+	top->tui.travel = TRAVEL_NONE;
+	query->range = (struct time_range){ { MOMENT_DATE, shown_ns } };
+	if (travel == TRAVEL_TO_TIME && moment_parse(top->tui.time, from))
+		return reason_set(top->feed.why, -EINVAL,
+				  "'%s' is not a time such as 03:12 or -2h",
+				  top->tui.time);
+	if (travel == TRAVEL_NEXT)
+		from->ns = top->rows.wall_ns;
+	if (travel == TRAVEL_LATER)
+		from->ns += MINUTE_NS;
+	if (travel == TRAVEL_EARLIER)
+		from->ns -= MINUTE_NS - (int64_t)top->rows.span_ns / 2;
+	if (travel != TRAVEL_BACK && travel != TRAVEL_EARLIER)
+		return 0;
+	return history_step_back(&request, &from->ns, top->feed.why);
+}
+
+static int start_over(struct top *top, const struct feed *blank)
+{
+	feed_close(&top->feed);
+	top->feed = *blank;
+	top->round_open = false;
+	top->rows.span_ns = 0;
+	return feed_open(&top->feed) ?: feed_run(&top->feed);
+}
+
+/* Where there is nothing to go to, it says so and stays. */
+static int travel(struct top *top, struct query *query,
+		  const struct feed *blank)
+{
+	int64_t shown_ns = top->rows.wall_ns - (int64_t)top->rows.span_ns;
+	bool onward = top->tui.travel == TRAVEL_NEXT;
+	int err = aim(top, query, shown_ns);
+
+	if (top->rows.opened)
+		top->reopen = path_of("%s", top->rows.opened->node.id.name);
+	else if (top->tui.mode != TUI_OPENED)
+		*top->reopen.s = '\0';
+	top->rows.last_wall_ns = onward ? top->rows.wall_ns : 0;
+	err = err ?: start_over(top, blank);
+	if (err != -ENODATA && err != -ENOENT && err != -EINVAL)
+		return err;
+	top->tui.notice = phrase("%s", top->feed.why->text);
+	query->range = (struct time_range){ { MOMENT_DATE, shown_ns } };
+	top->rows.last_wall_ns = 0;
+	return start_over(top, blank);
 }
 
 static int run_top(void *arg, int argc, char **argv, struct reason *why)
@@ -125,32 +188,41 @@ static int run_top(void *arg, int argc, char **argv, struct reason *why)
 		.keys = { STDIN_FILENO, POLLIN },
 	};
 	int err = query_take_capture(&config->query, argc, argv, why);
+	const char *recorded = config->query.capture;
+	struct feed blank;
 
 	config->batch |= config->json || !isatty(STDIN_FILENO) ||
 			 !isatty(STDOUT_FILENO);
-	if (config->batch && argc)
+	if (config->batch && recorded)
 		top.feed.interval_ns = 0;
 	else if (config->batch && !config->count && !config->duration_ns)
 		config->count = 1;
 	config->query.selection.max_depth = TARGET_ANY_DEPTH;
+	top.rows.dated = config->query.history;
+	blank = top.feed;
 	err = err ?: feed_open(&top.feed);
-	if (!err && !argc)
+	if (!err && !recorded)
 		feed_announce(&top.feed, "measuring");
-	top.tui = (struct tui){ &top.rows, top.feed.meta };
+	top.tui =
+		(struct tui){ &top.rows, top.feed.meta, config->query.history };
 	err = err ?: feed_run(&top.feed);
+	while (!err && top.tui.travel)
+		err = travel(&top, &config->query, &blank);
 	screen_close();
 	msg_set_silent(false);
-	if (!err && argc && top.feed.rounds < 2 && !top.feed.stop)
+	if (!err && recorded)
+		feed_warn_gaps(&top.feed);
+	if (!err && recorded && top.feed.rounds < 2 && !top.feed.stop)
 		err = reason_set(
 			why, -ENODATA,
 			"%s covers no time; record at least two samples",
-			argv[0]);
-	if (!err && !argc && top.feed.exhausted)
+			recorded);
+	if (!err && !recorded && top.feed.exhausted)
 		msg_warn("the cgroup was removed");
 	feed_close(&top.feed);
 	rows_free(&top.rows);
 	return err   ?:
-		       ((argc ? top.feed.partial : top.feed.exhausted) ?
+		       ((recorded ? top.feed.partial : top.feed.exhausted) ?
 				STATUS_PARTIAL :
 				STATUS_DONE);
 }
@@ -177,6 +249,7 @@ static const char *opt_filter(const char *text, void *field)
 static const struct opt options[] = {
 	OPT_GROUP(query_live_options, AT(query)),
 	OPT_GROUP(query_range_options, AT(query)),
+	OPT_GROUP(query_history_options, AT(query)),
 	{ 'i', "interval", "SEC", opt_interval, AT(interval_ns),
 	  "time between updates (default 1)" },
 	{ 'd', "duration", "SEC", opt_time, AT(duration_ns),
@@ -206,7 +279,8 @@ static struct command top_command = {
 		   "Examples:\n"
 		   "  ifstool top\n"
 		   "  ifstool top --batch --sort taken --leaves --limit 5\n"
-		   "  ifstool top node.csv.gz --from 10:02:00\n",
+		   "  ifstool top node.csv.gz --from 10:02:00\n"
+		   "  ifstool top --from 03:12\n",
 	.options = options,
 	.defaults = &defaults,
 	.config_size = sizeof(struct top_config),

@@ -324,7 +324,8 @@ static int print_json(struct page *page)
 		json_set_text(object, "subject", set->pooled->subject);
 		json_set_number(object, "runs", (double)set->nr_runs);
 		json_set_number(object, "duration_s",
-				(double)set->pooled->duration_ns / 1e9);
+				(double)timeline_measured_ns(set->pooled) /
+					1e9);
 	}
 	page->table = (struct table){ .json = json_list(root, "metrics") };
 	array_for_each(change, page->cmp->changes, page->cmp->nr_changes)

@@ -35,17 +35,6 @@ struct short_text text_share(double share)
 	return short_text("%.0f%%", 100 * share);
 }
 
-struct short_text text_duration(uint64_t ns)
-{
-	double seconds = (double)ns / 1e9;
-
-	if (seconds >= 7200)
-		return short_text("%.1f h", seconds / 3600);
-	if (seconds >= 600)
-		return short_text("%.1f min", seconds / 60);
-	return text_ns((double)ns);
-}
-
 struct short_text text_figure(const struct change *change, int side,
 			      enum basis basis)
 {

@@ -186,7 +186,9 @@ static void tell_one_side(struct headline *headline,
 		phrase_add(&headline->text, "%s %s in %s: %s",
 			   text_duration(lead->series->total).s,
 			   lead->series->name,
-			   text_duration(lead->series->timeline->duration_ns).s,
+			   text_duration(
+				   timeline_measured_ns(lead->series->timeline))
+				   .s,
 			   amount(cmp, lead, side).s);
 	if (part) {
 		line = next_line(headline);
@@ -330,10 +332,11 @@ struct phrase text_extent(const struct run_set *set)
 	if (!set->pooled)
 		return phrase("no samples");
 	if (set->nr_runs == 1)
-		return phrase("1 run of %s",
-			      text_duration(set->pooled->duration_ns).s);
+		return phrase(
+			"1 run of %s",
+			text_duration(timeline_measured_ns(set->pooled)).s);
 	return phrase("%zu runs, %s in all", set->nr_runs,
-		      text_duration(set->pooled->duration_ns).s);
+		      text_duration(timeline_measured_ns(set->pooled)).s);
 }
 
 struct phrase text_check(const struct gate *gate, const struct check *check)

@@ -256,10 +256,19 @@ static int take_probe(struct loader *loader)
 	return err ?: take(loader, run, 0);
 }
 
+static void note_caveat(void *ctx, const char *text)
+{
+	struct loader *loader = ctx;
+
+	runs_note(loader->all, "%s: %s", loader->path, text);
+}
+
 static int read_file(struct loader *loader)
 {
 	struct run_reader reader = { &loader->request->query, want, take,
-				     loader };
+				     loader,
+				     loader->pass == PASS_RANK ? NULL :
+								 note_caveat };
 	bool probe = jitter_read_detect(loader->path);
 	int err;
 
@@ -392,9 +401,14 @@ static int list_side(struct loader *loader, int side)
 {
 	const char *output = loader->request->output;
 	struct run_files *files = &loader->files[side];
-	int err =
-		run_files_list(files, loader->request->path[side], loader->why);
+	int err;
 
+	if (loader->request->query.history) {
+		err = array_push(files->path, files->len, files->cap,
+				 strdup(loader->request->query.history));
+		return err || !*files->path ? -ENOMEM : 0;
+	}
+	err = run_files_list(files, loader->request->path[side], loader->why);
 	for (size_t i = 0; !err && output && i < files->len; i++)
 		if (file_same(files->path[i], output))
 			return reason_set(

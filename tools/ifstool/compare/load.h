@@ -23,6 +23,7 @@ struct run_reader {
 	/* Takes over a finished timeline, which may have no steps. */
 	int (*take)(void *ctx, struct timeline *run, uint64_t lost_events);
 	void *ctx;
+	void (*note)(void *ctx, const char *text); /* optional: of each gap */
 	/* Set by run_read(): */
 	uint64_t folded; /* cgroups that were left out */
 	uint64_t from_ns; /* what the range leaves out at the start */

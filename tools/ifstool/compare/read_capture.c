@@ -12,7 +12,7 @@ struct capture_input {
 struct gathered {
 	struct timeline *tl;
 	bool times_only;
-	uint64_t lost_events;
+	uint64_t lost_events, last_mono_ns;
 };
 
 static int blame(struct series *s, const char *name, uint64_t ns)
@@ -167,6 +167,11 @@ static int record_step(struct gathered *g, const struct snapshot *delta)
 
 	if (!tl->nr_steps)
 		tl->start_ns = delta->wall_ns - (int64_t)delta->span_ns;
+	else if (delta->mono_ns > g->last_mono_ns + delta->span_ns)
+		timeline_skip(tl,
+			      delta->mono_ns - g->last_mono_ns - delta->span_ns,
+			      delta->span_ns);
+	g->last_mono_ns = delta->mono_ns;
 	timeline_step(tl, tl->duration_ns, tl->duration_ns + delta->span_ns);
 	tl->resets += delta->resets;
 	tl->cpu_ns += delta->has_cpu ? delta->cpu_ns : 0;
@@ -242,7 +247,7 @@ static int record_meta(struct timeline *tl, const struct meta_item *item,
 			       0 :
 			       timeline_set(tl, "container", item->value,
 					    false);
-	if (text_after(item->key, META_SETTING))
+	if (text_after(item->key, META_SETTING) || *meta_caveat(item).s)
 		return 0;
 	parse_u64(item->value, &number);
 	if (!strcmp(item->key, "exit_status")) {
@@ -269,8 +274,11 @@ static void note_ending(struct timeline *tl, const struct capture *capture,
 	bool removed = stopped && !strcmp(stopped, META_REMOVED);
 
 	/* "ifstool run" names the command first, and its exit status last. */
-	if (capture->cut || (meta_get(&capture->meta, "command") &&
-			     !meta_get(&capture->meta, "exit_status"))) {
+	if (meta_get(&capture->meta, META_UNRECORDED)) {
+		tl->flaw = "has gaps";
+		tl->sound = !capture->cut;
+	} else if (capture->cut || (meta_get(&capture->meta, "command") &&
+				    !meta_get(&capture->meta, "exit_status"))) {
 		tl->flaw = "was cut short";
 	} else if (!tl->flaw && stopped && (!removed || cg->gone)) {
 		tl->flaw = removed ? "was cut short by its cgroup's removal" :
@@ -324,6 +332,9 @@ int run_read(struct run_reader *reader, const char *path, struct reason *why)
 
 		reader->from_ns = from_ns > 0 ? from_ns : 0;
 	}
+	array_for_each(item, feed->meta->item, feed->meta->len)
+		if (!err && reader->note && *meta_caveat(item).s)
+			reader->note(reader->ctx, meta_caveat(item).s);
 	reader->folded =
 		selection_count(&query.selection) ? 0 : feed->capture.folded;
 	feed_close(feed);

@@ -147,6 +147,20 @@ void timeline_step(struct timeline *tl, uint64_t from_ns, uint64_t to_ns)
 		open_column(tl, from_ns, to_ns);
 }
 
+void timeline_skip(struct timeline *tl, uint64_t gap_ns, uint64_t step_ns)
+{
+	uint64_t steps = min_u64(gap_ns / max_u64(step_ns, 1),
+				 3 * tl->steps_per_column + tl->nr_steps / 8);
+
+	tl->unrecorded_ns += gap_ns;
+	for (steps = tl->max_columns ? max_u64(steps, 1) : 1; steps; steps--) {
+		uint64_t ns = gap_ns / steps;
+
+		timeline_step(tl, tl->duration_ns, tl->duration_ns + ns);
+		gap_ns -= ns;
+	}
+}
+
 static struct series *series_new(struct timeline *tl, const char *name)
 {
 	struct series *s = calloc(1, sizeof(*s));
@@ -589,6 +603,7 @@ int timeline_append(struct timeline *tl, const struct timeline *run)
 	tl->has_date = run->has_date;
 	tl->start_ns = run->start_ns;
 	tl->duration_ns += run->duration_ns;
+	tl->unrecorded_ns += run->unrecorded_ns;
 	tl->nr_steps += run->nr_steps;
 	tl->cpu_ns += run->cpu_ns;
 	tl->resets += run->resets;

@@ -101,6 +101,7 @@ struct timeline {
 	bool sound; /* despite the flaw: it ended early, but in good order */
 
 	uint64_t duration_ns; /* all steps together */
+	uint64_t unrecorded_ns; /* the part of that which is gaps */
 	uint64_t nr_steps;
 	double step_s; /* length of the current step */
 	struct time_column *columns;
@@ -121,6 +122,14 @@ int timeline_set(struct timeline *tl, const char *key, const char *value,
 
 /* Begin the next interval. Times count from the start and never go back. */
 void timeline_step(struct timeline *tl, uint64_t from_ns, uint64_t to_ns);
+
+/* Adds a gap, as unknown steps of about @step_ns, so that it has columns of its own. */
+void timeline_skip(struct timeline *tl, uint64_t gap_ns, uint64_t step_ns);
+
+static inline uint64_t timeline_measured_ns(const struct timeline *tl)
+{
+	return tl->duration_ns - tl->unrecorded_ns;
+}
 
 /*
  * Find or add a series. NULL with errno set: ENOMEM, or E2BIG past the limit.

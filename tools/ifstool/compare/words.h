@@ -16,8 +16,6 @@ struct short_text text_time(double ns);
 struct short_text text_rate(double ns);
 /* "71%", "<1%" */
 struct short_text text_share(double share);
-/* "30.0 s", "12.5 min", "10.0 h" */
-struct short_text text_duration(uint64_t ns);
 
 /* "8.10 ms/s", "<=1.28 us". A gauge comes without its unit. */
 struct short_text text_figure(const struct change *change, int side,

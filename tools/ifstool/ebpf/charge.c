@@ -6,6 +6,8 @@
 
 /* Past so many, equal culprits are left for the sort to merge. */
 #define SHORT_TABLE 16
+/* Where every cgroup has lists, less than this in a round is left out of them. */
+#define LEAST_DETAIL_NS (5 * NSEC_PER_MSEC)
 
 static int note(struct culprits *table, const struct culprit *culprit)
 {
@@ -85,13 +87,16 @@ static int take_detail(const struct detail_key *key,
 		       const struct blame_sum *sum, void *arg)
 {
 	struct bpf_tree *tree = arg;
-	struct short_text comm = short_text("%.15s", (const char *)&key->comm);
+	struct short_text comm;
 	struct detail more = { key->who ? EXTRA_BACKGROUND : EXTRA_THREAD,
 			       comm.s, sum->ns, tree->rounds };
 	struct culprit where = {};
 	struct tracer_name stack;
 	int err = 0;
 
+	if (tree->every_victim && sum->ns < LEAST_DETAIL_NS)
+		return 0;
+	comm = short_text("%.15s", (const char *)&key->comm);
 	if (key->detail == DETAIL_PROCESS) {
 		more.group = EXTRA_PROCESS;
 		if (culprit_names_find(&tree->names, tree->tracer, key->who,
@@ -106,7 +111,8 @@ static int take_detail(const struct detail_key *key,
 	}
 	for (struct bpf_group *group = tree->owner[key->row];
 	     more.name && group && !err; group = group->parent)
-		if (group->target && !group->target->depth &&
+		if (group->target &&
+		    (tree->every_victim || !group->target->depth) &&
 		    !(where.name && is_own(group, &where)))
 			err = details_add(&group->details, &more, where.name,
 					  group->name);

@@ -70,6 +70,7 @@ static void widen(struct bpf_group *group)
 void bpf_tree_forget(struct bpf_group *group)
 {
 	culprits_free(&group->fresh);
+	details_free(&group->details);
 	for (int cat = 0; cat < TRACER_CATS; cat++) {
 		hist_free(&group->cat[cat].hist);
 		culprits_free(&group->blame[cat].culprits);
@@ -89,7 +90,6 @@ static void free_group(struct bpf_group *group)
 	bpf_tree_forget(group);
 	culprits_free(&group->round);
 	culprits_free(&group->peers);
-	details_free(&group->details);
 	free(group->path);
 	free(group);
 }
@@ -350,6 +350,7 @@ int bpf_tree_open(struct bpf_tree **out, const struct host *host,
 				   HIER_V2;
 	tree->names.io_on_v1 = config.io_on_v1;
 	tree->details = config.details;
+	tree->every_victim = src->flags & SOURCE_EVERY_VICTIM;
 	tree->keep_fresh = src->flags & SOURCE_OWN_DETAIL;
 	err = tracer_open(&tree->tracer, &config, src->absent, why);
 	if (err)

@@ -114,7 +114,7 @@ struct bpf_group {
 struct bpf_tree {
 	struct tracer *tracer;
 	enum hier hier;
-	bool blame, details, keep_fresh;
+	bool blame, details, keep_fresh, every_victim;
 	bool unseeded; /* a new group may have tasks that wait already */
 	uint64_t rounds, settled_ns;
 	uint64_t survey_due_ns; /* of block devices */

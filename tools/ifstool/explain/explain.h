@@ -10,6 +10,7 @@
 #include "util/file.h"
 
 struct advice;
+struct usual;
 struct verdict;
 
 /* A verdict that can be given: a row of causes[]. */
@@ -70,6 +71,8 @@ struct evidence {
 	struct snapshot sum;
 	struct snapshot lead; /* the latest intervals, while a wait goes on */
 	uint64_t intervals;
+	uint64_t end_ns,
+		absent_ns; /* the last offset, and the time between intervals */
 	int64_t origin_wall_ns; /* the time at offset 0 */
 	struct spike spike;
 };
@@ -229,6 +232,9 @@ int summary_print(const char *cgroup, uint64_t samples,
 json_object *summary_json(const char *cgroup, uint64_t samples,
 			  const struct snapshot *sum);
 
+/* The times that were not recorded, as {from, to, cause}. */
+json_object *gaps_json(const struct meta *meta);
+
 struct explanation {
 	const char *cgroup;
 	const struct evidence *evidence; /* settled */
@@ -236,6 +242,7 @@ struct explanation {
 	const struct meta *meta; /* the source, containers and reasons */
 	bool undated;
 	bool verbose; /* all that was measured, and not just one screen */
+	const struct usual *usual; /* from a history; else NULL */
 };
 
 int explanation_print(const struct explanation *e, FILE *out);

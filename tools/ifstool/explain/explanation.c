@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
 #include "explain/explain.h"
+#include "history/history.h"
 #include "model/metric.h"
+#include "util/parse.h"
 
 #define CULPRITS_SHOWN 5
 #define BRIEF_CULPRITS 4
@@ -262,6 +264,47 @@ static int print_spike(const struct explanation *e, FILE *out)
 	return print_culprits(e, &spike->sum, spike->cat, out);
 }
 
+/* In ns a second; NAN if it is not known. */
+static double lost_rate(const struct snapshot *sum)
+{
+	uint64_t lost_ns;
+
+	return snapshot_lost(sum, &lost_ns) ?
+		       1e9 * (double)lost_ns / (double)sum->span_ns :
+		       NAN;
+}
+
+static struct phrase word_usual(const struct explanation *e)
+{
+	const struct usual *usual = e->usual;
+	double rate = lost_rate(&e->evidence->sum),
+	       ratio = rate / usual->lost_per_s;
+	struct short_text how = short_text("%.*f times", ratio < 10, ratio);
+
+	if (!usual->samples || isnan(rate))
+		return phrase(
+			"not known; the day before has none of this cgroup");
+	if (fmax(rate, usual->lost_per_s) < NSEC_PER_MSEC ||
+	    (ratio > 1 / 1.5 && ratio < 1.5))
+		how = short_text("about");
+	else if (ratio < 1 || ratio >= 1000)
+		how = short_text(ratio < 1 ? "less than" : "far more than");
+	return phrase("%s/s is %s its median of %s/s in the %s before",
+		      text_ns(rate).s, how.s, text_ns(usual->lost_per_s).s,
+		      text_duration(usual->within_ns).s);
+}
+
+static void print_past(const struct explanation *e, FILE *out)
+{
+	uint64_t ns;
+
+	if (e->usual)
+		text_line(out, "Usual:   %s", word_usual(e).s);
+	if (!parse_u64(meta_get(e->meta, META_UNRECORDED) ?: "", &ns))
+		text_line(out, "Gaps:    %s more of the range was not recorded",
+			  text_duration(ns).s);
+}
+
 static void print_scope(const struct explanation *e, FILE *out)
 {
 	const struct snapshot *sum = &e->evidence->sum;
@@ -279,13 +322,16 @@ static void print_scope(const struct explanation *e, FILE *out)
 		text_line(out, "Cgroup:  %s", e->cgroup);
 	text_line(out, "Span:    %s from %s%s%s",
 		  text_ns((double)sum->span_ns).s,
-		  text_when(e, sum->wall_ns - (int64_t)sum->span_ns).s,
+		  text_when(e, sum->wall_ns - (int64_t)(sum->span_ns +
+							e->evidence->absent_ns))
+			  .s,
 		  source ? ", source " : "", source ?: "");
 	if (snapshot_lost(sum, &lost_ns))
 		text_line(out, "Lost:    %s%s%s",
 			  word_total(lost_ns, snapshot_lost_at_least(sum)).s,
 			  sum->has_cpu ? ", against a CPU time of " : "",
 			  sum->has_cpu ? text_ns((double)sum->cpu_ns).s : "");
+	print_past(e, out);
 }
 
 static void print_busiest(const struct snapshot *sum, FILE *out)
@@ -572,6 +618,18 @@ static json_object *second_json(const struct explanation *e)
 	return object;
 }
 
+static json_object *usual_json(const struct explanation *e)
+{
+	json_object *object = json_object_new_object();
+
+	json_set_number(object, "lost_ns_per_s", e->usual->lost_per_s);
+	json_set_number(object, "ratio",
+			lost_rate(&e->evidence->sum) / e->usual->lost_per_s);
+	json_set_number(object, "samples", (double)e->usual->samples);
+	json_set_number(object, "within_s", (double)e->usual->within_ns / 1e9);
+	return object;
+}
+
 int explanation_print_json(const struct explanation *e, FILE *out)
 {
 	const struct snapshot *sum = &e->evidence->sum;
@@ -606,5 +664,10 @@ int explanation_print_json(const struct explanation *e, FILE *out)
 	json_set(root, "lock_sites", listed_json(sum, EXTRA_LOCK_SITE, NULL));
 	set_advice(root, e);
 	list_gaps(e, set_gap, json_child(root, "not_measured"));
+	if (e->usual)
+		json_set(root, "usual",
+			 e->usual->samples ? usual_json(e) : NULL);
+	if (e->usual || meta_get(e->meta, META_UNRECORDED))
+		json_set(root, "gaps", gaps_json(e->meta));
 	return json_print(root, out);
 }

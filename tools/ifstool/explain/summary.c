@@ -227,3 +227,23 @@ json_object *summary_json(const char *cgroup, uint64_t samples,
 				    json_u64(e->count));
 	return root;
 }
+
+json_object *gaps_json(const struct meta *meta)
+{
+	json_object *list = json_object_new_array();
+
+	array_for_each(item, meta->item, meta->len) {
+		const char *from = text_after(item->key, META_GAP);
+		struct phrase to = phrase("%s", item->value ?: "");
+		char *cause = to.s;
+		json_object *gap;
+
+		if (!from)
+			continue;
+		gap = json_item(list);
+		json_set_text(gap, "from", from);
+		json_set_text(gap, "to", strsep(&cause, " "));
+		json_set_text(gap, "cause", cause);
+	}
+	return list;
+}

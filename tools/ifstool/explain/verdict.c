@@ -122,6 +122,10 @@ int evidence_add(struct evidence *ev, const struct snapshot *delta,
 
 	if (!ev->intervals++)
 		ev->origin_wall_ns = delta->wall_ns - (int64_t)end_ns;
+	else
+		ev->absent_ns +=
+			sub_or_zero(end_ns, ev->end_ns + delta->span_ns);
+	ev->end_ns = end_ns;
 	array_for_each(sum, sums, ARRAY_SIZE(sums))
 		if ((*sum)->culprits.len > MANY_CULPRITS)
 			culprits_condense(&(*sum)->culprits, ev->victim,

@@ -7,7 +7,7 @@
 static const char *opt_moment(const char *text, void *field)
 {
 	return moment_parse(text, field) ?
-		       "a time from the start (90, 1.5m), a UTC time of day (10:00:05) or a date and time (2026-12-25T10:00:05Z)" :
+		       "a time from the start (90, 1.5m) or before now (-10m), a UTC time of day (10:00:05) or a date and time (2026-12-25T10:00:05Z)" :
 		       NULL;
 }
 
@@ -31,9 +31,9 @@ const struct opt query_live_options[] = {
 
 const struct opt query_range_options[] = {
 	{ 0, "from", "TIME", opt_moment, AT(range.from),
-	  "skip the capture before TIME: 90, 1.5m, 10:00:05 or 2026-12-25T10:00:05Z" },
+	  "skip what is before TIME: 90, -10m, 10:00:05 or 2026-12-25T10:00:05Z" },
 	{ 0, "to", "TIME", opt_moment, AT(range.to),
-	  "skip the capture after TIME" },
+	  "skip what is after TIME" },
 	{},
 };
 
@@ -43,10 +43,26 @@ const struct opt query_capture_options[] = {
 	{},
 };
 
+const struct opt query_history_options[] = {
+	{ 0, "history", "DIR", opt_string, AT(history),
+	  "read the history in DIR; with --from and no capture, " HISTORY_DIR },
+	{ 0, "recording", "N", opt_count, AT(recording),
+	  "only that recording, where a clock that was set back gave a time twice" },
+	{},
+};
+
 int query_take_capture(struct query *query, int argc, char **argv,
 		       struct reason *why)
 {
-	query->capture = argc ? argv[0] : NULL;
+	if (argc && (query->history || query->recording))
+		return reason_set(
+			why, -EINVAL,
+			"'%s' is a capture, and --history and --recording are for a history; give one or the other",
+			argv[0]);
+	if (!argc && (query->range.from.kind || query->range.to.kind ||
+		      query->recording))
+		query->history = query->history ?: HISTORY_DIR;
+	query->capture = argc ? argv[0] : query->history;
 	return argc > 1 ?
 		       reason_set(why, -EINVAL,
 				  "unexpected argument '%s'; name one capture",
@@ -98,11 +114,7 @@ int feed_open(struct feed *feed)
 	    (feed->duration_ns || query->selection.pids.len || query->source))
 		return reason_set(
 			feed->why, -EINVAL,
-			"-d, -p and --source measure live; in a capture, choose with -G, --pod, --from and --to");
-	if (!query->capture && (query->range.from.kind || query->range.to.kind))
-		return reason_set(
-			feed->why, -EINVAL,
-			"--from and --to select part of a capture; to measure live, use -d");
+			"-d, -p and --source measure live; in a capture or a history, choose with -G, --pod, --from and --to");
 	return query->capture ? 0 : live_open(feed);
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Which cgroups, from when, to when: one query and one loop that yield
- * snapshots, live or from a capture. Every command that follows cgroups is a
+ * snapshots, live, from a capture or from the history. Every command that follows cgroups is a
  * set of hooks on it. Calls return 0 or -errno, and may leave the cause in
  * feed->why.
  */
@@ -11,6 +11,7 @@
 #include <sys/queue.h>
 
 #include "capture/capture.h"
+#include "history/history.h"
 #include "intp/metrics.h"
 #include "source/sampler.h"
 #include "util/index.h"
@@ -19,18 +20,30 @@
 struct query {
 	struct selection selection;
 	const char *source; /* NULL: auto */
-	const char *capture; /* NULL: live */
+	const char *capture; /* NULL: live; the same as @history if that is set */
 	struct time_range range; /* of a capture */
+	const char *history; /* its folder */
+	uint64_t recording;
 };
 
 /* For OPT_GROUP, on a struct query. */
 extern const struct opt query_live_options[]; /* -G, -p, --pod and --source */
 extern const struct opt query_range_options[]; /* --from and --to */
 extern const struct opt query_capture_options[]; /* -G, --pod and the range */
+extern const struct opt query_history_options[]; /* --history and --recording */
 
-/* Takes the capture, if there is one, from a command's operands. */
+/*
+ * Takes the capture, if there is one, from a command's operands. Without one, a
+ * range means the default history.
+ */
 int query_take_capture(struct query *query, int argc, char **argv,
 		       struct reason *why);
+
+static inline struct history_request query_request(const struct query *query)
+{
+	return (struct history_request){ query->history, query->range,
+					 query->recording };
+}
 
 struct feed_cgroup {
 	char *name; /* "docker/3f2a", or "/" */
@@ -50,7 +63,8 @@ struct feed_cgroup {
 	const struct snapshot *before;
 	struct metrics *metrics; /* closed by the feed */
 	/* From a capture: */
-	struct capture_cgroup *recorded; /* which has the sum of its deltas */
+	struct capture_cgroup
+		*recorded; /* its sum is for feeds with no sample hook */
 	bool pinned; /* set it to keep the cgroup from being folded */
 	/* The feed's: */
 	uint64_t first_mono_ns;
@@ -61,6 +75,8 @@ struct feed_cgroup {
 
 /* Beside SOURCE_*. A tree is the whole host unless named, with CPU times. */
 #define FEED_TREE 0x100U
+/* Of a history: each step as it is stored, no sums, and facts that fit a capture. */
+#define FEED_VERBATIM 0x200U
 
 /*
  * The first member of the caller's own structure, which the hooks get. Start it
@@ -82,7 +98,8 @@ struct feed {
 
 	/* Each hook is optional. */
 	int (*sample)(void *owner, struct feed_cgroup *cg);
-	int (*round)(void *owner); /* after each; the first has no deltas */
+	int (*round)(
+		void *owner); /* after each; live, the first has no deltas */
 	/* Returns whether to take a round. Without it, each event takes one. */
 	int (*wake)(void *owner, enum ticker_event event);
 	void (*gone)(void *owner, struct feed_cgroup *cg);
@@ -117,6 +134,8 @@ int feed_run(struct feed *feed);
 int feed_round(struct feed *feed);
 void feed_close(struct feed *feed);
 
+/* Says on stderr which times a history lacks. */
+void feed_warn_gaps(const struct feed *feed);
 /* For a command that lists all of a capture's cgroups. */
 void feed_warn_folded(const struct feed *feed);
 /* Says on stderr what the live source is, and what it cannot do. */
@@ -140,6 +159,9 @@ int feed_rename(struct feed *feed, const struct feed_cgroup *cg,
  */
 int feed_describe(struct meta *meta, const struct feed_cgroup *cg,
 		  bool culprits);
+
+/* Adds the container of the cgroup at @path, and all of its settings. */
+void feed_describe_path(struct meta *meta, struct host *host, const char *path);
 
 /* Between the feed's own files. */
 struct feed_cgroup *feed_add(struct feed *feed, const char *name, bool named);

@@ -25,7 +25,11 @@ static int adopt(struct feed *feed, struct watched *live)
 	cg->live = live;
 	live->user = cg;
 	if (cg->named && feed->metrics)
-		return metrics_open(&cg->metrics, feed->metrics, live->target,
+		return metrics_open(&cg->metrics, feed->metrics,
+				    feed->flags & FEED_TREE &&
+						    !strcmp(cg->name, "/") ?
+					    NULL :
+					    live->target,
 				    feed->why);
 	return 0;
 }
@@ -136,6 +140,11 @@ void feed_announce(const struct feed *feed, const char *doing)
 		msg_warn("no culprits: %s", src->no_culprits);
 }
 
+static bool is_listed(const struct extra *e, void *unused)
+{
+	return extra_is_list(e->group);
+}
+
 void feed_forget(struct feed *feed, struct feed_cgroup *cg)
 {
 	struct source *src = sampler_source(feed->sampler);
@@ -154,6 +163,7 @@ void feed_forget(struct feed *feed, struct feed_cgroup *cg)
 			*stat->blame = (struct blame){};
 	}
 	culprits_free(&now->culprits);
+	snapshot_drop_extras(now, is_listed, NULL);
 }
 
 static void name_container(struct meta *meta, struct host *host,
@@ -167,6 +177,14 @@ static void name_container(struct meta *meta, struct host *host,
 	if (*id.container || *id.pod)
 		meta_text(meta, phrase(META_CONTAINER "%s", id.name).s,
 			  container_name(&id).s);
+}
+
+void feed_describe_path(struct meta *meta, struct host *host, const char *path)
+{
+	name_container(meta, host, path);
+	settings_record_cpu(meta, host, path, true);
+	settings_record(meta, host, HIER_MEMORY, path, true);
+	settings_record(meta, host, HIER_BLKIO, path, true);
 }
 
 /* Each cgroup along @path whose name is from @first to @last bytes long. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The feed's origin in a capture: which of its cgroups a query means. */
+/* The feed's origin in a capture or the history: which of its cgroups a query means. */
 #include <libgen.h>
 #include <sys/stat.h>
 
@@ -48,6 +48,28 @@ static int survey_sample(void *ctx, struct capture_cgroup *cg,
 		open |= wish->least < TARGET_BY_PATH;
 	}
 	return !open;
+}
+
+/* A history has each name from the start, and its coarsest steps will do. */
+static int survey_name(void *ctx, struct capture_cgroup *cg,
+		       const struct snapshot *now, const struct snapshot *delta)
+{
+	struct chooser *c = ctx;
+
+	array_for_each(wish, c->wish, c->nr)
+		wish->least = (int)max_u64(
+			wish->least, rank(wish, &c->survey.meta, cg->name));
+	return 0;
+}
+
+static void survey_history(struct chooser *c)
+{
+	struct history_request request = query_request(c->feed->query);
+
+	request.grain = HISTORY_COARSEST;
+	if (c->nr)
+		history_read(&c->survey, &request, survey_name, c, NULL);
+	capture_free(&c->survey);
 }
 
 /*
@@ -189,8 +211,10 @@ static int check_choice(const struct chooser *c)
 		any |= wish->met;
 	array_for_each(wish, c->wish, c->nr) {
 		struct phrase miss = phrase(
-			"%s has no %s '%s'; it has '%s'%s%s", path,
-			wish->pod ? "pod" : "cgroup", wish->text, first->name,
+			"%s has no %s '%s'%s; it has '%s'%s%s", path,
+			wish->pod ? "pod" : "cgroup", wish->text,
+			feed->query->history ? " in that range" : "",
+			first->name,
 			feed->capture.nr_cgroups > 1 ?
 				" and others that 'ifstool summary' lists" :
 				"",
@@ -211,6 +235,41 @@ static int check_choice(const struct chooser *c)
 	return 0;
 }
 
+static int read_capture(struct chooser *c)
+{
+	struct feed *feed = c->feed;
+
+	survey(c);
+	feed->capture.range = feed->query->range;
+	return capture_read(&feed->capture, feed->query->capture, on_sample, c,
+			    feed->why);
+}
+
+static int on_step(void *ctx)
+{
+	struct feed *feed = ((struct chooser *)ctx)->feed;
+
+	return feed->round(feed);
+}
+
+static int read_history(struct chooser *c)
+{
+	struct feed *feed = c->feed;
+	struct history_request request = query_request(feed->query);
+	bool verbatim = feed->flags & FEED_VERBATIM;
+
+	survey_history(c);
+	request.eager = feed->flags & SOURCE_OWN_DETAIL;
+	request.no_sums = verbatim || request.eager || feed->sample;
+	request.node_metrics = c->nr && !feed->query->selection.max_depth;
+	request.max_facts = verbatim ? CAPTURE_MAX_FACTS : 0;
+	request.step = verbatim ? on_step : NULL;
+	/* A coarser step may have folded the one that is asked for. */
+	if (!c->nr && !verbatim && !request.eager)
+		request.grain = HISTORY_BY_LENGTH;
+	return history_read(&feed->capture, &request, on_sample, c, feed->why);
+}
+
 int recorded_run(struct feed *feed)
 {
 	const struct selection *selection = &feed->query->selection;
@@ -229,11 +288,8 @@ int recorded_run(struct feed *feed)
 				selection->pods.item[i - cgroups->len],
 			i >= cgroups->len, .least = 1
 		};
-	survey(&c);
-	feed->capture.range = feed->query->range;
 	feed->capture.release = may_fold;
-	err = capture_read(&feed->capture, feed->query->capture, on_sample, &c,
-			   feed->why);
+	err = feed->query->history ? read_history(&c) : read_capture(&c);
 	feed->partial = feed->capture.cut;
 	err = err ?: check_choice(&c);
 	if (!err && feed->flags & SOURCE_OWN_DETAIL)
@@ -241,6 +297,14 @@ int recorded_run(struct feed *feed)
 	meta_free(&c.survey.meta);
 	free(c.wish);
 	return feed->stop && err > 0 ? 0 : err;
+}
+
+void feed_warn_gaps(const struct feed *feed)
+{
+	array_for_each(item, feed->meta->item, feed->meta->len)
+		if (*meta_caveat(item).s)
+			msg_warn("%s: %s", feed->query->capture,
+				 meta_caveat(item).s);
 }
 
 void feed_warn_folded(const struct feed *feed)

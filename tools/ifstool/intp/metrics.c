@@ -263,6 +263,11 @@ const struct metric_value *metrics_read(struct metrics *m,
 	return m->value;
 }
 
+const struct metric_value *metrics_latest(const struct metrics *m)
+{
+	return m->value;
+}
+
 int metrics_sample(struct metrics *m, struct snapshot *reading)
 {
 	int err = 0;

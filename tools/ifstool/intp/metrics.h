@@ -54,6 +54,9 @@ int metrics_open(struct metrics **out, const struct metrics_config *config,
 const struct metric_value *metrics_read(struct metrics *m,
 					const struct snapshot *reading);
 
+/* What the last read gave. */
+const struct metric_value *metrics_latest(const struct metrics *m);
+
 /* Reads, then appends the metrics and the interrupt counts to @reading. */
 int metrics_sample(struct metrics *m, struct snapshot *reading);
 

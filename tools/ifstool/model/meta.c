@@ -1,11 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
+#include <zlib.h>
+
 #include "model/meta.h"
+
+static uint32_t hash_of(const char *key)
+{
+	return adler32_z(1, (const Bytef *)key, strlen(key));
+}
 
 struct meta_item *meta_find(const struct meta *meta, const char *key)
 {
+	uint32_t hash = hash_of(key);
+
 	array_for_each(item, meta->item, meta->len)
-		if (!strcmp(item->key, key))
+		if (item->hash == hash && !strcmp(item->key, key))
 			return item;
 	return NULL;
 }
@@ -22,7 +31,8 @@ int meta_put(struct meta *meta, const char *key, const char *value,
 {
 	struct meta_item *old = meta_find(meta, key);
 	struct meta_item item = { old ? old->key : strdup(key),
-				  value ? strdup(value) : NULL, flags };
+				  value ? strdup(value) : NULL, flags,
+				  hash_of(key) };
 
 	if (!item.key || (value && !item.value) ||
 	    (!old && array_push(meta->item, meta->len, meta->cap, item))) {
@@ -49,6 +59,30 @@ int meta_copy(struct meta *to, const struct meta *from)
 	array_for_each(item, from->item, from->len)
 		meta_put(to, item->key, item->value, item->flags);
 	return to->err;
+}
+
+void meta_remove(struct meta *meta, const char *key)
+{
+	struct meta_item *item = meta_find(meta, key);
+
+	if (!item)
+		return;
+	free(item->key);
+	free(item->value);
+	*item = meta->item[--meta->len];
+}
+
+struct phrase meta_caveat(const struct meta_item *item)
+{
+	const char *from = text_after(item->key, META_GAP),
+		   *cause = strchrnul(item->value ?: "", ' ');
+
+	if (from && *cause)
+		return phrase("not recorded from %s to %.*s:%s", from,
+			      (int)(cause - item->value), item->value, cause);
+	return phrase("%s", text_after(item->key, META_NOTE) ?
+				    item->value ?: "" :
+				    "");
 }
 
 void meta_free(struct meta *meta)

@@ -16,6 +16,12 @@
 /* "setting:disk:254:0" holds that device's name. */
 #define META_DISK META_SETTING "disk:"
 
+/* "gap:FROM" holds "TO CAUSE" for a time that was not recorded. */
+#define META_GAP "gap:"
+#define META_UNRECORDED "unrecorded_ns"
+/* "note:NAME" holds what else a reader should know of a history's range. */
+#define META_NOTE "note:"
+
 #define META_LITERAL \
 	1U /* a small number or a boolean, which JSON does not quote */
 #define META_MUST_MATCH 2U /* runs that differ in it cannot be compared */
@@ -24,6 +30,7 @@ struct meta_item {
 	char *key;
 	char *value; /* NULL: unknown, which only a probe records */
 	unsigned int flags;
+	uint32_t hash; /* of the key: a node has thousands, much alike */
 };
 
 /*
@@ -47,6 +54,10 @@ struct meta_item *meta_find(const struct meta *meta, const char *key);
 const char *meta_get(const struct meta *meta, const char *key);
 /* "vda" for "254:0" if that was recorded, else @number. @meta may be NULL. */
 const char *meta_disk_name(const struct meta *meta, const char *number);
+/* The last item takes its place. */
+void meta_remove(struct meta *meta, const char *key);
+/* A gap or a note in words; "" for any other item. */
+struct phrase meta_caveat(const struct meta_item *item);
 void meta_free(struct meta *meta);
 
 #define meta_text(meta, key, text) meta_put(meta, key, text, 0)

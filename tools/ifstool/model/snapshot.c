@@ -100,6 +100,21 @@ int snapshot_add_extra(struct snapshot *s, const struct extra *extra)
 	return 0;
 }
 
+void snapshot_drop_extras(struct snapshot *s,
+			  bool (*drop)(const struct extra *e, void *arg),
+			  void *arg)
+{
+	size_t kept = 0;
+
+	array_for_each(e, s->extra, s->nr_extras) {
+		if (drop(e, arg))
+			free(e->group);
+		else
+			s->extra[kept++] = *e;
+	}
+	s->nr_extras = kept;
+}
+
 int snapshot_add_counter(struct snapshot *s, const char *group,
 			 const char *name, uint64_t count)
 {

@@ -175,6 +175,11 @@ struct extra *snapshot_match_extra(const struct snapshot *s,
 /* Appends a copy of @extra and of its names. */
 int snapshot_add_extra(struct snapshot *s, const struct extra *extra);
 
+/* Removes those for which @drop is true. */
+void snapshot_drop_extras(struct snapshot *s,
+			  bool (*drop)(const struct extra *e, void *arg),
+			  void *arg);
+
 /* The sum of the EXTRA_LOST counters. */
 uint64_t snapshot_missed(const struct snapshot *s);
 

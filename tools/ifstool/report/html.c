@@ -189,7 +189,8 @@ static void write_data(FILE *out, const char *data)
 	fputs("</script>\n", out);
 }
 
-int html_write(struct result *result, FILE *out)
+int html_write(struct result *result, const struct history_survey *survey,
+	       FILE *out)
 {
 	const struct all_runs *all = &result->all;
 	char *data = bounded_data(all);
@@ -197,6 +198,8 @@ int html_write(struct result *result, FILE *out)
 	if (!data)
 		return -ENOMEM;
 	write_head(out, all);
+	if (survey)
+		html_incidents(out, survey, all->path[SIDE_BASE]);
 	if (all->nr_subjects > 1)
 		write_ranking(out, all);
 	for (size_t i = 0; i < all->nr_detailed; i++)

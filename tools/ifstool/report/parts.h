@@ -5,6 +5,7 @@
 
 #include "compare/result.h"
 #include "compare/runs.h"
+#include "history/history.h"
 
 /* The numbers behind the charts, the same for HTML and for gnuplot. */
 
@@ -62,6 +63,9 @@ void html_tables(FILE *out, const struct comparison *cmp);
 /* Bars that split the total into its parts, on one scale. */
 void html_shares(FILE *out, const struct all_runs *all, size_t first,
 		 size_t nr);
+/* A timeline and a table of the incidents in the history at @dir. */
+void html_incidents(FILE *out, const struct history_survey *survey,
+		    const char *dir);
 void html_setup(FILE *out, const struct subject *subject, int nr_sides);
 
 /* The charts' data for assets/page.js, as JSON to free(); NULL without memory. */

@@ -4,6 +4,7 @@
 #define REPORT_REPORT_H
 
 #include "compare/result.h"
+#include "history/history.h"
 #include "util/file.h"
 
 /* The report's figures as a gnuplot script, and gnuplot run on it. */
@@ -33,7 +34,11 @@ int gnuplot_run(struct buffer *content, struct reason *why);
 /* The report as one HTML file that needs no network. */
 #define HTML_COLUMNS 1200 /* of a timeline: about one a pixel */
 
-/* Coarsens the timelines if the page would be too large. 0 or -errno. */
-int html_write(struct result *result, FILE *out);
+/*
+ * Coarsens the timelines if the page would be too large. With @survey, of a
+ * history, it opens on the incidents. Returns 0 or -errno.
+ */
+int html_write(struct result *result, const struct history_survey *survey,
+	       FILE *out);
 
 #endif

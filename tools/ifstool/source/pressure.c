@@ -99,15 +99,36 @@ static bool has_pressure(const struct snapshot *s)
 				    &hint);
 }
 
+static struct pressure pressure_in(const struct snapshot *s)
+{
+	return (struct pressure){
+		has_pressure(s),
+		snapshot_count(s, EXTRA_PSI, PSI_IO),
+		snapshot_count(s, EXTRA_PSI, PSI_MEMORY),
+		snapshot_count(s, EXTRA_PSI, PSI_IDLE_RING),
+	};
+}
+
+int pressure_carry(const struct snapshot *before, struct snapshot *now)
+{
+	struct pressure p = pressure_in(before);
+
+	return has_pressure(now) ? 0 : pressure_store(&p, now);
+}
+
+bool pressure_is_still(const struct snapshot *before,
+		       const struct snapshot *now)
+{
+	struct pressure was = pressure_in(before), is = pressure_in(now);
+
+	return was.known && was.io_ns == is.io_ns &&
+	       was.memory_ns == is.memory_ns;
+}
+
 int pressure_add(const struct target *target, const struct snapshot *before,
 		 struct snapshot *now)
 {
-	struct pressure p = {
-		has_pressure(before),
-		snapshot_count(before, EXTRA_PSI, PSI_IO),
-		snapshot_count(before, EXTRA_PSI, PSI_MEMORY),
-		snapshot_count(before, EXTRA_PSI, PSI_IDLE_RING),
-	};
+	struct pressure p = pressure_in(before);
 	uint64_t stalled_ns, earlier_ns;
 
 	/* With psi=0 the files exist, and every read fails. */
@@ -157,16 +178,16 @@ static const char *culprit_disk(const struct snapshot *s, uint64_t wanted)
 	return NULL;
 }
 
-int pressure_add_disks(struct snapshot *now)
+int pressure_add_disks(struct snapshot *now, struct buffer *diskstats)
 {
 	struct disk_line disk;
-	DEFINE_BUFFER(text);
 	int err = 0, nr = 0;
 
 	if (!culprit_disk(now, 0) ||
-	    file_read(sysroot_path("/proc/diskstats").s, &text))
+	    (!diskstats->len &&
+	     file_read(sysroot_path("/proc/diskstats").s, diskstats)))
 		return 0;
-	for (const char *p = text.data;
+	for (const char *p = diskstats->data;
 	     !err && nr < MAX_DISKS && proc_parse_disk(&p, &disk);) {
 		const char *number = disk.dev ? culprit_disk(now, disk.dev) :
 						NULL;

@@ -28,7 +28,13 @@ int pressure_store(const struct pressure *p, struct snapshot *reading);
 int pressure_add(const struct target *target, const struct snapshot *before,
 		 struct snapshot *now);
 
-/* Adds the counters of each disk that is among its culprits. */
-int pressure_add_disks(struct snapshot *now);
+/* Gives @now the pressure that @before had, unless the source has. */
+int pressure_carry(const struct snapshot *before, struct snapshot *now);
+/* Whether both readings have it, and it is the same. */
+bool pressure_is_still(const struct snapshot *before,
+		       const struct snapshot *now);
+
+/* Adds the counters of each disk among its culprits. Reads @diskstats if it is empty. */
+int pressure_add_disks(struct snapshot *now, struct buffer *diskstats);
 
 #endif

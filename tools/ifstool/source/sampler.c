@@ -7,6 +7,9 @@
 #include "util/proc_parse.h"
 
 #define MAX_WARNINGS 3
+/* A cgroup in which nothing was counted has its files read once in so many rounds. */
+#define IDLE_CPU_ROUNDS 16
+#define IDLE_PRESSURE_ROUNDS 4
 
 /* What lies between a cgroup's last two readings. */
 struct sampled_span {
@@ -31,6 +34,7 @@ struct sampler {
 	size_t turn_cap;
 	struct sampled_span latest;
 	struct quota_survey quotas;
+	struct buffer diskstats; /* of this round */
 	uint64_t rounds, skipped;
 	uint64_t steal_ns, steal_round; /* the node's, and when it was read */
 	bool recursive;
@@ -362,6 +366,60 @@ static int add_node_steal(struct sampler *s, struct snapshot *now)
 			     0;
 }
 
+static bool has_moved(const struct snapshot *before, const struct snapshot *now)
+{
+	for_each_category(cat)
+		if (now->cat[cat].total_ns != before->cat[cat].total_ns)
+			return true;
+	return false;
+}
+
+/*
+ * Each file costs an open, and most cgroups of a node are idle. The counters are
+ * cumulative, so what is passed over comes with the next reading.
+ */
+static int add_context_thriftily(struct sampler *s, struct watched *cg)
+{
+	const struct watched *parent =
+		cg->target->parent ? cg->target->parent->priv : NULL;
+	const struct snapshot *before = &s->latest.before;
+	uint64_t turn = s->rounds + cg->target->id[cg->target->hier];
+	struct snapshot *now = &cg->now;
+	bool busy = !cg->samples || has_moved(before, now);
+
+	now->has_cpu = before->has_cpu;
+	now->cpu_ns = before->cpu_ns;
+	if (busy || !(turn % IDLE_CPU_ROUNDS))
+		now->has_cpu = !cpu_stat_usage_ns(cg->target, &now->cpu_ns);
+	/* A parent's pressure rises with that of any task below it. */
+	if (!cg->samples ||
+	    (!(parent && parent->calm) &&
+	     (busy || !cg->calm || !(turn % IDLE_PRESSURE_ROUNDS))))
+		return pressure_add(cg->target, before, now);
+	return pressure_carry(before, now);
+}
+
+/* What a verdict needs beside the source's counts. */
+static int add_context(struct sampler *s, struct watched *cg)
+{
+	bool wanted = cg->selected || s->source.flags & SOURCE_EVERY_VICTIM;
+	int err = wanted ? add_node_steal(s, &cg->now) : 0;
+
+	if (cg->selected)
+		cg->now.has_cpu =
+			!cpu_stat_usage_ns(cg->target, &cg->now.cpu_ns);
+	if (wanted && !cg->selected)
+		err = err ?: add_context_thriftily(s, cg);
+	else if (wanted || !cg->now.cat[CAT_IOWAIT].present)
+		err = err   ?:
+			      pressure_add(cg->target, &s->latest.before,
+					   &cg->now);
+	cg->calm = wanted && pressure_is_still(&s->latest.before, &cg->now);
+	if (err || !wanted || !(s->source.flags & SOURCE_CULPRITS))
+		return err;
+	return pressure_add_disks(&cg->now, &s->diskstats);
+}
+
 static int take_reading(struct sampler *s, struct watched *cg,
 			struct reason *why)
 {
@@ -375,20 +433,10 @@ static int take_reading(struct sampler *s, struct watched *cg,
 		return err;
 	cg->now.mono_ns = clock_mono_ns();
 	cg->now.wall_ns = clock_wall_ns();
-	/* Not for descendants: it costs an open for each. */
-	if (cg->selected) {
-		cg->now.has_cpu =
-			!cpu_stat_usage_ns(cg->target, &cg->now.cpu_ns);
-		err = add_node_steal(s, &cg->now);
-	}
-	if (!err && (cg->selected || !cg->now.cat[CAT_IOWAIT].present))
-		err = pressure_add(cg->target, &s->latest.before, &cg->now);
+	err = add_context(s, cg);
 	if (err || !(s->source.flags & SOURCE_CULPRITS))
 		return err;
-	err = cg->selected ? pressure_add_disks(&cg->now) : 0;
-	return err   ?:
-		       quota_blame(&s->quotas, cg->target, &s->latest.before,
-				   &cg->now);
+	return quota_blame(&s->quotas, cg->target, &s->latest.before, &cg->now);
 }
 
 static int skip_reading(struct sampler *s, struct watched *cg, int err,
@@ -585,6 +633,7 @@ int sampler_round(struct sampler *s, struct reason *why)
 	int err, listed;
 
 	s->refreshed = false;
+	s->diskstats.len = 0;
 	quota_survey_next_round(&s->quotas);
 	err = s->rounds++ ? follow_changes(s) : 0;
 	err = err ?: s->err ?: refresh_source(s);
@@ -629,6 +678,7 @@ void sampler_close(struct sampler *s)
 	host_close(s->host);
 	free_interval(&s->latest);
 	quota_survey_free(&s->quotas);
+	buffer_free(&s->diskstats);
 	free(s->turn);
 	free(s->cg);
 	free(s);

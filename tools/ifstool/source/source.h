@@ -96,6 +96,7 @@ struct source_ops {
 	16U /* list threads, processes and lock sites, if it can */
 #define SOURCE_BORROW 32U /* and get them from BPF if it cannot */
 #define SOURCE_LISTS_ONLY 64U /* nothing else of it will be used */
+#define SOURCE_EVERY_VICTIM 128U /* descendants get all that a verdict needs */
 
 /*
  * Unless NULL, only threads of this name are victims, and only a source that

@@ -66,13 +66,21 @@ void top_cells_fill(struct top_cells *cells, const struct rows *rows,
 
 struct phrase rows_heading(const struct rows *rows, const struct meta *meta)
 {
+	struct short_text utc = text_utc(rows->wall_ns);
+	struct phrase when = phrase("%.8s UTC", strchr(utc.s, 'T') + 1);
+
 	if (!rows->span_ns)
 		return phrase("Measuring the first interval");
-	return phrase(
-		"%.8s UTC, source %s, %zu of %zu cgroups, in ms per second",
-		strchr(text_utc(rows->wall_ns).s, 'T') + 1,
-		meta_get(meta, "source") ?: "unknown", rows->nr_shown,
-		rows->tree.len);
+	if (rows->dated)
+		when = phrase("%.10s %s", utc.s, when.s);
+	if (rows->dated && rows->span_ns >= 2 * NSEC_PER_SEC)
+		phrase_add(&when, " (%s)", text_duration(rows->span_ns).s);
+	if (rows->gap_ns)
+		phrase_add(&when, " after a gap of %s",
+			   text_duration(rows->gap_ns).s);
+	return phrase("%s, source %s, %zu of %zu cgroups, in ms per second",
+		      when.s, meta_get(meta, "source") ?: "unknown",
+		      rows->nr_shown, rows->tree.len);
 }
 
 int rows_print(const struct rows *rows, const struct meta *meta, size_t limit,

@@ -92,6 +92,10 @@ static void free_rows(struct rows *rows, bool all)
 void rows_begin_round(struct rows *rows)
 {
 	free_rows(rows, false);
+	if (rows->dated && rows->span_ns) {
+		rows->last_wall_ns = rows->wall_ns;
+		rows->span_ns = 0;
+	}
 	for (size_t i = 0; i < rows->tree.len; i++) {
 		struct top_row *row = (struct top_row *)rows->tree.node[i];
 
@@ -126,8 +130,17 @@ static int keep_own(struct top_row *row, const struct snapshot *own)
 int rows_sample(struct rows *rows, struct top_row *row,
 		const struct snapshot *delta, const struct snapshot *own)
 {
-	rows->wall_ns = delta->wall_ns;
-	rows->span_ns = delta->span_ns;
+	int64_t from_ns = delta->wall_ns - (int64_t)delta->span_ns;
+
+	/* In a merged step, some cgroups have only a part. */
+	if (!rows->dated || delta->span_ns > rows->span_ns) {
+		rows->gap_ns =
+			rows->dated && rows->last_wall_ns ?
+				sub_or_zero(from_ns, rows->last_wall_ns) :
+				0;
+		rows->wall_ns = delta->wall_ns;
+		rows->span_ns = delta->span_ns;
+	}
 	if (snapshot_copy(&row->delta, delta) || keep_own(row, own) ||
 	    (row == rows->opened && remember(rows, delta)))
 		return -ENOMEM;

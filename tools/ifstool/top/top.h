@@ -51,7 +51,10 @@ struct rows {
 	struct top_view view;
 	struct top_row **shown; /* after rows_arrange(), until the next round */
 	size_t nr_shown, shown_cap;
-	int64_t wall_ns;
+	bool dated; /* the heading gives the day too */
+	uint64_t gap_ns; /* of a history: not recorded, just before this interval */
+	int64_t wall_ns,
+		last_wall_ns; /* the end of that, and of the one before */
 	uint64_t span_ns; /* of the latest interval; 0 before the first */
 	struct top_row *opened; /* NULL once it is removed */
 	struct evidence evidence; /* of that row since it was opened */
@@ -107,24 +110,39 @@ int rows_print_opened(const struct rows *rows, const struct meta *meta,
 		      FILE *out);
 
 /* The interactive view of top: what it draws, and what each key does. */
+enum tui_travel {
+	TRAVEL_NONE,
+	TRAVEL_NEXT,
+	TRAVEL_BACK,
+	TRAVEL_LATER,
+	TRAVEL_EARLIER,
+	TRAVEL_TO_TIME,
+};
+
 struct tui {
 	struct rows *rows;
 	const struct meta *meta;
+	bool in_history;
 	/* The rest starts zeroed. */
 	enum {
 		TUI_LIST,
 		TUI_FILTER,
+		TUI_TIME,
 		TUI_OPENED,
 		TUI_HELP
 	} mode;
 	long cursor, first_row, first_line;
+	bool paused;
+	enum tui_travel travel; /* for the caller to carry out, and clear */
+	char time[64]; /* as it was typed */
+	struct phrase notice; /* shown until the next key */
 	char followed[PATH_MAX]; /* the cursor stays on this cgroup as ranks change */
 };
 
 /* Returns 0 or -ENOMEM. */
 int tui_draw(struct tui *b);
 
-/* Acts on the keys typed so far. Returns 1 to quit, 0, or -ENOMEM. */
+/* Acts on the keys typed so far. Returns 1 to quit or to travel, 0, or -ENOMEM. */
 int tui_read_keys(struct tui *b);
 
 #endif

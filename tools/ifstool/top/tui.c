@@ -22,6 +22,11 @@ static const char help_keys[] =
 	"l                                show only own time, not descendants'\n"
 	"Esc                              go back, or clear the filter\n"
 	"q                                go back, or quit\n";
+static const char help_travel[] =
+	"[ ]                              one sample back or on\n"
+	"{ }                              a minute back or on\n"
+	"g                                go to a time: 03:12, -2h, 2026-12-25T03:12\n"
+	"p                                pause or play\n";
 
 struct layout {
 	int width[TOP_MAX_RATES + TOP_TEXTS]; /* 0: left out */
@@ -36,7 +41,7 @@ static const char *title_of(int column)
 				       texts[column - nr_top_rates];
 }
 
-static struct phrase help(void)
+static struct phrase help(const struct tui *b)
 {
 	struct phrase text = {}, parts = {};
 
@@ -56,7 +61,7 @@ static struct phrase help(void)
 			title = "";
 		}
 	}
-	phrase_add(&text, "%s", help_keys);
+	phrase_add(&text, "%s%s", help_keys, b->in_history ? help_travel : "");
 	return text;
 }
 
@@ -179,6 +184,17 @@ static void draw_list_status(const struct tui *b)
 
 	if (b->mode == TUI_FILTER)
 		snprintf(text, sizeof(text), "Filter: %s_", view->filter);
+	else if (b->mode == TUI_TIME)
+		snprintf(text, sizeof(text), "Go to (UTC): %s_", b->time);
+	else if (b->in_history)
+		snprintf(
+			text, sizeof(text),
+			"%s, by %s%s%s%s | [ ] step  { } minute  g go to  p %s  ? help",
+			b->paused ? "Paused" : "Playing",
+			top_rates[view->sort].name,
+			view->leaves ? ", leaves" : "",
+			*view->filter ? ", matching " : "", view->filter,
+			b->paused ? "play" : "pause");
 	else
 		snprintf(
 			text, sizeof(text),
@@ -263,9 +279,11 @@ int tui_draw(struct tui *b)
 	if (b->mode == TUI_OPENED)
 		err = draw_opened(b);
 	else if (b->mode == TUI_HELP)
-		draw_page(b, help().s);
+		draw_page(b, help(b).s);
 	else
 		draw_list(b);
+	if (*b->notice.s)
+		draw_status(b->notice.s);
 	screen_end();
 	return err;
 }
@@ -344,23 +362,53 @@ static int key_in_list(struct tui *b, int key)
 	return key == 'q';
 }
 
-static int key_in_filter(struct tui *b, int key)
+static void edit_line(struct tui *b, char *line, size_t size, int key)
 {
-	char *filter = b->rows->view.filter;
-	size_t len = strlen(filter);
+	size_t len = strlen(line);
 
 	if (key == SCREEN_ENTER || key == SCREEN_ESCAPE)
 		b->mode = TUI_LIST;
 	if (key == SCREEN_ESCAPE)
 		len = 0;
 	/* A character goes with all of its UTF-8 continuation bytes. */
-	while (key == SCREEN_ERASE && len && (filter[--len] & 0xc0) == 0x80)
+	while (key == SCREEN_ERASE && len && (line[--len] & 0xc0) == 0x80)
 		;
-	if (key >= ' ' && key <= UINT8_MAX &&
-	    len < sizeof(b->rows->view.filter) - 1)
-		filter[len++] = (char)key;
-	filter[len] = '\0';
+	if (key >= ' ' && key <= UINT8_MAX && len < size - 1)
+		line[len++] = (char)key;
+	line[len] = '\0';
+}
+
+static int key_in_filter(struct tui *b, int key)
+{
+	edit_line(b, b->rows->view.filter, sizeof(b->rows->view.filter), key);
 	return rearrange(b);
+}
+
+static int key_in_time(struct tui *b, int key)
+{
+	edit_line(b, b->time, sizeof(b->time), key);
+	b->travel = key == SCREEN_ENTER && *b->time ? TRAVEL_TO_TIME :
+						      TRAVEL_NONE;
+	return !!b->travel;
+}
+
+/* Returns whether it was one of the history's keys. */
+static bool key_in_history(struct tui *b, int key)
+{
+	static const char keys[] = { [TRAVEL_NEXT] = ']',
+				     [TRAVEL_BACK] = '[',
+				     [TRAVEL_LATER] = '}',
+				     [TRAVEL_EARLIER] = '{' };
+
+	for (size_t i = TRAVEL_NEXT; i < ARRAY_SIZE(keys); i++)
+		b->travel = key == keys[i] ? i : b->travel;
+	if (key == 'g' && b->mode == TUI_LIST) {
+		*b->time = '\0';
+		b->mode = TUI_TIME;
+	}
+	b->paused = key == 'p' ? !b->paused :
+				 b->paused || b->travel || key == 'g';
+	return b->travel || key == 'g' || key == 'p';
 }
 
 static int key_in_page(struct tui *b, int key)
@@ -382,10 +430,15 @@ int tui_read_keys(struct tui *b)
 		if (key == SCREEN_NO_KEY)
 			break;
 		place_cursor(b);
-		if (b->mode == TUI_LIST)
-			result = key_in_list(b, key);
-		else if (b->mode == TUI_FILTER)
+		*b->notice.s = '\0';
+		if (b->mode == TUI_FILTER)
 			result = key_in_filter(b, key);
+		else if (b->mode == TUI_TIME)
+			result = key_in_time(b, key);
+		else if (b->in_history && key_in_history(b, key))
+			result = !!b->travel;
+		else if (b->mode == TUI_LIST)
+			result = key_in_list(b, key);
 		else
 			result = key_in_page(b, key);
 	}

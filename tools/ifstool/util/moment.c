@@ -63,6 +63,14 @@ int moment_parse(const char *text, struct moment *moment)
 	uint64_t ns;
 	int day;
 
+	if (!strcasecmp(text, "now"))
+		text = "-0";
+	if (*text == '-' && !parse_time(text + 1, &ns)) {
+		*moment = (struct moment){
+			MOMENT_DATE, (int64_t)sub_or_zero(clock_wall_ns(), ns)
+		};
+		return 0;
+	}
 	if (!parse_time(text + (*text == '+'), &ns)) {
 		*moment = (struct moment){ MOMENT_OFFSET, (int64_t)ns };
 		return ns > INT64_MAX / 2 ? -EINVAL : 0;

@@ -16,8 +16,9 @@ struct moment {
 };
 
 /*
- * Takes "90", "1.5m", "10:00:05.2" or "2026-12-25T10:00:05Z". Times are UTC
- * unless they end with an offset such as +01:00. Returns 0 or -EINVAL.
+ * Takes "90", "1.5m", "10:00:05.2", "2026-12-25T10:00:05Z", "now", or "-10m" for
+ * a time before now. Times are UTC unless they end with an offset such as +01:00.
+ * Returns 0 or -EINVAL.
  */
 int moment_parse(const char *text, struct moment *moment);
 
@@ -45,6 +46,7 @@ bool range_holds(const struct time_range *range, int64_t offset_ns,
 
 /* For other parsers of times. */
 #define SECOND_NS ((int64_t)NSEC_PER_SEC)
+#define MINUTE_NS (60 * SECOND_NS)
 #define HOUR_NS (3600 * SECOND_NS)
 #define DAY_NS (24 * HOUR_NS)
 #define LAST_YEAR 2200 /* keeps differences within 64 bits */

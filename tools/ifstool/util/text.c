@@ -174,3 +174,19 @@ struct short_text text_utc(int64_t wall_ns)
 	return short_text("%s.%06" PRIu64 "Z", stamp,
 			  ns % NSEC_PER_SEC / NSEC_PER_USEC);
 }
+
+struct short_text text_duration(uint64_t ns)
+{
+	double seconds = (double)ns / 1e9;
+
+	if (seconds >= 7200)
+		return short_text("%.1f h", seconds / 3600);
+	if (seconds >= 600)
+		return short_text("%.1f min", seconds / 60);
+	return text_ns((double)ns);
+}
+
+struct short_text text_second(int64_t wall_ns)
+{
+	return short_text("%.19sZ", text_utc(wall_ns).s);
+}

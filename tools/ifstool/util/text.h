@@ -79,6 +79,11 @@ struct short_text text_bound(uint64_t ns);
 
 /* "2026-12-25T10:00:00.000000Z" */
 struct short_text text_utc(int64_t wall_ns);
+/* "2026-12-25T10:00:00Z" */
+struct short_text text_second(int64_t wall_ns);
+
+/* As text_ns(), and then "12.5 min" and "3.0 h". */
+struct short_text text_duration(uint64_t ns);
 
 /* Messages on stderr, and reasons that lower layers hand up. */
 

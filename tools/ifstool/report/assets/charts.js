@@ -73,6 +73,21 @@ function markRuns(ctx, g, time) {
 		time.runs.slice(0, -1).forEach(end => ctx.fillRect(g.toDomXCoord(end), area.y, 1, area.h));
 }
 
+// Time that was not recorded must not look like time in which nothing was lost.
+function markGaps(ctx, g, side) {
+	const area = g.getArea();
+
+	ctx.save();
+	Object.assign(ctx, {fillStyle: theme("rest"), globalAlpha: 0.35});
+	side?.mean.forEach((value, i) => {
+		const [left, right] = [side.time.from[i], side.time.to[i]].map(t => Math.round(g.toDomXCoord(t)));
+
+		if (Number.isNaN(value))
+			ctx.fillRect(left, area.y, right - left, area.h);
+	});
+	ctx.restore();
+}
+
 // lines: [{label, colour, time, mean, peak}]; `peak` exists where columns hold several samples.
 function trendChart(lines, text, suffix) {
 	const alone = lines.length === 1;
@@ -131,6 +146,8 @@ function stackChart(stack, peers) {
 		tip(x) {
 			const i = columnAt(stack.time, x);
 
+			if (i >= 0 && Number.isNaN(stack.mean[i]))
+				return [[whenText(stack.time, i)], ["not recorded"]];
 			return i < 0 ? [] : [[whenText(stack.time, i)], ...stack.layers()
 				.filter(layer => layer.mean[i] > 0).sort((a, b) => b.mean[i] - a.mean[i])
 				.map(layer => [swatch(layer.colour), `${layer.label}: ${timeText(layer.mean[i])}/s`])];

@@ -122,6 +122,12 @@ class View {
 		if (this.window === this.span || !this.series.some(s => s.total) ||
 		    !sides.some(side => side.peak) || sides.some(side => side.time.runs.length > 1))
 			return "Drag to zoom, shift-drag to pan";
+		if (document.querySelector(".incidents")) {
+			const [first, last] = this.window.map((t, i) =>
+				new Date((Math.floor(sides[0].time.start + t) + i) * 1000).toISOString().slice(0, 19));
+
+			return `For finer columns: report --from ${first}Z --to ${last}Z`;
+		}
 		return `For finer columns: report --from ${Math.floor(from)} --to ${Math.ceil(to)}`;
 	}
 
@@ -257,6 +263,8 @@ class View {
 				ctx.save();
 				chart.paint(ctx, dygraph);
 				ctx.restore();
+				if (!chart.x && !comparing)
+					markGaps(ctx, dygraph, this.series.find(s => s.total)?.sides[0]);
 			},
 			// No touch handlers: they would keep the page from scrolling.
 			interactionModel: {mousedown, willDestroyContextMyself,
@@ -313,12 +321,12 @@ class View {
 // One cgroup shows at a time: the one that the address names, or the first.
 function showSubject() {
 	const sections = [...document.querySelectorAll(".subject")];
-	const at = Math.max(0, sections.findIndex(section => "#" + section.id === location.hash));
+	const named = sections.findIndex(section => "#" + section.id === location.hash), at = Math.max(0, named);
 
 	sections.forEach((section, i) => section.hidden = i !== at);
 	views[at] ??= new View(sections[at].querySelector(".charts"), report.subjects[at]);
 	views[at].draw();
-	if (location.hash)
+	if (named >= 0)
 		sections[at].scrollIntoView();
 }
 

@@ -18,7 +18,7 @@ static void render(struct result *result)
 	const struct strings all = { 0 };
 	FILE *out = fopen("/dev/null", "we");
 
-	html_write(result, out);
+	html_write(result, NULL, out);
 	gnuplot_write(result, GNUPLOT_SVG, out);
 	if (result->all.nr_sides == NR_SIDES && result->all.nr_subjects == 1 &&
 	    result->all.subjects->side[SIDE_CURR].pooled) {
