@@ -11,12 +11,30 @@ struct dump_run {
 	bool recursive;
 	struct capture_writer *writer;
 	uint64_t steps;
+	size_t early_facts;
 };
 
 struct dumped {
 	struct rebuilt readings;
 	uint64_t step; /* of its latest delta */
 };
+
+/* What a reader needs as it goes: the node, and each container's name. */
+static int introduce(struct dump_run *d, const struct feed_cgroup *cg)
+{
+	const struct meta *all = d->feed.meta;
+	struct meta facts = {
+		meta_find(all, phrase(META_CONTAINER "%s", cg->name).s), 1
+	};
+
+	if (!d->early_facts)
+		facts = *all;
+	if (!facts.item || d->early_facts + facts.len >
+				   CAPTURE_MAX_FACTS - FEED_VERBATIM_FACTS)
+		return 0;
+	d->early_facts += facts.len;
+	return capture_write_meta(d->writer, &facts);
+}
 
 static int on_sample(void *owner, struct feed_cgroup *cg)
 {
@@ -26,7 +44,7 @@ static int on_sample(void *owner, struct feed_cgroup *cg)
 	x->step = d->steps;
 	return cg->delta ? rebuilt_add(&x->readings, d->writer, cg->name,
 				       cg->delta) :
-			   0;
+			   introduce(d, cg);
 }
 
 /* Readings are written a step late. One that got no delta has its last now. */
@@ -63,7 +81,7 @@ static int finish(struct dump_run *d)
 {
 	const struct meta *meta = d->feed.meta;
 	const struct meta facts = { meta->item,
-				    min_u64(meta->len, CAPTURE_MAX_FACTS) };
+				    min_u64(meta->len, FEED_VERBATIM_FACTS) };
 
 	feed_warn_gaps(&d->feed);
 	return on_step(d)				     ?:

@@ -77,6 +77,7 @@ struct feed_cgroup {
 #define FEED_TREE 0x100U
 /* Of a history: each step as it is stored, no sums, and facts that fit a capture. */
 #define FEED_VERBATIM 0x200U
+#define FEED_VERBATIM_FACTS 640
 
 /*
  * The first member of the caller's own structure, which the hooks get. Start it

@@ -262,7 +262,7 @@ static int read_history(struct chooser *c)
 	request.eager = feed->flags & SOURCE_OWN_DETAIL;
 	request.no_sums = verbatim || request.eager || feed->sample;
 	request.node_metrics = c->nr && !feed->query->selection.max_depth;
-	request.max_facts = verbatim ? CAPTURE_MAX_FACTS : 0;
+	request.max_facts = verbatim ? FEED_VERBATIM_FACTS : 0;
 	request.step = verbatim ? on_step : NULL;
 	/* A coarser step may have folded the one that is asked for. */
 	if (!c->nr && !verbatim && !request.eager)

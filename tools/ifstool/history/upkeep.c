@@ -11,7 +11,7 @@
 #define ONSET_NS (2 * MINUTE_NS)
 /* Where room is short, seconds give way until they have only this part. */
 #define DETAIL_PART 4
-/* This part of the store stays free for merged blocks and incidents. */
+/* This part of the store stays free for the pages of tables and indexes. */
 #define SLACK_PART 32
 #define VACUUM_PAGES 32
 #define MOST_CHILDREN 64
@@ -247,6 +247,11 @@ static int put_parent(struct keeper *k, struct merger *merger,
 	err = merger_finish(merger, parent.to_ns - parent.from_ns, &packed);
 	if (err)
 		return err;
+	/* That may take the oldest of these, and then the rest are merged anew. */
+	upkeep_make_room(k, packed.len);
+	if (!store_run(&k->store, "SELECT 1 FROM spans WHERE id = ?1",
+		       child->id))
+		return k->store.err;
 	keeper_begin(k, packed.len);
 	parent.id = keeper_insert(k, &parent, &packed);
 	store_run(&k->store,

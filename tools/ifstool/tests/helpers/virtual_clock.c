@@ -3,7 +3,7 @@
  * For LD_PRELOAD: time stands still, and jumps to each deadline of ifstool's
  * timer. Before the Nth jump ends, "$ON_TICK N" runs to move a mock host's
  * counters. Folders are listed by name. So a live command gives the same output
- * on every run.
+ * on every run. The file $WALL_SHIFT may hold seconds to add to the wall clock.
  */
 #include <dirent.h>
 #include <dlfcn.h>
@@ -43,11 +43,24 @@ int closedir(DIR *dir)
 	return real(dir);
 }
 
+static long wall_shift_s(void)
+{
+	FILE *file = getenv("WALL_SHIFT") ? fopen(getenv("WALL_SHIFT"), "r") :
+					    NULL;
+	char text[32] = "";
+
+	if (file && !fgets(text, sizeof(text), file))
+		abort();
+	if (file)
+		fclose(file);
+	return strtol(text, NULL, 10);
+}
+
 int clock_gettime(clockid_t clock, struct timespec *out)
 {
 	*out = now;
 	if (clock == CLOCK_REALTIME)
-		out->tv_sec += EPOCH_S - BOOT_S;
+		out->tv_sec += EPOCH_S - BOOT_S + wall_shift_s();
 	else if (clock != CLOCK_MONOTONIC && clock != CLOCK_BOOTTIME)
 		*out = (struct timespec){};
 	return 0;
