@@ -97,7 +97,7 @@ STATIC_NAMES := cpujitter memjitter irqjitter
 STATIC_OBJS := $(B)/main.o $(STATIC_NAMES:%=$(B)/cmd/%.o) \
 	$(B)/source/kernel/source.o $(B)/ebpf/source.o
 STATIC_PKGS := json-c libtracefs libtraceevent numa libbpf libelf libcgroup \
-	nettle zlib
+	nettle
 # Parts of those libraries that the probes never call would load shared ones.
 STATIC_UNUSED := dlopen getaddrinfo getgrgid getgrnam getgrnam_r getpwnam \
 	getpwnam_r getpwuid

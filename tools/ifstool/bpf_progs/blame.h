@@ -67,8 +67,14 @@ static __always_inline void detail_add(__u32 route, enum tracer_detail detail,
 				       __u64 ns)
 {
 	struct detail_key key = { ROUTE_ROW(route), detail, who, comm };
-	struct blame_sum none = {}, *sum = bpf_map_lookup_elem(&details, &key);
+	struct blame_sum none = {}, *sum;
 
+	if (sample_details && ns < DETAIL_QUANTUM_NS) {
+		if (bpf_get_prandom_u32() % DETAIL_QUANTUM_NS >= ns)
+			return;
+		ns = DETAIL_QUANTUM_NS;
+	}
+	sum = bpf_map_lookup_elem(&details, &key);
 	if (!sum) {
 		bpf_map_update_elem(&details, &key, &none, BPF_NOEXIST);
 		sum = bpf_map_lookup_elem(&details, &key);

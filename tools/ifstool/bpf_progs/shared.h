@@ -209,6 +209,8 @@ enum tracer_detail {
 };
 
 #define DETAIL_ENTRIES 8192
+/* Where every cgroup has lists, a shorter time is sampled. A power of two. */
+#define DETAIL_QUANTUM_NS (1U << 22)
 
 /* A task's name, as words. */
 struct tracer_comm {

@@ -13,7 +13,7 @@
 const volatile bool use_v1;
 const volatile bool use_smt;
 const volatile bool blame_armed;
-const volatile bool want_details;
+const volatile bool want_details, sample_details;
 const volatile bool has_psi;
 const volatile bool
 	io_by_tasks; /* the io controller's cgroups are not those of ids */

@@ -96,3 +96,27 @@ int cpu_stat_usage_ns(const struct target *target, uint64_t *ns)
 		ret = read_usage(target->dir[HIER_CPUACCT], false, &text, ns);
 	return ret;
 }
+
+/* The usage is the first line. */
+int cpu_stat_usage_again(const struct target *target, int *fd, uint64_t *ns)
+{
+	char text[64] = "";
+	bool may_stay = true;
+	int ret;
+
+	if (*fd < 0) {
+		*fd = target_open_on(target, HIER_V2, "cpu.stat", O_RDONLY);
+		may_stay = descriptor_leaves(*fd, 2 * DESCRIPTORS_FOR_SAMPLING);
+	}
+	if (*fd < 0)
+		return cpu_stat_usage_ns(target, ns);
+	ret = pread(*fd, text, sizeof(text) - 1, 0) < 0 ?
+		      -errno :
+		      parse_scaled(find_line(text, "usage_usec"), NSEC_PER_USEC,
+				   ns);
+	if (ret || !may_stay) {
+		close(*fd);
+		*fd = -1;
+	}
+	return ret;
+}

@@ -10,6 +10,8 @@
  * as many descendants as the kernel counts.
  */
 
+#include <sys/inotify.h>
+
 #include "cgroup/path.h"
 #include "cgroup/private.h"
 #include "util/index.h"
@@ -34,6 +36,7 @@ struct target_set_state {
 	struct target *last; /* what it met last */
 	size_t expected; /* in listed, since walks keep their order */
 	uint64_t met;
+	int notify_fd; /* or -1 */
 };
 
 struct target *target_set_nearest(const struct target_set *set,
@@ -109,6 +112,8 @@ static int make_descendant(struct target_set_state *state,
 	if (!state->top->dir[HIER_V2] && state->hier != HIER_V2)
 		target_drop(*out, HIER_V2);
 	(*out)->depth = entry->depth;
+	if (state->notify_fd >= 0)
+		notify_watch(state->notify_fd, *out);
 	return adopt(state, *out);
 }
 
@@ -170,6 +175,33 @@ static int meet_known_leaf(const struct target_entry *entry, void *arg)
 	return enter(state, target, entry) ?: TARGET_WALK_PRUNE;
 }
 
+static int meet_settled(const struct target_entry *entry, void *arg)
+{
+	struct target_set_state *state = arg;
+	struct target *target = name_map_find(&state->by_name, entry->name);
+
+	if (!target || !target->settled || target->id[state->hier] != entry->id)
+		return 0;
+	return enter(state, target, entry) ?: TARGET_WALK_PRUNE;
+}
+
+/* What lies below a settled cgroup is as it was. */
+static int stamp_settled(struct target_set_state *state)
+{
+	int ret = 0;
+
+	array_for_each(t, state->listed.items, state->listed.nr) {
+		struct target *parent = (*t)->parent;
+
+		if (ret || !parent || !parent->settled ||
+		    parent->seen != state->round)
+			continue;
+		parent->leaf = false;
+		ret = stamp(state, *t);
+	}
+	return ret;
+}
+
 static bool count_descendants(const struct target *top, uint64_t *count)
 {
 	int fd = target_open_on(top, HIER_V2, "cgroup.stat", O_RDONLY);
@@ -200,10 +232,16 @@ static int walk_on(struct target_set_state *state, struct target *top,
 	uint64_t count;
 	int ret = 0;
 
-	if (hier == HIER_V2 && state->max_depth == TARGET_ANY_DEPTH &&
-	    count_descendants(top, &count)) {
+	if (state->notify_fd >= 0) {
 		begin_walk(state, top, hier);
-		ret = target_rewalk(top, meet_known_leaf, meet, state);
+		complete = true;
+		if (!top->settled)
+			ret = target_rewalk(top, hier, meet_settled, meet,
+					    state);
+	} else if (hier == HIER_V2 && state->max_depth == TARGET_ANY_DEPTH &&
+		   count_descendants(top, &count)) {
+		begin_walk(state, top, hier);
+		ret = target_rewalk(top, hier, meet_known_leaf, meet, state);
 		complete = state->met == count;
 	}
 	if (!ret && !complete) {
@@ -300,11 +338,28 @@ int target_set_refresh(struct target_set *set, const struct target_set_ops *ops,
 
 	state->round++;
 	state->next.nr = 0;
+	if (state->notify_fd >= 0)
+		notify_mark(state->notify_fd, set, state->round);
 	for (size_t i = 0; i < state->named.nr && !ret; i++)
 		ret = walk_named(state, state->named.items[i]);
+	if (!ret && state->notify_fd >= 0)
+		ret = stamp_settled(state);
 	if (!ret)
 		publish(set, ops, arg);
+	array_for_each(target, set->targets, ret ? set->nr : 0)
+		(*target)->changed = true;
 	return ret;
+}
+
+/* Without inotify, or with a limit of depth, every refresh walks. */
+void target_set_notify(struct target_set *set)
+{
+	struct target_set_state *state = set->state;
+
+	if (state->max_depth == TARGET_ANY_DEPTH)
+		state->notify_fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+	array_for_each(target, set->targets, state->notify_fd < 0 ? 0 : set->nr)
+		notify_watch(state->notify_fd, *target);
 }
 
 int selection_resolve(const struct selection *selection, size_t index,
@@ -357,6 +412,7 @@ static int fill(struct target_set *set, struct host *host,
 	int ret = 0;
 
 	set->state->max_depth = selection->max_depth;
+	set->state->notify_fd = -1;
 	for (size_t i = 0; i < selection_count(selection) && !ret; i++) {
 		struct target *target = NULL;
 
@@ -401,6 +457,8 @@ void target_set_close(struct target_set *set)
 		discard(state, state->listed.items[i]);
 	for (size_t i = 0; i < state->fresh.nr; i++)
 		discard(state, state->fresh.items[i]);
+	if (state->notify_fd >= 0)
+		close(state->notify_fd);
 	free(state->named.items);
 	free(state->listed.items);
 	free(state->next.items);

@@ -26,11 +26,11 @@ void target_drop(struct target *target, enum hier hier);
 int host_path_of(struct host *host, pid_t pid, enum hier hier, char *path);
 
 /*
- * target_walk() over all of cgroup v2 below @target. Each entry is offered to
+ * target_walk() over all that is below @target. Each entry is offered to
  * @shortcut before it is stat'ed; TARGET_WALK_PRUNE from that ends its visit.
  */
-int target_rewalk(const struct target *target, target_visitor *shortcut,
-		  target_visitor *fn, void *arg);
+int target_rewalk(const struct target *target, enum hier hier,
+		  target_visitor *shortcut, target_visitor *fn, void *arg);
 
 /* Visits the top of the mount (depth 0), then walks it as target_walk(). */
 int host_walk(struct host *host, enum hier hier, unsigned int max_depth,
@@ -54,5 +54,10 @@ const struct container *container_get(const struct host *host, const char *key);
 /* A runtime's directory that the last scan was not allowed to read, or NULL. */
 const char *container_denied(const struct host *host);
 void container_index_free(struct container_index *index);
+
+/* @fd is an inotify descriptor. The kernel drops a removed cgroup's watch. */
+void notify_watch(int fd, struct target *target);
+/* Sets each member's settled. */
+void notify_mark(int fd, const struct target_set *set, unsigned int round);
 
 #endif

@@ -68,6 +68,9 @@ struct target {
 
 	/* Private to target_set: */
 	unsigned int seen;
+	int watch[2]; /* inotify's */
+	bool changed, unwatched;
+	bool settled; /* nothing below it has come or gone, so it is not walked */
 };
 
 /*
@@ -205,6 +208,8 @@ int target_set_open(struct host *host, const struct selection *selection,
  */
 int target_set_refresh(struct target_set *set, const struct target_set_ops *ops,
 		       void *arg);
+/* Makes refreshes cheap where little changes, at an inotify watch a cgroup. */
+void target_set_notify(struct target_set *set);
 /* The member at @path (leading slash or not) or nearest above it, or NULL. */
 struct target *target_set_nearest(const struct target_set *set,
 				  const char *path);
@@ -250,6 +255,8 @@ struct schedstat {
 
 /* The CPU time used by a cgroup and its descendants, on v2 or cpuacct. */
 int cpu_stat_usage_ns(const struct target *target, uint64_t *ns);
+/* The same, often: it keeps the file open in *@fd, which starts as -1, if it can. */
+int cpu_stat_usage_again(const struct target *target, int *fd, uint64_t *ns);
 /* The same from one directory, if it has either file. */
 int cpu_stat_usage_at(const char *dir, struct buffer *text, uint64_t *ns);
 

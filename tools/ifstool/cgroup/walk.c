@@ -153,15 +153,15 @@ int target_walk(const struct target *target, enum hier hier,
 	return walk_from(&walk, target, hier);
 }
 
-int target_rewalk(const struct target *target, target_visitor *shortcut,
-		  target_visitor *fn, void *arg)
+int target_rewalk(const struct target *target, enum hier hier,
+		  target_visitor *shortcut, target_visitor *fn, void *arg)
 {
 	struct dir_walk walk = { .max_depth = TARGET_ANY_DEPTH,
 				 .fn = fn,
 				 .shortcut = shortcut,
 				 .arg = arg };
 
-	return walk_from(&walk, target, HIER_V2);
+	return walk_from(&walk, target, hier);
 }
 
 int host_walk(struct host *host, enum hier hier, unsigned int max_depth,

@@ -6,8 +6,12 @@
 
 /* Past so many, equal culprits are left for the sort to merge. */
 #define SHORT_TABLE 16
-/* Where every cgroup has lists, less than this in a round is left out of them. */
-#define LEAST_DETAIL_NS (5 * NSEC_PER_MSEC)
+/*
+ * Where every cgroup is recorded, a plain neighbour whose whole branch has under
+ * this part of a round's loss counts as "other".
+ */
+#define SLIGHT_PART 16
+#define BRANCH_SLOTS 256
 
 static int note(struct culprits *table, const struct culprit *culprit)
 {
@@ -51,7 +55,7 @@ static bool is_own(const struct bpf_group *group, const struct culprit *culprit)
 }
 
 /* A neighbour of the victim may be one of an ancestor's own. */
-static int pass_up(struct bpf_group *group, struct culprit culprit)
+static int pass_up(struct bpf_group *group, struct culprit culprit, bool slight)
 {
 	int err = 0;
 
@@ -62,8 +66,54 @@ static int pass_up(struct bpf_group *group, struct culprit culprit)
 			culprit.name = "self";
 			culprit.marks &= ~(CULPRIT_CALLER | CULPRIT_REALTIME);
 		}
-		err = note(&group->round, &culprit);
+		if (!slight || culprit.kind == CULPRIT_SELF) {
+			err = note(&group->round, &culprit);
+			continue;
+		}
+		group->blame[culprit.cat].known_ns += culprit.ns;
+		group->blame[culprit.cat].samples += culprit.samples;
 	}
+	return err;
+}
+
+static bool is_plain(const struct culprit *c)
+{
+	return c->kind == CULPRIT_CGROUP && !c->via && !c->marks;
+}
+
+/* Branches that share a slot only seem larger. rank_ns is left as the slot. */
+static void sum_branches(struct bpf_group *group, uint64_t *total_ns,
+			 uint64_t *branch_ns)
+{
+	for_each_culprit(c, &group->fresh) {
+		total_ns[c->cat] += c->ns;
+		if (!is_plain(c))
+			continue;
+		c->rank_ns =
+			(hash_bytes(c->name, branch_len(c->name, group->name)) +
+			 c->cat) %
+			BRANCH_SLOTS;
+		branch_ns[c->rank_ns] += c->ns;
+	}
+}
+
+static int pass_all_up(struct bpf_group *group)
+{
+	bool many = group->tree->every_victim && group->fresh.len > SLIGHT_PART;
+	uint64_t total_ns[TRACER_CATS] = {}, branch_ns[BRANCH_SLOTS];
+	int err = 0;
+
+	if (many) {
+		memset(branch_ns, 0, sizeof(branch_ns));
+		sum_branches(group, total_ns, branch_ns);
+	}
+	for_each_culprit(c, &group->fresh)
+		err = err   ?:
+			      pass_up(group, *c,
+				      many && is_plain(c) &&
+					      branch_ns[c->rank_ns] <
+						      total_ns[c->cat] /
+							      SLIGHT_PART);
 	return err;
 }
 
@@ -94,7 +144,8 @@ static int take_detail(const struct detail_key *key,
 	struct tracer_name stack;
 	int err = 0;
 
-	if (tree->every_victim && sum->ns < LEAST_DETAIL_NS)
+	/* One sample says next to nothing. */
+	if (tree->every_victim && sum->ns <= DETAIL_QUANTUM_NS)
 		return 0;
 	comm = short_text("%.15s", (const char *)&key->comm);
 	if (key->detail == DETAIL_PROCESS) {
@@ -131,8 +182,7 @@ int bpf_tree_charge(struct bpf_tree *tree)
 		err = err   ?:
 			      blame_mark_callers(&(*group)->fresh,
 						 &(*group)->peers);
-		for_each_culprit(c, &(*group)->fresh)
-			err = err ?: pass_up(*group, *c);
+		err = err ?: pass_all_up(*group);
 	}
 	array_for_each(group, tree->group, tree->nr_groups)
 		if (!err && (*group)->round.len)

@@ -110,6 +110,7 @@ static void configure(struct tracer *tracer, const struct tracer_config *config)
 	bpf->rodata->use_v1 = config->use_v1;
 	bpf->rodata->blame_armed = config->blame;
 	bpf->rodata->want_details = config->details;
+	bpf->rodata->sample_details = config->sample_details;
 	bpf->rodata->has_psi = *file_line("/proc/pressure/memory").s;
 	bpf->rodata->io_by_tasks = config->use_v1 || config->io_on_v1;
 	bpf->rodata->node_pages = sysconf(_SC_PHYS_PAGES);

@@ -17,6 +17,7 @@ struct tracer_config {
 	bool blame, details;
 	bool waits_only; /* neither interrupts nor work on a cgroup's behalf */
 	const char *thread; /* as source_thread */
+	bool sample_details;
 };
 
 /* Counts since the open, for the whole host. */

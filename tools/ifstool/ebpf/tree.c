@@ -67,16 +67,27 @@ static void widen(struct bpf_group *group)
 		tree->nr_wide++;
 }
 
-void bpf_tree_forget(struct bpf_group *group)
+/* Rounds that come each second would make a busy cgroup's histograms again at once. */
+static void forget(struct bpf_group *group, bool keep_room)
 {
 	culprits_free(&group->fresh);
 	details_free(&group->details);
 	for (int cat = 0; cat < TRACER_CATS; cat++) {
-		hist_free(&group->cat[cat].hist);
+		struct hist *hist = &group->cat[cat].hist;
+
+		if (!keep_room || !hist->len)
+			hist_free(hist);
+		group->cat[cat] = (struct bpf_sum){
+			.hist = { hist->bucket, .cap = hist->cap }
+		};
 		culprits_free(&group->blame[cat].culprits);
 	}
-	memset(group->cat, 0, sizeof(group->cat));
 	memset(group->blame, 0, sizeof(group->blame));
+}
+
+void bpf_tree_forget(struct bpf_group *group)
+{
+	forget(group, group->tree->every_victim);
 }
 
 static void free_group(struct bpf_group *group)
@@ -87,7 +98,7 @@ static void free_group(struct bpf_group *group)
 	own_rows(tree, &group->wide, NULL);
 	if (group->wide.nr)
 		tree->nr_wide--;
-	bpf_tree_forget(group);
+	forget(group, false);
 	culprits_free(&group->round);
 	culprits_free(&group->peers);
 	free(group->path);
@@ -338,7 +349,8 @@ int bpf_tree_open(struct bpf_tree **out, const struct host *host,
 					blame,
 					blame && src->flags & SOURCE_DETAILS,
 					src->flags & SOURCE_LISTS_ONLY,
-					source_thread };
+					source_thread,
+					src->flags & SOURCE_EVERY_VICTIM };
 	struct bpf_tree *tree = calloc(1, sizeof(*tree));
 	int err;
 

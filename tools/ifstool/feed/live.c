@@ -155,10 +155,13 @@ void feed_forget(struct feed *feed, struct feed_cgroup *cg)
 		return;
 	src->ops->forget(src, cg->live->handle);
 	array_for_each(stat, now->cat, nr_categories) {
-		hist_free(&stat->hist);
-		*stat = (struct cat_stat){ stat->present,
-					   .blamed = stat->blamed,
-					   .blame = stat->blame };
+		if (!(feed->flags & SOURCE_EVERY_VICTIM) || !stat->hist.len)
+			hist_free(&stat->hist);
+		*stat = (struct cat_stat){
+			stat->present,
+			.hist = { stat->hist.bucket, .cap = stat->hist.cap },
+			.blamed = stat->blamed, .blame = stat->blame
+		};
 		if (stat->blamed)
 			*stat->blame = (struct blame){};
 	}

@@ -38,11 +38,11 @@ static int meet(struct merger *m, struct block_cgroup *listed)
 			return -ENOMEM;
 		}
 		cg->name = strdup(listed->name);
-		cg->born = listed->born;
 		if (!cg->name || name_map_add(&m->by_name, cg))
 			return -ENOMEM;
 	}
 	listed->user = cg;
+	cg->born |= listed->born && !cg->sum.span_ns;
 	cg->gone = listed->gone;
 	cg->last_block = m->blocks;
 	return facts_copy(&cg->facts, &listed->facts);

@@ -28,7 +28,12 @@ static size_t child_len(const char *path, size_t len)
 
 size_t branch_len(const char *path, const char *victim)
 {
-	return child_len(path, shared_len(path, phrase("/%s", victim).s));
+	char own[PATH_MAX + 1];
+
+	/* For each culprit of each victim, and so with no printf(). */
+	own[0] = '/';
+	*(char *)mempcpy(own + 1, victim, strnlen(victim, PATH_MAX - 1)) = '\0';
+	return child_len(path, shared_len(path, own));
 }
 
 static bool has_path(const struct culprit *c)

@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-#include <zlib.h>
-
 #include "model/meta.h"
 
 static uint32_t hash_of(const char *key)
 {
-	return adler32_z(1, (const Bytef *)key, strlen(key));
+	return hash_bytes(key, strlen(key));
 }
 
 struct meta_item *meta_find(const struct meta *meta, const char *key)

@@ -62,6 +62,7 @@ static int watch(struct sampler *s, struct target *target, struct reason *why)
 		return no_memory(why);
 	cg->name = target->name;
 	cg->target = target;
+	cg->cpu_fd = -1;
 	cg->selected = !target->depth;
 	reason_set(why, 0, "cannot measure %s", cg->name);
 	err = ops->add(&s->source, target, &cg->handle, why);
@@ -104,6 +105,8 @@ static void unwatch(struct sampler *s, struct target *target, bool gone)
 	if (s->hooks.drop)
 		s->hooks.drop(s->hooks.ctx, cg, gone);
 	s->source.ops->remove(&s->source, cg->handle);
+	if (cg->cpu_fd >= 0)
+		close(cg->cpu_fd);
 	release_interval(cg);
 	snapshot_delete(cg->origin);
 	own_time_free(&cg->books);
@@ -180,6 +183,8 @@ int sampler_open(struct sampler **sampler, const struct selection *selection,
 	err = err   ?:
 		      source_open(&s->source, source, flags, s->set->targets[0],
 				  why);
+	if (!err && flags & SOURCE_EVERY_VICTIM)
+		target_set_notify(s->set);
 	if (!err && flags & SOURCE_BORROW)
 		source_add_details(&s->source, s->set->targets[0]);
 	err = err ?: watch_all(s, why);
@@ -390,7 +395,8 @@ static int add_context_thriftily(struct sampler *s, struct watched *cg)
 	now->has_cpu = before->has_cpu;
 	now->cpu_ns = before->cpu_ns;
 	if (busy || !(turn % IDLE_CPU_ROUNDS))
-		now->has_cpu = !cpu_stat_usage_ns(cg->target, &now->cpu_ns);
+		now->has_cpu = !cpu_stat_usage_again(cg->target, &cg->cpu_fd,
+						     &now->cpu_ns);
 	/* A parent's pressure rises with that of any task below it. */
 	if (!cg->samples ||
 	    (!(parent && parent->calm) &&

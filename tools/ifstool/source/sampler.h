@@ -90,6 +90,7 @@ struct watched {
 
 	/* The sampler's: */
 	struct sampled_span *interval; /* until its descendants are read */
+	int cpu_fd; /* or -1 */
 	bool calm; /* its pressure did not rise in its latest round */
 	struct snapshot *origin; /* what to count from, if not from zero */
 };

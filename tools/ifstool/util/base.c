@@ -27,3 +27,18 @@ int find_name(const void *table, size_t nr, size_t size, const char *name)
 	}
 	return -ENOENT;
 }
+
+uint32_t hash_bytes(const char *bytes, size_t len)
+{
+	const uint64_t odd = 0x9e3779b97f4a7c15;
+	uint64_t hash = len, word;
+
+	for (; len >= sizeof(word);
+	     len -= sizeof(word), bytes += sizeof(word)) {
+		memcpy(&word, bytes, sizeof(word));
+		hash = (hash ^ hash >> 32 ^ word) * odd;
+	}
+	while (len)
+		hash = (hash ^ hash >> 32 ^ (unsigned char)bytes[--len]) * odd;
+	return hash * odd >> 32;
+}

@@ -67,6 +67,9 @@ int array_grow(void *items, size_t *cap, size_t want, size_t size);
 	find_name(table, ARRAY_SIZE(table), sizeof((table)[0]), name)
 int find_name(const void *table, size_t nr, size_t size, const char *name);
 
+/* Quick for long paths, by words. Only where a collision does no harm. */
+uint32_t hash_bytes(const char *bytes, size_t len);
+
 static inline uint64_t clock_ns(clockid_t clock)
 {
 	struct timespec now;
