@@ -78,42 +78,80 @@ static int pass_up(struct bpf_group *group, struct culprit culprit, bool slight)
 
 static bool is_plain(const struct culprit *c)
 {
-	return c->kind == CULPRIT_CGROUP && !c->via && !c->marks;
+	return c->kind == CULPRIT_CGROUP && *c->name == '/' && !c->via &&
+	       !c->marks;
 }
 
-/* Branches that share a slot only seem larger. rank_ns is left as the slot. */
-static void sum_branches(struct bpf_group *group, uint64_t *total_ns,
-			 uint64_t *branch_ns)
+/* What one victim lost in a round. Branches that share a slot only seem larger. */
+struct round_sums {
+	uint64_t total_ns[TRACER_CATS], branch_ns[BRANCH_SLOTS];
+	struct culprit *sibling[BRANCH_SLOTS];
+};
+
+static size_t slot_of(const struct culprit *c, size_t len)
 {
-	for_each_culprit(c, &group->fresh) {
-		total_ns[c->cat] += c->ns;
-		if (!is_plain(c))
-			continue;
-		c->rank_ns =
-			(hash_bytes(c->name, branch_len(c->name, group->name)) +
-			 c->cat) %
-			BRANCH_SLOTS;
-		branch_ns[c->rank_ns] += c->ns;
+	return (hash_bytes(c->name, len) + c->cat) % BRANCH_SLOTS;
+}
+
+/* Slight siblings go by their parent, so that a crowd of jobs is one culprit. */
+static void join_sibling(struct round_sums *sums, struct culprit *c,
+			 size_t branch)
+{
+	size_t len = strrchr(c->name, '/') - c->name;
+	struct culprit **first;
+
+	if (len < branch || c->ns >= sums->total_ns[c->cat] / SLIGHT_PART)
+		return;
+	first = &sums->sibling[slot_of(c, len)];
+	if (!*first || (*first)->cat != c->cat ||
+	    shared_len((*first)->name, c->name) != len) {
+		*first = c;
+		return;
 	}
+	(*first)->name[len] = '\0';
+	(*first)->id = 0;
+	(*first)->ns += c->ns;
+	(*first)->samples += c->samples;
+	c->ns = 0;
+}
+
+/* Each plain culprit is left with its branch's slot as its rank_ns. */
+static int pass_many_up(struct bpf_group *group)
+{
+	struct round_sums sums = {};
+	int err = 0;
+
+	for_each_culprit(c, &group->fresh)
+		sums.total_ns[c->cat] += c->ns;
+	for_each_culprit(c, &group->fresh) {
+		size_t branch = is_plain(c) ? branch_len(c->name, group->name) :
+					      0;
+
+		if (!branch)
+			continue;
+		c->rank_ns = slot_of(c, branch);
+		sums.branch_ns[c->rank_ns] += c->ns;
+		join_sibling(&sums, c, branch);
+	}
+	culprits_drop_empty(&group->fresh);
+	for_each_culprit(c, &group->fresh)
+		err = err   ?:
+			      pass_up(group, *c,
+				      is_plain(c) &&
+					      sums.branch_ns[c->rank_ns] <
+						      sums.total_ns[c->cat] /
+							      SLIGHT_PART);
+	return err;
 }
 
 static int pass_all_up(struct bpf_group *group)
 {
-	bool many = group->tree->every_victim && group->fresh.len > SLIGHT_PART;
-	uint64_t total_ns[TRACER_CATS] = {}, branch_ns[BRANCH_SLOTS];
 	int err = 0;
 
-	if (many) {
-		memset(branch_ns, 0, sizeof(branch_ns));
-		sum_branches(group, total_ns, branch_ns);
-	}
+	if (group->tree->every_victim && group->fresh.len > SLIGHT_PART)
+		return pass_many_up(group);
 	for_each_culprit(c, &group->fresh)
-		err = err   ?:
-			      pass_up(group, *c,
-				      many && is_plain(c) &&
-					      branch_ns[c->rank_ns] <
-						      total_ns[c->cat] /
-							      SLIGHT_PART);
+		err = err ?: pass_up(group, *c, false);
 	return err;
 }
 

@@ -107,14 +107,15 @@ struct merger {
 	struct merged **cgroup;
 	size_t nr_cgroups, cap, blocks;
 	struct name_map by_name;
+	struct meta spared; /* only keys */
 	struct buffer node_facts;
 	struct snapshot delta;
 };
 
+/* Before any block: keeps a cgroup from being folded, however short its life. */
+int merger_spare(struct merger *m, const char *path);
 /* Errors are those of block_unpack(). After one, the sums are spoilt. */
 int merger_add(struct merger *m, struct block *b);
-/* Keeps a cgroup from being folded, however short its life. */
-void merger_spare(struct merger *m, const char *path);
 int merger_finish(struct merger *m, uint64_t step_ns, struct buffer *packed);
 void merger_free(struct merger *m);
 

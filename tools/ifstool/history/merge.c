@@ -15,7 +15,7 @@ struct merged {
 	char *name;
 	struct buffer facts;
 	struct snapshot sum;
-	bool born, gone, spared;
+	bool born, gone;
 	size_t last_block;
 };
 
@@ -65,6 +65,51 @@ static int add_row(struct merged *cg, const struct snapshot *delta)
 	return snapshot_add(&cg->sum, delta);
 }
 
+int merger_spare(struct merger *m, const char *path)
+{
+	return meta_text(&m->spared, cgroup_name(path), NULL);
+}
+
+static bool is_spared(const struct merger *m, const struct merged *cg)
+{
+	array_for_each(item, m->spared.item, m->spared.len)
+		if (cgroup_path_below(item->key, cg->name))
+			return true;
+	return false;
+}
+
+/* Its ancestor's totals include it already, so only its own time moves. */
+static bool fold(struct merger *m, struct merged *cg)
+{
+	struct merged *heir = name_map_above(&m->by_name, cg->name);
+
+	if (!heir || !heir->sum.span_ns || is_spared(m, cg))
+		return false;
+	for_each_category(cat)
+		heir->sum.cat[cat].self_ns += cg->sum.cat[cat].self_ns;
+	name_map_remove(&m->by_name, cg);
+	free_merged(cg);
+	return true;
+}
+
+/* Those that came and went within the step, and children before their parents. */
+static void fold_brief(struct merger *m)
+{
+	size_t kept = 0;
+
+	for (size_t i = m->nr_cgroups; i--;) {
+		struct merged *cg = m->cgroup[i];
+
+		cg->gone |= cg->last_block != m->blocks;
+		if (cg->born && cg->gone && fold(m, cg))
+			m->cgroup[i] = NULL;
+	}
+	array_for_each(cg, m->cgroup, m->nr_cgroups)
+		if (*cg)
+			m->cgroup[kept++] = *cg;
+	m->nr_cgroups = kept;
+}
+
 int merger_add(struct merger *m, struct block *b)
 {
 	struct block_cgroup *listed;
@@ -77,27 +122,9 @@ int merger_add(struct merger *m, struct block *b)
 		while (!err && (listed = block_next_row(b)))
 			err = block_read_row(b, &m->delta) ?:
 				      add_row(listed->user, &m->delta);
+	if (!err)
+		fold_brief(m);
 	return err ?: (block_is_bad(b) ? -EBADMSG : 0);
-}
-
-void merger_spare(struct merger *m, const char *path)
-{
-	for (struct merged *cg = name_map_nearest(&m->by_name, path); cg;
-	     cg = name_map_above(&m->by_name, cg->name))
-		cg->spared = true;
-}
-
-/* Its ancestor's totals include it already, so only its own time moves. */
-static void fold(struct merger *m, struct merged *cg)
-{
-	struct merged *heir = name_map_above(&m->by_name, cg->name);
-
-	if (!heir || !heir->sum.span_ns)
-		return;
-	for_each_category(cat)
-		heir->sum.cat[cat].self_ns += cg->sum.cat[cat].self_ns;
-	name_map_remove(&m->by_name, cg);
-	cg->sum.span_ns = 0;
 }
 
 static void trim_culprits(struct merged *cg)
@@ -119,13 +146,6 @@ int merger_finish(struct merger *m, uint64_t step_ns, struct buffer *packed)
 {
 	struct block_writer w = { .listed = MERGED_LISTED };
 
-	for (size_t i = m->nr_cgroups; i--;) {
-		struct merged *cg = m->cgroup[i];
-
-		cg->gone |= cg->last_block != m->blocks;
-		if (cg->born && cg->gone && !cg->spared)
-			fold(m, cg);
-	}
 	for (size_t i = 0; i < m->nr_cgroups; i++) {
 		struct merged *cg = m->cgroup[i];
 		long place;
@@ -152,6 +172,7 @@ void merger_free(struct merger *m)
 	array_for_each(cg, m->cgroup, m->nr_cgroups)
 		free_merged(*cg);
 	free(m->cgroup);
+	meta_free(&m->spared);
 	buffer_free(&m->node_facts);
 	snapshot_free(&m->delta);
 	*m = (struct merger){};

@@ -3,6 +3,8 @@
  * Merging, and removing what is old or does not fit. Age is recorded time, so
  * neither a wrong clock nor a long stop erases anything.
  */
+#include <malloc.h>
+
 #include "history/store.h"
 
 /* The minutes within this much of an incident keep their seconds. */
@@ -219,15 +221,17 @@ static size_t list_children(struct keeper *k, int level, struct span *child)
 	return nr;
 }
 
-static void spare_incidents(struct store *store, struct merger *merger,
-			    const struct span *s)
+static int spare_incidents(struct store *store, struct merger *merger,
+			   const struct span *first, const struct span *last)
 {
 	for_each_record(row, store, "SELECT cgroup, culprit " NEAR_INCIDENTS,
-			s->recording, s->from_ns, s->to_ns, 2 * INCIDENT_MAX_NS)
+			first->recording, first->from_ns, last->to_ns,
+			2 * INCIDENT_MAX_NS)
 	{
 		merger_spare(merger, record_text(row, 0));
 		merger_spare(merger, record_text(row, 1));
 	}
+	return merger->spared.err;
 }
 
 static int put_parent(struct keeper *k, struct merger *merger,
@@ -243,7 +247,6 @@ static int put_parent(struct keeper *k, struct merger *merger,
 	parent.first_ns = child->first_ns;
 	array_for_each(s, child, nr - 1)
 		parent.bytes += s->bytes;
-	spare_incidents(&k->store, merger, &parent);
 	err = merger_finish(merger, parent.to_ns - parent.from_ns, &packed);
 	if (err)
 		return err;
@@ -283,7 +286,8 @@ static bool merge_one(struct keeper *k, int level)
 
 	if (!nr || store->err)
 		return false;
-	for (; !err && done < nr; done++)
+	err = spare_incidents(store, &merger, child, &child[nr - 1]);
+	for (; !err && !store->err && done < nr; done++)
 		err = store_load(store, child[done].id, &block) ?:
 			      merger_add(&merger, &block);
 	if (err == -EBADMSG || err == -ESTALE)
@@ -295,6 +299,8 @@ static bool merge_one(struct keeper *k, int level)
 			reason_set(&store->why, err, "%s: %m", store->path.s);
 	merger_free(&merger);
 	block_free(&block);
+	/* Or the thread's heap would stay as large as its largest merge. */
+	malloc_trim(0);
 	return !err;
 }
 

@@ -68,6 +68,17 @@ int snapshot_copy(struct snapshot *to, const struct snapshot *from)
 	return err;
 }
 
+void snapshot_copy_totals(struct snapshot *to, const struct snapshot *from)
+{
+	snapshot_clear(to);
+	memcpy(to, from, offsetof(struct snapshot, cat));
+	for_each_category(cat) {
+		memcpy(&to->cat[cat], &from->cat[cat],
+		       offsetof(struct cat_stat, hist));
+		to->cat[cat].blamed = false;
+	}
+}
+
 bool snapshot_sum(const struct snapshot *s, unsigned int flags, uint64_t *ns)
 {
 	bool any = false;

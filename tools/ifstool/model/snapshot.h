@@ -120,6 +120,8 @@ void snapshot_free(struct snapshot *s);
 /* For one from calloc(). Accepts NULL. */
 void snapshot_delete(struct snapshot *s);
 int snapshot_copy(struct snapshot *to, const struct snapshot *from);
+/* Only the times, totals and events. */
+void snapshot_copy_totals(struct snapshot *to, const struct snapshot *from);
 
 /*
  * What happened between two readings. If any total fell, all counters were

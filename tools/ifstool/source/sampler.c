@@ -300,6 +300,15 @@ static int deliver(struct sampler *s, struct watched *cg,
 	return err;
 }
 
+static int open_own_time(struct own_time *books, struct sampled_span *iv)
+{
+	if (!books->detailed)
+		snapshot_copy_totals(&iv->own, &iv->delta);
+	else if (snapshot_copy(&iv->own, &iv->delta))
+		return -ENOMEM;
+	return own_time_open(books, &iv->own);
+}
+
 /* Most cgroups are leaves, whose own time is all of it and needs no copy. */
 static int close_interval(struct sampler *s, struct watched *cg, bool inner)
 {
@@ -319,8 +328,7 @@ static int close_interval(struct sampler *s, struct watched *cg, bool inner)
 	}
 	if (!err && (inner || books->owed || !books->counting ||
 		     overlaps(s, cg) || has_own_culprits(s)))
-		err = snapshot_copy(&iv->own, &iv->delta) ?:
-			      own_time_open(books, &iv->own);
+		err = open_own_time(books, iv);
 	return err || inner ? err : deliver(s, cg, iv);
 }
 
