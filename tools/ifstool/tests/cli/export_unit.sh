@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# The exporter's systemd unit: it is valid, and its capabilities are the fewest.
+# The systemd units are valid, and the exporter's capabilities are the fewest.
 
 # shellcheck source=tools/ifstool/tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
@@ -14,13 +14,16 @@ UNIT=$CONTRIB/ifstool-export.service
 # The checkout may be closed to other users.
 chmod 755 "$TMP"
 cp "$IFSTOOL" "$TMP/ifstool"
-sed "s|/usr/bin/ifstool|$TMP/ifstool|" "$UNIT" >"$TMP/${UNIT##*/}"
-run systemd-analyze verify --man=no "$TMP/${UNIT##*/}"
-is "systemd-analyze verify" "$status $out$err" "0 "
-run systemd-analyze security --offline=true --threshold=30 "$UNIT"
-is "systemd-analyze rates its exposure at 3.0 or less" "$status" 0
-is "it can gain no other capability" "$(sed -n 's/^CapabilityBoundingSet=//p' "$UNIT")" \
-	"$(sed -n 's/^AmbientCapabilities=//p' "$UNIT")"
+for unit in "$CONTRIB"/*.service; do
+	sed "s|/usr/bin/ifstool|$TMP/ifstool|" "$unit" >"$TMP/${unit##*/}"
+	run systemd-analyze verify --man=no "$TMP/${unit##*/}"
+	is "${unit##*/}: systemd-analyze verify" "$status $out$err" "0 "
+	run systemd-analyze security --offline=true --threshold=30 "$unit"
+	is "${unit##*/}: systemd-analyze rates its exposure at 3.0 or less" "$status" 0
+	is "${unit##*/}: it can gain no other capability" \
+		"$(sed -n 's/^CapabilityBoundingSet=//p' "$unit")" \
+		"$(sed -n 's/^AmbientCapabilities=//p' "$unit")"
+done
 
 stage_open
 [ $# -gt 0 ] || need_bpf

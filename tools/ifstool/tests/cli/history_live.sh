@@ -77,8 +77,19 @@ record -G "$STAGE" -r --metrics none
 start batch/1 0 spin 2000
 play batch/2 0 nap 100 500 5000
 stop batch/1
-stop recorder
 cut_recording
+
+# Each of these is too slight to be kept by name.
+groups crowd/{1..40}
+for i in {1..40}; do
+	start "crowd/$i" 0 nap 1000000 2000 200
+done
+play client 0 nap 500 1000 1000
+stop recorder
+stop "${!background[@]}"
+run "$IFSTOOL" explain --history beside -G "$STAGE/client" --json
+is "a crowd of small jobs goes by its parent" "$(jq -r '.culprits[0].name' <<<"$out")" "$STAGE/crowd"
+between "with its share" "$(jq '(.culprits[0].ns | tonumber) / (.lost_ns | tonumber)' <<<"$out")" 0.8 1
 for name in batch/{1,2}; do
 	within "$name: per mille of monitor's run delay" "$(permille "$(totals --history beside \
 		-G "$STAGE/$name" | jq -r .categories.rundelay.total_ns)" \

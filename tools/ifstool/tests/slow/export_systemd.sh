@@ -9,48 +9,17 @@
 . "$TESTS_DIR/helpers/exporter.sh"
 # shellcheck source=tools/ifstool/tests/helpers/guest.sh
 . "$TESTS_DIR/helpers/guest.sh"
+# shellcheck source=tools/ifstool/tests/helpers/systemd.sh
+. "$TESTS_DIR/helpers/systemd.sh"
 
 [ -x /lib/systemd/systemd ] || skip_all "needs systemd"
 move_to_guest "$@"
 
 SERVICE=ifstool-export.service
-UNITS=/run/units
 COLLECTOR=/var/lib/prometheus/node-exporter
 OWN=/run/ifstool-export/ifs.prom
 GROUP=staff
 CLOCKS="--llc-ref-event software/config=0/ --llc-miss-event software/config=1/"
-
-inside() {
-	nsenter -a -t "$init" "$@"
-}
-
-is_booted() {
-	read -r init <"/proc/$1/task/$1/children"
-	[ "$init" ] && inside systemctl is-active -q basic.target 2>/dev/null
-}
-
-# As process 1 of a namespace, with no unit but ours and empty targets.
-boot_systemd() {
-	local target
-
-	mkdir -p $UNITS/$SERVICE.d /sys/fs/cgroup/node
-	cp "$IFSTOOL" /run/ifstool
-	sed 's|/usr/bin/ifstool|/run/ifstool|' "$CONTRIB/$SERVICE" >$UNITS/$SERVICE
-	for target in sysinit basic; do
-		printf '[Unit]\nDescription=%s\n' $target >$UNITS/$target.target
-	done
-	(
-		echo 0 >/sys/fs/cgroup/node/cgroup.procs
-		exec unshare --pid --fork --mount-proc sh -c "mount -t tmpfs -o mode=755 var /var &&
-			mkdir -p /var/tmp /var/lib/other $COLLECTOR && ln -s /run /var/run &&
-			mount -t tmpfs default /etc/default && cd / &&
-			exec env -i container=test SYSTEMD_UNIT_PATH=$UNITS \
-				/lib/systemd/systemd --unit=basic.target"
-	) >"$TMP/systemd.log" 2>&1 &
-	wait_for 120 is_booted $! && return
-	fail "systemd starts" "$(<"$TMP/systemd.log")"
-	finish
-}
 
 has_settled() {
 	inside test -s "$1" || grep -q "cannot write" /run/log.txt
@@ -61,7 +30,7 @@ writes() {
 	inside systemctl stop $SERVICE
 	: >/run/log.txt
 	printf '[Service]\nStandardOutput=append:/run/log.txt\n%s\n' "$3" \
-		>$UNITS/$SERVICE.d/test.conf
+		>"$UNITS/$SERVICE.d/test.conf"
 	echo "ARGS=--textfile $1 -i 0.5 $2" | inside tee /etc/default/ifstool-export >/dev/null
 	inside systemctl daemon-reload
 	inside systemctl start $SERVICE && wait_for 60 has_settled "$1"
@@ -80,6 +49,7 @@ has_llcmr() {
 }
 
 boot_systemd
+inside mkdir -p $COLLECTOR
 echo 3 >/proc/sys/kernel/perf_event_paranoid
 
 writes $OWN "$CLOCKS"

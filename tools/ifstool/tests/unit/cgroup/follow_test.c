@@ -191,6 +191,45 @@ TEST(the_count_of_descendants_shows_that_a_leaf_has_grown)
 	tree_close(host);
 }
 
+TEST(a_notified_set_follows_every_change_at_once)
+{
+	struct host *host = tree_open();
+	struct target_set *set;
+	int state[16] = {};
+	uint64_t seed = 13;
+
+	make("a");
+	set = open_set(host, TARGET_ANY_DEPTH, "a", NULL);
+	target_set_notify(set);
+	for (int round = 0; round < 400; round++) {
+		size_t below = 0, inner = 0, settled = 0;
+		bool changed = round < 2;
+
+		for (size_t i = 0; i < ARRAY_SIZE(state); i++) {
+			if (unit_random(&seed) % 64 == 0) {
+				state[i] = (int)(unit_random(&seed) % 3);
+				set_state(i, state[i]);
+				changed = true;
+			}
+			below += state[i];
+			inner += state[i] == 2;
+		}
+		refresh(set);
+		ck_assert_uint_eq(set->nr, 1 + below);
+		for (size_t i = 1; i < set->nr; i++) {
+			ck_assert_uint_lt(set->targets[i]->parent->place, i);
+			inner -= !set->targets[i]->leaf;
+			settled += set->targets[i]->settled;
+		}
+		ck_assert_uint_eq(inner, 0);
+		/* Control: it does leave most of them unread. */
+		if (!changed && round > 100 && round < 120)
+			ck_assert_uint_gt(settled, below / 2);
+	}
+	target_set_close(set);
+	tree_close(host);
+}
+
 /* The count and the walk are not one moment, so they can agree by chance. */
 TEST(a_stale_count_delays_a_new_cgroup_and_drops_none)
 {
