@@ -74,6 +74,8 @@ static int adopt(struct target_set_state *state, struct target *target)
 
 static void discard(struct target_set_state *state, struct target *target)
 {
+	if (state->notify_fd >= 0)
+		notify_unwatch(state->notify_fd, target);
 	name_map_remove(&state->by_name, target);
 	target_free(target);
 }
@@ -144,6 +146,19 @@ static int enter(struct target_set_state *state, struct target *target,
 	return stamp(state, target);
 }
 
+/* A runtime makes a cgroup in one hierarchy after another. */
+static int add_late_dir(struct target_set_state *state, struct target *target,
+			const struct target_entry *entry)
+{
+	if (state->hier != HIER_CPU || target->dir[HIER_CPU])
+		return 0;
+	target->dir[HIER_CPU] = strdup(entry->dir);
+	target->id[HIER_CPU] = entry->id;
+	if (state->notify_fd >= 0)
+		notify_watch(state->notify_fd, target);
+	return target->dir[HIER_CPU] ? 0 : -ENOMEM;
+}
+
 static int meet(const struct target_entry *entry, void *arg)
 {
 	struct target_set_state *state = arg;
@@ -157,7 +172,8 @@ static int meet(const struct target_entry *entry, void *arg)
 		if (ret)
 			return ret == -ENOMEM ? ret : TARGET_WALK_PRUNE;
 	}
-	return enter(state, target, entry);
+	return add_late_dir(state, target, entry) ?:
+						    enter(state, target, entry);
 }
 
 static int meet_known_leaf(const struct target_entry *entry, void *arg)

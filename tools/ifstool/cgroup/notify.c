@@ -29,17 +29,32 @@ void notify_watch(int fd, struct target *target)
 	target->changed = true;
 }
 
+/* Linux 6.12 keeps the watch of a removed cgroup, and with it the inode. */
+void notify_unwatch(int fd, const struct target *target)
+{
+	array_for_each(watch, target->watch, ARRAY_SIZE(target->watch))
+		if (*watch > 0)
+			inotify_rm_watch(fd, *watch);
+}
+
 static void mark_all(const struct target_set *set)
 {
 	array_for_each(target, set->targets, set->nr)
 		(*target)->changed = true;
 }
 
-static void mark_watcher(const struct target_set *set, int watch)
+/* A renamed cgroup shares its watch with its old self, which then removes it. */
+static void mark_watcher(int fd, const struct target_set *set,
+			 const struct inotify_event *event)
 {
-	array_for_each(target, set->targets, set->nr)
-		(*target)->changed |= (*target)->watch[0] == watch ||
-				      (*target)->watch[1] == watch;
+	array_for_each(target, set->targets, set->nr) {
+		if ((*target)->watch[0] != event->wd &&
+		    (*target)->watch[1] != event->wd)
+			continue;
+		(*target)->changed = true;
+		if (event->mask & IN_IGNORED)
+			notify_watch(fd, *target);
+	}
 }
 
 void notify_mark(int fd, const struct target_set *set, unsigned int round)
@@ -55,8 +70,8 @@ void notify_mark(int fd, const struct target_set *set, unsigned int round)
 			event = (const struct inotify_event *)at;
 			if (event->mask & IN_Q_OVERFLOW)
 				mark_all(set);
-			else if (event->wd != last)
-				mark_watcher(set, event->wd);
+			else if (event->wd != last || event->mask & IN_IGNORED)
+				mark_watcher(fd, set, event);
 			last = event->wd;
 		}
 	}

@@ -55,8 +55,9 @@ const struct container *container_get(const struct host *host, const char *key);
 const char *container_denied(const struct host *host);
 void container_index_free(struct container_index *index);
 
-/* @fd is an inotify descriptor. The kernel drops a removed cgroup's watch. */
+/* @fd is an inotify descriptor. */
 void notify_watch(int fd, struct target *target);
+void notify_unwatch(int fd, const struct target *target);
 /* Sets each member's settled. */
 void notify_mark(int fd, const struct target_set *set, unsigned int round);
 

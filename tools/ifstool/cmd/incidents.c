@@ -39,7 +39,7 @@ static void incident_row(struct table *table, const struct incident *i,
 static int print_json(const struct history_survey *survey,
 		      const struct incidents_config *config)
 {
-	json_object *root = json_object_new_object();
+	json_object *root = json_object_new_object(), *notes;
 	struct table table = { .json = json_list(root, "incidents") };
 
 	array_for_each(i, survey->incidents.item,
@@ -49,6 +49,10 @@ static int print_json(const struct history_survey *survey,
 	json_set_text(root, "from", text_second(survey->from_ns).s);
 	json_set_text(root, "to", text_second(survey->to_ns).s);
 	json_set(root, "gaps", gaps_json(&survey->meta));
+	notes = json_list(root, "notes");
+	array_for_each(item, survey->meta.item, survey->meta.len)
+		if (text_after(item->key, META_NOTE))
+			json_append(notes, json_text(item->value));
 	return json_print(root, stdout);
 }
 
@@ -84,6 +88,24 @@ static int print_text(const struct history_survey *survey,
 	return err;
 }
 
+static int stop_at_once(void *feed, struct feed_cgroup *cg)
+{
+	((struct feed *)feed)->stop = true;
+	return 1;
+}
+
+/* A name that is mistyped must not pass for a cgroup that had no incident. */
+static int check_names(struct query *query, struct reason *why)
+{
+	struct feed feed = { query, why, .sample = stop_at_once };
+	int err;
+
+	query->capture = query->history;
+	err = feed_open(&feed) ?: feed_run(&feed);
+	feed_close(&feed);
+	return err;
+}
+
 static int run_incidents(void *arg, int argc, char **argv, struct reason *why)
 {
 	struct incidents_config *config = arg;
@@ -92,6 +114,9 @@ static int run_incidents(void *arg, int argc, char **argv, struct reason *why)
 	int err = history_survey(&survey, &request, &config->query.selection,
 				 why);
 
+	if (!err && !survey.incidents.len &&
+	    selection_count(&config->query.selection))
+		err = check_names(&config->query, why);
 	if (!err)
 		err = config->json ? print_json(&survey, config) :
 				     print_text(&survey, config);

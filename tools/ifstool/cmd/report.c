@@ -115,6 +115,9 @@ static int run_report(void *arg, int argc, char **argv, struct reason *why)
 	err = err ?: output_replace(config->output, &content, why);
 	if (!err)
 		announce(&result, config->output);
+	if (!err && survey.incidents.len)
+		msg_info("the worst of %zu incidents: %s", survey.incidents.len,
+			 survey.incidents.item->headline);
 	err = err ?: compare_status(&result);
 	history_survey_free(&survey);
 	buffer_free(&content);

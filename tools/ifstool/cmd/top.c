@@ -143,12 +143,15 @@ static int aim(struct top *top, struct query *query, int64_t shown_ns)
 	return history_step_back(&request, &from->ns, top->feed.why);
 }
 
-static int start_over(struct top *top, const struct feed *blank)
+/* @after_ns is the end of the interval before, if the next follows on from it. */
+static int start_over(struct top *top, const struct feed *blank,
+		      int64_t after_ns)
 {
 	feed_close(&top->feed);
 	top->feed = *blank;
 	top->round_open = false;
 	top->rows.span_ns = 0;
+	top->rows.last_wall_ns = after_ns;
 	return feed_open(&top->feed) ?: feed_run(&top->feed);
 }
 
@@ -164,14 +167,12 @@ static int travel(struct top *top, struct query *query,
 		top->reopen = path_of("%s", top->rows.opened->node.id.name);
 	else if (top->tui.mode != TUI_OPENED)
 		*top->reopen.s = '\0';
-	top->rows.last_wall_ns = onward ? top->rows.wall_ns : 0;
-	err = err ?: start_over(top, blank);
+	err = err ?: start_over(top, blank, onward ? top->rows.wall_ns : 0);
 	if (err != -ENODATA && err != -ENOENT && err != -EINVAL)
 		return err;
 	top->tui.notice = phrase("%s", top->feed.why->text);
 	query->range = (struct time_range){ { MOMENT_DATE, shown_ns } };
-	top->rows.last_wall_ns = 0;
-	return start_over(top, blank);
+	return start_over(top, blank, 0);
 }
 
 static int run_top(void *arg, int argc, char **argv, struct reason *why)

@@ -131,7 +131,8 @@ static int pass_many_up(struct bpf_group *group)
 			continue;
 		c->rank_ns = slot_of(c, branch);
 		sums.branch_ns[c->rank_ns] += c->ns;
-		join_sibling(&sums, c, branch);
+		if (!group->tree->keep_fresh)
+			join_sibling(&sums, c, branch);
 	}
 	culprits_drop_empty(&group->fresh);
 	for_each_culprit(c, &group->fresh)
@@ -175,7 +176,7 @@ static int take_detail(const struct detail_key *key,
 		       const struct blame_sum *sum, void *arg)
 {
 	struct bpf_tree *tree = arg;
-	struct short_text comm;
+	struct short_text comm = short_text("%.15s", (const char *)&key->comm);
 	struct detail more = { key->who ? EXTRA_BACKGROUND : EXTRA_THREAD,
 			       comm.s, sum->ns, tree->rounds };
 	struct culprit where = {};
@@ -185,7 +186,6 @@ static int take_detail(const struct detail_key *key,
 	/* One sample says next to nothing. */
 	if (tree->every_victim && sum->ns <= DETAIL_QUANTUM_NS)
 		return 0;
-	comm = short_text("%.15s", (const char *)&key->comm);
 	if (key->detail == DETAIL_PROCESS) {
 		more.group = EXTRA_PROCESS;
 		if (culprit_names_find(&tree->names, tree->tracer, key->who,

@@ -13,6 +13,9 @@
 /* The wall clock may drift from the monotonic one by this much. */
 #define CLOCK_STEP_NS (SECOND_NS / 2)
 #define MOST_NODE_FACTS 256
+/* Tenants choose how deep and how many their cgroups are. */
+#define LEVELS_DESCRIBED 8
+#define MOST_EPISODE_FACTS 64
 /* A culprit is described from this part of a loss, and of the interval. */
 #define NOTABLE_PART 20
 #define LEAST_PART 200
@@ -112,29 +115,41 @@ static int describe(struct chronicle *ch, struct tracked *t, struct host *host)
 		       0;
 }
 
-/* With @into, it reads them afresh and copies them there. */
+/* With @into, it reads them afresh, and puts their containers' names there. */
 static int describe_along(struct chronicle *ch, struct host *host,
 			  struct path path, struct meta *into)
 {
 	int err = 0;
 
-	for (; !err && path.s[0] && path.s[1]; *strrchr(path.s, '/') = '\0') {
+	for (int level = 0;
+	     !err && path.s[0] && path.s[1] && level < LEVELS_DESCRIBED;
+	     level++, *strrchr(path.s, '/') = '\0') {
 		struct tracked *t = name_map_find(&ch->by_name, path.s + 1);
 
-		if (t && into) {
-			err = describe(ch, t, host) ?:
-				      facts_unpack(&t->facts, t->name, into);
-			if (facts_container(&t->facts))
-				meta_text(
-					into,
-					phrase(META_CONTAINER "%s", t->name).s,
-					facts_container(&t->facts));
-		} else if (!t && ch->node.len < MOST_NODE_FACTS &&
-			   !settings_cpu(&ch->node, path.s).known) {
+		if (!t && ch->node.len < MOST_NODE_FACTS &&
+		    !settings_cpu(&ch->node, path.s).known)
 			feed_describe_path(&ch->node, host, path.s);
-		}
+		if (!t || !into)
+			continue;
+		err = describe(ch, t, host);
+		if (facts_container(&t->facts) &&
+		    into->len < MOST_EPISODE_FACTS)
+			meta_text(into, phrase(META_CONTAINER "%s", t->name).s,
+				  facts_container(&t->facts));
 	}
 	return err;
+}
+
+/* A headline gives a limit's value. */
+static int describe_limit(struct chronicle *ch, struct host *host,
+			  struct path path, struct meta *into)
+{
+	struct tracked *t = name_map_find(&ch->by_name, cgroup_name(path.s));
+	int err = describe_along(ch, host, path, into);
+
+	if (err || !t || !into || into->len >= MOST_EPISODE_FACTS)
+		return err;
+	return facts_unpack(&t->facts, t->name, into);
 }
 
 static int describe_culprit(struct chronicle *ch, struct host *host,
@@ -149,7 +164,7 @@ static int describe_culprit(struct chronicle *ch, struct host *host,
 	    (!into && !selection_count(&ch->feed->query->selection)))
 		return 0;
 	if (c->kind == CULPRIT_LIMIT)
-		return describe_along(ch, host, limit_cgroup(c), into);
+		return describe_limit(ch, host, limit_cgroup(c), into);
 	return c->kind == CULPRIT_CGROUP ?
 		       describe_along(ch, host, path_of("%s", c->name), into) :
 		       0;
@@ -267,15 +282,24 @@ static bool follow_clock(struct chronicle *ch)
 	return ch->round;
 }
 
-static int64_t middle_of(int64_t from_ns, int64_t to_ns)
-{
-	return from_ns + (to_ns - from_ns) / 2;
-}
-
 static bool fits_block(const struct chronicle *ch, int64_t middle_ns)
 {
 	return middle_ns / HISTORY_BLOCK_NS ==
 	       ch->batch->first_ns / HISTORY_BLOCK_NS;
+}
+
+/* The recorder was held up. Such a step is a block, which stands for all of its time. */
+static bool is_overlong(const struct chronicle *ch)
+{
+	return ch->to_ns - ch->from_ns >
+	       2 * (int64_t)ch->feed->interval_ns + SECOND_NS;
+}
+
+static int64_t half_sample(const struct chronicle *ch)
+{
+	return (is_overlong(ch) ? (int64_t)ch->feed->interval_ns :
+				  ch->to_ns - ch->from_ns) /
+	       2;
 }
 
 /* Parents are listed first, though their deltas come last. */
@@ -288,7 +312,7 @@ static int begin_block(struct chronicle *ch)
 		return -ENOMEM;
 	*ch->batch = (struct history_batch){
 		.from_ns = ch->from_ns,
-		.first_ns = middle_of(ch->from_ns, ch->to_ns),
+		.first_ns = ch->from_ns + half_sample(ch),
 		.interval_ns = ch->feed->interval_ns,
 		.clock_stepped = ch->clock_stepped,
 	};
@@ -313,7 +337,8 @@ static int begin_step(struct chronicle *ch)
 	ch->from_ns = last_mono_ns + ch->clock_offset_ns;
 	ch->to_ns = (int64_t)ch->feed->round_start_ns + ch->clock_offset_ns;
 	if (stepped ||
-	    (ch->batch && !fits_block(ch, middle_of(ch->from_ns, ch->to_ns))))
+	    (ch->batch && (is_overlong(ch) ||
+			   !fits_block(ch, ch->from_ns + half_sample(ch)))))
 		err = commit(ch, stepped);
 	return err || ch->batch || ch->round == 1 ? err : begin_block(ch);
 }
@@ -434,8 +459,11 @@ int chronicle_round(struct chronicle *ch)
 	if (ch->batch) {
 		block_end_step(&ch->block, ch->to_ns - ch->from_ns);
 		ch->batch->to_ns = ch->to_ns;
-		ch->batch->last_ns = middle_of(ch->from_ns, ch->to_ns);
-		if (fits_block(ch,
+		ch->batch->last_ns = is_overlong(ch) ?
+					     ch->to_ns - half_sample(ch) :
+					     ch->from_ns + half_sample(ch);
+		if (!is_overlong(ch) &&
+		    fits_block(ch,
 			       ch->to_ns + (int64_t)ch->feed->interval_ns / 2))
 			return 0;
 		err = commit(ch, false);

@@ -29,7 +29,7 @@ bool chronicle_close(struct chronicle *chronicle);
 #define NR_LOSSES (CAT_KNOWN + 1)
 
 /* Sums over the time in which it was active, of which the older weighs less. */
-struct baseline {
+struct usual_loss {
 	double active_s, cpu_s;
 	double lost_s[NR_LOSSES], squares[NR_LOSSES];
 	uint64_t seen_ns;
@@ -38,7 +38,7 @@ struct baseline {
 struct episode {
 	int64_t from_ns, to_ns;
 	double excess_ns;
-	struct baseline during;
+	struct usual_loss during;
 	bool changed; /* since it was last reported */
 	struct evidence evidence;
 	struct snapshot lull; /* the calm intervals since its last */
@@ -53,7 +53,7 @@ struct episode {
 
 struct detector {
 	const char *cgroup;
-	struct baseline usual[EPISODE_LEVELS];
+	struct usual_loss usual[EPISODE_LEVELS];
 	struct episode *episode[EPISODE_LEVELS];
 };
 

@@ -10,7 +10,7 @@
 #define LEAST_LOSS 0.1
 #define FULLY_ACTIVE 0.05
 /* An interval stands out at this many times the usual loss for its CPU time, */
-#define TIMES_USUAL 3
+#define TIMES_USUAL 1.5
 /* and this many deviations over the mean, within these multiples of the mean. */
 #define DEVIATIONS 3
 #define LEAST_RISE 0.25
@@ -64,7 +64,7 @@ static struct loss_rates rates_of(const struct snapshot *s)
 	return r;
 }
 
-static void learn(struct baseline *b, const struct loss_rates *r)
+static void learn(struct usual_loss *b, const struct loss_rates *r)
 {
 	double demand = r->cpu, weight, kept;
 
@@ -82,7 +82,7 @@ static void learn(struct baseline *b, const struct loss_rates *r)
 	}
 }
 
-static void absorb(struct baseline *b, const struct baseline *more)
+static void absorb(struct usual_loss *b, const struct usual_loss *more)
 {
 	double kept = exp(-more->active_s / MEMORY_S);
 
@@ -95,7 +95,7 @@ static void absorb(struct baseline *b, const struct baseline *more)
 }
 
 /* By how much its losses that stand out exceed the usual; 0 if none does. */
-static double excess_of(const struct baseline *b, const struct loss_rates *r)
+static double excess_of(const struct usual_loss *b, const struct loss_rates *r)
 {
 	double active_s = b->active_s + 1e-3, excess = 0;
 
@@ -204,7 +204,7 @@ static int begin(struct detector *d, int level, const struct observation *seen)
 	d->episode[level]->from_ns = seen->from_ns;
 	d->episode[level]->evidence.victim = d->cgroup;
 	if (level + 1 < EPISODE_LEVELS)
-		d->usual[level + 1] = (struct baseline){};
+		d->usual[level + 1] = (struct usual_loss){};
 	return 0;
 }
 
@@ -222,7 +222,7 @@ static bool is_its_own(const struct observation *seen)
 }
 
 /* A parent's own time may be only that of children which were not yet found. */
-static bool is_known(const struct baseline *b, const struct observation *seen)
+static bool is_known(const struct usual_loss *b, const struct observation *seen)
 {
 	return seen->own ? b->active_s * 1e9 >= WARM_UP_NS :
 			   b->seen_ns >= WARM_UP_NS;
@@ -237,7 +237,7 @@ int detector_observe(struct detector *d, const struct observation *seen,
 	if (seen->delta->span_ns && is_its_own(seen))
 		r = rates_of(seen->delta);
 	for (int level = 0; !err && level < EPISODE_LEVELS; level++) {
-		struct baseline *usual = &d->usual[level];
+		struct usual_loss *usual = &d->usual[level];
 		double excess = is_known(usual, seen) ? excess_of(usual, &r) :
 							0;
 		struct episode *e;

@@ -320,8 +320,7 @@ static void print_scope(const struct explanation *e, FILE *out)
 				  "");
 	if (e->verbose && container_of_cgroup(e->meta, e->cgroup))
 		text_line(out, "Cgroup:  %s", e->cgroup);
-	text_line(out, "Span:    %s from %s%s%s",
-		  text_ns((double)sum->span_ns).s,
+	text_line(out, "Span:    %s from %s%s%s", text_duration(sum->span_ns).s,
 		  text_when(e, sum->wall_ns - (int64_t)(sum->span_ns +
 							e->evidence->absent_ns))
 			  .s,
@@ -542,7 +541,9 @@ int explanation_print(const struct explanation *e, FILE *out)
 		err = err ?: print_measurements(e, out);
 	else if (!e->verdict->by_spike)
 		err = err ?: print_evidence(e, out);
-	fputs("\nTry next:\n", out);
+	fputs(e->usual ? "\nTry next (\"now\" is the time explained):\n" :
+			 "\nTry next:\n",
+	      out);
 	for (size_t i = 0;
 	     i < (e->verbose ?
 			  advice.nr_steps :

@@ -59,6 +59,12 @@ int query_take_capture(struct query *query, int argc, char **argv,
 			why, -EINVAL,
 			"'%s' is a capture, and --history and --recording are for a history; give one or the other",
 			argv[0]);
+	if (argc && (!strcmp(basename(argv[0]), STORE_FILE) ||
+		     !access(path_of("%s/" STORE_FILE, argv[0]).s, F_OK)))
+		return reason_set(
+			why, -EINVAL,
+			"'%s' is a history, not a capture; give its folder with --history",
+			argv[0]);
 	if (!argc && (query->range.from.kind || query->range.to.kind ||
 		      query->recording))
 		query->history = query->history ?: HISTORY_DIR;

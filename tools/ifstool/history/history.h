@@ -10,6 +10,7 @@
 #include "util/options.h"
 
 #define HISTORY_DIR "/var/lib/ifstool"
+#define STORE_FILE "history.db"
 
 /* An episode in which a cgroup lost far more than it usually does. */
 struct incident {

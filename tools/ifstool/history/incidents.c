@@ -73,8 +73,7 @@ static int list_incidents(struct history_survey *survey, struct store *store,
 		" ?1 - ?3 AND ?2 AND to_ns BETWEEN ?1 AND ?2 + ?3 AND"
 		" ?4 IN (0, recording) ORDER BY weight_ns DESC, from_ns",
 		survey->from_ns, survey->to_ns, 2 * INCIDENT_MAX_NS,
-		(int64_t)recording)
-	{
+		(int64_t)recording) {
 		struct incident i = {
 			record_number(row, 0), record_number(row, 1),
 			record_number(row, 2), record_number(row, 3),
@@ -108,6 +107,11 @@ int history_survey(struct history_survey *survey,
 	if (!request->range.from.kind && strstr(plan.origin.s, "--max-size"))
 		meta_set(&survey->meta, META_NOTE "size",
 			 "what is older was %s", plan.origin.s);
+	if (plan.stopped_ns && !request->range.from.kind &&
+	    !request->range.to.kind)
+		meta_set(&survey->meta, META_NOTE "stopped",
+			 "not recorded since %s: " CAUSE_STOPPED,
+			 text_second(plan.stopped_ns).s);
 	if (!err && plan_describe(&plan, &survey->meta))
 		err = no_memory(&store.why);
 	survey->gap = plan.gap;
@@ -165,8 +169,9 @@ struct phrase incident_command(const struct incident *incident, const char *dir)
 	if (incident->recording)
 		phrase_add(&command, " --recording %" PRId64,
 			   incident->recording);
-	phrase_add(&command, " -G %s --from %s --to %s",
-		   quote(incident->cgroup).s, incident_from(incident).s,
-		   incident_to(incident).s);
+	/* Whole seconds would take in a sample more, and give other figures. */
+	phrase_add(&command, " --from %.23sZ --to %.23sZ -G %s",
+		   text_utc(incident->from_ns).s, text_utc(incident->to_ns).s,
+		   quote(incident->cgroup).s);
 	return command;
 }

@@ -12,6 +12,9 @@
 #define CHECKPOINT_PAGES 256
 /* For the log's index, and the folder itself. */
 #define SPARE_BYTES (256 << 10)
+#define INCIDENTS_AT_ONCE 16
+/* The most that one takes, with its texts and its index. */
+#define INCIDENT_BYTES (8UL * STORE_PAGE_BYTES)
 #define FRAME_BYTES (STORE_PAGE_BYTES + 24)
 
 static uint64_t log_bytes(const struct keeper *k)
@@ -25,7 +28,8 @@ uint64_t keeper_store_bytes(const struct keeper *k)
 	return k->config.max_bytes - log_bytes(k) - SPARE_BYTES;
 }
 
-static int on_commit(void *keeper, sqlite3 *db, const char *name, int pages)
+static int on_commit(void *keeper, struct sqlite3 *db, const char *name,
+		     int pages)
 {
 	((struct keeper *)keeper)->log_pages = pages;
 	return SQLITE_OK;
@@ -102,7 +106,7 @@ int64_t keeper_insert(struct keeper *k, const struct span *s,
 		s->level == LEVEL_HOUR ? PARENT_NEVER : PARENT_AWAITED,
 		s->recording, s->level, s->detail, s->from_ns, s->to_ns,
 		s->first_ns, s->last_ns, s->odometer_ns, s->bytes);
-	sqlite3_stmt *block =
+	struct sqlite3_stmt *block =
 		store_prepare(store, "INSERT INTO blocks VALUES(?1, ?2)", id);
 
 	if (block)
@@ -112,8 +116,8 @@ int64_t keeper_insert(struct keeper *k, const struct span *s,
 	return id;
 }
 
-static void run_with_texts(struct store *store, sqlite3_stmt *row, int first,
-			   const char *const *text, size_t nr)
+static void run_with_texts(struct store *store, struct sqlite3_stmt *row,
+			   int first, const char *const *text, size_t nr)
 {
 	for (size_t i = 0; row && i < nr; i++)
 		sqlite3_bind_text(row, first + (int)i, text[i], -1,
@@ -139,14 +143,12 @@ static void place_in_recording(struct keeper *k,
 			       struct span *span)
 {
 	struct store *store = &k->store;
-	const char *texts[] = { "", "the history had not begun" };
 	struct phrase boot = {};
 	bool goes_on = false;
 
 	for_each_record(row, store,
 			"SELECT id, to_ns, odometer_ns, boot FROM recordings"
-			" ORDER BY id DESC LIMIT 1")
-	{
+			" ORDER BY id DESC LIMIT 1") {
 		span->recording = record_number(row, 0);
 		span->odometer_ns += record_number(row, 2);
 		goes_on = span->recording == k->recording &&
@@ -156,11 +158,15 @@ static void place_in_recording(struct keeper *k,
 	if (!goes_on) {
 		struct phrase now = file_line(
 			sysroot_path("/proc/sys/kernel/random/boot_id").s);
+		const char *const texts[] = {
+			now.s,
+			span->recording ?
+				cause_of_gap(k, batch,
+					     strcmp(boot.s, now.s) != 0) :
+				"the history had not begun"
+		};
 
-		texts[0] = now.s;
-		if (span->recording++)
-			texts[1] = cause_of_gap(k, batch,
-						strcmp(boot.s, now.s) != 0);
+		span->recording++;
 		run_with_texts(
 			store,
 			store_prepare(
@@ -192,13 +198,19 @@ static void put_incident(struct store *store, const struct incident *i,
 		       6, texts, ARRAY_SIZE(texts));
 }
 
-static size_t bytes_of(const struct history_batch *batch)
+/* Apart from their block, so that no number of them can cost that. */
+static void put_incidents(struct keeper *k, const struct incidents *all)
 {
-	size_t bytes = batch->packed.len;
+	for (size_t at = 0; at < all->len && !k->store.err;
+	     at += INCIDENTS_AT_ONCE) {
+		size_t nr = min_u64(all->len - at, INCIDENTS_AT_ONCE);
 
-	/* Each may change a page of the table and one of its index. */
-	return bytes + min_u64(batch->incidents.len * 2 * STORE_PAGE_BYTES,
-			       batch->incidents.len * 1024 + OVERHEAD_BYTES);
+		upkeep_make_room(k, nr * INCIDENT_BYTES);
+		keeper_begin(k, nr * INCIDENT_BYTES);
+		array_for_each(i, all->item + at, nr)
+			put_incident(&k->store, i, k->recording);
+		store_end(&k->store);
+	}
 }
 
 bool keeper_append(struct keeper *k, const struct history_batch *batch)
@@ -213,14 +225,12 @@ bool keeper_append(struct keeper *k, const struct history_batch *batch)
 	bool sync = !k->synced_ns || clock_mono_ns() - k->synced_ns >= SYNC_NS;
 
 	store->err = store->db ? 0 : keeper_open(k);
-	upkeep_make_room(k, bytes_of(batch));
+	upkeep_make_room(k, batch->packed.len);
 	store_run(store, sync ? "PRAGMA synchronous = FULL" :
 				"PRAGMA synchronous = NORMAL");
-	keeper_begin(k, bytes_of(batch));
+	keeper_begin(k, batch->packed.len);
 	place_in_recording(k, batch, &span);
 	keeper_insert(k, &span, &batch->packed);
-	array_for_each(i, batch->incidents.item, batch->incidents.len)
-		put_incident(store, i, span.recording);
 	k->missed = store_end(store);
 	if (k->missed)
 		return false;
@@ -228,6 +238,7 @@ bool keeper_append(struct keeper *k, const struct history_batch *batch)
 	k->recording = span.recording;
 	k->newest = span;
 	store_run(store, "PRAGMA synchronous = NORMAL");
+	put_incidents(k, &batch->incidents);
 	upkeep_run(k);
 	return true;
 }

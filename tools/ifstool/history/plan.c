@@ -81,8 +81,7 @@ static int list_stretches(struct planner *p, uint64_t only)
 	for_each_record(row, p->store,
 			"SELECT id, from_ns, to_ns, interval_ns, cause FROM"
 			" recordings WHERE ?1 IN (0, id) ORDER BY id",
-			(int64_t)only)
-	{
+			(int64_t)only) {
 		struct stretch s = { record_number(row, 0),
 				     bounded(record_number(row, 1)),
 				     bounded(record_number(row, 2)),
@@ -129,17 +128,26 @@ static int set_range(struct planner *p, const struct time_range *range)
 		plan->to_ns = range->from.kind && plan->from_ns < now_ns ?
 				      now_ns :
 				      FAR_NS;
-	if (range->from.kind && plan->to_ns < plan->from_ns)
-		return reason_set(&p->store->why, -EINVAL,
-				  "--to must be later than --from");
+	/* A range may pass midnight, but one that takes most of a day to is reversed. */
+	if (range->from.kind &&
+	    (plan->to_ns < plan->from_ns ||
+	     (range->to.kind == MOMENT_CLOCK &&
+	      plan->to_ns / DAY_NS > plan->from_ns / DAY_NS &&
+	      plan->to_ns - plan->from_ns > 20 * HOUR_NS)))
+		return reason_set(
+			&p->store->why, -EINVAL,
+			"--to must be later than --from, which is %s; times are UTC unless they end with an offset",
+			text_second(plan->from_ns).s);
+	if (range->to.kind == MOMENT_CLOCK && plan->to_ns > now_ns)
+		plan->future_ns = plan->to_ns;
 	return 0;
 }
 
 int plan_add_gap(struct history_plan *plan, int64_t from_ns, int64_t to_ns,
 		 const char *cause)
 {
-	struct history_gap *last =
-		plan->nr_gaps ? &plan->gap[plan->nr_gaps - 1] : NULL;
+	struct history_gap *last = plan->gap ? &plan->gap[plan->nr_gaps - 1] :
+					       NULL;
 	struct history_gap gap = { (int64_t)max_u64(from_ns, plan->from_ns),
 				   (int64_t)min_u64(to_ns, plan->to_ns),
 				   short_text("%s", cause) };
@@ -169,11 +177,10 @@ static int find_gaps(struct planner *p, const struct time_range *range)
 						    plan->origin.s);
 		end_ns = s->to_ns;
 	}
-	if (!err && (range->from.kind || range->to.kind) &&
-	    now_ns > end_ns + LAG_NS + last->interval_ns) {
-		err = plan_add_gap(
-			plan, end_ns, now_ns,
-			"the recorder is not running, or cannot write");
+	if (now_ns > end_ns + LAG_NS + last->interval_ns)
+		plan->stopped_ns = end_ns;
+	if (!err && plan->stopped_ns && (range->from.kind || range->to.kind)) {
+		err = plan_add_gap(plan, end_ns, now_ns, CAUSE_STOPPED);
 		end_ns = now_ns;
 	}
 	plan->to_ns = (int64_t)min_u64(bounded(plan->to_ns), end_ns);
@@ -189,13 +196,12 @@ static int choose(struct planner *p, const struct planned *above,
 
 	for_each_record(row, p->store,
 			SELECT_SPANS
-			"WHERE parent IN (?1, ?2) AND last_ns BETWEEN ?3 AND"
-			" ?4 + ?5 AND first_ns <= ?4 AND recording = ?6 AND"
-			" level < ?7 ORDER BY last_ns",
+			"WHERE parent IN (?1, ?2) AND last_ns >= ?3 AND"
+			" first_ns <= ?4 AND recording = ?5 AND level < ?6"
+			" ORDER BY last_ns",
 			least_parent, most_parent, above->least_ns,
-			above->most_ns, HOUR_NS, above->span.recording,
-			above->span.level)
-	{
+			above->most_ns, above->span.recording,
+			above->span.level) {
 		struct planned one = { record_span(p->store, row),
 				       above->least_ns, above->most_ns };
 		const struct span *s = &one.span;
@@ -208,7 +214,6 @@ static int choose(struct planner *p, const struct planned *above,
 			err = choose(p, &one, s->id, s->id);
 			continue;
 		}
-		plan->widened |= s->level && !within;
 		err = array_push(plan->item, plan->len, plan->cap, one);
 	}
 	return err;
@@ -316,7 +321,12 @@ int plan_describe(struct history_plan *plan, struct meta *meta)
 	if (plan->widened)
 		meta_text(
 			meta, META_NOTE "merged",
-			"the seconds at an end of the range were merged, so all of that minute counts");
+			"the seconds at an end of the range were merged, or the recorder was held up then; all of that longer sample counts");
+	if (plan->future_ns)
+		meta_set(
+			meta, META_NOTE "future",
+			"--to is %s, which is still to come; times are UTC unless they end with an offset",
+			text_second(plan->future_ns).s);
 	if (plan->hidden)
 		meta_set(
 			meta, META_NOTE "clock",

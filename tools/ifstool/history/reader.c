@@ -283,8 +283,11 @@ static int read_block(struct history_reader *r, const struct planned *one)
 		int64_t from_ns = one->span.from_ns + (int64_t)b->from_ns,
 			middle_ns = from_ns + (int64_t)b->step_ns / 2;
 
-		if (!one->span.level &&
-		    (middle_ns < one->least_ns || middle_ns > one->most_ns))
+		/* The plan has judged a block of one step, which may be long. */
+		if (!b->step && !b->steps.left)
+			r->plan.widened |= one->span.first_ns < one->least_ns ||
+					   one->span.last_ns > one->most_ns;
+		else if (middle_ns < one->least_ns || middle_ns > one->most_ns)
 			continue;
 		r->blocks += !any;
 		any = true;

@@ -50,10 +50,10 @@ static void note_error(struct store *store, int code)
 				sqlite3_errmsg(store->db), remedy);
 }
 
-sqlite3_stmt *store_bind(struct store *store, const char *sql,
-			 const int64_t *number, size_t nr)
+struct sqlite3_stmt *store_bind(struct store *store, const char *sql,
+				const int64_t *number, size_t nr)
 {
-	sqlite3_stmt *row = NULL;
+	struct sqlite3_stmt *row = NULL;
 
 	if (!store->err)
 		note_error(store,
@@ -63,7 +63,7 @@ sqlite3_stmt *store_bind(struct store *store, const char *sql,
 	return row;
 }
 
-bool store_next(struct store *store, sqlite3_stmt *row)
+bool store_next(struct store *store, struct sqlite3_stmt *row)
 {
 	int code = row && !store->err ? sqlite3_step(row) : SQLITE_DONE;
 
@@ -71,12 +71,12 @@ bool store_next(struct store *store, sqlite3_stmt *row)
 	return code == SQLITE_ROW;
 }
 
-void store_release(sqlite3_stmt **row)
+void store_release(struct sqlite3_stmt **row)
 {
 	sqlite3_finalize(*row);
 }
 
-int64_t store_finish(struct store *store, sqlite3_stmt *row)
+int64_t store_finish(struct store *store, struct sqlite3_stmt *row)
 {
 	int64_t first = 0;
 
@@ -114,7 +114,7 @@ static void check_version(struct store *store, int64_t version)
 /* Before any statement, which would make or replay the write-ahead log. */
 static void check_header(struct store *store)
 {
-	sqlite3_file *file = NULL;
+	struct sqlite3_file *file = NULL;
 	uint32_t magic = 0, version = 0;
 
 	sqlite3_file_control(store->db, "main", SQLITE_FCNTL_FILE_POINTER,
@@ -216,7 +216,7 @@ void store_close(struct store *store)
 	store->db = NULL;
 }
 
-struct span record_span(struct store *store, sqlite3_stmt *row)
+struct span record_span(struct store *store, struct sqlite3_stmt *row)
 {
 	int64_t n[10];
 
@@ -235,8 +235,8 @@ int store_load(struct store *store, int64_t id, struct block *block)
 {
 	int err = -ESTALE;
 
-	for_each_record(row, store, "SELECT data FROM blocks WHERE id = ?1", id)
-	{
+	for_each_record(row, store, "SELECT data FROM blocks WHERE id = ?1",
+			id) {
 		const void *data = sqlite3_column_blob(row, 0);
 
 		err = block_unpack(block, data, sqlite3_column_bytes(row, 0));

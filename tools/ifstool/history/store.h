@@ -11,13 +11,12 @@
 #include "history/block.h"
 #include "history/history.h"
 
-#define STORE_FILE "history.db"
 #define STORE_VERSION 1
 #define STORE_PAGE_BYTES 4096
 
 /* The first error stays, and later statements do nothing until it is cleared. */
 struct store {
-	sqlite3 *db;
+	struct sqlite3 *db;
 	struct path path;
 	int err; /* -EBADMSG for damage, -ENOSPC for lack of room */
 	struct reason why;
@@ -31,19 +30,19 @@ void store_close(struct store *store);
 #define store_prepare(store, sql, ...)                          \
 	store_bind(store, sql, (int64_t[]){ 0, ##__VA_ARGS__ }, \
 		   sizeof((int64_t[]){ 0, ##__VA_ARGS__ }) / sizeof(int64_t))
-sqlite3_stmt *store_bind(struct store *store, const char *sql,
-			 const int64_t *number, size_t nr);
+struct sqlite3_stmt *store_bind(struct store *store, const char *sql,
+				const int64_t *number, size_t nr);
 /* Whether there is one more row. */
-bool store_next(struct store *store, sqlite3_stmt *row);
-void store_release(sqlite3_stmt **row);
+bool store_next(struct store *store, struct sqlite3_stmt *row);
+void store_release(struct sqlite3_stmt **row);
 /* Runs it to its end and frees it. Returns its last row's first column, or 0. */
-int64_t store_finish(struct store *store, sqlite3_stmt *row);
+int64_t store_finish(struct store *store, struct sqlite3_stmt *row);
 
 #define store_run(store, ...) \
 	store_finish(store, store_prepare(store, __VA_ARGS__))
-#define for_each_record(row, store, ...)                   \
-	for (sqlite3_stmt * row __cleanup(store_release) = \
-		     store_prepare(store, __VA_ARGS__);    \
+#define for_each_record(row, store, ...)                \
+	for (__cleanup(store_release) __auto_type row = \
+		     store_prepare(store, __VA_ARGS__); \
 	     store_next(store, row);)
 #define record_number(row, column) sqlite3_column_int64(row, column)
 #define record_text(row, column) \
@@ -80,10 +79,12 @@ struct span {
 #define SELECT_SPANS                                                     \
 	"SELECT id, recording, level, detail, from_ns, to_ns, first_ns," \
 	" last_ns, odometer_ns, bytes FROM spans "
-struct span record_span(struct store *store, sqlite3_stmt *row);
+struct span record_span(struct store *store, struct sqlite3_stmt *row);
 
 /* Returns as block_unpack() does, or -ESTALE if it was removed. Keeps no error. */
 int store_load(struct store *store, int64_t id, struct block *block);
+
+#define CAUSE_STOPPED "the recorder is not running, or cannot write"
 
 /* The blocks that answer a request, in order. Start it zeroed. */
 struct history_plan {
@@ -97,7 +98,9 @@ struct history_plan {
 	struct history_gap *gap;
 	size_t nr_gaps, gap_cap;
 	bool partial; /* a gap comes after the history's start */
-	bool widened; /* a merged step reaches beyond the range */
+	bool widened; /* a long step reaches beyond the range */
+	int64_t stopped_ns; /* the history's end, if that is not now */
+	int64_t future_ns; /* --to, if that is still to come */
 	int64_t hidden; /* a recording that a later one covers, or 0 */
 	struct short_text origin; /* why nothing is older */
 };

@@ -23,9 +23,9 @@
 	"FROM incidents WHERE from_ns BETWEEN ?2 - ?4 AND ?3 AND" \
 	" to_ns >= ?2 AND recording = ?1"
 
-static struct span find_span(struct store *store, sqlite3_stmt *query)
+static struct span find_span(struct store *store, struct sqlite3_stmt *query)
 {
-	sqlite3_stmt *row __cleanup(store_release) = query;
+	struct sqlite3_stmt *row __cleanup(store_release) = query;
 
 	return store_next(store, row) ? record_span(store, row) :
 					(struct span){};
@@ -209,8 +209,7 @@ static size_t list_children(struct keeper *k, int level, struct span *child)
 	for_each_record(row, &k->store,
 			SELECT_SPANS "WHERE parent = ?1 AND level = ?2"
 				     " ORDER BY odometer_ns LIMIT ?3",
-			PARENT_AWAITED, level, MOST_CHILDREN)
-	{
+			PARENT_AWAITED, level, MOST_CHILDREN) {
 		child[nr] = record_span(&k->store, row);
 		if (share_period(child, &k->newest, period_ns) ||
 		    !share_period(child, &child[nr], period_ns) ||
@@ -226,8 +225,7 @@ static int spare_incidents(struct store *store, struct merger *merger,
 {
 	for_each_record(row, store, "SELECT cgroup, culprit " NEAR_INCIDENTS,
 			first->recording, first->from_ns, last->to_ns,
-			2 * INCIDENT_MAX_NS)
-	{
+			2 * INCIDENT_MAX_NS) {
 		merger_spare(merger, record_text(row, 0));
 		merger_spare(merger, record_text(row, 1));
 	}

@@ -46,9 +46,11 @@ static void store_batch(struct history_writer *w,
 	stored = keeper_append(k, batch);
 	w->lost_any |= !stored;
 	if (k->store.err && !w->failing)
-		msg_error("%s; %s", k->store.why.text,
-			  stored ? "old data is not merged until then" :
-				   "the history has a gap until then");
+		msg_error(
+			"%s; %s", k->store.why.text,
+			stored ?
+				"incidents and merges are not stored until then" :
+				"the history has a gap until then");
 	else if (!k->store.err && w->failing)
 		msg_info("%s: recording again", k->config.dir);
 	w->failing = k->store.err;
@@ -129,6 +131,17 @@ static int claim_folder(struct history_writer *w, const char *dir,
 		dir);
 }
 
+/* A merge must find every category there: adding one would race with the sampling. */
+static void learn_categories(struct store *store)
+{
+	struct block block = {};
+
+	for_each_record(row, store, "SELECT id FROM spans WHERE parent = ?1",
+			PARENT_AWAITED)
+		store_load(store, record_number(row, 0), &block);
+	block_free(&block);
+}
+
 int history_writer_open(struct history_writer **writer,
 			const struct history_config *config, struct reason *why)
 {
@@ -147,6 +160,8 @@ int history_writer_open(struct history_writer **writer,
 	if (!err && keeper_open(&w->keeper) && w->keeper.store.err != -ENOSPC)
 		err = reason_set(why, w->keeper.store.err, "%s",
 				 w->keeper.store.why.text);
+	if (!err && w->keeper.store.db)
+		learn_categories(&w->keeper.store);
 	if (err)
 		history_writer_close(w);
 	else

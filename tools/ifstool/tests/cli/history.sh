@@ -50,11 +50,15 @@ like "a job that always waits does so as usual" \
 	"$("$IFSTOOL" explain --history merged -G batch --from 120 --to 180)" "Usual: +900 ms/s is about its"
 
 run "$IFSTOOL" incidents --history fine
-like "as text, it is one line, in UTC" "$out" $'FROM \\(UTC\\)[^\n]*\n[^\n]*ifstool explain [^\n]*$'
+like "as text, it is one line, in UTC" "$out" $'FROM \\(UTC\\)[^\n]*\n[^\n]*ifstool explain [^\n]*\n\n'
+like "and says that nothing records now" "$out" "Not recorded since $(at 200)"
 unlike "with no control code" "$out" $'\e'
 is "-G chooses among them" "$(for name in postgres kubepods batch; do
 	"$IFSTOOL" incidents --history fine -G $name --json | jq '.incidents | length'
 done | xargs)" "1 1 0"
+refuses "a name that is mistyped is no all-clear" "did you mean batch" "$IFSTOOL" incidents --history fine -G bacth
+refuses "times of day the wrong way round" "later than" "$IFSTOOL" explain --history fine --from 10:02 --to 10:01
+refuses "a history given as a capture" "is a history" "$IFSTOOL" explain fine
 refuses "a range with nothing in it" "nothing in that range.*goes from $(at 0) to $(at 200)" \
 	"$IFSTOOL" explain --history fine --from 2020-01-01T00:00 --to 2020-01-02T00:00
 refuses "a range that ends before it begins" "later than" "$IFSTOOL" incidents --history fine --from 9 --to 3
@@ -117,7 +121,7 @@ shows "] steps on" "10:01:24 UTC.*Paused" ']'
 shows "[ steps back" "10:01:22 UTC" '[' '['
 shows "{ goes back a minute, to a merged one" '10:01:00 UTC \(60.0 s\)' '{'
 shows "} goes on a minute" "10:01:01 UTC" '}'
-shows "g goes to a time" "10:03:11 UTC" g "$(at 190)" Enter
+shows "g goes to a time" "10:03:11 UTC," g "$(at 190)" Enter
 shows "and stays if there is nothing" "10:03:11 UTC.*nothing in that range" g 2027-06-01T00:00 Enter
 shows "an opened cgroup stays open" "Span: +1.00 s from 2026-12-25T10:03:09" Enter '['
 finish

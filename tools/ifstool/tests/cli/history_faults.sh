@@ -61,6 +61,22 @@ kill $first
 wait $first
 like "SIGTERM stores the last samples" "$? $("$IFSTOOL" summary --history busy --from=-1m 2>/dev/null)" "^0 .*2 samples"
 
+"$TESTS_DIR/helpers/night_tick" 0
+"$IFSTOOL" --sysroot "$ROOT" record --history held --source kernel -i 0.1 2>held.log &
+first=$!
+wait_for 20 grep -q recording held.log
+kill -STOP $first
+stopped=$(date -u +%FT%T.%NZ)
+"$TESTS_DIR/helpers/night_tick" 2
+sleep 0.3
+early=$(date -u +%FT%T.%NZ)
+sleep 1.5
+kill -CONT $first
+kill $first
+wait $first
+run "$IFSTOOL" explain --history held -G batch --from "$stopped" --to "$early"
+like "the time in which a recorder was held up is not quiet" "$err $out" "held up.*Lost: +1.80 s"
+
 # Writes are counted for each thread. The first few make the tables.
 for write in 2 9 23 38 57 74; do
 	NIGHT_PREFIX=(strace -f -o /dev/null -e trace=pwrite64

@@ -48,13 +48,17 @@ stop recorder
 
 # finds LABEL
 finds() {
+	local lost
+
 	run "$IFSTOOL" incidents --history past -G "$STAGE" --json
 	is "$1: the database has the only incident" \
 		"$(jq -r '.incidents[] | "\(.cgroup) \(.verdict) \(.culprit)"' <<<"$out")" \
 		"$STAGE/db neighbour $STAGE/jobs/nightly"
 	between "$1: it begins with the job" \
 		"$(jq '.incidents[0].from | fromdate' <<<"$out")" $((began - 1)) $((began + 1))
+	lost=$(jq -r '.incidents[0].lost_ns' <<<"$out")
 	run eval "$(jq -r '.incidents[0].command' <<<"$out") --json"
+	is "$1: its command gives the same loss" "$(jq -r .lost_ns <<<"$out")" "$lost"
 	is "$1: explain names the job's cgroup and process" \
 		"$(jq -r '.culprits[0] | "\(.name) \(.processes[0].name)"' <<<"$out")" \
 		"$STAGE/jobs/nightly sha256sum"
@@ -79,6 +83,13 @@ play batch/2 0 nap 100 500 5000
 stop batch/1
 cut_recording
 
+# As a runtime may, on a hybrid host.
+mkdir "${MOUNTS[-1]}/$STAGE/late"
+pause 1.2
+groups late
+quota late 10000 100000
+play late 1 spin 2000
+
 # Each of these is too slight to be kept by name.
 groups crowd/{1..40}
 for i in {1..40}; do
@@ -87,6 +98,8 @@ done
 play client 0 nap 500 1000 1000
 stop recorder
 stop "${!background[@]}"
+like "a cgroup that got its cpu directory late has advice with values" \
+	"$("$IFSTOOL" explain --history beside -G "$STAGE/late")" "a limit of 0.1 CPUs"
 run "$IFSTOOL" explain --history beside -G "$STAGE/client" --json
 is "a crowd of small jobs goes by its parent" "$(jq -r '.culprits[0].name' <<<"$out")" "$STAGE/crowd"
 between "with its share" "$(jq '(.culprits[0].ns | tonumber) / (.lost_ns | tonumber)' <<<"$out")" 0.8 1

@@ -108,3 +108,10 @@ TEST(a_lasting_change_is_one_and_hides_no_other)
 	ck_assert_int_eq(found.item[1].to_ns - found.item[1].from_ns,
 			 INCIDENT_MAX_NS);
 }
+
+TEST(a_service_that_waits_already_has_one_when_that_doubles)
+{
+	live(60, 250, CAT_RUNDELAY, 150, "/batch");
+	live(4, 250, CAT_RUNDELAY, 370, "/job");
+	ck_assert_uint_eq(incidents(), 1);
+}

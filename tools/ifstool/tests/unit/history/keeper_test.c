@@ -10,7 +10,7 @@
 #define BLOCKS_A_MINUTE 12
 
 static struct keeper keeper;
-static char dir[] = "/tmp/ifs-history-XXXXXX";
+static char dir[32] = "/tmp/ifs-history-XXXXXX";
 static int64_t now_ns = START_NS;
 static uint64_t seed = 1;
 
@@ -42,7 +42,7 @@ static uint64_t folder_bytes(void)
 }
 
 /* @padding is that many bytes which do not compress, in merged blocks too. */
-static void append(size_t padding, bool incident)
+static void append(size_t padding, int incidents)
 {
 	struct history_batch batch = {
 		.from_ns = now_ns,
@@ -68,10 +68,12 @@ static void append(size_t padding, bool incident)
 		      s.span_ns, s.span_ns);
 	block_end_step(&w, s.span_ns);
 	ck_assert_int_eq(block_finish(&w, &facts.bytes, &batch.packed), 0);
-	if (incident)
-		incidents_add(&batch.incidents,
-			      &(struct incident){ batch.from_ns, batch.to_ns, 1,
-						  1, "a", "", "", "", "" });
+	while (incidents--)
+		incidents_add(
+			&batch.incidents,
+			&(struct incident){ batch.from_ns, batch.to_ns, 1, 1,
+					    phrase("%01500d", incidents).s, "",
+					    "", "", "" });
 	/* The disk's speed is not what is tested. */
 	sqlite3_exec(keeper.store.db, "PRAGMA synchronous = OFF", NULL, NULL,
 		     NULL);
@@ -123,7 +125,7 @@ TEST(any_range_has_the_same_total_at_every_grain)
 {
 	begin(DAY_NS, DAY_NS, 1 << 30);
 	for (int i = 0; i < 130 * BLOCKS_A_MINUTE; i++)
-		append(0, false);
+		append(0, 0);
 	ck_assert_uint_eq(read_range(0, 7200, HISTORY_COARSEST)->intervals, 2);
 	for (int i = 0; i < 20; i++) {
 		int from = 5 * (int)(unit_random(&seed) % 400),
@@ -149,7 +151,7 @@ TEST(seconds_outlast_detail_only_around_an_incident)
 	ck_assert_uint_eq(survey().incidents.len, 1);
 
 	for (int i = 0; i < 20 * BLOCKS_A_MINUTE; i++)
-		append(0, false);
+		append(0, 0);
 	ck_assert_int_eq(survey().from_ns, now_ns - 21 * MINUTE_NS);
 	ck_assert_uint_eq(survey().incidents.len, 0);
 	ck_assert_ptr_null(read_range(0, 500, HISTORY_FINEST));
@@ -161,7 +163,7 @@ TEST(the_folder_never_passes_its_size)
 
 	begin(DAY_NS, DAY_NS, 16 << 20);
 	for (int i = 0; i < 70 * BLOCKS_A_MINUTE; i++) {
-		append(160 << 10, false);
+		append(160 << 10, 0);
 		ck_assert_uint_le(folder_bytes(), 16 << 20);
 	}
 	ck_assert(keeper.cut_detail && keeper.cut_keep);
@@ -173,7 +175,16 @@ TEST(the_folder_never_passes_its_size)
 			  now_ns - found.from_ns);
 
 	begin(DAY_NS, DAY_NS, HISTORY_LEAST_BYTES);
-	append(1000, false);
+	append(1000, 0);
 	ck_assert_uint_le(folder_bytes(), HISTORY_LEAST_BYTES);
 	ck_assert_int_lt(survey().from_ns, now_ns - 10 * MINUTE_NS);
+}
+
+TEST(a_flood_of_incidents_costs_neither_them_nor_their_block)
+{
+	begin(DAY_NS, DAY_NS, 16 << 20);
+	append(0, 1000);
+	ck_assert_uint_eq(survey().incidents.len, 1000);
+	ck_assert_uint_eq(read_range(0, 5, HISTORY_FINEST)->intervals, 1);
+	ck_assert_uint_le(folder_bytes(), 16 << 20);
 }
