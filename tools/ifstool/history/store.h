@@ -40,9 +40,9 @@ int64_t store_finish(struct store *store, struct sqlite3_stmt *row);
 
 #define store_run(store, ...) \
 	store_finish(store, store_prepare(store, __VA_ARGS__))
-#define for_each_record(row, store, ...)                \
-	for (__cleanup(store_release) __auto_type row = \
-		     store_prepare(store, __VA_ARGS__); \
+#define for_each_record(row, store, ...)                                  \
+	for (__cleanup(store_release) typeof(struct sqlite3_stmt *) row = \
+		     store_prepare(store, __VA_ARGS__);                   \
 	     store_next(store, row);)
 #define record_number(row, column) sqlite3_column_int64(row, column)
 #define record_text(row, column) \
@@ -86,14 +86,16 @@ int store_load(struct store *store, int64_t id, struct block *block);
 
 #define CAUSE_STOPPED "the recorder is not running, or cannot write"
 
+struct planned {
+	struct span span;
+	/* A step counts if its middle is between these. */
+	int64_t least_ns, most_ns;
+};
+
 /* The blocks that answer a request, in order. Start it zeroed. */
 struct history_plan {
 	int64_t from_ns, to_ns;
-	struct planned {
-		struct span span;
-		int64_t least_ns,
-			most_ns; /* a step counts if its middle is here */
-	} * item;
+	struct planned *item;
 	size_t len, cap;
 	struct history_gap *gap;
 	size_t nr_gaps, gap_cap;

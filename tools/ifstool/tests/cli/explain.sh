@@ -87,5 +87,6 @@ refuses "another cgroup" "has no cgroup 'db'; it has 'shop'" "$IFSTOOL" explain 
 refuses "an empty range" "it lasts 10.0 s from 2026-12-25T10:00:00" "$IFSTOOL" explain a.csv --from 1m
 refuses "a date that could be read two ways" "2026-12-25T" "$IFSTOOL" explain a.csv --from '01/02/2026 10:00'
 refuses "-d with a capture" "--from and --to" "$IFSTOOL" explain a.csv -d 5
-refuses "--from without one" "use -d" "$IFSTOOL" explain -G / --from 5
+refuses "--from with neither a capture nor a history" "has no history" \
+	"$IFSTOOL" explain --history "$TMP" -G / --from 5
 finish

@@ -37,7 +37,7 @@ TEST(any_stamp_that_we_print_is_read_back)
 TEST(nonsense_is_refused)
 {
 	static const char *const bad[] = {
-		"", "-5", "25:00", "10:00x", "2026-02-30T10:00", "2026-12-25"
+		"", "--5", "25:00", "10:00x", "2026-02-30T10:00", "2026-12-25"
 	};
 	struct moment moment;
 
