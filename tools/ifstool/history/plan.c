@@ -146,8 +146,6 @@ static int set_range(struct planner *p, const struct time_range *range)
 int plan_add_gap(struct history_plan *plan, int64_t from_ns, int64_t to_ns,
 		 const char *cause)
 {
-	struct history_gap *last = plan->gap ? &plan->gap[plan->nr_gaps - 1] :
-					       NULL;
 	struct history_gap gap = { (int64_t)max_u64(from_ns, plan->from_ns),
 				   (int64_t)min_u64(to_ns, plan->to_ns),
 				   short_text("%s", cause) };
@@ -155,11 +153,15 @@ int plan_add_gap(struct history_plan *plan, int64_t from_ns, int64_t to_ns,
 	if (gap.from_ns >= gap.to_ns)
 		return 0;
 	plan->partial |= !!from_ns;
-	if (!last || last->to_ns != from_ns ||
-	    strcmp(last->cause.s, cause) != 0)
-		return array_push(plan->gap, plan->nr_gaps, plan->gap_cap, gap);
-	last->to_ns = gap.to_ns;
-	return 0;
+	if (plan->nr_gaps) {
+		struct history_gap *last = &plan->gap[plan->nr_gaps - 1];
+
+		if (last->to_ns == from_ns && !strcmp(last->cause.s, cause)) {
+			last->to_ns = gap.to_ns;
+			return 0;
+		}
+	}
+	return array_push(plan->gap, plan->nr_gaps, plan->gap_cap, gap);
 }
 
 /* With no range at all, the history ends where it does. */

@@ -34,6 +34,17 @@ TEST(any_stamp_that_we_print_is_read_back)
 	}
 }
 
+TEST(a_minus_counts_back_from_now)
+{
+	int64_t before = clock_wall_ns();
+	struct moment moment;
+
+	ck_assert_int_eq(moment_parse("-5", &moment), 0);
+	ck_assert_int_eq(moment.kind, MOMENT_DATE);
+	ck_assert_int_ge(moment.ns + 5 * SECOND, before);
+	ck_assert_int_le(moment.ns + 5 * SECOND, clock_wall_ns());
+}
+
 TEST(nonsense_is_refused)
 {
 	static const char *const bad[] = {
