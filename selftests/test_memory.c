@@ -83,6 +83,12 @@ static void job_read(struct worker *self)
 	read_range(disk_open(self->command, O_RDONLY), 0, self->ns, CHUNK);
 }
 
+/* Until a memory cgroup's statistics are flushed, its evicted pages leave no trace. */
+static void nap_for_shadows(void)
+{
+	nap(3 * SEC);
+}
+
 static char *heap;
 
 static void job_allocate(struct worker *self)
@@ -290,8 +296,7 @@ static void test_churning_decoy(void)
 	cg_control(decoy, "memory");
 	cg_control(leak, "memory");
 	run_job(waiter, job_read, WORKING_SET, disk.path);
-	/* Until its statistics are flushed, the kernel keeps no shadows for it. */
-	nap(3 * SEC);
+	nap_for_shadows();
 	worker_start(churner, job_churn, WORKING_SET / 8);
 	arm();
 	for (i = 0; i < 12; i++) {
@@ -369,7 +374,7 @@ static void test_last_straw(void)
 	crowd_node(8 * WORKING_SET);
 	run_job(waiter, job_allocate, 2 * WORKING_SET, "");
 	run_job(waiter, job_read, 4 * WORKING_SET, disk.path);
-	nap(3 * SEC);
+	nap_for_shadows();
 	arm();
 	run_job(reader, job_read_last_straw, CHUNK, other.path);
 	run_job(waiter, job_read, WORKING_SET, disk.path);
@@ -386,7 +391,7 @@ static void check_backup(bool has_memcg)
 	struct cgroup *backup = cg_new("backup"),
 		      *bystander = cg_new("bystander");
 	struct worker *reader = worker_new(backup, cpu_at(0)), *busy;
-	int cpu_fd;
+	int cpu_fd, i;
 
 	need_v2();
 	new_victim(&top_cgroup);
@@ -395,12 +400,17 @@ static void check_backup(bool has_memcg)
 		/* kswapd starts so early that nobody has to reclaim. */
 		set_vm("watermark_scale_factor", 300);
 	}
+	/* Linux forgets what was evicted from a cgroup that holds nothing else. */
+	run_job(waiter, job_allocate, WORKING_SET, "");
 	crowd_node(3 * WORKING_SET);
 	arm();
 	run_job(waiter, job_read, WORKING_SET, disk.path);
+	nap_for_shadows();
 	cpu_fd = culprits_hold(bystander);
 	busy = spinner(bystander, cpu_at(0));
-	run_job(reader, job_read, 8 * WORKING_SET, other.path);
+	/* Memory cgroups lose in proportion, so the victim's cache goes slowly. */
+	for (i = 0; i < 4; i++)
+		run_job(reader, job_read, 16 * WORKING_SET, other.path);
 	worker_stop(busy);
 	expect_blamed(culprits_read(cpu_fd, RUNDELAY), "cgroup", backup->path,
 		      "via=kswapd", 1, 100);
@@ -410,6 +420,8 @@ static void check_backup(bool has_memcg)
 	if (!has_memcg)
 		cg_wait_freed(&top_cgroup);
 	run_job(waiter, job_read, WORKING_SET, disk.path);
+	expect_range("memstall", since(before)->of[MEMSTALL].total, 50 * MS,
+		     NO_LIMIT);
 	expect_blamed(blame(), "cgroup", backup->path, "via=kswapd", 50, 97);
 	expect_blamed(blame(), "limit", "node_memory", "", 1, 50);
 }
@@ -422,6 +434,35 @@ static void test_backup(void)
 static void test_backup_in_memcg(void)
 {
 	check_backup(true);
+}
+
+/* Neither has a memory cgroup. The hog is so slow that kswapd does all the reclaim. */
+static void test_slow_hog(void)
+{
+	struct disk disk = disk_new(MS), other = disk_new(MS);
+	struct cgroup *hog = cg_new("hog"), *bystander = cg_new("bystander");
+	struct worker *grower = worker_new(hog, cpu_at(0)),
+		      *straw = worker_new(bystander, cpu_at(0));
+	int i;
+
+	need_v2();
+	new_victim(&top_cgroup);
+	set_vm("watermark_scale_factor", 100);
+	run_job(straw, job_allocate, 2 * WORKING_SET, "");
+	crowd_node(8 * WORKING_SET);
+	run_job(waiter, job_read, 8 * WORKING_SET, disk.path);
+	nap_for_shadows();
+	arm();
+	for (i = 0; i < 32; i++) {
+		run_job(grower, job_allocate, WORKING_SET / 8, "");
+		nap(20 * MS);
+	}
+	run_job(straw, job_read_last_straw, CHUNK, other.path);
+	run_job(waiter, job_read, WORKING_SET, disk.path);
+	provoked(since(before)->of[MEMSTALL].total > 100 * MS,
+		 "its cache stayed");
+	expect_blamed(blame(), "cgroup", hog->path, "via=kswapd", 50, 97);
+	expect_blamed(blame(), "cgroup", bystander->path, "", 0, 1);
 }
 
 /* The cache fills the node, and kswapd gets a CPU only while a task waits for it. */
@@ -604,6 +645,7 @@ static const struct test tests[] = {
 	{ "last_straw", test_last_straw },
 	{ "backup", test_backup },
 	{ "backup_in_memcg", test_backup_in_memcg },
+	{ "slow_hog", test_slow_hog },
 	{ "direct_reclaim", test_direct_reclaim },
 	{ "without_kswapd", test_without_kswapd },
 	{ "node_reclaim", test_node_reclaim },

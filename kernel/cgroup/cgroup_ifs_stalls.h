@@ -42,8 +42,7 @@ void __cgroup_ifs_folio_added(struct folio *folio, bool refault);
 void __cgroup_ifs_reclaimed(struct mem_cgroup *memcg, unsigned long pages);
 void __cgroup_ifs_charged(unsigned long batch);
 void __cgroup_ifs_kswapd_wanted(void);
-void __cgroup_ifs_kswapd_freed(unsigned long pages);
-void __cgroup_ifs_kswapd_begin(void);
+void __cgroup_ifs_kswapd_pass(void);
 
 static __always_inline void cgroup_ifs_memstall_begin(struct ifs_wait *wait,
 						      enum ifs_memstall reason,
@@ -96,16 +95,10 @@ static __always_inline void cgroup_ifs_kswapd_wanted(void)
 		__cgroup_ifs_kswapd_wanted();
 }
 
-static __always_inline void cgroup_ifs_kswapd_freed(unsigned long pages)
-{
-	if (cgroup_ifs_stalls_blaming())
-		__cgroup_ifs_kswapd_freed(pages);
-}
-
-static __always_inline void cgroup_ifs_kswapd_begin(void)
+static __always_inline void cgroup_ifs_kswapd_pass(void)
 {
 	if (cgroup_ifs_stalls_enabled())
-		__cgroup_ifs_kswapd_begin();
+		__cgroup_ifs_kswapd_pass();
 }
 
 /* Block I/O. */

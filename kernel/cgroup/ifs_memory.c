@@ -15,7 +15,8 @@
  * adds. So does a task that is reading back what it lost, but that weighs less, and
  * for its own stalls nothing. Other memory is taken and freed all the time, and
  * whoever meets the limit is seldom the one who filled it. There, growth is a memory
- * cgroup's rise above its recent peak, seen once for each batch of charges.
+ * cgroup's rise above its recent peak, seen once for each batch of charges; or that
+ * of a process that has none, seen whenever it finds the node short.
  *
  * Others answer in full once they have displaced an eighth of what the victim
  * holds. The rest, and the victim's own growth, stays with the limit.
@@ -38,11 +39,12 @@
 /* All CPUs write the node's ring, so one page of cache in so many is noted. */
 #define IFS_CACHE_STRIDE 16UL
 #define IFS_GAUGES 2048
+#define IFS_PROCESS_GAUGES 64
 #define IFS_LATELY_JIFFIES (10 * HZ)
 
 /**
- * struct ifs_gauge - what has lately gone on in a memory cgroup
- * @serial_nr: of its css
+ * struct ifs_gauge - what has lately gone on in a memory cgroup, or a process
+ * @serial_nr: of its css, or its PID
  * @peak: the most that it has held in this period
  * @last_peak: and in the one before
  * @period_end: in jiffies
@@ -56,23 +58,18 @@ static struct ifs_gauge {
 	u64 serial_nr;
 	unsigned long peak, last_peak;
 	u64 period_end, short_until;
-} ifs_gauges[IFS_GAUGES], ifs_node_gauge;
-
-/*
- * The task that last ran out on the node, if it has no memory cgroup. It is
- * taken to use what kswapd frees, which is as likely as its share of all
- * allocations. Any recent value will do.
- */
-static u64 ifs_last_short;
+} ifs_gauges[IFS_GAUGES], ifs_process_gauges[IFS_PROCESS_GAUGES],
+	ifs_node_gauge;
 
 static u64 ifs_growth_id(enum ifs_usage_kind kind, struct mem_cgroup *memcg)
 {
 	return ifs_usage_id(kind, memcg ? cgroup_id(memcg->css.cgroup) : 0);
 }
 
+/* Growth from before a break would stand in for what went unseen during it. */
 static u64 ifs_ago(u64 ns)
 {
-	return ifs_elapsed(ns, local_clock());
+	return max(ifs_elapsed(ns, local_clock()), READ_ONCE(ifs_blame_since));
 }
 
 /*
@@ -123,25 +120,28 @@ static struct ifs_gauge *ifs_gauge_slot(struct mem_cgroup *memcg)
 	return &ifs_gauges[memcg->css.id % IFS_GAUGES];
 }
 
-static struct ifs_gauge *ifs_gauge_of(struct mem_cgroup *memcg)
+static struct ifs_gauge *ifs_claim_gauge(struct ifs_gauge *gauge, u64 serial_nr,
+					 unsigned long pages)
 {
-	struct ifs_gauge *gauge = ifs_gauge_slot(memcg);
-
-	if (READ_ONCE(gauge->serial_nr) != memcg->css.serial_nr) {
-		WRITE_ONCE(gauge->peak, ifs_pages_owned(memcg));
+	if (READ_ONCE(gauge->serial_nr) != serial_nr) {
+		WRITE_ONCE(gauge->peak, pages);
 		WRITE_ONCE(gauge->last_peak, 0);
 		WRITE_ONCE(gauge->short_until, 0);
-		WRITE_ONCE(gauge->serial_nr, memcg->css.serial_nr);
+		WRITE_ONCE(gauge->serial_nr, serial_nr);
 	}
 	return gauge;
 }
 
-/* How far @memcg has risen above its peak since the last call. */
-static unsigned long ifs_take_rise(struct mem_cgroup *memcg)
+static struct ifs_gauge *ifs_gauge_of(struct mem_cgroup *memcg)
 {
-	struct ifs_gauge *gauge = ifs_gauge_of(memcg);
-	unsigned long pages = ifs_pages_owned(memcg),
-		      peak = READ_ONCE(gauge->peak);
+	return ifs_claim_gauge(ifs_gauge_slot(memcg), memcg->css.serial_nr,
+			       ifs_pages_owned(memcg));
+}
+
+/* How far @pages is above the peak, since the last call. */
+static unsigned long ifs_take_rise(struct ifs_gauge *gauge, unsigned long pages)
+{
+	unsigned long peak = READ_ONCE(gauge->peak);
 	unsigned long highest = max(peak, READ_ONCE(gauge->last_peak));
 	u64 now = get_jiffies_64(), end = READ_ONCE(gauge->period_end);
 
@@ -158,6 +158,24 @@ static unsigned long ifs_take_rise(struct mem_cgroup *memcg)
 	if (pages > peak)
 		WRITE_ONCE(gauge->peak, pages);
 	return pages - min(pages, highest);
+}
+
+/* What the caller's process has taken since it was last seen here. */
+static unsigned long ifs_take_process_rise(void)
+{
+	struct mm_struct *mm = current->mm;
+	unsigned long pages;
+
+	if (!mm)
+		return 0;
+	pages = get_mm_counter(mm, MM_ANONPAGES) +
+		get_mm_counter(mm, MM_SHMEMPAGES) +
+		get_mm_counter(mm, MM_SWAPENTS);
+	return ifs_take_rise(
+		ifs_claim_gauge(
+			&ifs_process_gauges[current->tgid % IFS_PROCESS_GAUGES],
+			current->tgid, pages),
+		pages);
 }
 
 static bool ifs_is_short(struct mem_cgroup *memcg)
@@ -182,7 +200,6 @@ static struct mem_cgroup *ifs_find_short(struct mem_cgroup *memcg)
 static void ifs_note_cached(struct folio *folio, bool refault)
 {
 	unsigned long pages = folio_nr_pages(folio);
-	struct mem_cgroup *own;
 
 	if (!ifs_is_short(NULL) || !ifs_in_user_task() ||
 	    ifs_draw(folio_pfn(folio) + folio->index, IFS_CACHE_STRIDE) >=
@@ -190,9 +207,8 @@ static void ifs_note_cached(struct folio *folio, bool refault)
 		return;
 
 	guard(rcu)();
-	own = ifs_memcg_of(current);
 	/* Under a nearer limit, it takes the place of what was there. */
-	if (own && !ifs_find_short(own))
+	if (!ifs_find_short(ifs_memcg_of(current)))
 		ifs_note_pages(NULL, ifs_user_key() | IFS_VIA_KSWAPD, refault,
 			       max(pages, IFS_CACHE_STRIDE));
 }
@@ -222,14 +238,16 @@ void __cgroup_ifs_charged(unsigned long batch)
 
 	guard(rcu)();
 	memcg = ifs_memcg_of(current);
-	/* More than the batch is what others charged, or came while nobody looked. */
-	rise = memcg ? min(ifs_take_rise(memcg), batch) : 0;
+	if (!memcg)
+		return;
+	rise = ifs_take_rise(ifs_gauge_of(memcg), ifs_pages_owned(memcg));
 	if (cached || !rise)
 		return;
 
 	memcg = ifs_find_short(parent_mem_cgroup(memcg));
+	/* More than the batch is what others charged, or came while nobody looked. */
 	if (memcg || ifs_is_short(NULL))
-		ifs_note_pages(memcg, ifs_user_key(), false, rise);
+		ifs_note_pages(memcg, ifs_user_key(), false, min(rise, batch));
 }
 
 /* The caller found the limit of @memcg short, and made room for @pages. */
@@ -238,30 +256,30 @@ static void ifs_note_shortage(struct mem_cgroup *memcg, u64 via,
 {
 	struct ifs_gauge *gauge = memcg ? ifs_gauge_of(memcg) : &ifs_node_gauge;
 	struct ifs_resource *res = &current->ifs.resource;
-	bool cached = false, again = false;
-	u64 key = IFS_KEY_UNKNOWN;
 	struct mem_cgroup *own;
+	bool cached, again;
+
+	WRITE_ONCE(gauge->short_until, get_jiffies_64() + IFS_LATELY_JIFFIES);
+	if (!ifs_in_user_task())
+		return;
 
 	guard(rcu)();
 	own = ifs_memcg_of(current);
-	WRITE_ONCE(gauge->short_until, get_jiffies_64() + IFS_LATELY_JIFFIES);
-	if (ifs_in_user_task()) {
-		cached = res->flags & IFS_CACHED;
-		again = res->refaults || (res->flags & IFS_IN_MEMSTALL &&
-					  res->reason == IFS_MEMSTALL_EVICTED);
-		res->refaults -= !!res->refaults;
-		/* What is not counted, or is at its own limit, cannot rise. */
-		if (again || cached || !own || own == memcg)
-			key = ifs_user_key();
-	}
-	if (!memcg)
-		WRITE_ONCE(ifs_last_short,
-			   own || again ? IFS_KEY_UNKNOWN : key);
+	cached = res->flags & IFS_CACHED;
+	again = res->refaults || (res->flags & IFS_IN_MEMSTALL &&
+				  res->reason == IFS_MEMSTALL_EVICTED);
+	res->refaults -= !!res->refaults;
 	/* Its pages are noted as they come. One more lets kswapd find it now. */
-	if (!memcg && own && cached)
+	if (!memcg && cached)
 		pages = 1;
-	if (key)
-		ifs_note_pages(memcg, key | via, again, pages);
+	/* It charges no batches, so this is the only time that it is seen. */
+	if (!own) {
+		res->flags &= ~IFS_CACHED;
+		pages = max(pages, ifs_take_process_rise());
+	}
+	/* Other growth is the rise of a memory cgroup, unless its limit stops that. */
+	if (again || cached || !own || own == memcg)
+		ifs_note_pages(memcg, ifs_user_key() | via, again, pages);
 }
 
 /* A charge that found nothing to reclaim still went through, or will. */
@@ -275,15 +293,8 @@ void __cgroup_ifs_kswapd_wanted(void)
 	ifs_note_shortage(NULL, IFS_VIA_KSWAPD, 1);
 }
 
-void __cgroup_ifs_kswapd_freed(unsigned long pages)
-{
-	u64 key = READ_ONCE(ifs_last_short);
-
-	if (key && pages)
-		ifs_note_pages(NULL, key | IFS_VIA_KSWAPD, false, pages);
-}
-
-void __cgroup_ifs_kswapd_begin(void)
+/* Under lasting pressure kswapd never rests, so each pass has an owner of its own. */
+void __cgroup_ifs_kswapd_pass(void)
 {
 	u64 from = ifs_ago(IFS_GROWTH_GRAIN_NS), key = IFS_KEY_UNKNOWN;
 
@@ -292,8 +303,6 @@ void __cgroup_ifs_kswapd_begin(void)
 			      ifs_usage_draw(ifs_growth_id(IFS_USAGE_REGROWTH,
 							   NULL),
 					     from);
-	else
-		WRITE_ONCE(ifs_last_short, IFS_KEY_UNKNOWN);
 	ifs_work_for(key ? (key & ~IFS_VIA_MASK) | IFS_VIA_KSWAPD : key);
 }
 

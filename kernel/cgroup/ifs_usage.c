@@ -28,11 +28,12 @@ struct ifs_use {
 	u64 weight;
 };
 
-/* The entries from @first to @last are of the grain that was @opened then. */
+/* @firsts has a bit for each entry that begins a grain. @last's was @opened then. */
 struct ifs_usage {
 	u64 id;
 	u64 opened;
-	unsigned int first, last;
+	u64 firsts;
+	unsigned int last;
 	struct ifs_use use[IFS_USES];
 };
 
@@ -68,6 +69,27 @@ static struct ifs_use *ifs_use_at(struct ifs_usage *ring, unsigned int index)
 	return &ring->use[index % IFS_USES];
 }
 
+/* How many entries the grain has that ends at @last. */
+static unsigned int ifs_grain_size(struct ifs_usage *ring, unsigned int last)
+{
+	u64 firsts = READ_ONCE(ring->firsts);
+	unsigned int size = 1;
+
+	while (size < IFS_GROWERS_APART &&
+	       !(firsts & BIT_ULL(last-- % IFS_USES)))
+		size++;
+	return size;
+}
+
+static void ifs_add_entry(struct ifs_usage *ring, unsigned int last, bool first)
+{
+	u64 bit = BIT_ULL(last % IFS_USES), firsts = READ_ONCE(ring->firsts);
+
+	WRITE_ONCE(ifs_use_at(ring, last)->weight, 0);
+	WRITE_ONCE(ring->firsts, first ? firsts | bit : firsts & ~bit);
+	WRITE_ONCE(ring->last, last);
+}
+
 /*
  * The entry of this grain that has @key; else a new one, or if that is all, the
  * lightest, with which it can take the least that is not its own.
@@ -75,9 +97,7 @@ static struct ifs_use *ifs_use_at(struct ifs_usage *ring, unsigned int index)
 static noinline unsigned int ifs_own_entry(struct ifs_usage *ring,
 					   unsigned int last, u64 key)
 {
-	unsigned int age, lightest = last;
-	unsigned int taken =
-		min(last - READ_ONCE(ring->first) + 1, IFS_GROWERS_APART);
+	unsigned int age, lightest = last, taken = ifs_grain_size(ring, last);
 
 	for (age = 0; age < taken; age++) {
 		struct ifs_use *use = ifs_use_at(ring, last - age);
@@ -90,8 +110,7 @@ static noinline unsigned int ifs_own_entry(struct ifs_usage *ring,
 	}
 	if (taken == IFS_GROWERS_APART)
 		return lightest;
-	WRITE_ONCE(ifs_use_at(ring, ++last)->weight, 0);
-	WRITE_ONCE(ring->last, last);
+	ifs_add_entry(ring, ++last, false);
 	return last;
 }
 
@@ -122,8 +141,7 @@ void ifs_usage_note(u64 id, u64 key, u64 weight, u64 grain_ns)
 		before = READ_ONCE(ifs_use_at(ring, last)->weight);
 	} else {
 		WRITE_ONCE(ring->opened, now);
-		WRITE_ONCE(ring->last, ++last);
-		WRITE_ONCE(ring->first, last);
+		ifs_add_entry(ring, ++last, true);
 	}
 
 	use = ifs_use_at(ring, last);
@@ -133,12 +151,16 @@ void ifs_usage_note(u64 id, u64 key, u64 weight, u64 grain_ns)
 	WRITE_ONCE(use->end, now);
 }
 
-/* Goes back through the uses that a query takes, until @left is spent. */
+/*
+ * Goes back through the uses that a query takes, until @left is spent. @grain has
+ * @count that are yet to come, which weigh @sum and are to yield @part of that.
+ */
 struct ifs_usage_walk {
 	const struct ifs_usage_query *query;
 	struct ifs_usage *ring;
-	unsigned int last, age, spare;
-	u64 left;
+	unsigned int last, age, count;
+	u64 left, sum, part;
+	struct ifs_use grain[IFS_GROWERS_APART];
 	u64 key, weight;
 };
 
@@ -149,42 +171,63 @@ static struct ifs_usage_walk ifs_walk_start(const struct ifs_usage_query *query,
 
 	if (!ring || READ_ONCE(ring->id) != query->id)
 		return (struct ifs_usage_walk){};
-	/* The growers of one grain end in any order, so a few too old are passed. */
 	return (struct ifs_usage_walk){
 		.query = query,
 		.ring = ring,
 		.last = READ_ONCE(ring->last),
-		.spare = ifs_is_growth(query->id) ? IFS_GROWERS_APART - 1 : 0,
 		.left = most,
 	};
 }
 
-static bool ifs_walk_next(struct ifs_usage_walk *walk)
+/* Goes on to the grain before. False if there is none that counts. */
+static bool ifs_walk_grain(struct ifs_usage_walk *walk)
 {
 	const struct ifs_usage_query *query = walk->query;
+	unsigned int size = ifs_grain_size(walk->ring, walk->last - walk->age);
+	bool recent = false;
 
-	while (walk->left && walk->age < IFS_USES) {
-		struct ifs_use *use =
+	while (size-- && walk->age < IFS_USES) {
+		struct ifs_use *at =
 			ifs_use_at(walk->ring, walk->last - walk->age++);
-		u64 end = READ_ONCE(use->end);
+		struct ifs_use use = { READ_ONCE(at->end), READ_ONCE(at->key),
+				       READ_ONCE(at->weight) };
 
-		if (!end || end < query->from) {
-			if (!end || !walk->spare)
-				break;
-			walk->spare--;
+		if (!use.end)
+			walk->age = IFS_USES;
+		if (!use.end || use.end < query->from)
 			continue;
-		}
-		walk->key = READ_ONCE(use->key);
-		if (query->own_id && ifs_key_id(walk->key) == query->own_id) {
-			if (end < query->own_from)
+		recent = true;
+		if (query->own_id && ifs_key_id(use.key) == query->own_id) {
+			if (use.end < query->own_from)
 				continue;
-			walk->key = query->own_key;
+			use.key = query->own_key;
 		}
-		walk->weight = min_t(u64, READ_ONCE(use->weight), walk->left);
-		walk->left -= walk->weight;
-		return true;
+		walk->grain[walk->count++] = use;
+		walk->sum += use.weight;
 	}
-	return false;
+	walk->part = min(walk->sum, walk->left);
+	walk->left -= walk->part;
+	return recent;
+}
+
+/* The uses of a grain have no order, so where it is cut, each loses in proportion. */
+static bool ifs_walk_next(struct ifs_usage_walk *walk)
+{
+	struct ifs_use *use;
+
+	while (!walk->count) {
+		if (!walk->left || !ifs_walk_grain(walk))
+			return false;
+	}
+	use = &walk->grain[--walk->count];
+	walk->key = use->key;
+	walk->weight =
+		walk->part == walk->sum ?
+			use->weight :
+			mul_u64_u64_div_u64(use->weight, walk->part, walk->sum);
+	walk->part -= walk->weight;
+	walk->sum -= use->weight;
+	return true;
 }
 
 u64 ifs_usage_total(const struct ifs_usage_query *query)
@@ -212,11 +255,11 @@ void ifs_usage_share(const struct ifs_usage_query *query, u64 total, u64 ns,
 u64 ifs_usage_draw(u64 id, u64 from)
 {
 	struct ifs_usage_query query = { id, from, U64_MAX };
-	struct ifs_usage_walk walk = ifs_walk_start(
-		&query, ifs_draw(from, ifs_usage_total(&query)) + 1);
+	struct ifs_usage_walk walk = ifs_walk_start(&query, U64_MAX);
+	u64 drawn = ifs_draw(from, ifs_usage_total(&query));
 
-	while (ifs_walk_next(&walk))
-		;
+	while (ifs_walk_next(&walk) && drawn >= walk.weight)
+		drawn -= walk.weight;
 	return walk.key;
 }
 

@@ -54,9 +54,22 @@ static void a_fourth_grower_shares_the_lightest_entry(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, ifs_usage_total(&query), 15);
 }
 
+/* The grain before is the three growers'; the latest has a fourth alone. */
+static void a_walk_takes_what_is_enough(struct kunit *test)
+{
+	struct ifs_usage_query query;
+
+	three_growers(test, 3, &query);
+	ifs_usage_note(query.id, 4, 5, 0);
+	for (query.enough = 0; query.enough < 70; query.enough++)
+		KUNIT_EXPECT_EQ(test, ifs_usage_total(&query),
+				min(query.enough, 65));
+}
+
 static struct kunit_case usage_cases[] = {
 	KUNIT_CASE(the_first_grower_is_found_when_it_grows_again),
 	KUNIT_CASE(a_fourth_grower_shares_the_lightest_entry),
+	KUNIT_CASE(a_walk_takes_what_is_enough),
 	{}
 };
 
