@@ -11,7 +11,7 @@ static bool enabled(void)
 
 static void test_files(void)
 {
-	static const int files[HIERARCHIES] = { [V2] = 4, [V1] = 2 };
+	static const int files[HIERARCHIES] = { [V2] = 5, [V1] = 3 };
 	struct cgroup *cg = cg_new("child");
 	int hier;
 
@@ -36,7 +36,7 @@ static s64 percpu_bytes(void)
 static void test_memory(void)
 {
 	s64 bytes = percpu_bytes(), cpus = sysconf(_SC_NPROCESSORS_CONF);
-	s64 other = 900, ours = enabled() ? 1560 : 0;
+	s64 other = 900, ours = enabled() ? 160 : 0;
 	char name[16];
 	int i;
 

@@ -338,7 +338,7 @@ static void test_v1_files(void)
 
 	if (mounted(V1))
 		require_equal("files in the cpu hierarchy",
-			      count_files(cg_file(cg, V1, "")), 2);
+			      count_files(cg_file(cg, V1, "")), 3);
 	private_tmp();
 	if (mount("cgroup", "/tmp", "cgroup", 0, "none,name=ifs_test"))
 		skip("needs cgroup v1");

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Parents include children, and nothing that happens to either loses a count. */
 #include <sys/mount.h>
+#include <sys/socket.h>
 
 #include "lib/selftest.h"
 
 #define DEPTH 12
+/* With three categories each, more than a CPU has rows for. */
+#define CROWD 200
 
 /* Leaves time in several categories. */
 static void job_restless(struct worker *self)
@@ -317,6 +320,111 @@ static void test_rebind(void)
 	expect_near("sleep on v2", since(before)->of[SLEEP].total, ns, 5, 0);
 }
 
+static struct cgroup *crowd[CROWD];
+
+static struct cgroup *make_crowd(void)
+{
+	struct cgroup *parent = cg_new("crowd");
+	char name[16];
+	int i;
+
+	for (i = 0; i < CROWD; i++) {
+		snprintf(name, sizeof(name), "%d", i);
+		crowd[i] = cg_child(parent, name);
+	}
+	return parent;
+}
+
+static void job_tour(struct worker *self)
+{
+	int i, naps;
+
+	for (i = 1; i <= 2 * CROWD; i++) {
+		cg_move(crowd[i % CROWD], 0);
+		for (naps = 0; naps < 12; naps++)
+			nap(20 * US);
+	}
+	self->stop = true;
+}
+
+static s64 task_switches(pid_t pid)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%d/status", pid);
+	return file_value(path, "\nvoluntary_ctxt_switches:") +
+	       file_value(path, "nonvoluntary_ctxt_switches:");
+}
+
+/* Each switch ends one wait, however the rows are taken and read meanwhile. */
+static void test_crowd(void)
+{
+	struct cgroup *parent = make_crowd();
+	struct worker *w = worker_new(crowd[0], cpu_at(0));
+	struct counters sum = {}, *before, *after;
+	enum hierarchy hier = main_hierarchy();
+	static char text[TEXT_MAX];
+	s64 count;
+	int i;
+
+	pin(0, cpu_at(1));
+	worker_wait_asleep(w);
+	count = -task_switches(w->pid);
+	before = counters_read(parent, hier);
+	worker_start(w, job_tour, 0);
+	for (i = 0; !w->stop; i++) {
+		cg_read(i % 2 ? parent : crowd[i % CROWD], "interference.raw",
+			text);
+		nap(300 * US);
+	}
+	worker_wait(w);
+	worker_wait_asleep(w);
+	count += task_switches(w->pid);
+
+	after = counters_read(parent, hier);
+	require_equal("waits",
+		      after->of[RUNDELAY].events - before->of[RUNDELAY].events,
+		      count);
+	for (i = 0; i < CROWD; i++)
+		add(&sum, counters_read(crowd[i], hier));
+	require_sum(after, &sum);
+}
+
+static s64 slab_bytes(void)
+{
+	return file_value("/proc/meminfo", "Slab:") * KB;
+}
+
+/* A socket keeps the cgroup that made it dying. Its counters take 21 KiB. */
+static void test_dying_is_cheap(void)
+{
+	struct cgroup *parent;
+	s64 bytes, waits;
+	int i;
+
+	need_v2();
+	parent = make_crowd();
+	for (i = 0; i < CROWD; i++) {
+		cg_move(crowd[i], 0);
+		require(socket(AF_UNIX, SOCK_DGRAM, 0) >= 0, "socket: %m");
+		nap(20 * US);
+	}
+	cg_move(&top_cgroup, 0);
+	bytes = slab_bytes();
+	for (i = 0; i < CROWD; i++)
+		cg_remove(crowd[i]);
+	nap(SEC);
+
+	require_equal("dying cgroups",
+		      file_value(cg_file(parent, V2, "cgroup.stat"),
+				 "nr_dying_descendants "),
+		      CROWD);
+	require_range("bytes freed of each", (bytes - slab_bytes()) / CROWD,
+		      16 * KB, NO_LIMIT);
+	waits = counters_read(parent, V2)->of[SLEEP].events;
+	require_range("their sleeps, in the parent", waits, CROWD, NO_LIMIT);
+}
+
 static const struct test tests[] = {
 	{ "sums", test_sums },
 	{ "deep", test_deep },
@@ -324,6 +432,8 @@ static const struct test tests[] = {
 	{ "freed_unread", test_freed_unread },
 	{ "task_moves", test_task_moves },
 	{ "many_events", test_many_events },
+	{ "crowd", test_crowd },
+	{ "dying_is_cheap", test_dying_is_cheap },
 	{ "hotplug", test_hotplug },
 	{ "reader_sends_no_ipi", test_reader_sends_no_ipi },
 	{ "rebind", test_rebind },

@@ -183,7 +183,36 @@ static void test_uncontended(void)
 	require_equal("rwsem events", got->of[RWSEM].events, 0);
 }
 
+static void job_wait_and_look(struct worker *self)
+{
+	s64 events = counters_read(waiter_before->cg, main_hierarchy())
+			     ->of[MUTEX]
+			     .events;
+
+	self->report = inject("wait mutex");
+	self->report.count = counters_read(waiter_before->cg, main_hierarchy())
+				     ->of[MUTEX]
+				     .events -
+			     events;
+}
+
+/* The wait is recorded after the lock is let go, and here no switch comes first. */
+static void test_counted_on_return(void)
+{
+	set_up();
+	set_fifo(waiter->pid, 10);
+	worker_start(waiter, job_wait_and_look, 0);
+	worker_inject(holder, "hold mutex us=%d sleep=1 waiters=1", hold_us);
+	worker_wait(holder);
+	worker_wait(waiter);
+	provoked(waiter->report.wait_ns > holder->report.ns / 2,
+		 "the waiter came late");
+	require_equal("events that the waiter itself saw", waiter->report.count,
+		      1);
+}
+
 static const struct test tests[] = {
+	{ "counted_on_return", test_counted_on_return },
 	{ "mutex_running_holder", test_mutex_running_holder },
 	{ "mutex_sleeping_holder", test_mutex_sleeping_holder },
 	{ "ww_mutex_back_off", test_ww_mutex_back_off },

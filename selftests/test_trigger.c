@@ -137,6 +137,24 @@ static void test_total(void)
 }
 
 /* In task time, a threshold may well exceed its window. */
+/* A level that is armed too must not keep the time from those above it. */
+static void test_nested_totals(void)
+{
+	static const char rule[] = "rundelay total 80000 200000";
+	int own, above, beside, i;
+
+	set_up();
+	above = arm(victim->parent, rule);
+	own = arm(victim, rule);
+	beside = arm(cg_new("beside"), rule);
+	close(arm(victim, rule));
+	for (i = 0; i < 6; i++)
+		stall(20 * MS);
+	expect_fired("the victim's", own);
+	expect_fired("its parent's", above);
+	require(!wait_for(beside, 0), "an empty cgroup's fired");
+}
+
 static void test_total_once_a_window(void)
 {
 	struct cgroup *busy = cg_new("busy");
@@ -382,6 +400,7 @@ static const struct test tests[] = {
 	{ "descendants", test_descendants },
 	{ "not_for_the_past", test_not_for_the_past },
 	{ "total", test_total },
+	{ "nested_totals", test_nested_totals },
 	{ "total_once_a_window", test_total_once_a_window },
 	{ "many_totals", test_many_totals },
 	{ "hardirq", test_hardirq },

@@ -44,7 +44,8 @@ struct ifs_wait {
 #ifdef CONFIG_CGROUP_IFS
 DECLARE_STATIC_KEY_FALSE(cgroup_ifs_key);
 
-#define cgroup_ifs_enabled() static_branch_unlikely(&cgroup_ifs_key)
+#define cgroup_ifs_enabled() \
+	static_branch_maybe(CONFIG_CGROUP_IFS_DEFAULT_ENABLED, &cgroup_ifs_key)
 #else
 #define cgroup_ifs_enabled() false
 #endif
@@ -53,6 +54,8 @@ DECLARE_STATIC_KEY_FALSE(cgroup_ifs_key);
 
 void __cgroup_ifs_init(void);
 int __cgroup_ifs_alloc(struct cgroup *cgrp);
+void __cgroup_ifs_get(struct cgroup *cgrp);
+void __cgroup_ifs_put(struct cgroup *cgrp);
 void __cgroup_ifs_offline(struct cgroup *cgrp);
 void __cgroup_ifs_free(struct cgroup *cgrp);
 
@@ -65,6 +68,19 @@ static inline void cgroup_ifs_init(void)
 static inline int cgroup_ifs_alloc(struct cgroup *cgrp)
 {
 	return cgroup_ifs_enabled() ? __cgroup_ifs_alloc(cgrp) : 0;
+}
+
+/* For each css_set that leads to @cgrp. The counters go with the last. */
+static inline void cgroup_ifs_get(struct cgroup *cgrp)
+{
+	if (cgroup_ifs_enabled())
+		__cgroup_ifs_get(cgrp);
+}
+
+static inline void cgroup_ifs_put(struct cgroup *cgrp)
+{
+	if (cgroup_ifs_enabled())
+		__cgroup_ifs_put(cgrp);
 }
 
 static inline void cgroup_ifs_offline(struct cgroup *cgrp)
@@ -140,6 +156,7 @@ u64 __cgroup_ifs_spin_begin(void);
 void __cgroup_ifs_spin_end(u64 start);
 bool __cgroup_ifs_wait_begin(enum ifs_category cat, struct task_struct *owner);
 void __cgroup_ifs_wait_end(void);
+void __cgroup_ifs_resume(void);
 
 static __always_inline u64 cgroup_ifs_spin_begin(void)
 {
@@ -169,6 +186,13 @@ static __always_inline void cgroup_ifs_wait_end(const struct ifs_wait *wait)
 {
 	if (cgroup_ifs_enabled() && wait->counts)
 		__cgroup_ifs_wait_end();
+}
+
+/* On the way back to user space, with no lock held. */
+static __always_inline void cgroup_ifs_resume(void)
+{
+	if (cgroup_ifs_enabled())
+		__cgroup_ifs_resume();
 }
 
 /*

@@ -5,9 +5,8 @@
  * The enum, the descriptors and the size of every array follow from this list.
  * Its order is that of the files' rows, which is ABI: add at the end.
  *
- * IFS_HAS_EVENTS	a histogram and event triggers, for 104 bytes a CPU in
- *			each cgroup
- * IFS_IS_SLOW		all CPUs share that histogram; such categories come last
+ * IFS_HAS_EVENTS	a histogram and event triggers
+ * IFS_IS_RESOURCE	ifs_resource.c times it; such categories come last
  * IFS_HAS_CULPRITS	a table in interference.culprits
  */
 IFS_CATEGORY(IFS_SPINLOCK, IFS_HAS_EVENTS, "spinlock")
@@ -21,7 +20,7 @@ IFS_CATEGORY(IFS_HARDIRQ, IFS_HAS_EVENTS | IFS_HAS_CULPRITS, "hardirq")
 IFS_CATEGORY(IFS_SLEEP, IFS_HAS_EVENTS, "sleep")
 IFS_CATEGORY(IFS_RWSEM, IFS_HAS_EVENTS | IFS_HAS_CULPRITS, "rwsem")
 IFS_CATEGORY(IFS_STEAL, 0, "steal")
-IFS_CATEGORY(IFS_MEMSTALL, IFS_HAS_EVENTS | IFS_HAS_CULPRITS | IFS_IS_SLOW,
+IFS_CATEGORY(IFS_MEMSTALL, IFS_HAS_EVENTS | IFS_HAS_CULPRITS | IFS_IS_RESOURCE,
 	     "memstall")
-IFS_CATEGORY(IFS_IOWAIT, IFS_HAS_EVENTS | IFS_HAS_CULPRITS | IFS_IS_SLOW,
+IFS_CATEGORY(IFS_IOWAIT, IFS_HAS_EVENTS | IFS_HAS_CULPRITS | IFS_IS_RESOURCE,
 	     "iowait")

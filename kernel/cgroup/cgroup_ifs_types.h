@@ -86,11 +86,13 @@ struct ifs_resource {
  * @spinning: a spin is being timed, so spins nested in it are not
  * @inherited: this kworker's item was queued by another item
  * @stall: its wait for a sleeping lock
+ * @stall_end: when it got that lock, until the wait is recorded; else 0
+ * @spun: one more than the length of a spin that has yet to be recorded, or 0
  * @behalf: the key of the cgroup for which this kernel thread is working, or 0
  * @resource: its waits for memory and disks
  *
- * Times are in ns. Only the task itself writes @spinning, @inherited and
- * @behalf. The run queue lock protects what comes before @spinning, except that a
+ * Times are in ns. Only the task itself writes @spinning, @inherited, @stall_end,
+ * @spun and @behalf. The run queue lock protects what comes before @spinning, except that a
  * remote waker sets @woken while the task is on no queue.
  */
 struct ifs_task {
@@ -105,8 +107,24 @@ struct ifs_task {
 	bool spinning;
 	bool inherited;
 	struct ifs_stall stall;
+	u64 stall_end;
+	u64 spun;
 	u64 behalf;
 	struct ifs_resource resource;
+};
+
+/**
+ * struct ifs_throttle - how quotas have held a task; see task_throttle()
+ * @ns: the sum of the intervals that have ended
+ * @since: the start of the one in progress, or 0
+ * @last_start: the start of the latest that has ended
+ * @last_end: and its end
+ */
+struct ifs_throttle {
+	u64 ns;
+	u64 since;
+	u64 last_start;
+	u64 last_end;
 };
 
 /* A run queue's waits in progress. Its lock protects @waiters. */

@@ -31,7 +31,7 @@
  *
  *	hooks			record path		process context
  *
- *	ifs_sched.c  -+-> per-CPU counters ----> ifs_counters.c -> ifs_files.c
+ *	ifs_sched.c  -+-> ifs_rows.c ----------> ifs_counters.c -> ifs_files.c
  *	ifs_irq.c     |
  *	ifs_lock.c    +-> a peak, an irq_work -> ifs_alarm.c ----> ifs_trigger.c
  *	ifs_spin.c    |
@@ -47,12 +47,12 @@
  *
  *	cgroup_mutex			ifs_blame_mutex
  *	  ifs_watch_lock		  ifs_watch_lock
- *					  ifs_flush_lock
+ *					  ifs_group::lock
  *					  irq_desc::lock, kernfs_rename_lock
  *					  rq::lock
  *					    ifs_stalls::lock
  *
- * The two mutexes never nest, nor do the two global spinlocks. Interrupts take
+ * The two mutexes never nest, nor do ifs_watch_lock and a group's. Interrupts take
  * none of those four. ifs_watch.c says why tenants reach only the spinlocks.
  *
  * Lifetime
@@ -61,14 +61,16 @@
  *
  *	mkdir	__cgroup_ifs_alloc(), before a task or a file can reach it
  *	rmdir	__cgroup_ifs_offline(): the files are gone, with their triggers
+ *	retire	ifs_retire_workfn(), a grace period after its last user. The
+ *		counters go, though pages may keep the cgroup dying for days.
  *	free	__cgroup_ifs_free(), from a worker, after the last reference and
  *		a grace period; or at once, unused, if cgroup_create() fails
  *
  * The record path holds no reference. It finds the group through a task's
  * css_set with interrupts off, which the grace period waits for. What it left
  * behind may still point to the group: the trail, a sample on a ring, an entry
- * on a lockless list. Freeing drains the first two and the list of dropped
- * samples; the list of alarms counts references to the watch instead. A child
+ * on a lockless list, a row. Retiring clears the trail and the rows, and freeing
+ * drains the samples; the list of alarms counts references to the watch instead. A child
  * pins its parent, so every ancestor of a live group may be used freely.
  */
 #define pr_fmt(fmt) "cgroup_ifs: " fmt
@@ -100,6 +102,36 @@ static int __init ifs_setup(char *str)
 }
 __setup("cgroup_ifs=", ifs_setup);
 
+void ifs_record_slowly(struct task_struct *p, struct ifs_group *group,
+		       unsigned int kind, u64 ns)
+{
+	ifs_charge(p, group, kind, ns, ifs_bucket(ns));
+	if (kind == IFS_WOKEN) {
+		ifs_check_alarm(group, IFS_WAKELAT, 0, ns);
+		kind = IFS_RUNDELAY;
+	}
+	ifs_check_alarm(group, kind, 0, ns);
+}
+
+static void ifs_retire_workfn(struct work_struct *work)
+{
+	struct ifs_group *group =
+		container_of(to_rcu_work(work), struct ifs_group, retirement);
+
+	ifs_group_retire(group);
+	ifs_group_put(group->parent);
+	cgroup_put(group->removed);
+}
+
+/* Any context but the record path. A root never loses its last user. */
+void ifs_group_put(struct ifs_group *group)
+{
+	if (refcount_dec_and_test(&group->users)) {
+		INIT_RCU_WORK(&group->retirement, ifs_retire_workfn);
+		queue_rcu_work(system_unbound_wq, &group->retirement);
+	}
+}
+
 static int ifs_attach(struct cgroup *cgrp, struct ifs_group *parent)
 {
 	int ret;
@@ -112,6 +144,8 @@ static int ifs_attach(struct cgroup *cgrp, struct ifs_group *parent)
 	if (ret) {
 		ifs_group_release(cgrp->ifs);
 		cgrp->ifs = NULL;
+	} else if (parent) {
+		refcount_inc(&parent->users);
 	}
 	return ret;
 }
@@ -143,18 +177,32 @@ int __cgroup_ifs_alloc(struct cgroup *cgrp)
 	return 0;
 }
 
+/* A new css_set leads to a live cgroup, or to one that an older set leads to. */
+void __cgroup_ifs_get(struct cgroup *cgrp)
+{
+	if (cgrp->ifs)
+		refcount_inc(&cgrp->ifs->users);
+}
+
+void __cgroup_ifs_put(struct cgroup *cgrp)
+{
+	if (cgrp->ifs)
+		ifs_group_put(cgrp->ifs);
+}
+
 /* The cgroup's files are gone, but tasks that are exiting may still record. */
 void __cgroup_ifs_offline(struct cgroup *cgrp)
 {
 	if (!cgrp->ifs)
 		return;
 
-	cgrp->ifs->offline = true;
+	cgroup_get(cgrp);
+	cgrp->ifs->removed = cgrp;
 	if (cgroup_on_dfl(cgrp))
 		ifs_watch_offline(cgrp->ifs);
+	ifs_group_put(cgrp->ifs);
 }
 
-/* Needs the parent alive, and a grace period since any task left. */
 void __cgroup_ifs_free(struct cgroup *cgrp)
 {
 	if (!cgrp->ifs)
@@ -162,8 +210,7 @@ void __cgroup_ifs_free(struct cgroup *cgrp)
 
 	if (cgrp->ifs->watch)
 		ifs_watch_free(cgrp->ifs);
-	if (cgrp->ifs->offline)
-		ifs_group_free(cgrp->ifs);
-	else
-		ifs_group_release(cgrp->ifs);
+	if (!cgrp->ifs->removed)
+		ifs_group_put(cgrp->ifs->parent);
+	ifs_group_release(cgrp->ifs);
 }

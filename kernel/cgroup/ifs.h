@@ -8,14 +8,12 @@
 #include <linux/llist.h>
 #include <linux/percpu.h>
 #include <linux/rbtree.h>
+#include <linux/refcount.h>
+#include <linux/workqueue.h>
 
 #include "ifs_category.h"
 #include "ifs_hist.h"
-
-#define IFS_COUNT_BITS 8
-#define IFS_COUNT_MAX (BIT(IFS_COUNT_BITS) - 1)
-#define IFS_COUNTS_PER_WORD (64 / IFS_COUNT_BITS)
-#define IFS_HIST_WORDS DIV_ROUND_UP(IFS_NR_BUCKETS, IFS_COUNTS_PER_WORD)
+#include "ifs_rows.h"
 
 /* The deepest level that can be a hub, which bounds a writer's walk. */
 #define IFS_HUB_LEVEL_MAX 16
@@ -27,21 +25,15 @@ struct ifs_stride {
 };
 
 /**
- * struct ifs_cpu - what one CPU has recorded for one group
- * @dirty: categories that changed since a reader last looked
- * @total: time in ns, written by this CPU alone
+ * struct ifs_cpu - all that a group keeps for each CPU
+ * @row: by kind, the number of its row in that CPU's pool, or 0. It is negative
+ *	if a reader has looked since the last event.
  * @stride: sampling state of the culprits, private to this CPU
- * @counts: events that no reader has taken yet, by slot, packed by bucket
- * @seen: how much of @total readers have taken; under the flush lock
  */
 struct ifs_cpu {
-	unsigned long dirty;
-	u64 total[IFS_NR_CATEGORIES];
-#ifdef CONFIG_CGROUP_IFS_CULPRITS
-	struct ifs_stride stride[IFS_NR_CPU_TABLES];
-#endif
-	atomic64_t counts[IFS_NR_CPU_HISTS][IFS_HIST_WORDS];
-	u64 seen[IFS_NR_CATEGORIES];
+	s16 row[IFS_NR_ROW_KINDS];
+	struct ifs_stride stride[IS_ENABLED(CONFIG_CGROUP_IFS_CULPRITS) *
+				 IFS_NR_CPU_TABLES];
 };
 
 /*
@@ -55,87 +47,124 @@ struct ifs_stats {
 };
 
 /**
+ * struct ifs_books - all that was flushed to a group, and when it last changed
+ * @stats: the statistics
+ * @now: counts the flushes that changed something, and skips 0
+ * @changed: by category, @now at its last change
+ * @count_changed: likewise by bucket. Only the low bits, so a few seem new.
+ */
+struct ifs_books {
+	struct ifs_stats stats;
+	u32 now;
+	u32 changed[IFS_NR_CATEGORIES];
+	u8 count_changed[IFS_NR_HISTS][IFS_NR_BUCKETS];
+};
+
+/* What a group has gained outside its rows. Any CPU adds, and a flush takes. */
+struct ifs_inbox {
+	atomic64_t own_ns[IFS_NR_CATEGORIES];
+	atomic64_t passed_ns[IFS_NR_CATEGORIES];
+	atomic64_t count[IFS_NR_HISTS][IFS_NR_BUCKETS];
+};
+
+/* The news of a category: a bit for each word of buckets, and one for its time. */
+#define IFS_NEWS_TIME BIT(IFS_ROW_WORDS)
+
+/**
  * struct ifs_group - the interference statistics of one cgroup
- * @cpu: per-CPU counters
+ * @cpu: where its rows are
  * @parent: NULL for a root; outlives this group
  * @hub: @parent, or the ancestor at IFS_HUB_LEVEL_MAX if that is higher up
  * @level: 0 for a root
- * @offline: its cgroup was removed. A group that is freed without this is that
- *	of a failed mkdir: it has recorded nothing, and cgroup_mutex is held.
  * @blamed_since: by local_clock(), the latest arming of culprits that is in force
  *	here or above; 0 if there is none
- * @alarm_ns: the shortest event that a trigger here or above waits for
- * @spill: counts that outgrew or have no place in @cpu, or that children passed up
+ * @alarm_ns: by kind of row, the shortest event that a trigger here or above wants to hear of
+ * @inbox: gains that have no row, or that children passed up
  * @watch: triggers and culprits; NULL in a v1 hierarchy
+ * @news: by category, the parts of @inbox that may hold something
  * @queued: bit 0 is set while this group is in @hub's @dirty or @taken
  * @dirty: groups whose hub this is, and whose subtrees recorded something
  * @dirty_node: entry in that list
+ * @lock: @own_lock; below IFS_HUB_LEVEL_MAX, that of @hub
+ * @own_lock: taken by no interrupt, and never together with another group's
  * @taken: what was taken from @dirty and has yet to move to @pending
  * @pending: groups to flush before this one, deepest first
- * @pending_node: entry in that tree
  * @round: counts the starts and ends of flushes, so it is odd during one
  * @flushed_at: when the last one ended, in jiffies
- * @wanted: the @round at which this group may leave @hub's @pending
- * @passed: categories in which children passed something up
- * @passed_ns: the time that they passed up
- * @stats: everything flushed so far
- * @baseline: @stats at the last reset of interference.stat, or NULL
- * @dirty_cpus: CPUs whose @cpu->dirty is set
+ * @books: everything flushed so far; NULL once the group is retired
+ * @baseline: the statistics at the last reset of interference.stat, or NULL
+ * @pending_node: entry in @hub's @pending
+ * @wanted: the @round at which this group may leave that
+ * @users: its cgroup until rmdir, css_sets, children and file operations
+ * @removed: its cgroup, from rmdir on. A group that is freed without this is that
+ *	of a failed mkdir: it has recorded nothing, and cgroup_mutex is held.
+ * @retirement: frees the counters, after the last of @users
+ * @dirty_cpus: CPUs that have a row which a flush must look at
  *
- * The members fall in three parts, kept apart because the record path reads
- * the first for every event:
+ * The members fall in parts, kept apart because the record path reads the first
+ * for every event:
  *
  * @cpu to @watch are set once, but for @blamed_since and @alarm_ns. Those are written
  * under ifs_watch_lock and read without it: for a moment after a change, an
  * event is noted that nobody wants, or missed by a write() that has yet to
  * return.
  *
- * @queued to @dirty_node, and @dirty_cpus, are the trail. Any CPU changes them
+ * @news to @dirty_node, and @dirty_cpus, are the trail. Any CPU changes them
  * with atomics, about once between two reads. Whoever sets @queued owns
  * @dirty_node until a reader clears it.
  *
- * @taken to @baseline are under ifs_flush_lock.
+ * @taken to @baseline are under @lock, and the next two under that of @hub.
  */
 struct ifs_group {
 	struct ifs_cpu __percpu *cpu;
 	struct ifs_group *parent;
 	struct ifs_group *hub;
 	unsigned int level;
-	bool offline;
 	u64 blamed_since;
-	u64 alarm_ns[IFS_NR_CATEGORIES];
-	atomic64_t (*spill)[IFS_NR_BUCKETS];
+	u64 alarm_ns[IFS_NR_ROW_KINDS];
+	struct ifs_inbox *inbox;
 	struct ifs_watch *watch;
 
-	unsigned long queued ____cacheline_aligned_in_smp;
+	atomic_t news[IFS_NR_CATEGORIES] ____cacheline_aligned_in_smp;
+	unsigned long queued;
 	struct llist_head dirty;
 	struct llist_node dirty_node;
 
+	spinlock_t *lock;
+	spinlock_t own_lock; /* see above */
 	struct llist_node *taken;
 	struct rb_root_cached pending;
-	struct rb_node pending_node;
 	u64 round;
 	unsigned long flushed_at;
-	u64 wanted;
-	unsigned long passed;
-	u64 passed_ns[IFS_NR_CATEGORIES];
-	struct ifs_stats *stats;
+	struct ifs_books *books;
 	struct ifs_stats *baseline;
+	struct rb_node pending_node;
+	u64 wanted;
+
+	refcount_t users;
+	struct cgroup *removed;
+	struct rcu_work retirement;
 
 	unsigned long dirty_cpus[];
 };
+
+/* ifs.c */
+void ifs_group_put(struct ifs_group *group);
+void ifs_record_slowly(struct task_struct *p, struct ifs_group *group,
+		       unsigned int kind, u64 ns);
 
 /* ifs_counters.c */
 void ifs_counters_init(void);
 struct ifs_stats *ifs_stats_alloc(gfp_t gfp);
 struct ifs_group *ifs_group_alloc(struct ifs_group *parent);
+void ifs_group_retire(struct ifs_group *group);
 void ifs_group_release(struct ifs_group *group);
-void ifs_group_free(struct ifs_group *group);
-void ifs_group_spill(struct ifs_group *group, unsigned int slot,
-		     unsigned int bucket);
-void ifs_group_mark_dirty(struct ifs_group *group, enum ifs_category cat);
-void ifs_group_read(struct ifs_group *group, struct ifs_stats *stats);
-void ifs_group_read_totals(struct ifs_group *group, u64 *total,
+void ifs_group_announce(struct ifs_group *group, enum ifs_category cat,
+			int news);
+void ifs_group_leave_trail(struct ifs_group *group);
+const struct ifs_books *ifs_group_open(struct ifs_group *group);
+void ifs_group_close(struct ifs_group *group);
+bool ifs_group_read_totals(struct ifs_group *group, u64 *total,
 			   unsigned long max_age);
 void ifs_group_read_view(struct ifs_group *group, struct ifs_stats *stats);
 int ifs_group_reset_view(struct ifs_group *group);
@@ -166,6 +195,7 @@ int ifs_stat_show(struct seq_file *sf, void *v);
 ssize_t ifs_stat_write(struct kernfs_open_file *of, char *buf, size_t nbytes,
 		       loff_t off);
 int ifs_raw_show(struct seq_file *sf, void *v);
+int ifs_changes_show(struct seq_file *sf, void *v);
 
 /* ifs_disk.c */
 struct ifs_served __ifs_completing(void);
@@ -176,7 +206,7 @@ u64 ifs_task_clock(void);
 /* ifs_lock.c */
 void ifs_stall_list(struct ifs_stalls *stalls, struct ifs_stall *stall);
 void ifs_stall_unlist(struct ifs_stall *stall);
-void ifs_stall_leave_cpu(struct ifs_stalls *stalls, struct task_struct *p);
+void ifs_locks_leave_cpu(struct ifs_stalls *stalls, struct task_struct *p);
 bool ifs_stalls_settle(struct ifs_stalls *stalls, u64 before);
 
 /* ifs_resource.c */
@@ -188,6 +218,7 @@ void __ifs_resource_interrupted(void);
 void ifs_resource_pay(struct task_struct *p, u64 now);
 
 /* ifs_sched.c */
+bool ifs_throttle_measured(void);
 bool ifs_waiters_settle(struct rq *rq, u64 before);
 
 /* ifs_settle.c */
@@ -200,6 +231,9 @@ bool ifs_settle(void);
 void ifs_smt_switch(struct rq *rq, struct task_struct *prev,
 		    struct task_struct *next, u64 now);
 
+/* ifs_spin.c */
+void __ifs_spin_pay(void);
+
 /* ifs_steal.c */
 bool ifs_steal_measured(void);
 
@@ -207,8 +241,8 @@ bool ifs_steal_measured(void);
 extern struct ifs_group *ifs_v1_root;
 
 struct ifs_group *ifs_v1_group(struct cgroup_subsys_state *css);
-void ifs_v1_charge(struct task_struct *p, enum ifs_category cat, u64 ns,
-		   u64 event_ns);
+void ifs_v1_charge(struct task_struct *p, unsigned int kind, u64 ns,
+		   unsigned int bucket);
 
 #ifdef CONFIG_CGROUP_IFS_V1
 #define ifs_v1_mounted() (!cgroup_subsys_on_dfl(cpu_cgrp_subsys))
@@ -266,59 +300,36 @@ static __always_inline struct ifs_group *ifs_task_group(struct task_struct *p)
 	return task_dfl_cgroup(p)->ifs;
 }
 
-#define IFS_NO_EVENT U64_MAX
-
 /*
- * Adds @ns to a total and, if @event, counts an event of @event_ns.
- *
- * The common case tests the dirty flag and writes only this CPU's counters,
- * which no other writer touches. It is safe as in the store-buffering pattern:
- *
- *	writer			ifs_drain_cpu()
- *
- *	write the counters	clear pcpu->dirty
- *	full barrier		full barrier
- *	read pcpu->dirty	read the counters
- *
- * Either the reader sees the new counters, or the writer sees the flag clear
- * and leaves a trail for the next read.
+ * Adds @ns to a total, and one to @bucket, if that needs nothing but plain stores
+ * to this CPU's row: ifs_rows.c says why those are safe.
  */
-static __always_inline void ifs_group_charge(struct ifs_group *group,
-					     enum ifs_category cat, u64 ns,
-					     u64 event_ns, bool event)
+static __always_inline bool ifs_try_charge(struct ifs_group *group,
+					   unsigned int kind, u64 ns,
+					   unsigned int bucket)
 {
-	struct ifs_cpu *pcpu = raw_cpu_ptr(group->cpu);
+	long number = this_cpu_read(group->cpu->row[kind]);
 
-	WRITE_ONCE(pcpu->total[cat], pcpu->total[cat] + ns);
+	return likely(number > 0) &&
+	       ifs_row_add(raw_cpu_read(ifs_rows) + number, ns, bucket);
+}
 
-	if (event && unlikely(IFS_SLOW_MASK & BIT(cat))) {
-		/* Returns a value, and so stands for the barrier below. */
-		atomic64_inc_return(
-			&group->spill[ifs_hist_slot(cat)][ifs_bucket(event_ns)]);
-	} else if (event) {
-		unsigned int slot = ifs_hist_slot(cat);
-		unsigned int bucket = ifs_bucket(event_ns);
-		unsigned int shift =
-			bucket % IFS_COUNTS_PER_WORD * IFS_COUNT_BITS;
-		atomic64_t *word =
-			&pcpu->counts[slot][bucket / IFS_COUNTS_PER_WORD];
-		u64 old = atomic64_fetch_add(BIT_ULL(shift), word);
+static __always_inline void ifs_group_charge(struct ifs_group *group,
+					     unsigned int kind, u64 ns,
+					     unsigned int bucket)
+{
+	if (!ifs_try_charge(group, kind, ns, bucket))
+		ifs_group_charge_slowly(group, kind, ns, bucket);
+}
 
-		/*
-		 * The add is fully ordered, and stands for the barrier below.
-		 */
-		if (unlikely((old >> shift & IFS_COUNT_MAX) ==
-			     IFS_COUNT_MAX - 1))
-			ifs_group_spill(group, slot, bucket);
-	} else {
-		/*
-		 * Counters before flag. Pairs with xchg() in ifs_drain_cpu().
-		 */
-		smp_mb();
-	}
-
-	if (unlikely(!test_bit(cat, &pcpu->dirty)))
-		ifs_group_mark_dirty(group, cat);
+static __always_inline void ifs_charge(struct task_struct *p,
+				       struct ifs_group *group,
+				       unsigned int kind, u64 ns,
+				       unsigned int bucket)
+{
+	ifs_group_charge(group, kind, ns, bucket);
+	if (ifs_v1_mounted())
+		ifs_v1_charge(p, kind, ns, bucket);
 }
 
 /* Tells the triggers of an event that has grown from @from_ns to @ns. */
@@ -331,27 +342,18 @@ static __always_inline void ifs_check_alarm(struct ifs_group *group,
 		ifs_alarm_hit(group, cat, from_ns, ns);
 }
 
-/* Records that @p, whose v2 group is @group, lost @ns in one event. */
+/*
+ * Records that @p, whose v2 group is @group, lost @ns in one event. All that is
+ * rare is in one last call, so that the caller need save no register for it.
+ */
 static __always_inline void ifs_record(struct task_struct *p,
 				       struct ifs_group *group,
-				       enum ifs_category cat, u64 ns)
+				       unsigned int kind, u64 ns)
 {
-	ifs_group_charge(group, cat, ns, ns, true);
-	ifs_check_alarm(group, cat, 0, ns);
-	if (ifs_v1_mounted())
-		ifs_v1_charge(p, cat, ns, ns);
-}
-
-/*
- * For time that accrues bit by bit. @event_ns is IFS_NO_EVENT if none ended.
- * The caller tells the triggers.
- */
-static inline void ifs_charge(struct task_struct *p, struct ifs_group *group,
-			      enum ifs_category cat, u64 ns, u64 event_ns)
-{
-	ifs_group_charge(group, cat, ns, event_ns, event_ns != IFS_NO_EVENT);
-	if (ifs_v1_mounted())
-		ifs_v1_charge(p, cat, ns, event_ns);
+	if (unlikely(ifs_v1_mounted() ||
+		     ns >= READ_ONCE(group->alarm_ns[kind]) ||
+		     !ifs_try_charge(group, kind, ns, ifs_bucket(ns))))
+		ifs_record_slowly(p, group, kind, ns);
 }
 
 /*
@@ -362,9 +364,34 @@ static inline void ifs_pay(struct task_struct *p, struct ifs_group *group,
 			   enum ifs_category cat, u64 ns, u64 event_ns,
 			   bool ended)
 {
-	ifs_charge(p, group, cat, ns, ended ? event_ns : IFS_NO_EVENT);
+	ifs_charge(p, group, cat, ns,
+		   ended ? ifs_bucket(event_ns) : IFS_NO_BUCKET);
 	if (ns)
 		ifs_check_alarm(group, cat, event_ns - ns, event_ns);
+}
+
+/*
+ * The end of a wait for a lock comes while that lock is held, so it is only
+ * stamped. It is recorded when the task next waits, leaves its CPU or returns to
+ * user space, and this sees to the last.
+ */
+static __always_inline void ifs_pay_later(void)
+{
+	if (!(current->flags & PF_KTHREAD) &&
+	    !test_thread_flag(TIF_NOTIFY_RESUME))
+		set_thread_flag(TIF_NOTIFY_RESUME);
+}
+
+static __always_inline void ifs_spin_pay(struct task_struct *curr)
+{
+	if (unlikely(curr->ifs.spun))
+		__ifs_spin_pay();
+}
+
+/* Whether @p waits for a sleeping lock. A waker may find it still recording one. */
+static __always_inline bool ifs_in_lock_wait(struct task_struct *p)
+{
+	return READ_ONCE(p->ifs.stall.start) && !READ_ONCE(p->ifs.stall_end);
 }
 
 /* Values of ifs_resource::flags. */
@@ -420,6 +447,14 @@ static __always_inline struct ifs_served ifs_completing(void)
 	    unlikely(READ_ONCE(current->ifs.resource.completing)))
 		return __ifs_completing();
 	return (struct ifs_served){};
+}
+
+/* False if a wake-up of @p by the caller is sure to end no such wait. */
+static __always_inline bool ifs_resource_may_wake(struct task_struct *p)
+{
+	return IS_ENABLED(CONFIG_CGROUP_IFS_STALLS) &&
+	       (p->ifs.resource.sleep.start ||
+		READ_ONCE(current->ifs.resource.completing));
 }
 
 /* Unless the wake-up is @remote, the caller is the waker. Returns the sleep's end. */

@@ -124,17 +124,42 @@ static void ifs_raise_peak(atomic64_t *peak, u64 more)
 	} while (new != old && !atomic64_try_cmpxchg(peak, &old, new));
 }
 
+/* Only the first IFS_HUB_LEVEL_MAX levels have sums, so this does not go far. */
+static void ifs_add_to_sums(struct ifs_watch *watch, enum ifs_category cat,
+			    u64 ns)
+{
+	/* Pairs with ifs_watch_inherit(). */
+	while (watch && (watch = smp_load_acquire(&watch->summer))) {
+		u64 *sum = raw_cpu_ptr(watch->sums) + cat;
+
+		WRITE_ONCE(*sum, *sum + ns);
+		watch = watch->parent;
+	}
+}
+
+u64 ifs_alarm_sum(struct ifs_watch *watch, enum ifs_category cat)
+{
+	u64 ns = 0;
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		ns += READ_ONCE(per_cpu_ptr(watch->sums, cpu)[cat]);
+	return ns;
+}
+
 /*
- * Part of the record path, for an event that some trigger waits for. @alarmed
- * is the group's own watch or an ancestor's, so its count cannot be zero. It is
- * NULL if the trigger is just coming or going.
+ * Part of the record path, for an event that some trigger waits for or adds up.
+ * @alarmed is the group's own watch or an ancestor's, so its count cannot be zero.
+ * It is NULL if the trigger is just coming or going.
  */
 void ifs_alarm_hit(struct ifs_group *group, enum ifs_category cat, u64 from_ns,
 		   u64 ns)
 {
 	struct ifs_watch *watch = READ_ONCE(group->watch->alarmed);
 
-	if (!watch)
+	if (!READ_ONCE(group->alarm_ns[cat]))
+		ifs_add_to_sums(group->watch, cat, ns - from_ns);
+	if (!watch || ns < READ_ONCE(group->watch->least_ns[cat]))
 		return;
 
 	ifs_raise_peak(&watch->peak[2 * cat + !!from_ns],

@@ -36,6 +36,7 @@
 #define IFS_DRAIN_MS 100
 #define IFS_DRAIN_BUSY_MS 10
 #define IFS_DRAIN_ROUNDS 64
+#define IFS_MERGE_BITS 6
 
 /**
  * struct ifs_blame_cpu - sampling state of one CPU
@@ -109,7 +110,7 @@ void ifs_emit(struct task_struct *p, struct ifs_group *victim,
 		.key = key | ifs_victim_marks(p),
 		.ns = ns,
 		.slot = slot,
-		.exact = exact,
+		.samples = !exact,
 	};
 	/* Publishes the entry. Pairs with ifs_blame_drain(). */
 	smp_store_release(&cpu->head, cpu->head + 1);
@@ -213,6 +214,43 @@ static void ifs_drain_dropped(void)
 	}
 }
 
+/*
+ * Ranking costs far more than sampling, and one worker does it for all CPUs. But a
+ * CPU has few pairs of victim and culprit, so those are merged first: the further
+ * the worker is behind, the less each sample costs it.
+ */
+static void ifs_rank_ring(struct ifs_blame_cpu *state, unsigned int head)
+{
+	/* Under ifs_blame_mutex. */
+	static struct ifs_sample merged[BIT(IFS_MERGE_BITS)];
+	unsigned long used = 0;
+	unsigned int tail, i;
+
+	for (tail = state->tail; tail != head; tail++) {
+		const struct ifs_sample *new =
+			&state->ring[tail % IFS_RING_SIZE];
+		struct ifs_sample *old;
+
+		i = hash_64(new->key + new->slot + (unsigned long)new->victim,
+			    IFS_MERGE_BITS);
+		old = &merged[i];
+		if (!__test_and_set_bit(i, &used)) {
+			*old = *new;
+		} else if (old->victim == new->victim && old->key == new->key &&
+			   old->slot == new->slot) {
+			old->ns += new->ns;
+			old->samples += new->samples;
+		} else {
+			ifs_culprits_add(old);
+			*old = *new;
+		}
+	}
+	/* Pairs with the acquire in ifs_emit(). */
+	smp_store_release(&state->tail, tail);
+	for_each_set_bit(i, &used, BIT(IFS_MERGE_BITS))
+		ifs_culprits_add(&merged[i]);
+}
+
 static bool ifs_drain_rings(void)
 {
 	bool busy = false;
@@ -222,7 +260,7 @@ static bool ifs_drain_rings(void)
 
 	for_each_possible_cpu(cpu) {
 		struct ifs_blame_cpu *state = ifs_blame_of(cpu);
-		unsigned int head, tail;
+		unsigned int head;
 
 		if (!state)
 			continue;
@@ -233,10 +271,7 @@ static bool ifs_drain_rings(void)
 			continue;
 
 		busy |= head - state->tail > IFS_RING_SIZE / 16;
-		for (tail = state->tail; tail != head; tail++)
-			ifs_culprits_add(&state->ring[tail % IFS_RING_SIZE]);
-		/* Pairs with the acquire in ifs_emit(). */
-		smp_store_release(&state->tail, tail);
+		ifs_rank_ring(state, head);
 		cond_resched();
 	}
 	ifs_drain_dropped();

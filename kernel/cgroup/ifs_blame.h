@@ -106,7 +106,7 @@ static inline u64 ifs_cgroup_key(struct task_struct *p)
 }
 
 /* Idle tasks are kernel threads too. */
-static inline u64 ifs_task_key(struct task_struct *p)
+static __always_inline u64 ifs_task_key(struct task_struct *p)
 {
 	if (likely(!(p->flags & PF_KTHREAD)))
 		return ifs_cgroup_key(p) |
@@ -195,10 +195,7 @@ static __always_inline void ifs_blame(struct task_struct *p,
 	__ifs_blame(p, group, ifs_table_slot(cat), key, ns);
 }
 
-/* ifs_history.c. The first two need the run queue lock of @cpu. */
-void ifs_history_note(int cpu, struct task_struct *p, u64 until);
-void ifs_blame_wait(struct task_struct *p, struct ifs_group *group, int cpu,
-		    u64 from, u64 to);
+/* ifs_history.c */
 void ifs_history_lend(u64 key, u64 ns);
 void ifs_history_open_job(void);
 void ifs_history_close_job(u64 key);
@@ -225,7 +222,7 @@ static __always_inline bool ifs_call_is_sampled(struct task_struct *p)
 static __always_inline void ifs_note_waker(struct task_struct *p)
 {
 	if (ifs_blame_active() &&
-	    (p->ifs.stall.start || ifs_call_is_sampled(p)))
+	    (ifs_in_lock_wait(p) || ifs_call_is_sampled(p)))
 		__ifs_note_waker(p);
 }
 

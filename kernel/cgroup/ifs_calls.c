@@ -68,7 +68,7 @@ void __ifs_note_waker(struct task_struct *p)
 	if (!id)
 		return;
 	/* The last holder to leave wakes the waiter. That is no call. */
-	if (p->ifs.stall.start) {
+	if (ifs_in_lock_wait(p)) {
 		if (p->ifs.stall.vague && in_task())
 			p->ifs.stall.owner = ifs_key(IFS_KIND_CGROUP, id) |
 					     IFS_INFERRED;

@@ -13,7 +13,7 @@
 
 #define IFS_HAS_EVENTS BIT(0)
 #define IFS_HAS_CULPRITS BIT(1)
-#define IFS_IS_SLOW BIT(2)
+#define IFS_IS_RESOURCE BIT(2)
 
 struct ifs_category_desc {
 	enum ifs_category id;
@@ -36,23 +36,22 @@ enum {
 #include <linux/cgroup_ifs_list.h>
 	),
 #undef IFS_CATEGORY
-#define IFS_CATEGORY(id, flags, ...) -(!!((flags) & IFS_IS_SLOW) << (id))
-	IFS_SLOW_MASK = -(0
+#define IFS_CATEGORY(id, flags, ...) -(!!((flags) & IFS_IS_RESOURCE) << (id))
+	IFS_RESOURCE_MASK = -(0
 #include <linux/cgroup_ifs_list.h>
 	),
 #undef IFS_CATEGORY
 	IFS_NR_HISTS = HWEIGHT32(IFS_HIST_MASK),
 	IFS_NR_TABLES = HWEIGHT32(IFS_TABLE_MASK),
-	IFS_NR_CPU_HISTS = HWEIGHT32(IFS_HIST_MASK & ~IFS_SLOW_MASK),
-	IFS_NR_CPU_TABLES = HWEIGHT32(IFS_TABLE_MASK & ~IFS_SLOW_MASK),
+	IFS_NR_CPU_TABLES = HWEIGHT32(IFS_TABLE_MASK & ~IFS_RESOURCE_MASK),
 };
 /* clang-format on */
 
 static_assert(IFS_NR_CATEGORIES < 32, "sets of categories are ints");
 static_assert(!(IFS_TABLE_MASK & ~IFS_HIST_MASK), "only events are blamed");
-static_assert((IFS_SLOW_MASK & -IFS_SLOW_MASK) >
-		      (IFS_HIST_MASK & ~IFS_SLOW_MASK),
-	      "the per-CPU arrays have only the first slots");
+static_assert((IFS_RESOURCE_MASK & -IFS_RESOURCE_MASK) >
+		      (IFS_TABLE_MASK & ~IFS_RESOURCE_MASK),
+	      "only the first slots have a stride");
 
 static __always_inline bool ifs_has_hist(enum ifs_category cat)
 {

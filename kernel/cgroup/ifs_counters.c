@@ -2,12 +2,9 @@
 /*
  * Hierarchical counters that are written without a lock
  *
- * A writer touches one group on its own CPU, whatever the depth. Totals are
- * plain words that only grow. Event counts are 8 bits wide, to keep the
- * per-CPU memory small, and are packed into atomic words. Whoever swaps a word
- * with zero owns its counts: a reader adds them to the group's statistics, and
- * a writer that filled a count moves them to the group's shared spill array.
- * Each count is taken once, and no IPI is needed.
+ * A writer touches one group on its own CPU, whatever the depth: a row, or the
+ * group's inbox if it has none. ifs_rows.c explains those. A reader moves what is
+ * new in both to the group's books and to its parent's inbox, and needs no IPI.
  *
  * The trail
  *
@@ -16,14 +13,13 @@
  *
  *	writer				reader
  *
- *	update the counters		take hub->dirty
- *	set pcpu->dirty			clear group->queued
- *	set the bit in dirty_cpus	clear the bit in dirty_cpus
- *	set group->queued		clear pcpu->dirty
- *	join hub->dirty, go up		read the counters
+ *	update the row or the inbox	take hub->dirty
+ *	set dirty_cpus or news		clear group->queued
+ *	set group->queued		clear dirty_cpus, read the rows
+ *	join hub->dirty, go up		clear news, take the inbox
  *
  * A full barrier separates each step from the next. A writer stops at the
- * first flag that it finds set, because the reader that clears that flag has
+ * first group that it finds queued, because the reader that clears that flag has
  * yet to look at everything before it. A flag may be set for a moment before
  * the trail is complete; what it hides is left to the next read.
  *
@@ -42,10 +38,13 @@
  *
  * Anybody may read, and a reader may be throttled or starved whenever it can
  * be preempted. It must then hold nothing, and stand in no queue, that others
- * need. So the lock is a spinlock, held for one step whose length depends on
+ * need. So each group has a spinlock, held for one step whose length depends on
  * neither the depth nor the width of the tree. The state of a round is all in
  * the groups, and whoever needs it finished takes the next step. A round takes
  * in no later trail, so no reader can be kept going for ever.
+ *
+ * A reader holds one lock at a time, and only those of its own subtree. Between
+ * two, RCU keeps the next group in memory, though it may have been retired.
  */
 #include <linux/jiffies.h>
 #include <linux/sched.h>
@@ -54,20 +53,13 @@
 
 #include "ifs.h"
 
-/*
- * One for all hierarchies. Interrupts never take it, and nothing nests in it.
- */
-static DEFINE_SPINLOCK(ifs_flush_lock);
-
-/* What the group being drained has gained; zero when the lock is dropped. */
-static struct ifs_stats ifs_delta;
-
-/* For statistics and spill arrays, which kmalloc() would round up to 16 KiB. */
+/* For books, inboxes and statistics, which kmalloc() would round up to 16 KiB. */
 static struct kmem_cache *ifs_cache __ro_after_init;
+static_assert(sizeof(struct ifs_inbox) <= sizeof(struct ifs_books));
 
 void __init ifs_counters_init(void)
 {
-	ifs_cache = KMEM_CACHE(ifs_stats, SLAB_PANIC);
+	ifs_cache = KMEM_CACHE(ifs_books, SLAB_PANIC);
 }
 
 /* Free it with kfree(). */
@@ -76,115 +68,148 @@ struct ifs_stats *ifs_stats_alloc(gfp_t gfp)
 	return kmem_cache_alloc(ifs_cache, gfp);
 }
 
-/*
- * Moves the word that holds @bucket, which is full, to the spill array. Only
- * this CPU adds to the word, and it has interrupts off, so no count can carry
- * into its neighbour meanwhile. A reader may have taken the word first.
- */
-void ifs_group_spill(struct ifs_group *group, unsigned int slot,
-		     unsigned int bucket)
+/* Follows additions to the inbox of @group, of which @news tells. */
+void ifs_group_announce(struct ifs_group *group, enum ifs_category cat,
+			int news)
 {
-	unsigned int index = bucket / IFS_COUNTS_PER_WORD;
-	atomic64_t *spill = &group->spill[slot][index * IFS_COUNTS_PER_WORD];
-	u64 word =
-		atomic64_xchg(&raw_cpu_ptr(group->cpu)->counts[slot][index], 0);
-
-	for (; word; word >>= IFS_COUNT_BITS, spill++) {
-		if (word & IFS_COUNT_MAX)
-			atomic64_add(word & IFS_COUNT_MAX, spill);
-	}
-	/* Counters before flag. Pairs with xchg() in ifs_drain_cpu(). */
+	/* Inbox before flags. Pairs with atomic_xchg() in ifs_drain_inbox(). */
 	smp_mb__after_atomic();
+	if (news & ~atomic_read(&group->news[cat]))
+		atomic_or(news, &group->news[cat]);
 }
 
 /*
- * Leaves the trail from this CPU's counters up to the root. Interrupts are off,
- * so the group cannot be freed between the setting of @queued and llist_add().
+ * Leaves the trail from @group up to the root. Interrupts are off, so that it is
+ * soon complete.
  */
-void ifs_group_mark_dirty(struct ifs_group *group, enum ifs_category cat)
+void ifs_group_leave_trail(struct ifs_group *group)
 {
-	/* These return values, so they are ordered even if the bit was set. */
-	test_and_set_bit(cat, &raw_cpu_ptr(group->cpu)->dirty);
-	if (test_and_set_bit(raw_smp_processor_id(), group->dirty_cpus))
-		return;
-
+	/* Its flags before @queued. Pairs with ifs_collect_one(). */
+	smp_mb__after_atomic();
 	for (; group->hub; group = group->hub) {
-		if (test_and_set_bit(0, &group->queued))
+		if (test_bit(0, &group->queued) ||
+		    test_and_set_bit(0, &group->queued))
 			break;
 		llist_add(&group->dirty_node, &group->hub->dirty);
 	}
 }
 
-/* Reads first, to leave the cache line with its CPU if there is nothing new. */
-static void ifs_drain_counts(atomic64_t *words, u64 *count)
+/* What the books' clock will show if this drain changes anything. */
+static u32 ifs_books_next(const struct ifs_books *books)
 {
-	unsigned int index;
+	return books->now + 1 ?: 1;
+}
 
-	for (index = 0; index < IFS_HIST_WORDS; index++) {
-		u64 *to = &count[index * IFS_COUNTS_PER_WORD];
-		u64 word;
+static void ifs_book_count(struct ifs_group *group, unsigned int slot,
+			   unsigned int bucket, u64 count)
+{
+	struct ifs_books *books = group->books;
 
-		if (!atomic64_read(&words[index]))
-			continue;
-		word = atomic64_xchg(&words[index], 0);
-		for (; word; word >>= IFS_COUNT_BITS)
-			*to++ += word & IFS_COUNT_MAX;
+	books->stats.count[slot][bucket] += count;
+	books->count_changed[slot][bucket] = ifs_books_next(books);
+	if (group->parent)
+		atomic64_add(count, &group->parent->inbox->count[slot][bucket]);
+}
+
+/* Follows the counts of the words in @news. */
+static void ifs_book_time(struct ifs_group *group, enum ifs_category cat,
+			  u64 own_ns, u64 passed_ns, int news)
+{
+	struct ifs_books *books = group->books;
+	struct ifs_group *parent = group->parent;
+
+	books->stats.self[cat] += own_ns;
+	books->stats.total[cat] += own_ns + passed_ns;
+	books->changed[cat] = ifs_books_next(books);
+	if (parent) {
+		atomic64_add(own_ns + passed_ns,
+			     &parent->inbox->passed_ns[cat]);
+		ifs_group_announce(parent, cat, news | IFS_NEWS_TIME);
 	}
 }
 
-/* Moves what one CPU recorded to ifs_delta, and returns its categories. */
-static unsigned long ifs_drain_cpu(struct ifs_cpu *pcpu)
+static void ifs_book_gain(struct ifs_group *group, enum ifs_category cat,
+			  const struct ifs_gain *gain)
 {
-	/* Flag before counters. Pairs with ifs_group_charge(). */
-	unsigned long dirty = xchg(&pcpu->dirty, 0);
-	unsigned int cat;
+	unsigned int i, bucket;
 
-	for_each_set_bit(cat, &dirty, IFS_NR_CATEGORIES) {
-		u64 total = READ_ONCE(pcpu->total[cat]);
-
-		ifs_delta.total[cat] += total - pcpu->seen[cat];
-		pcpu->seen[cat] = total;
-		if (ifs_has_hist(cat) && !(IFS_SLOW_MASK & BIT(cat)))
-			ifs_drain_counts(pcpu->counts[ifs_hist_slot(cat)],
-					 ifs_delta.count[ifs_hist_slot(cat)]);
+	for_each_set_bit(i, &gain->news, IFS_ROW_WORDS) {
+		for (bucket = i * IFS_WORD_BUCKETS;
+		     bucket < ifs_word_end(cat, i); bucket++) {
+			if (gain->count[bucket])
+				ifs_book_count(group, ifs_hist_slot(cat),
+					       bucket, gain->count[bucket]);
+		}
 	}
-	return dirty;
+	ifs_book_time(group, cat, gain->ns, 0, gain->news);
 }
 
 /*
- * Adds what @group gained in one category to its statistics, and passes it up.
+ * For the CPUs in one @word of the mask, so that a gain's counts cannot overflow.
+ * Returns whether anything was new. A CPU that went offline is drained like any
+ * other.
  */
-static void ifs_propagate(struct ifs_group *group, unsigned int cat)
+static bool ifs_drain_rows(struct ifs_group *group, unsigned int word)
 {
-	u64 ns = ifs_delta.total[cat] + group->passed_ns[cat];
-	struct ifs_group *parent = group->parent;
-	unsigned int slot, bucket;
+	/* Flags before rows. Pairs with ifs_group_charge_slowly(). */
+	unsigned long cpus = xchg(&group->dirty_cpus[word], 0);
+	unsigned long kinds = 0, lingering = 0;
+	unsigned int kind, bit, cat;
+	struct ifs_gain gain;
+	bool changed = false;
 
-	group->stats->self[cat] += ifs_delta.total[cat];
-	group->stats->total[cat] += ns;
-	if (parent) {
-		parent->passed_ns[cat] += ns;
-		parent->passed |= BIT(cat);
-	}
-	group->passed_ns[cat] = 0;
-	ifs_delta.total[cat] = 0;
+	for_each_set_bit(bit, &cpus, BITS_PER_LONG)
+		kinds |= ifs_rows_held(group, word * BITS_PER_LONG + bit);
+	for_each_set_bit(kind, &kinds, IFS_NR_ROW_KINDS) {
+		unsigned long cats = ifs_row_categories(kind);
 
-	if (!ifs_has_hist(cat))
-		return;
-
-	slot = ifs_hist_slot(cat);
-	for (bucket = 0; bucket < IFS_NR_BUCKETS; bucket++) {
-		u64 count = ifs_delta.count[slot][bucket];
-
-		if (atomic64_read(&group->spill[slot][bucket]))
-			count += atomic64_xchg(&group->spill[slot][bucket], 0);
-		if (!count)
+		gain.ns = 0;
+		gain.news = 0;
+		for_each_set_bit(bit, &cpus, BITS_PER_LONG) {
+			if (ifs_row_collect(group, word * BITS_PER_LONG + bit,
+					    kind, &gain))
+				lingering |= BIT(bit);
+		}
+		if (!gain.ns && !gain.news)
 			continue;
-		group->stats->count[slot][bucket] += count;
-		if (parent)
-			atomic64_add(count, &parent->spill[slot][bucket]);
-		ifs_delta.count[slot][bucket] = 0;
+		for_each_set_bit(cat, &cats, IFS_NR_CATEGORIES)
+			ifs_book_gain(group, cat, &gain);
+		changed = true;
 	}
+
+	if (lingering) {
+		guard(irqsave)();
+		set_mask_bits(&group->dirty_cpus[word], 0, lingering);
+		ifs_group_leave_trail(group);
+	}
+	return changed;
+}
+
+/* Reads first, to spare the cache line if there is nothing. */
+static u64 ifs_take(atomic64_t *value)
+{
+	return atomic64_read(value) ? atomic64_xchg(value, 0) : 0;
+}
+
+static void ifs_drain_inbox(struct ifs_group *group, enum ifs_category cat)
+{
+	/* Flags before inbox. Pairs with ifs_group_announce(). */
+	unsigned long news = atomic_xchg(&group->news[cat], 0);
+	struct ifs_inbox *inbox = group->inbox;
+	unsigned int i, bucket;
+
+	for_each_set_bit(i, &news, IFS_ROW_WORDS) {
+		for (bucket = i * IFS_WORD_BUCKETS;
+		     bucket < ifs_word_end(cat, i); bucket++) {
+			unsigned int slot = ifs_hist_slot(cat);
+			u64 count = ifs_take(&inbox->count[slot][bucket]);
+
+			if (count)
+				ifs_book_count(group, slot, bucket, count);
+		}
+	}
+	ifs_book_time(group, cat, ifs_take(&inbox->own_ns[cat]),
+		      ifs_take(&inbox->passed_ns[cat]), news);
 }
 
 static bool ifs_in_round(const struct ifs_group *group)
@@ -195,7 +220,7 @@ static bool ifs_in_round(const struct ifs_group *group)
 /* What @group->round will be after a whole round that has yet to start. */
 static u64 ifs_next_round(const struct ifs_group *group)
 {
-	return group->round + ifs_in_round(group) + 2;
+	return round_up(READ_ONCE(group->round), 2) + 2;
 }
 
 static bool ifs_group_deeper(struct rb_node *a, const struct rb_node *b)
@@ -207,6 +232,7 @@ static bool ifs_group_deeper(struct rb_node *a, const struct rb_node *b)
 /*
  * Makes the round of @group's hub wait for a fresh round of @group. One that is
  * under way will not do: it may have taken its list before the trail was left.
+ * One that this does not see start takes its list after a barrier, and so later.
  */
 static void ifs_pending_add(struct ifs_group *group)
 {
@@ -225,29 +251,27 @@ static void ifs_pending_del(struct ifs_group *group)
 	RB_CLEAR_NODE(&group->pending_node);
 }
 
-/*
- * Ends a round, when all below @group have passed their gains up. A CPU that
- * went offline is drained like any other, so hotplug needs no callback.
- */
+/* Ends a round, when all below @group have passed their gains up. */
 static void ifs_drain_group(struct ifs_group *group)
 {
-	unsigned long dirty = group->passed;
-	unsigned int word, bit, cat;
+	unsigned int word, cat;
+	bool changed = false;
 
-	group->passed = 0;
 	for (word = 0; word < BITS_TO_LONGS(nr_cpu_ids); word++) {
-		unsigned long cpus = xchg(&group->dirty_cpus[word], 0);
-
-		for_each_set_bit(bit, &cpus, BITS_PER_LONG) {
-			unsigned int cpu = word * BITS_PER_LONG + bit;
-
-			dirty |= ifs_drain_cpu(per_cpu_ptr(group->cpu, cpu));
+		if (READ_ONCE(group->dirty_cpus[word]))
+			changed |= ifs_drain_rows(group, word);
+	}
+	for (cat = 0; cat < IFS_NR_CATEGORIES; cat++) {
+		if (atomic_read(&group->news[cat])) {
+			ifs_drain_inbox(group, cat);
+			changed = true;
 		}
 	}
+	if (!changed)
+		return;
 
-	for_each_set_bit(cat, &dirty, IFS_NR_CATEGORIES)
-		ifs_propagate(group, cat);
-	if (dirty && group->parent != group->hub)
+	group->books->now = ifs_books_next(group->books);
+	if (group->parent != group->hub)
 		ifs_pending_add(group->parent);
 }
 
@@ -263,44 +287,61 @@ static void ifs_collect_one(struct ifs_group *hub)
 	ifs_pending_add(group);
 }
 
-/* Takes the next step of @group's round, which it starts if need be. */
-static void ifs_flush_step(struct ifs_group *group)
+static bool ifs_has_reached(struct ifs_group *group, u64 round)
+{
+	/* Pairs with ifs_flush_locked(), which has passed the gains up. */
+	return smp_load_acquire(&group->round) >= round;
+}
+
+/*
+ * Takes the next step of @group's round, which it starts if need be. If that step
+ * is another group's to take, returns that group.
+ */
+static struct ifs_group *ifs_flush_locked(struct ifs_group *group)
 {
 	struct rb_node *first;
 
-	lockdep_assert_held(&ifs_flush_lock);
+	lockdep_assert_held(group->lock);
 
-	/* This goes from hub to hub, so not far. */
-	for (;;) {
-		if (!group->taken && !ifs_in_round(group)) {
-			group->round++;
-			group->taken = llist_del_all(&group->dirty);
-		}
-		if (group->taken) {
-			ifs_collect_one(group);
-			return;
-		}
-
-		first = rb_first_cached(&group->pending);
-		if (!first)
-			break;
-		group = rb_entry(first, struct ifs_group, pending_node);
-		if (group->round >= group->wanted) {
-			ifs_pending_del(group);
-			return;
-		}
+	if (!group->taken && !ifs_in_round(group)) {
+		WRITE_ONCE(group->round, group->round + 1);
+		group->taken = llist_del_all(&group->dirty);
 	}
-	ifs_drain_group(group);
-	group->round++;
-	group->flushed_at = jiffies;
+	if (group->taken) {
+		ifs_collect_one(group);
+		return NULL;
+	}
+
+	first = rb_first_cached(&group->pending);
+	if (first) {
+		group = rb_entry(first, struct ifs_group, pending_node);
+		if (!ifs_has_reached(group, group->wanted))
+			return group;
+		ifs_pending_del(group);
+		return NULL;
+	}
+	if (group->books)
+		ifs_drain_group(group);
+	WRITE_ONCE(group->flushed_at, jiffies);
+	/* Pairs with ifs_has_reached(). */
+	smp_store_release(&group->round, group->round + 1);
+	return NULL;
 }
 
-/* cond_resched_lock() gives way to other CPUs only under full preemption. */
-static void ifs_flush_pause(void)
+/* One step towards the round @wanted. This goes from hub to hub, so not far. */
+static void ifs_flush_step(struct ifs_group *group, u64 wanted)
 {
-	spin_unlock(&ifs_flush_lock);
+	scoped_guard(rcu) {
+		while (group) {
+			guard(spinlock)(group->lock);
+			group = group->round < wanted ?
+					ifs_flush_locked(group) :
+					NULL;
+			if (group)
+				wanted = group->wanted;
+		}
+	}
 	cond_resched();
-	spin_lock(&ifs_flush_lock);
 }
 
 /* The group whose round brings @group up to date. */
@@ -309,47 +350,59 @@ static struct ifs_group *ifs_flush_top(struct ifs_group *group)
 	return group->level > IFS_HUB_LEVEL_MAX ? group->hub : group;
 }
 
-/* Brings @group->stats up to date. Drops the lock between steps. */
+/* Brings @group->books up to date. */
 static void ifs_flush(struct ifs_group *group)
 {
 	struct ifs_group *top = ifs_flush_top(group);
-	u64 wanted = ifs_next_round(top);
+	u64 wanted;
 
-	do {
-		ifs_flush_step(top);
-		ifs_flush_pause();
-	} while (top->round < wanted);
+	scoped_guard(spinlock, top->lock)
+		wanted = ifs_next_round(top);
+	while (!ifs_has_reached(top, wanted))
+		ifs_flush_step(top, wanted);
 }
 
 /**
- * ifs_group_read - get the statistics of a group and its descendants
- * @group: the group, which the caller keeps alive
- * @stats: filled with the result
+ * ifs_group_open - get the books of a group and its descendants, locked
+ * @group: the group, of which the caller is a user
  *
  * No value is lower than in an earlier call. An event that is being recorded
  * meanwhile may show in its total and not yet in its bucket, or the reverse.
  * May give up the CPU, but waits for no other task.
+ *
+ * Return: the books, which stand still until ifs_group_close().
  */
-void ifs_group_read(struct ifs_group *group, struct ifs_stats *stats)
+const struct ifs_books *ifs_group_open(struct ifs_group *group)
+	__acquires(group->lock)
 {
-	spin_lock(&ifs_flush_lock);
 	ifs_flush(group);
-	*stats = *group->stats;
-	spin_unlock(&ifs_flush_lock);
+	spin_lock(group->lock);
+	return group->books;
+}
+
+void ifs_group_close(struct ifs_group *group) __releases(group->lock)
+{
+	spin_unlock(group->lock);
 }
 
 /*
- * As ifs_group_read(), for the IFS_NR_CATEGORIES totals alone. A flush that
- * ended less than @max_age jiffies ago is not repeated.
+ * The IFS_NR_CATEGORIES totals alone, for a caller that has only the cgroup; false
+ * if the counters are gone. A flush that ended less than @max_age jiffies ago is
+ * not repeated.
  */
-void ifs_group_read_totals(struct ifs_group *group, u64 *total,
+bool ifs_group_read_totals(struct ifs_group *group, u64 *total,
 			   unsigned long max_age)
 {
-	spin_lock(&ifs_flush_lock);
-	if (jiffies - ifs_flush_top(group)->flushed_at >= max_age)
+	if (!refcount_inc_not_zero(&group->users))
+		return false;
+
+	if (jiffies - READ_ONCE(ifs_flush_top(group)->flushed_at) >= max_age)
 		ifs_flush(group);
-	memcpy(total, group->stats->total, sizeof(group->stats->total));
-	spin_unlock(&ifs_flush_lock);
+	scoped_guard(spinlock, group->lock)
+		memcpy(total, group->books->stats.total,
+		       sizeof(group->books->stats.total));
+	ifs_group_put(group);
+	return true;
 }
 
 static void ifs_stats_subtract(struct ifs_stats *stats,
@@ -365,15 +418,13 @@ static void ifs_stats_subtract(struct ifs_stats *stats,
 	}
 }
 
-/* As ifs_group_read(), with totals and counts since ifs_group_reset_view(). */
+/* The statistics, with totals and counts since ifs_group_reset_view(). */
 void ifs_group_read_view(struct ifs_group *group, struct ifs_stats *stats)
 {
-	spin_lock(&ifs_flush_lock);
-	ifs_flush(group);
-	*stats = *group->stats;
+	*stats = ifs_group_open(group)->stats;
 	if (group->baseline)
 		ifs_stats_subtract(stats, group->baseline);
-	spin_unlock(&ifs_flush_lock);
+	ifs_group_close(group);
 }
 
 int ifs_group_reset_view(struct ifs_group *group)
@@ -384,24 +435,33 @@ int ifs_group_reset_view(struct ifs_group *group)
 	if (!baseline)
 		return -ENOMEM;
 
-	spin_lock(&ifs_flush_lock);
-	ifs_flush(group);
-	*baseline = *group->stats;
+	*baseline = ifs_group_open(group)->stats;
 	swap(group->baseline, baseline);
-	spin_unlock(&ifs_flush_lock);
+	ifs_group_close(group);
 	return 0;
 }
 
-/* Frees a group that has recorded nothing, or whose counts were passed up. */
-void ifs_group_release(struct ifs_group *group)
+static void ifs_free_counters(struct ifs_group *group)
 {
+	struct ifs_books *books;
+
+	scoped_guard(spinlock, group->lock)
+		books = no_free_ptr(group->books);
+	kfree(books);
+	kfree(no_free_ptr(group->inbox));
+	kfree(no_free_ptr(group->baseline));
 	free_percpu(group->cpu);
-	kfree(group->spill);
-	kfree(group->stats);
-	kfree(group->baseline);
-	kfree(group);
+	group->cpu = NULL;
 }
 
+/* Frees a group that has recorded nothing, or was retired. */
+void ifs_group_release(struct ifs_group *group)
+{
+	ifs_free_counters(group);
+	kfree_rcu(group, retirement.rcu);
+}
+
+/* The caller is its one user. */
 struct ifs_group *ifs_group_alloc(struct ifs_group *parent)
 {
 	const gfp_t gfp = GFP_KERNEL_ACCOUNT;
@@ -412,10 +472,12 @@ struct ifs_group *ifs_group_alloc(struct ifs_group *parent)
 	if (!group)
 		return NULL;
 
+	spin_lock_init(&group->own_lock);
+	group->lock = &group->own_lock;
 	group->cpu = alloc_percpu_gfp(struct ifs_cpu, gfp);
-	group->spill = kmem_cache_zalloc(ifs_cache, gfp);
-	group->stats = kmem_cache_zalloc(ifs_cache, gfp);
-	if (!group->cpu || !group->spill || !group->stats) {
+	group->inbox = kmem_cache_zalloc(ifs_cache, gfp);
+	group->books = kmem_cache_zalloc(ifs_cache, gfp);
+	if (!group->cpu || !group->inbox || !group->books) {
 		ifs_group_release(group);
 		return NULL;
 	}
@@ -425,47 +487,57 @@ struct ifs_group *ifs_group_alloc(struct ifs_group *parent)
 		group->level = parent->level + 1;
 		group->hub = parent->level > IFS_HUB_LEVEL_MAX ? parent->hub :
 								 parent;
+		group->lock = ifs_flush_top(group)->lock;
 	}
-	memset64(group->alarm_ns, U64_MAX, IFS_NR_CATEGORIES);
+	group->books->now = 1;
+	refcount_set(&group->users, 1);
+	memset64(group->alarm_ns, U64_MAX, IFS_NR_ROW_KINDS);
 	RB_CLEAR_NODE(&group->pending_node);
 	return group;
 }
 
 /*
- * Gets @group off its hub's list, which can only be emptied from the front.
- * That starts no round, or each removal would flush all the siblings.
+ * One step to get @group off its hub's list, which can only be emptied from the
+ * front; false when it is off. That starts no round, or each removal would flush
+ * all the siblings.
  */
-static void ifs_unqueue(struct ifs_group *group)
+static bool ifs_unqueue_step(struct ifs_group *group)
 {
 	struct ifs_group *hub = group->hub;
+	u64 wanted = 0;
 
-	while (test_bit(0, &group->queued)) {
-		if (hub->taken || ifs_in_round(hub))
-			ifs_flush_step(hub);
+	scoped_guard(spinlock, hub->lock) {
+		if (!test_bit(0, &group->queued)) {
+			ifs_pending_del(group);
+			return false;
+		}
+		if (hub->taken)
+			ifs_collect_one(hub);
+		else if (ifs_in_round(hub))
+			wanted = hub->round + 1;
 		else
 			hub->taken = llist_del_all(&hub->dirty);
-		ifs_flush_pause();
 	}
+	ifs_flush_step(hub, wanted);
+	return true;
 }
 
 /**
- * ifs_group_free - leave a group's counts to its ancestors, and free it
- * @group: a group that has no children and no writers left
+ * ifs_group_retire - leave a group's counts to its ancestors, and free its counters
+ * @group: a group whose children are retired, and whose last writer was a grace
+ *	period ago
  *
- * Its hub may be in the middle of a round, with the lock dropped. That holds no
- * pointer to @group but in @taken, @dirty or @pending, which this clears.
+ * Its hub may be in the middle of a round. That keeps no pointer to @group but in
+ * @taken, @dirty or @pending, which this clears. Without books, nobody queues the
+ * group again.
  *
  * Context: Process context, without cgroup_mutex. May sleep.
  */
-void ifs_group_free(struct ifs_group *group)
+void ifs_group_retire(struct ifs_group *group)
 {
-	scoped_guard(spinlock, &ifs_flush_lock) {
-		/* Its parent would join a round that may be under way. */
-		if (group->parent != group->hub)
-			ifs_flush(group);
-		ifs_unqueue(group);
-		ifs_pending_del(group);
-		ifs_drain_group(group);
-	}
-	ifs_group_release(group);
+	ifs_flush(group);
+	ifs_rows_give_back(group);
+	ifs_free_counters(group);
+	while (group->hub && ifs_unqueue_step(group))
+		;
 }

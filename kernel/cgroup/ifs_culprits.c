@@ -40,6 +40,7 @@
  * @dropped: how many found no room on the way
  * @total_ns: the category's time while armed, up to the last look
  * @seen_ns: the category's whole total at that look
+ * @changed: ifs_epoch when any of it last changed
  */
 struct ifs_table {
 	struct ifs_rank rank;
@@ -48,6 +49,7 @@ struct ifs_table {
 	u64 dropped;
 	u64 total_ns;
 	u64 seen_ns;
+	u32 changed;
 };
 
 /**
@@ -69,6 +71,19 @@ struct ifs_culprits {
 	unsigned long aged;
 	struct ifs_table table[IFS_NR_TABLES];
 };
+
+/*
+ * Values of seq_file::poll_event: an open file shows everything; or does so once
+ * more; or else only what changed in that epoch or later.
+ */
+enum {
+	IFS_SHOW_ALL,
+	IFS_SHOW_ALL_ONCE,
+	IFS_FIRST_EPOCH,
+};
+
+/* Each read of changes starts a new one; under ifs_blame_mutex. */
+static u32 ifs_epoch = IFS_FIRST_EPOCH;
 
 /* Those that may have to be disarmed; under ifs_watch_lock. */
 static LIST_HEAD(ifs_released);
@@ -174,8 +189,10 @@ static void ifs_table_add(struct ifs_table *table, u64 key,
 		entry->name = ifs_copy_name(key);
 	}
 	ifs_entry_add(entry, sample->ns);
-	entry->samples += !sample->exact;
-	table->samples += !sample->exact;
+	entry->samples += sample->samples;
+	table->samples += sample->samples;
+	entry->changed = ifs_epoch;
+	table->changed = ifs_epoch;
 }
 
 /*
@@ -206,6 +223,12 @@ static void ifs_rank_sample(const struct ifs_sample *sample,
 	}
 }
 
+/* How many samples @ns of @whole rests on. */
+static unsigned int ifs_samples_in(const struct ifs_sample *whole, u64 ns)
+{
+	return ns ? DIV64_U64_ROUND_UP(ns * whole->samples, whole->ns) : 0;
+}
+
 /* A culprit that is freed and forgotten is left out, and its time shows as unknown. */
 void ifs_culprits_add(const struct ifs_sample *sample)
 {
@@ -225,6 +248,8 @@ void ifs_culprits_add(const struct ifs_sample *sample)
 			ifs_calls_cover(sample->victim->watch, id, sample->ns);
 		called.key |= IFS_CALLER;
 		rest.ns -= called.ns;
+		called.samples = ifs_samples_in(sample, called.ns);
+		rest.samples = ifs_samples_in(sample, rest.ns);
 		ifs_rank_sample(&called, culprit);
 	}
 	ifs_rank_sample(&rest, culprit);
@@ -238,9 +263,11 @@ void ifs_culprits_add_dropped(struct ifs_watch *victim)
 	for (slot = 0; slot < IFS_NR_TABLES; slot++) {
 		long dropped = atomic_long_xchg(&victim->dropped[slot], 0);
 
-		for (watch = ifs_next_armed(victim); watch;
-		     watch = ifs_next_armed(watch->parent))
+		for (watch = ifs_next_armed(victim); watch && dropped;
+		     watch = ifs_next_armed(watch->parent)) {
 			watch->culprits->table[slot].dropped += dropped;
+			watch->culprits->table[slot].changed = ifs_epoch;
+		}
 	}
 }
 
@@ -252,13 +279,16 @@ static void ifs_culprits_settle(struct ifs_watch *watch)
 	unsigned int cat;
 
 	ifs_blame_drain();
-	ifs_group_read_totals(watch->cgrp->ifs, total, 0);
+	if (!ifs_group_read_totals(watch->cgrp->ifs, total, 0))
+		return;
 
 	for (cat = 0; cat < IFS_NR_CATEGORIES; cat++) {
 		if (!ifs_has_table(cat))
 			continue;
-		if (watch->armed_at)
+		if (watch->armed_at && total[cat] != table->seen_ns) {
 			table->total_ns += total[cat] - table->seen_ns;
+			table->changed = ifs_epoch;
+		}
 		table->seen_ns = total[cat];
 		table++;
 	}
@@ -343,7 +373,7 @@ void ifs_culprits_free(struct ifs_watch *watch)
 	unsigned int slot, i;
 
 	/* A failed mkdir must not wait for the mutex, and has no need to. */
-	if (!watch->cgrp->ifs->offline) {
+	if (!watch->cgrp->ifs->removed) {
 		ifs_names_remove(watch->cgrp);
 		return;
 	}
@@ -385,8 +415,10 @@ static const char *ifs_path_in_ns(const char *path, const char *root)
 }
 
 static void ifs_entry_show(struct seq_file *sf, const char *category,
-			   const struct ifs_entry *entry, const char *ns_root)
+			   const struct ifs_rank *rank, unsigned int place,
+			   const char *ns_root)
 {
+	const struct ifs_entry *entry = &rank->entry[place];
 	const char *kind = ifs_kind_name(entry->key);
 	const char *name = entry->name;
 	u64 id = ifs_key_id(entry->key);
@@ -409,9 +441,16 @@ static void ifs_entry_show(struct seq_file *sf, const char *category,
 			id &= IFS_LIMIT_WHICH;
 	}
 
-	seq_printf(sf, "%s kind=%s entry=%llu id=%llu ns=%llu samples=%llu",
-		   category, kind, entry->serial, id, entry->ns,
-		   entry->samples);
+	/* Monitors read this for thousands of cgroups, so it avoids seq_printf(). */
+	seq_puts(sf, category);
+	seq_puts(sf, " kind=");
+	seq_puts(sf, kind);
+	seq_put_decimal_ull(sf, " entry=", entry->serial);
+	seq_put_decimal_ull(sf, " id=", id);
+	seq_put_decimal_ull(sf, " ns=", entry->ns);
+	seq_put_decimal_ull(sf, " samples=", entry->samples);
+	if (sf->poll_event != IFS_SHOW_ALL)
+		seq_put_decimal_ull(sf, " place=", place);
 	for (i = 0; i < ARRAY_SIZE(ifs_words); i++) {
 		if ((entry->key & ifs_words[i].mask) == ifs_words[i].value)
 			seq_printf(sf, " %s", ifs_words[i].text);
@@ -422,6 +461,14 @@ static void ifs_entry_show(struct seq_file *sf, const char *category,
 	seq_putc(sf, '\n');
 }
 
+/* An epoch of long ago may wrap, and is then shown needlessly. */
+static bool ifs_is_wanted(struct seq_file *sf, u32 changed)
+{
+	u32 since = sf->poll_event;
+
+	return since < IFS_FIRST_EPOCH || changed - since <= ifs_epoch - since;
+}
+
 static void ifs_table_show(struct seq_file *sf, struct ifs_watch *watch,
 			   enum ifs_category cat, const char *ns_root)
 {
@@ -430,19 +477,28 @@ static void ifs_table_show(struct seq_file *sf, struct ifs_watch *watch,
 	const struct ifs_table *table =
 		watch->culprits ? &watch->culprits->table[ifs_table_slot(cat)] :
 				  &never_armed;
-	u64 blamed_ns = ifs_rank_sum(&table->rank);
-	/* A sample can stand for a little time from before the arming. */
-	u64 total_ns = max(table->total_ns, blamed_ns);
+	u64 blamed_ns, total_ns;
 	unsigned int i;
 
-	seq_printf(sf, "%s total_ns=%llu other_ns=%llu unknown_ns=%llu",
-		   category, total_ns, table->rank.other_ns,
-		   total_ns - blamed_ns);
-	seq_printf(sf, " samples=%llu dropped=%llu quantum_ns=%lu\n",
-		   table->samples, table->dropped, IFS_QUANTUM_NS);
+	if (!ifs_is_wanted(sf, table->changed))
+		return;
 
-	for (i = 0; i < IFS_RANK_SIZE && table->rank.entry[i].serial; i++)
-		ifs_entry_show(sf, category, &table->rank.entry[i], ns_root);
+	blamed_ns = ifs_rank_sum(&table->rank);
+	/* A sample can stand for a little time from before the arming. */
+	total_ns = max(table->total_ns, blamed_ns);
+	seq_puts(sf, category);
+	seq_put_decimal_ull(sf, " total_ns=", total_ns);
+	seq_put_decimal_ull(sf, " other_ns=", table->rank.other_ns);
+	seq_put_decimal_ull(sf, " unknown_ns=", total_ns - blamed_ns);
+	seq_put_decimal_ull(sf, " samples=", table->samples);
+	seq_put_decimal_ull(sf, " dropped=", table->dropped);
+	seq_put_decimal_ull(sf, " quantum_ns=", IFS_QUANTUM_NS);
+	seq_putc(sf, '\n');
+
+	for (i = 0; i < IFS_RANK_SIZE && table->rank.entry[i].serial; i++) {
+		if (ifs_is_wanted(sf, table->rank.entry[i].changed))
+			ifs_entry_show(sf, category, &table->rank, i, ns_root);
+	}
 }
 
 /* These lead the file. The rest follow in the order of the other files. */
@@ -467,13 +523,20 @@ static void ifs_tables_show(struct seq_file *sf, struct cgroup_namespace *ns)
 	ns_root = ns == &init_cgroup_ns ?
 			  "" :
 			  ifs_cgroup_path(ns->root_cset->dfl_cgrp);
-	seq_printf(sf, "version 1\narmed %d\n", !!watch->armed_at);
+	seq_puts(sf, "version 1\n");
+	seq_puts(sf, watch->armed_at ? "armed 1\n" : "armed 0\n");
 	for (i = 0; i < ARRAY_SIZE(ifs_first); i++) {
 		ifs_table_show(sf, watch, ifs_first[i], ns_root);
 		left &= ~BIT(ifs_first[i]);
 	}
 	for_each_set_bit(i, &left, IFS_NR_CATEGORIES)
 		ifs_table_show(sf, watch, i, ns_root);
+
+	/* After an overflow, this is called again with a larger buffer. */
+	if (sf->poll_event != IFS_SHOW_ALL && !seq_has_overflowed(sf)) {
+		ifs_epoch = max_t(u32, ifs_epoch + 1, IFS_FIRST_EPOCH);
+		sf->poll_event = ifs_epoch;
+	}
 }
 
 int ifs_culprits_show(struct seq_file *sf, void *v)
@@ -520,12 +583,17 @@ ssize_t ifs_culprits_write(struct kernfs_open_file *of, char *buf,
 	CLASS(ifs_op, op)(of);
 	struct ifs_watch *watch = op.group->watch;
 	bool hold = sysfs_streq(buf, "hold");
+	bool changes = sysfs_streq(buf, "changes");
 	bool on = sysfs_streq(buf, "1");
 
-	if (!hold && !on && !sysfs_streq(buf, "0"))
+	if (!hold && !on && !changes && !sysfs_streq(buf, "0"))
 		return -EINVAL;
 
 	guard(mutex)(&ifs_blame_mutex);
+	if (changes) {
+		of->seq_file->poll_event = IFS_SHOW_ALL_ONCE;
+		return nbytes;
+	}
 	if (ifs_tables_alloc(watch) || ((hold || on) && ifs_blame_alloc()))
 		return -ENOMEM;
 

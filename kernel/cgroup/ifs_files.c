@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * interference.stat for people and openEuler's tool; .raw for programs
+ * interference.stat for people and openEuler's tool; .raw and .changes for programs
  *
- * A read copies the statistics under the flush lock and prints the copy, so all
- * its rows are of one flush and no lock of ours is held while it formats.
+ * All rows of a read are of one flush.
  */
 #include <linux/log2.h>
 #include <linux/sched/smt.h>
@@ -26,12 +25,14 @@ struct ifs_op ifs_op_begin(struct kernfs_open_file *of)
 	if (IS_ENABLED(CONFIG_CGROUP_IFS_V1) && css->ss)
 		op.group = ifs_v1_group(css);
 	cgroup_get(op.cgrp);
+	refcount_inc(&op.group->users);
 	kernfs_break_active_protection(op.kn);
 	return op;
 }
 
 void ifs_op_end(const struct ifs_op *op)
 {
+	ifs_group_put(op->group);
 	cgroup_put(op->cgrp);
 	kernfs_unbreak_active_protection(op->kn);
 }
@@ -46,6 +47,8 @@ bool ifs_category_measured(enum ifs_category cat)
 			!IS_ENABLED(CONFIG_PPC_QUEUED_SPINLOCKS));
 	case IFS_SMT:
 		return IS_ENABLED(CONFIG_CGROUP_IFS_SMT) && sched_smt_active();
+	case IFS_THROTTLE:
+		return ifs_throttle_measured();
 	case IFS_STEAL:
 		return ifs_steal_measured();
 	case IFS_MEMSTALL:
@@ -174,47 +177,95 @@ ssize_t ifs_stat_write(struct kernfs_open_file *of, char *buf, size_t nbytes,
 }
 
 /* Monitors read this for thousands of cgroups, so it avoids seq_printf(). */
+static void ifs_raw_show_bucket(struct seq_file *sf, unsigned int bucket,
+				u64 count)
+{
+	seq_put_decimal_ull(sf, " ", ifs_bucket_low(bucket));
+	if (bucket == IFS_OPEN_BUCKET)
+		seq_puts(sf, "-inf");
+	else
+		seq_put_decimal_ull(sf, "-", ifs_bucket_low(bucket + 1));
+	seq_put_decimal_ull(sf, "=", count);
+}
+
 static void ifs_raw_show_hist(struct seq_file *sf, const u64 *count)
 {
 	unsigned int bucket;
 
 	seq_put_decimal_ull(sf, " events=", ifs_sum(count, 0, IFS_NR_BUCKETS));
 	for (bucket = 0; bucket < IFS_NR_BUCKETS; bucket++) {
-		if (!count[bucket])
-			continue;
-		seq_put_decimal_ull(sf, " ", ifs_bucket_low(bucket));
-		if (bucket == IFS_OPEN_BUCKET)
-			seq_puts(sf, "-inf");
-		else
-			seq_put_decimal_ull(sf, "-",
-					    ifs_bucket_low(bucket + 1));
-		seq_put_decimal_ull(sf, "=", count[bucket]);
+		if (count[bucket])
+			ifs_raw_show_bucket(sf, bucket, count[bucket]);
 	}
+}
+
+static void ifs_raw_show_changed(struct seq_file *sf,
+				 const struct ifs_books *books,
+				 unsigned int slot, u32 since)
+{
+	const u64 *count = books->stats.count[slot];
+	const u8 *changed = books->count_changed[slot];
+	u8 first = since + 1, span = min(books->now - since - 1, U8_MAX);
+	unsigned int bucket;
+
+	for (bucket = 0; bucket < IFS_NR_BUCKETS; bucket++) {
+		if (unlikely(count[bucket]) &&
+		    (u8)(changed[bucket] - first) <= span)
+			ifs_raw_show_bucket(sf, bucket, count[bucket]);
+	}
+}
+
+/* Shows what changed after the books' time @since, or with 0 all. Returns that time. */
+static u32 ifs_raw_show_since(struct seq_file *sf, u32 since)
+{
+	CLASS(ifs_op, op)(sf->private);
+	const struct ifs_books *books;
+	unsigned int cat;
+	u32 now;
+
+	ifs_settle();
+	books = ifs_group_open(op.group);
+	now = books->now;
+
+	seq_puts(sf, since ? "version 1\npartial 1\n" : "version 1\n");
+	for (cat = 0; cat < IFS_NR_CATEGORIES; cat++) {
+		if ((since && books->changed[cat] - since - 1 >= now - since) ||
+		    !ifs_has_row(&books->stats, cat))
+			continue;
+		seq_puts(sf, ifs_categories[cat].name);
+		seq_put_decimal_ull(sf, " total_ns=", books->stats.total[cat]);
+		seq_put_decimal_ull(sf, " self_ns=", books->stats.self[cat]);
+		if (ifs_has_hist(cat) && since)
+			ifs_raw_show_changed(sf, books, ifs_hist_slot(cat),
+					     since);
+		else if (ifs_has_hist(cat))
+			ifs_raw_show_hist(
+				sf, books->stats.count[ifs_hist_slot(cat)]);
+		seq_putc(sf, '\n');
+	}
+	ifs_group_close(op.group);
+	return now;
 }
 
 int ifs_raw_show(struct seq_file *sf, void *v)
 {
-	CLASS(ifs_op, op)(sf->private);
-	struct ifs_stats *stats __free(kfree) = ifs_stats_alloc(GFP_KERNEL);
-	unsigned int cat;
+	ifs_raw_show_since(sf, 0);
+	return 0;
+}
 
-	if (!stats)
-		return -ENOMEM;
+/*
+ * What the open file has seen is in @sf->poll_event, since rmdir can free its
+ * context in the middle of a read.
+ */
+int ifs_changes_show(struct seq_file *sf, void *v)
+{
+	/* Only a whole text can tell that a row has gone, or come back. */
+	bool steady = ifs_throttle_measured();
+	u32 now = ifs_raw_show_since(sf, steady ? sf->poll_event : 0);
 
-	ifs_settle();
-	ifs_group_read(op.group, stats);
-
-	seq_puts(sf, "version 1\n");
-	for (cat = 0; cat < IFS_NR_CATEGORIES; cat++) {
-		if (!ifs_has_row(stats, cat))
-			continue;
-		seq_puts(sf, ifs_categories[cat].name);
-		seq_put_decimal_ull(sf, " total_ns=", stats->total[cat]);
-		seq_put_decimal_ull(sf, " self_ns=", stats->self[cat]);
-		if (ifs_has_hist(cat))
-			ifs_raw_show_hist(sf, stats->count[ifs_hist_slot(cat)]);
-		seq_putc(sf, '\n');
-	}
+	/* After an overflow, this is called again with a larger buffer. */
+	if (!seq_has_overflowed(sf))
+		sf->poll_event = steady ? now : 0;
 	return 0;
 }
 
@@ -227,6 +278,10 @@ struct cftype cgroup_ifs_files[] = {
 	{
 		.name = "interference.raw",
 		.seq_show = ifs_raw_show,
+	},
+	{
+		.name = "interference.changes",
+		.seq_show = ifs_changes_show,
 	},
 #ifdef CONFIG_CGROUP_IFS_TRIGGERS
 	{

@@ -21,18 +21,18 @@
 #define IFS_OPEN_BUCKET (IFS_COARSE_BUCKET + IFS_OPEN_LOG - IFS_COARSE_LOG)
 #define IFS_NR_BUCKETS (IFS_OPEN_BUCKET + 1)
 
+/* @ns is an interval, so below 2^63. */
 static __always_inline unsigned int ifs_bucket(u64 ns)
 {
-	unsigned int log = __fls(ns | 1);
+	int log = __fls(2 * ns + 1) - 1;
 
 	/* The top three bits of @ns make 4 to 7. */
-	if (likely(log - IFS_FINE_LOG < IFS_COARSE_LOG - IFS_FINE_LOG))
+	if (likely(log >= IFS_FINE_LOG && log < IFS_COARSE_LOG))
 		return IFS_FINE_BUCKET + 4 * (log - IFS_FINE_LOG) +
 		       (ns >> (log - 2)) - 4;
 	if (log < IFS_FINE_LOG)
 		return log < IFS_FIRST_LOG ? 0 : log - IFS_FIRST_LOG + 1;
-	return IFS_COARSE_BUCKET - IFS_COARSE_LOG +
-	       min_t(unsigned int, log, IFS_OPEN_LOG);
+	return IFS_COARSE_BUCKET - IFS_COARSE_LOG + min(log, IFS_OPEN_LOG);
 }
 
 /* The shortest time in @bucket, in ns. */

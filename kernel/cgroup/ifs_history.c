@@ -24,55 +24,16 @@
 #include <linux/slab.h>
 
 #include "../sched/sched.h"
-#include "ifs_blame.h"
+#include "ifs_history.h"
 #include "ifs_watch.h"
 
-#define IFS_HISTORY_SIZE 256
 #define IFS_RIVAL_LOOKS 3
 /* Less than this of a turn stays with its task, which saves a sample. */
 #define IFS_LEAST_LOAN_NS (16 * NSEC_PER_USEC)
 #define IFS_BURST_GAP_NS (50 * NSEC_PER_USEC)
-#define IFS_RUNDELAY_SLOT ifs_table_slot(IFS_RUNDELAY)
-
-/* @key held the CPU from the end of the turn before until @end. */
-struct ifs_turn {
-	u64 end;
-	u64 key;
-	u64 lent_ns;
-	u64 lent_key;
-};
-
-/**
- * struct ifs_history - who has held one CPU; times are in ns
- * @last: index of the latest turn
- * @taken_ns: how much of @lent_ns the turns have
- * @lent_ns: all loans so far
- * @lent_key: one of those since @taken_ns, or on an idle CPU of the last burst
- * @burst_start: when that burst began
- * @burst_end: when it ended
- * @job_start: when the latest work item that has an owner began
- * @job_lent_ns: @lent_ns then
- * @turn: the latest turns
- */
-struct ifs_history {
-	unsigned int last;
-	u64 taken_ns;
-	u64 lent_ns;
-	u64 lent_key;
-	u64 burst_start;
-	u64 burst_end;
-	u64 job_start;
-	u64 job_lent_ns;
-	struct ifs_turn turn[IFS_HISTORY_SIZE];
-};
 
 /* Allocated when first wanted and never freed, so a late writer is safe. */
-static DEFINE_PER_CPU(struct ifs_history *, ifs_history);
-
-static struct ifs_history *ifs_history_of(int cpu)
-{
-	return READ_ONCE(per_cpu(ifs_history, cpu));
-}
+DEFINE_PER_CPU(struct ifs_history *, ifs_history);
 
 /* The turn @age before the latest. */
 static struct ifs_turn *ifs_turn(struct ifs_history *h, unsigned int age)
@@ -127,24 +88,7 @@ void ifs_history_close_job(u64 key)
 	ifs_history_lend(key, ifs_elapsed(start + nested_ns, local_clock()));
 }
 
-static __always_inline struct ifs_turn *ifs_add_turn(struct ifs_history *h,
-						     u64 key, u64 until)
-{
-	struct ifs_turn *turn = &h->turn[h->last];
-
-	until = max(until, turn->end);
-	if (turn->key != key) {
-		h->last = (h->last + 1) % IFS_HISTORY_SIZE;
-		turn = &h->turn[h->last];
-		turn->key = key;
-		turn->lent_ns = 0;
-	}
-	turn->end = until;
-	return turn;
-}
-
-static noinline void ifs_add_lent_turn(struct ifs_history *h, u64 key,
-				       u64 until)
+void ifs_add_lent_turn(struct ifs_history *h, u64 key, u64 until)
 {
 	u64 ns = READ_ONCE(h->lent_ns) - h->taken_ns;
 	u64 lent_key = READ_ONCE(h->lent_key);
@@ -161,20 +105,6 @@ static noinline void ifs_add_lent_turn(struct ifs_history *h, u64 key,
 	turn->lent_ns += ns;
 	if (ifs_draw(until, turn->lent_ns) < ns)
 		turn->lent_key = lent_key;
-}
-
-/* Notes that @p has held @cpu since the last call. */
-void ifs_history_note(int cpu, struct task_struct *p, u64 until)
-{
-	struct ifs_history *h = ifs_history_of(cpu);
-	u64 key = ifs_task_key(p);
-
-	if (unlikely(!h))
-		return;
-	if (unlikely(READ_ONCE(h->lent_ns) != h->taken_ns))
-		ifs_add_lent_turn(h, key, until);
-	else
-		ifs_add_turn(h, key, until);
 }
 
 /* How much of @ns within the turn @age before the latest went to its loans. */
@@ -259,6 +189,12 @@ static u64 ifs_rival_key(struct task_struct *p, int own_cpu, u64 seed)
 	return key | IFS_INFERRED;
 }
 
+/* A BPF scheduler may have held @p back, or kept it on a queue of many CPUs. */
+static bool ifs_waited_here(struct task_struct *p)
+{
+	return !task_on_scx(p);
+}
+
 /* A task that gives up the rest of its period has lost nothing. */
 static u64 ifs_budget_key(struct task_struct *p)
 {
@@ -270,16 +206,15 @@ static u64 ifs_budget_key(struct task_struct *p)
 /*
  * What the history still has of the wait stands in for what it has forgotten.
  */
-static noinline void ifs_split_wait(struct task_struct *p,
-				    struct ifs_group *group, int cpu, u64 from,
-				    u64 to)
+void ifs_split_wait(struct task_struct *p, struct ifs_group *group, int cpu,
+		    u64 from, u64 to)
 {
 	struct ifs_split split = { { p, group, IFS_RUNDELAY_SLOT } };
 	struct ifs_history *h = ifs_history_of(cpu);
 	u64 since = READ_ONCE(ifs_blame_since), known;
 
 	from = max(from, since);
-	if (!h || !since || from >= to)
+	if (!h || !since || from >= to || !ifs_waited_here(p))
 		return;
 	if (p->ifs.held) {
 		ifs_emit(p, group, IFS_RUNDELAY_SLOT, ifs_budget_key(p),
@@ -297,15 +232,14 @@ static noinline void ifs_split_wait(struct task_struct *p,
 }
 
 /* Gives all of @weight to whoever held @cpu at @when. */
-static noinline void ifs_sample_wait(struct task_struct *p,
-				     struct ifs_group *group, int cpu, u64 when,
-				     u32 weight)
+void ifs_sample_wait(struct task_struct *p, struct ifs_group *group, int cpu,
+		     u64 when, u32 weight)
 {
 	struct ifs_history *h = ifs_history_of(cpu);
 	u64 since = READ_ONCE(ifs_blame_since), key;
 	unsigned int age = 0;
 
-	if (!h || !since || when < since)
+	if (!h || !since || when < since || !ifs_waited_here(p))
 		return;
 	while (ifs_turn(h, age + 1)->end >= when) {
 		if (++age == IFS_HISTORY_SIZE - 1)
@@ -318,26 +252,6 @@ static noinline void ifs_sample_wait(struct task_struct *p,
 	else
 		key = ifs_turn(h, age)->key;
 	ifs_emit(p, group, IFS_RUNDELAY_SLOT, key, weight, false);
-}
-
-/*
- * Blames those who held @cpu during a wait of @p. Its history must reach @to.
- */
-void ifs_blame_wait(struct task_struct *p, struct ifs_group *group, int cpu,
-		    u64 from, u64 to)
-{
-	u64 ns = ifs_elapsed(from, to);
-	struct ifs_stride *stride;
-	u32 weight;
-
-	if (ns >= IFS_QUANTUM_NS) {
-		ifs_split_wait(p, group, cpu, from, to);
-		return;
-	}
-	stride = &raw_cpu_ptr(group->cpu)->stride[IFS_RUNDELAY_SLOT];
-	weight = ifs_advance(stride, ns);
-	if (weight)
-		ifs_sample_wait(p, group, cpu, to - stride->done, weight);
 }
 
 int ifs_history_alloc(void)

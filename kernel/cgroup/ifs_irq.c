@@ -55,7 +55,7 @@ static DEFINE_PER_CPU_ALIGNED(struct ifs_irq, ifs_irq);
 /* Stands still during hardirqs. Needs interrupts off. */
 static notrace u64 ifs_softirq_clock(void)
 {
-	return sched_clock() - raw_cpu_read(ifs_irq.hard_ns);
+	return sched_clock_noinstr() - raw_cpu_read(ifs_irq.hard_ns);
 }
 
 /* Stands still during hardirqs and softirqs. Needs interrupts off. */
@@ -72,7 +72,7 @@ void __cgroup_ifs_hardirq_enter(void)
 		__this_cpu_write(ifs_irq.hard_start, 0);
 		return;
 	}
-	__this_cpu_write(ifs_irq.hard_start, sched_clock());
+	__this_cpu_write(ifs_irq.hard_start, sched_clock_noinstr());
 	__this_cpu_write(ifs_irq.hard_blamed, 0);
 	__cgroup_ifs_note_vector(IFS_VECTOR_OTHER);
 }
@@ -106,7 +106,7 @@ void __cgroup_ifs_note_irq(unsigned int irq)
 		ifs_blame_hardirq(ifs_task_is_idle(current) ?
 					  NULL :
 					  ifs_task_group(current),
-				  ifs_elapsed(start, sched_clock()));
+				  ifs_elapsed(start, sched_clock_noinstr()));
 	raw_cpu_write(ifs_irq.hard_key, ifs_key(IFS_KIND_IRQ, irq));
 }
 
@@ -123,7 +123,7 @@ void __cgroup_ifs_hardirq_exit(void)
 
 	if (hardirq_count() != HARDIRQ_OFFSET || (idle && !start))
 		return;
-	ns = ifs_elapsed(start, sched_clock());
+	ns = ifs_elapsed(start, sched_clock_noinstr());
 	__this_cpu_add(ifs_irq.hard_ns, ns);
 	group = idle ? NULL : ifs_task_group(current);
 	if (!idle)

@@ -8,6 +8,8 @@
  * no owner that is safe to look at. Then it is whoever wakes the waiter, so the
  * whole wait is blamed at its end.
  *
+ * A wait ends with the lock held, so it is recorded later: see ifs_pay_later().
+ *
  * Locking
  *
  * The wait is in the task, and is private to it until it first leaves its CPU.
@@ -23,30 +25,6 @@
 #include <linux/sched/clock.h>
 
 #include "ifs_blame.h"
-
-bool __cgroup_ifs_wait_begin(enum ifs_category cat, struct task_struct *owner)
-{
-	struct ifs_stall *stall = &current->ifs.stall;
-
-	/* @cat is no constant here, so the build cannot check its slots. */
-	if (ifs_task_is_idle(current) || stall->start || !ifs_has_hist(cat) ||
-	    IFS_SLOW_MASK & BIT(cat))
-		return false;
-	/* A preemption must not list half of it. */
-	guard(preempt)();
-	stall->start = local_clock() ?: 1;
-	stall->paid = stall->start;
-	stall->cat = cat;
-	stall->vague = !owner;
-	/*
-	 * Disabled preemption keeps @owner alive. Like optimistic spinning,
-	 * this trusts that no task has exited with the lock held.
-	 */
-	stall->owner = owner && IS_ENABLED(CONFIG_CGROUP_IFS_CULPRITS) ?
-			       ifs_task_key(owner) & ~IFS_REALTIME :
-			       IFS_KEY_UNKNOWN;
-	return true;
-}
 
 static void ifs_stall_pay(struct task_struct *p, u64 now, bool ended)
 {
@@ -84,24 +62,74 @@ void ifs_stall_unlist(struct ifs_stall *stall)
 	stall->listed = NULL;
 }
 
-void __cgroup_ifs_wait_end(void)
+/* Records the caller's wait, which has ended. Needs interrupts off. */
+static void ifs_stall_finish(void)
 {
 	struct ifs_stall *stall = &current->ifs.stall;
 
-	guard(irqsave)();
 	ifs_stall_unlist(stall);
-	ifs_stall_pay(current, local_clock(), true);
-	stall->start = 0;
+	ifs_stall_pay(current, current->ifs.stall_end, true);
+	WRITE_ONCE(stall->start, 0);
+	WRITE_ONCE(current->ifs.stall_end, 0);
 }
 
-/* @p is the current task, and is being switched out in the middle of a wait. */
-void ifs_stall_leave_cpu(struct ifs_stalls *stalls, struct task_struct *p)
+bool __cgroup_ifs_wait_begin(enum ifs_category cat, struct task_struct *owner)
 {
+	struct ifs_stall *stall = &current->ifs.stall;
+	u64 now;
+
+	/* @cat is no constant here, so the build cannot check its slots. */
+	if (ifs_task_is_idle(current) || ifs_in_lock_wait(current) ||
+	    !ifs_has_hist(cat) || IFS_RESOURCE_MASK & BIT(cat))
+		return false;
+	/* A preemption must not list half of it. */
+	guard(preempt)();
+	now = local_clock() ?: 1;
+	if (current->ifs.stall_end) {
+		guard(irqsave)();
+		ifs_stall_finish();
+	}
+	WRITE_ONCE(stall->start, now);
+	stall->paid = now;
+	stall->cat = cat;
+	stall->vague = !owner;
+	/*
+	 * Disabled preemption keeps @owner alive. Like optimistic spinning,
+	 * this trusts that no task has exited with the lock held.
+	 */
+	stall->owner = owner && IS_ENABLED(CONFIG_CGROUP_IFS_CULPRITS) ?
+			       ifs_task_key(owner) & ~IFS_REALTIME :
+			       IFS_KEY_UNKNOWN;
+	return true;
+}
+
+void __cgroup_ifs_wait_end(void)
+{
+	WRITE_ONCE(current->ifs.stall_end, local_clock() ?: 1);
+	ifs_pay_later();
+}
+
+void __cgroup_ifs_resume(void)
+{
+	guard(irqsave)();
+	if (current->ifs.stall_end)
+		ifs_stall_finish();
+	ifs_spin_pay(current);
+}
+
+/* @p is the current task, and is being switched out with a wait or a spin unrecorded. */
+void ifs_locks_leave_cpu(struct ifs_stalls *stalls, struct task_struct *p)
+{
+	struct ifs_stall *stall = &p->ifs.stall;
+
+	if (p->ifs.stall_end)
+		ifs_stall_finish();
 	/* After an oops in the slow path, the wait has no end. */
-	if (unlikely(READ_ONCE(p->__state) == TASK_DEAD))
-		ifs_stall_unlist(&p->ifs.stall);
-	else if (!p->ifs.stall.listed)
-		ifs_stall_list(stalls, &p->ifs.stall);
+	else if (unlikely(READ_ONCE(p->__state) == TASK_DEAD))
+		ifs_stall_unlist(stall);
+	else if (stall->start && !stall->listed)
+		ifs_stall_list(stalls, stall);
+	ifs_spin_pay(p);
 }
 
 /* Needs the lock, or else RCU and is then only a hint. */
@@ -115,17 +143,23 @@ static struct ifs_stall *ifs_first_due(struct ifs_stalls *stalls, u64 before)
 								      NULL;
 }
 
-static void ifs_stall_pay_instalment(struct ifs_stall *stall, u64 now)
+/* False if the wait has ended, and only its task's record of that is to come. */
+static bool ifs_stall_pay_instalment(struct ifs_stall *stall, u64 now)
 {
+	struct task_struct *p;
+	u64 end;
+
 	if (IS_ENABLED(CONFIG_CGROUP_IFS_STALLS) &&
-	    IFS_SLOW_MASK & BIT(stall->cat))
+	    IFS_RESOURCE_MASK & BIT(stall->cat)) {
 		ifs_resource_pay(container_of(stall, struct task_struct,
 					      ifs.resource.sleep),
 				 now);
-	else
-		ifs_stall_pay(container_of(stall, struct task_struct,
-					   ifs.stall),
-			      now, false);
+		return true;
+	}
+	p = container_of(stall, struct task_struct, ifs.stall);
+	end = READ_ONCE(p->ifs.stall_end);
+	ifs_stall_pay(p, end ?: now, false);
+	return !end;
 }
 
 /*
@@ -143,8 +177,10 @@ bool ifs_stalls_settle(struct ifs_stalls *stalls, u64 before)
 
 	raw_spin_lock_irq(&stalls->lock);
 	while (left-- && (stall = ifs_first_due(stalls, before))) {
-		ifs_stall_pay_instalment(stall, max(local_clock(), before));
-		list_move_tail(&stall->node, &stalls->list);
+		if (ifs_stall_pay_instalment(stall, max(local_clock(), before)))
+			list_move_tail(&stall->node, &stalls->list);
+		else
+			list_del_init(&stall->node);
 		if (!ifs_blame_has_room())
 			break;
 	}

@@ -16,7 +16,10 @@
 
 #define IFS_RANK_SIZE 32
 
-/* @serial is 0 while the entry is unused, and tells its uses apart. */
+/*
+ * @serial is 0 while the entry is unused, and tells its uses apart. The last three
+ * are the caller's.
+ */
 struct ifs_entry {
 	u64 serial;
 	u64 key;
@@ -24,6 +27,7 @@ struct ifs_entry {
 	u64 ns;
 	u64 samples;
 	char *name;
+	u32 changed;
 };
 
 struct ifs_rank {

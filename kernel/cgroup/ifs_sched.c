@@ -9,8 +9,8 @@
  * that is preempted on its way to sleep, and takes a sleeper whose dequeue was
  * delayed for a waiter.
  *
- * Each cfs_rq has a clock that runs while its own quota or an ancestor's holds
- * it. What that clock gains during a wait is throttle, and the rest is
+ * task_throttle() is a clock that runs while a quota holds the task, be it kept
+ * by queue or by task. What that clock gains during a wait is throttle, and the rest is
  * rundelay. A wait is paid for up to the moment at which it leaves a run queue,
  * and in instalments while it stays long on one: see ifs_settle.c.
  *
@@ -35,7 +35,7 @@
 #include <linux/sched/smt.h>
 
 #include "../sched/sched.h"
-#include "ifs_blame.h"
+#include "ifs_history.h"
 
 enum ifs_task_state {
 	IFS_TASK_NEW,
@@ -44,24 +44,20 @@ enum ifs_task_state {
 	IFS_TASK_SLEEPING,
 };
 
-/*
- * How long @p's queue has been throttled in all. Only differences mean
- * anything.
- */
+/* How long @p has been throttled in all. Only differences mean anything. */
 static __always_inline u64 ifs_throttle_clock(struct task_struct *p, u64 now)
 {
-#ifdef CONFIG_CFS_BANDWIDTH
-	struct cfs_rq *cfs_rq = p->se.cfs_rq;
+	struct ifs_throttle throttle = task_throttle(p);
 
-	if (likely(p->sched_class == &fair_sched_class)) {
-		u64 ns = cfs_rq->throttled_clock_self_time;
+	return unlikely(throttle.since) ?
+		       throttle.ns + ifs_elapsed(throttle.since, now) :
+		       throttle.ns;
+}
 
-		if (unlikely(cfs_rq->throttled_clock_self))
-			ns += ifs_elapsed(cfs_rq->throttled_clock_self, now);
-		return ns;
-	}
-#endif
-	return 0;
+/* A BPF scheduler has quotas of its own, or none. Their time is in rundelay. */
+bool ifs_throttle_measured(void)
+{
+	return !scx_switched_all();
 }
 
 /*
@@ -75,21 +71,15 @@ static void ifs_blame_queue(struct rq *rq, struct task_struct *p, u64 throttled,
 	struct ifs_group *group = ifs_task_group(p);
 	u64 from = p->ifs.paid;
 
-#if defined(CONFIG_CFS_BANDWIDTH) && defined(CONFIG_CGROUP_IFS_CULPRITS)
 	if (throttled) {
-		struct cfs_rq *cfs_rq = p->se.cfs_rq;
-		u64 start = cfs_rq->throttled_clock_self;
-		u64 end = now;
+		struct ifs_throttle throttle = task_throttle(p);
+		u64 start = throttle.since ?: throttle.last_start;
+		u64 end = throttle.since ? now : throttle.last_end;
 
-		if (!start) {
-			start = cfs_rq->last_throttle_start;
-			end = cfs_rq->last_throttle_end;
-		}
 		if (throttled <= ifs_elapsed(start, end))
 			ifs_blame_wait(p, group, cpu_of(rq), from, start);
 		from = end;
 	}
-#endif
 	ifs_blame_wait(p, group, cpu_of(rq), from, now);
 }
 
@@ -99,7 +89,11 @@ static noinline void ifs_pay_wait(struct rq *rq, struct task_struct *p, u64 now,
 {
 	u64 clock = ifs_throttle_clock(p, now),
 	    ns = ifs_elapsed(p->ifs.paid, now);
-	u64 throttled = min(ifs_elapsed(p->ifs.throttle_base, clock), ns);
+	/* A quota holds only the fair class, though others share its queue's clock. */
+	u64 throttled =
+		p->sched_class != &fair_sched_class ?
+			0 :
+			min(ifs_elapsed(p->ifs.throttle_base, clock), ns);
 	u64 length = p->ifs.paid + ns - p->ifs.since;
 	struct ifs_group *group = ifs_task_group(p);
 
@@ -138,39 +132,49 @@ static noinline u8 ifs_budget_spent(struct task_struct *p,
 		       0;
 }
 
-static __always_inline void ifs_begin_wait(struct rq *rq, struct task_struct *p,
-					   struct task_struct *next, u64 since,
-					   u64 now)
+static __always_inline u8 ifs_held(struct task_struct *p,
+				   struct task_struct *next)
 {
+	return unlikely(rt_or_dl_task(p)) ? ifs_budget_spent(p, next) : 0;
+}
+
+static __always_inline void ifs_begin_wait(struct rq *rq, struct task_struct *p,
+					   u8 held, u64 since, u64 now)
+{
+	p->ifs.throttle_base = ifs_throttle_clock(p, now);
 	p->ifs.state = IFS_TASK_WAITING;
-	p->ifs.held = unlikely(rt_or_dl_task(p)) ? ifs_budget_spent(p, next) :
-						   0;
+	p->ifs.held = held;
 	p->ifs.since = since;
 	p->ifs.paid = since;
-	p->ifs.throttled = 0;
-	p->ifs.throttle_base = ifs_throttle_clock(p, now);
 	list_add_tail(&p->ifs.node, &rq->ifs.waiters);
 }
 
 static __always_inline void ifs_end_wait(struct rq *rq, struct task_struct *p,
 					 u64 now)
 {
-	struct ifs_group *group = ifs_task_group(p);
-	u64 since = p->ifs.since, ns = ifs_elapsed(since, now);
+	u64 since = p->ifs.since, ns = now - since;
+	struct ifs_group *group;
 
 	p->ifs.state = IFS_TASK_RUNNING;
 	__list_del_entry(&p->ifs.node);
-	if (unlikely(p->ifs.paid != since ||
-		     p->ifs.throttle_base != ifs_throttle_clock(p, now))) {
+	if (unlikely((s64)ns < 0 || p->ifs.paid != since ||
+		     task_throttle(p).since ||
+		     task_throttle(p).ns != p->ifs.throttle_base)) {
 		ifs_pay_wait(rq, p, now, true);
+		p->ifs.throttled = 0;
+		p->ifs.woken = 0;
+		return;
+	}
+
+	group = ifs_task_group(p);
+	if (ifs_group_blamed(group))
+		ifs_blame_wait(p, group, cpu_of(rq), since, now);
+	if (p->ifs.woken) {
+		p->ifs.woken = 0;
+		ifs_record(p, group, IFS_WOKEN, ns);
 	} else {
-		if (ifs_group_blamed(group))
-			ifs_blame_wait(p, group, cpu_of(rq), since, now);
-		if (p->ifs.woken)
-			ifs_record(p, group, IFS_WAKELAT, ns);
 		ifs_record(p, group, IFS_RUNDELAY, ns);
 	}
-	p->ifs.woken = 0;
 }
 
 void __init __cgroup_ifs_rq_init(struct rq *rq)
@@ -193,15 +197,14 @@ void __cgroup_ifs_wake_remote(struct task_struct *p, u64 now)
 	ifs_note_waker(p);
 }
 
-/* Runs after the scheduling class, which may start the throttle clock. */
-void __cgroup_ifs_enqueue(struct rq *rq, struct task_struct *p)
+static noinline void ifs_enqueue_slowly(struct rq *rq, struct task_struct *p)
 {
 	u64 now = rq->clock, woken = now;
 	u8 state = p->ifs.state;
 	u64 since = p->ifs.since;
 
 	if (unlikely(state == IFS_TASK_WAITING)) {
-		p->ifs.held = rt_or_dl_task(p) ? ifs_budget_spent(p, NULL) : 0;
+		p->ifs.held = ifs_held(p, NULL);
 		p->ifs.throttle_base = ifs_throttle_clock(p, now);
 		list_add_tail(&p->ifs.node, &rq->ifs.waiters);
 		return;
@@ -216,10 +219,31 @@ void __cgroup_ifs_enqueue(struct rq *rq, struct task_struct *p)
 		ifs_note_waker(p);
 	woken = ifs_resource_wake(p, p->ifs.woken, woken);
 	p->ifs.woken = woken;
-	ifs_begin_wait(rq, p, NULL, woken, now);
+	ifs_begin_wait(rq, p, ifs_held(p, NULL), woken, now);
 	if (likely(state == IFS_TASK_SLEEPING))
 		ifs_record(p, ifs_task_group(p), IFS_SLEEP,
 			   ifs_elapsed(since, woken));
+}
+
+/*
+ * Runs after the scheduling class, which may start the throttle clock. The common
+ * case is a fair task that its waker enqueues, after a plain sleep.
+ */
+void __cgroup_ifs_enqueue(struct rq *rq, struct task_struct *p)
+{
+	u64 now = rq->clock, ns = now - p->ifs.since;
+
+	if (unlikely((s64)ns < 0 || p->ifs.state != IFS_TASK_SLEEPING ||
+		     p->se.sched_delayed || p->ifs.woken ||
+		     p->sched_class != &fair_sched_class ||
+		     ifs_resource_may_wake(p))) {
+		ifs_enqueue_slowly(rq, p);
+		return;
+	}
+	ifs_begin_wait(rq, p, 0, now, now);
+	p->ifs.woken = now;
+	ifs_record(p, ifs_task_group(p), IFS_SLEEP, ns);
+	ifs_note_waker(p);
 }
 
 /*
@@ -231,8 +255,8 @@ static noinline void ifs_pay_instalment(struct rq *rq, struct task_struct *p,
 {
 	now = max(now, p->ifs.paid);
 	if (ifs_blame_active())
-		ifs_history_note(cpu_of(rq), rcu_dereference_sched(rq->curr),
-				 now);
+		ifs_history_note(ifs_history_of(cpu_of(rq)),
+				 rcu_dereference_sched(rq->curr), now);
 	ifs_pay_wait(rq, p, now, false);
 }
 
@@ -288,21 +312,21 @@ void __cgroup_ifs_switch(struct rq *rq, struct task_struct *prev,
 			 struct task_struct *next)
 {
 	/* After a wake-up that preempts, rq->clock still shows that wake-up. */
-	u64 now = sched_clock_cpu(cpu_of(rq));
+	u64 now = local_clock_noinstr();
 
 	if (IS_ENABLED(CONFIG_CGROUP_IFS_SMT) && sched_smt_active())
 		ifs_smt_switch(rq, prev, next, now);
 	if (ifs_blame_active())
-		ifs_history_note(cpu_of(rq), prev, now);
-	if (unlikely(prev->ifs.stall.start))
-		ifs_stall_leave_cpu(&rq->ifs.stalls, prev);
+		ifs_history_note(raw_cpu_read(ifs_history), prev, now);
+	if (unlikely(prev->ifs.stall.start | prev->ifs.spun))
+		ifs_locks_leave_cpu(&rq->ifs.stalls, prev);
 
 	if (!task_on_rq_queued(prev) || prev->se.sched_delayed) {
 		prev->ifs.state = IFS_TASK_SLEEPING;
 		prev->ifs.since = now;
 		ifs_resource_leave_cpu(&rq->ifs.stalls, prev, true, now);
 	} else if (prev != rq->idle) {
-		ifs_begin_wait(rq, prev, next, now, now);
+		ifs_begin_wait(rq, prev, ifs_held(prev, next), now, now);
 		ifs_resource_leave_cpu(&rq->ifs.stalls, prev, false, now);
 	}
 

@@ -134,12 +134,9 @@ void ifs_smt_switch(struct rq *rq, struct task_struct *prev,
 	struct ifs_smt *smt = this_cpu_ptr(&ifs_smt);
 	u64 ns = ifs_smt_settle(smt, cpu_of(rq), now);
 
-	if (prev != rq->idle && smt->event_ns + ns) {
-		ifs_charge(prev, ifs_task_group(prev), IFS_SMT, ns,
-			   smt->event_ns + ns);
-		ifs_check_alarm(ifs_task_group(prev), IFS_SMT, 0,
-				smt->event_ns + ns);
-	}
+	if (prev != rq->idle && smt->event_ns + ns)
+		ifs_pay(prev, ifs_task_group(prev), IFS_SMT, ns,
+			smt->event_ns + ns, true);
 	smt->event_ns = 0;
 	ifs_busy_publish(cpu_of(rq), next != rq->idle, now);
 }
@@ -158,8 +155,8 @@ void __cgroup_ifs_tick(struct rq *rq)
 	ns = ifs_smt_settle(smt, cpu_of(rq), now);
 	if (busy && ns) {
 		smt->event_ns += ns;
-		ifs_charge(curr, ifs_task_group(curr), IFS_SMT, ns,
-			   IFS_NO_EVENT);
+		ifs_pay(curr, ifs_task_group(curr), IFS_SMT, ns, smt->event_ns,
+			false);
 	}
 	/* Switches went unseen for as long as no core had siblings. */
 	ifs_busy_publish(cpu_of(rq), busy, now);

@@ -20,8 +20,7 @@ void __cgroup_ifs_steal(struct rq *rq, u64 ns)
 	struct task_struct *curr = rcu_dereference_sched(rq->curr);
 
 	if (curr != rq->idle)
-		ifs_charge(curr, ifs_task_group(curr), IFS_STEAL, ns,
-			   IFS_NO_EVENT);
+		ifs_pay(curr, ifs_task_group(curr), IFS_STEAL, ns, ns, false);
 }
 
 bool ifs_steal_measured(void)

@@ -3,8 +3,10 @@
  * interference.trigger: wake a poller on one long event, or on a total within
  * a window
  *
- * Events come from ifs_alarm.c. Totals cost the record path nothing: a worker
- * reads them ten times a window.
+ * Events come from ifs_alarm.c. A worker reads the totals ten times a window. For
+ * the host's triggers the record path keeps a sum, so that no tree is flushed.
+ * That has a price for each event and level, so tenants' triggers, which are slow,
+ * and those of deep cgroups flush their own subtrees instead.
  *
  * All state is under ifs_watch_lock. What takes longer than that may be held
  * for is done by the writer before and after it links its trigger, and so is
@@ -50,6 +52,7 @@
  * @tenant: who opened the file
  * @min_ns: the threshold
  * @fired: set by the workers and cleared by poll()
+ * @summed: its total comes from the sums of @watch
  * @seasoned: it has fired before, so waits that are older than it were told
  * @window: for a total; its length is 0 for an event
  * @due: when the total is next read, and its place in that order
@@ -63,6 +66,7 @@ struct ifs_trigger {
 	unsigned long tenant;
 	u64 min_ns;
 	atomic_t fired;
+	bool summed;
 	bool seasoned;
 	struct ifs_window window;
 	struct timerqueue_node due;
@@ -177,13 +181,27 @@ static struct kernfs_node *ifs_total_step(struct ifs_trigger *t, u64 total)
 	return ifs_trigger_fire(t);
 }
 
+/* Returns 0 for a cgroup that was removed, whose triggers are gone. */
+static u64 ifs_read_total(struct ifs_group *group, enum ifs_category cat,
+			  bool summed, unsigned long max_age)
+{
+	u64 total[IFS_NR_CATEGORIES];
+
+	ifs_settle();
+	if (summed)
+		return ifs_alarm_sum(group->watch, cat);
+	return ifs_group_read_totals(group, total, max_age) ? total[cat] : 0;
+}
+
 /* Checks the trigger that is first due. Returns false if none is. */
 static bool ifs_totals_check(struct ifs_totals *totals, unsigned long max_age)
 {
 	struct kernfs_node *kn = NULL;
 	struct timerqueue_node *first;
-	u64 total[IFS_NR_CATEGORIES];
+	enum ifs_category cat;
 	struct cgroup *cgrp;
+	bool summed;
+	u64 total;
 
 	spin_lock(&ifs_watch_lock);
 	first = timerqueue_getnext(&totals->queue);
@@ -194,17 +212,17 @@ static bool ifs_totals_check(struct ifs_totals *totals, unsigned long max_age)
 	}
 	totals->reading = container_of(first, struct ifs_trigger, due);
 	cgrp = totals->reading->watch->cgrp;
+	cat = totals->reading->cat;
+	summed = totals->reading->summed;
 	cgroup_get(cgrp);
 	spin_unlock(&ifs_watch_lock);
 
-	ifs_settle();
-	ifs_group_read_totals(cgrp->ifs, total, max_age);
+	total = ifs_read_total(cgrp->ifs, cat, summed, max_age);
 	cgroup_put(cgrp);
 
 	spin_lock(&ifs_watch_lock);
 	if (totals->reading)
-		kn = ifs_total_step(totals->reading,
-				    total[totals->reading->cat]);
+		kn = ifs_total_step(totals->reading, total);
 	spin_unlock(&ifs_watch_lock);
 	ifs_notify(kn);
 	return true;
@@ -222,18 +240,24 @@ static void ifs_totals_workfn(struct work_struct *work)
 		cond_resched();
 }
 
-/* Returns whether the threshold changed. Under ifs_watch_lock. */
+/* Returns whether what @watch wants to hear of changed. Under ifs_watch_lock. */
 static bool ifs_update_alarm(struct ifs_watch *watch, enum ifs_category cat)
 {
 	u64 ns = U64_MAX, old = watch->alarm_ns[cat];
+	unsigned long summed = watch->summed;
 	struct ifs_trigger *t;
 
+	watch->summed &= ~BIT(cat);
 	list_for_each_entry(t, &watch->triggers, watch_node) {
-		if (!t->window.length && t->cat == cat)
+		if (t->cat != cat)
+			continue;
+		if (t->summed)
+			watch->summed |= BIT(cat);
+		else if (!t->window.length)
 			ns = min(ns, t->min_ns);
 	}
 	watch->alarm_ns[cat] = ns;
-	return ns != old;
+	return ns != old || summed != watch->summed;
 }
 
 static bool ifs_trigger_fits(const struct ifs_trigger *new)
@@ -263,12 +287,11 @@ static int ifs_trigger_link(struct ifs_trigger *t, struct kernfs_open_file *of)
 	}
 
 	list_add(&t->watch_node, &t->watch->triggers);
-	if (!t->window.length) {
-		ifs_update_alarm(t->watch, t->cat);
+	ifs_update_alarm(t->watch, t->cat);
+	if (!t->window.length)
 		ifs_alarm_get();
-	} else if (ifs_total_enqueue(t, ktime_get_ns())) {
+	else if (ifs_total_enqueue(t, ktime_get_ns()))
 		ifs_totals_schedule(ifs_totals_of(t));
-	}
 	/* Pairs with ifs_file_trigger(), which takes no lock. */
 	smp_store_release(&ctx->ifs, t);
 	spin_unlock(&ifs_watch_lock);
@@ -289,26 +312,51 @@ static bool ifs_trigger_unlink(struct ifs_trigger *t)
 			totals->reading = NULL;
 	} else {
 		ifs_alarm_put();
-		if (ifs_update_alarm(t->watch, t->cat))
-			ifs_watch_push_down_later(t->watch);
 	}
+	if (ifs_update_alarm(t->watch, t->cat))
+		ifs_watch_push_down_later(t->watch);
 	last = list_empty(&t->watch->triggers) &&
 	       cgroup_is_dead(t->watch->cgrp);
 	spin_unlock(&ifs_watch_lock);
 	return last;
 }
 
+static int ifs_sums_alloc(struct ifs_watch *watch)
+{
+	u64 __percpu *sums = __alloc_percpu_gfp(IFS_NR_CATEGORIES * sizeof(u64),
+						sizeof(u64),
+						GFP_KERNEL_ACCOUNT);
+
+	if (!sums)
+		return -ENOMEM;
+
+	scoped_guard(spinlock, &ifs_watch_lock) {
+		if (!watch->sums)
+			swap(watch->sums, sums);
+	}
+	free_percpu(sums);
+	return 0;
+}
+
 static int ifs_arm_total(struct ifs_trigger *t, struct kernfs_open_file *of,
 			 struct ifs_group *group)
 {
-	u64 total[IFS_NR_CATEGORIES];
+	bool summed = t->tenant == IFS_TENANT_HOST &&
+		      group->level <= IFS_HUB_LEVEL_MAX;
+	u64 total;
+	int ret;
 
-	ifs_settle();
-	ifs_group_read_totals(group, total, 0);
-	ifs_window_init(&t->window, t->window.length, ktime_get_ns(),
-			total[t->cat]);
+	if (summed && ifs_sums_alloc(group->watch))
+		return -ENOMEM;
+
+	t->summed = summed;
+	total = ifs_read_total(group, t->cat, summed, 0);
+	ifs_window_init(&t->window, t->window.length, ktime_get_ns(), total);
 	timerqueue_init(&t->due);
-	return ifs_trigger_link(t, of);
+	ret = ifs_trigger_link(t, of);
+	if (!ret && summed)
+		ifs_watch_push_down(group->watch);
+	return ret;
 }
 
 /*

@@ -20,14 +20,13 @@ struct ifs_group *ifs_v1_group(struct cgroup_subsys_state *css)
 	return css->parent ? css->cgroup->ifs : ifs_v1_root;
 }
 
-void ifs_v1_charge(struct task_struct *p, enum ifs_category cat, u64 ns,
-		   u64 event_ns)
+void ifs_v1_charge(struct task_struct *p, unsigned int kind, u64 ns,
+		   unsigned int bucket)
 {
 	struct ifs_group *group = ifs_v1_group(task_css(p, cpu_cgrp_id));
 
 	if (likely(group))
-		ifs_group_charge(group, cat, ns, event_ns,
-				 event_ns != IFS_NO_EVENT);
+		ifs_group_charge(group, kind, ns, bucket);
 }
 
 /* The names have no prefix in openEuler, where readers of these came from. */
@@ -42,6 +41,11 @@ static struct cftype ifs_v1_files[] = {
 		.name = "interference.raw",
 		.flags = CFTYPE_NO_PREFIX,
 		.seq_show = ifs_raw_show,
+	},
+	{
+		.name = "interference.changes",
+		.flags = CFTYPE_NO_PREFIX,
+		.seq_show = ifs_changes_show,
 	},
 	{} /* terminate */
 };

@@ -15,7 +15,7 @@
  * time that does not grow with the tree:
  *
  *	ifs_watch_lock	the watches, the triggers, and what each file has armed
- *	ifs_flush_lock	the statistics; see ifs_counters.c
+ *	ifs_group::lock	the statistics; see ifs_counters.c
  *
  * Neither nests in the other, and interrupts take neither. Both nest in
  * ifs_blame_mutex, which is for workers and for those with CAP_PERFMON.
@@ -41,6 +41,7 @@ void ifs_watch_put(struct ifs_watch *watch)
 			return;
 		list_del(&watch->sibling);
 		spin_unlock(&ifs_watch_lock);
+		free_percpu(watch->sums);
 		kfree(watch);
 		watch = parent;
 		cond_resched();
@@ -54,7 +55,7 @@ void ifs_watch_put(struct ifs_watch *watch)
  */
 static void ifs_watch_inherit(struct ifs_watch *watch)
 {
-	struct ifs_watch *alarmed = NULL, *blamer = NULL;
+	struct ifs_watch *alarmed = NULL, *blamer = NULL, *summer = NULL;
 	struct ifs_group *group;
 	unsigned int cat;
 
@@ -67,16 +68,26 @@ static void ifs_watch_inherit(struct ifs_watch *watch)
 	if (watch->parent) {
 		alarmed = watch->parent->alarmed;
 		blamer = watch->parent->blamer;
+		summer = watch->parent->summer;
 	}
+	/* Pairs with ifs_add_to_sums(), which needs the sums zeroed. */
+	smp_store_release(&watch->summer, watch->sums ? watch : summer);
 	for (cat = 0; cat < IFS_NR_CATEGORIES; cat++) {
 		u64 ns = watch->alarm_ns[cat];
 
 		if (ns != U64_MAX)
 			alarmed = watch;
-		if (group->parent)
-			ns = min(ns, group->parent->alarm_ns[cat]);
+		if (watch->parent)
+			ns = min(ns, watch->parent->least_ns[cat]);
+		WRITE_ONCE(watch->least_ns[cat], ns);
+		if (watch->summed & BIT(cat) ||
+		    (group->parent && !group->parent->alarm_ns[cat]))
+			ns = 0;
 		WRITE_ONCE(group->alarm_ns[cat], ns);
 	}
+	WRITE_ONCE(group->alarm_ns[IFS_WOKEN],
+		   min(group->alarm_ns[IFS_RUNDELAY],
+		       group->alarm_ns[IFS_WAKELAT]));
 	WRITE_ONCE(watch->alarmed, alarmed);
 	WRITE_ONCE(watch->blamer, watch->armed_at ? watch : blamer);
 	WRITE_ONCE(group->blamed_since,
@@ -102,7 +113,7 @@ static struct ifs_watch *ifs_watch_move(struct ifs_watch *pos,
 }
 
 /*
- * Makes a change to @top->armed_at or @top->alarm_ns take effect. Between moves
+ * Makes a change to what is armed on @top take effect. Between moves
  * this holds only a reference, and may sleep. Walks can overtake each other,
  * because each copies what the parent has at that moment.
  */

@@ -42,6 +42,11 @@ struct ifs_peer {
  * @flags: IFS_WATCH_*
  * @triggers: its triggers
  * @alarm_ns: the shortest event that one of them waits for
+ * @least_ns: the same, of this watch and those above
+ * @summed: the categories whose totals one of them takes from @sums
+ * @sums: by category, time in the subtree while it was @summed; allocated when
+ *	first wanted, and kept for as long as the cgroup
+ * @summer: the nearest watch, this or one above, that has @sums
  * @alarmed: the nearest watch, this or one above, that has an event trigger
  * @peak: what was left here since the worker looked; for each category, of whole
  *	events and then of instalments
@@ -58,7 +63,7 @@ struct ifs_peer {
  * @peers: the cgroups with which it has lately exchanged wake-ups
  *
  * ifs_watch_lock protects all but the atomics, @peers and the last three nodes.
- * @alarmed and @blamer are read without it: an ancestor is always safe to use,
+ * @least_ns, @summer, @alarmed and @blamer are read without it: an ancestor is always safe to use,
  * and one that is no longer armed leads on to the next.
  */
 struct ifs_watch {
@@ -73,6 +78,10 @@ struct ifs_watch {
 
 	struct list_head triggers;
 	u64 alarm_ns[IFS_NR_CATEGORIES];
+	u64 least_ns[IFS_NR_CATEGORIES];
+	unsigned long summed;
+	u64 __percpu *sums;
+	struct ifs_watch *summer;
 	struct ifs_watch *alarmed;
 	atomic64_t peak[2 * IFS_NR_CATEGORIES];
 	struct llist_node hit_node;
@@ -106,6 +115,7 @@ void ifs_tenant_uncharge(unsigned long tenant);
 void ifs_alarm_get(void);
 void ifs_alarm_put(void);
 void ifs_alarm_flush(bool at_once);
+u64 ifs_alarm_sum(struct ifs_watch *watch, enum ifs_category cat);
 void ifs_alarm_free(struct ifs_watch *watch);
 
 /* ifs_trigger.c */
@@ -120,13 +130,13 @@ void ifs_trigger_release(struct kernfs_open_file *of);
 /* ifs_blame.c; all under ifs_blame_mutex */
 extern struct mutex ifs_blame_mutex;
 
-/* @key took @ns from @victim, in the category whose table is @slot. */
+/* @key took @ns from @victim, in the category whose table is @slot; by so many @samples, or exactly. */
 struct ifs_sample {
 	struct ifs_group *victim;
 	u64 key;
 	u64 ns;
 	unsigned int slot;
-	bool exact;
+	unsigned int samples;
 };
 
 int ifs_blame_alloc(void);

@@ -4,8 +4,9 @@
 
 TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/ifs
-LINUX_TARBALL=${IFS_LINUX_TARBALL:-/usr/src/linux-source-6.12.tar.xz}
-LINUX_BASE=$CACHE/linux/base
+LINUX_VERSIONS=(6.12 6.18)
+# Debian has this release only as a source package, among the backports to 13.
+LINUX_BACKPORT=6.18.15-1~bpo13+1
 # shellcheck disable=SC2034 # scripts/vm says it, and scripts/test looks for it
 EMULATOR_FAULT="QEMU ran a breakpoint that Linux had removed; run it again"
 export TOP
@@ -37,23 +38,77 @@ digest() {
 		xargs -0 sha256sum) | sha256sum | cut -c1-16
 }
 
-base_id() {
-	[ -f "$LINUX_TARBALL" ] ||
+# select_linux VERSION: its series, its part of the cache and its sources.
+# shellcheck disable=SC2034 # for the callers
+select_linux() {
+	[[ " ${LINUX_VERSIONS[*]} " == *" $1 "* ]] ||
+		die "there is no series for Linux '$1'; choose from: ${LINUX_VERSIONS[*]}"
+	export IFS_LINUX=$1
+	PATCHES=$TOP/kernel-patches/$1 LINUX_CACHE=$CACHE/linux-$1
+	LINUX_TARBALL=$LINUX_CACHE/linux_${LINUX_BACKPORT%%-*}.orig.tar.xz
+	if [ "$1" = "${LINUX_VERSIONS[0]}" ]; then
+		PATCHES=$TOP/kernel-patches LINUX_CACHE=$CACHE/linux
+		LINUX_TARBALL=/usr/src/linux-source-$1.tar.xz
+	fi
+	LINUX_TARBALL=${IFS_LINUX_TARBALL:-$LINUX_TARBALL} LINUX_BASE=$LINUX_CACHE/base
+}
+
+# mirror LABEL: where this machine's apt finds the archive with that label.
+# shellcheck disable=SC2016 # expanded by apt
+mirror() {
+	apt-get indextargets --format '$(REPO_URI)' "Label: $1" | grep -m1 . ||
+		! echo "apt has no source for $1; add one, and run apt-get update" >&2
+}
+
+# with_apt SUITE ARCH COMMAND...: apt's commands see only that suite of Debian, and
+# the machine's own lists stay as they are.
+with_apt() (
+	state=$(mktemp -d)
+	trap 'rm -rf "$state"' EXIT
+	uri=$(mirror Debian) || exit
+	mkdir -p "$state"/{lists/partial,none}
+	for type in deb deb-src; do
+		echo "$type [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $uri $1 main"
+	done >"$state/sources.list"
+	printf '%s "%s";\n' Dir::Etc::sourcelist "$state/sources.list" \
+		Dir::Etc::sourceparts "$state/none" Dir::State::lists "$state/lists" \
+		Dir::State::status /dev/null Dir::Cache "$state" APT::Architecture "$2" \
+		APT::Architectures:: "$2" APT::Sandbox::User root >"$state/apt.conf"
+	export APT_CONFIG=$state/apt.conf
+	apt-get -qq update && "${@:3}"
+)
+
+# Makes sure of $LINUX_TARBALL.
+fetch_linux() (
+	[ ! -f "$LINUX_TARBALL" ] || exit 0
+	[[ $LINUX_TARBALL == "$LINUX_CACHE"/* ]] ||
 		die "$LINUX_TARBALL is missing; run: scripts/deps vm"
-	stat -L -c '%s %Y' "$LINUX_TARBALL"
+	say "fetching Linux $LINUX_BACKPORT"
+	rm -rf "$LINUX_CACHE/fetch"
+	mkdir -p "$LINUX_CACHE/fetch" && cd "$LINUX_CACHE/fetch" || exit
+	with_apt trixie-backports amd64 apt-get -qq source --download-only --only-source \
+		"linux=$LINUX_BACKPORT" >&2 ||
+		die "cannot fetch it; set IFS_LINUX_TARBALL to a tarball of Linux $IFS_LINUX.y"
+	mv "${LINUX_TARBALL##*/}" .. && rm -rf "$PWD"
+)
+
+base_id() {
+	fetch_linux && stat -L -c '%s %Y' "$LINUX_TARBALL"
 }
 
 # Unpacks the pristine Linux tree, anew if Debian has updated it.
 unpack_base() (
 	id=$(base_id) || exit
-	mkdir -p "$CACHE/linux"
-	exec 8>"$CACHE/linux/base.lock"
+	mkdir -p "$LINUX_CACHE"
+	exec 8>"$LINUX_CACHE/base.lock"
 	flock 8
 	[ "$(cat "$LINUX_BASE.id" 2>/dev/null)" != "$id" ] || exit 0
 
 	say "unpacking $LINUX_TARBALL"
-	rm -rf "$LINUX_BASE.id" "$LINUX_BASE" "$CACHE/linux/src" "$CACHE/linux/build"
+	rm -rf "$LINUX_BASE.id" "$LINUX_BASE" "$LINUX_CACHE/src" "$LINUX_CACHE/build"
 	mkdir "$LINUX_BASE"
 	tar -xf "$LINUX_TARBALL" -C "$LINUX_BASE" --strip-components=1 || exit
 	echo "$id" >"$LINUX_BASE.id"
 )
+
+select_linux "${IFS_LINUX:-${LINUX_VERSIONS[0]}}"

@@ -80,9 +80,8 @@ int inject_ambush(struct inject_job *job)
 
 	init_completion(&trap.done);
 	tasklet_setup(&trap.tasklet, wake_and_burn);
-	hrtimer_init_on_stack(&trap.timer, CLOCK_MONOTONIC,
-			      HRTIMER_MODE_REL_PINNED_HARD);
-	trap.timer.function = spring;
+	hrtimer_setup_on_stack(&trap.timer, spring, CLOCK_MONOTONIC,
+			       HRTIMER_MODE_REL_PINNED_HARD);
 	hrtimer_start(&trap.timer, AMBUSH_DELAY_NS,
 		      HRTIMER_MODE_REL_PINNED_HARD);
 	wait_for_completion(&trap.done);

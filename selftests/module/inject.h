@@ -6,6 +6,14 @@
 #include <linux/sched.h>
 #include <linux/spinlock.h>
 #include <linux/timekeeping.h>
+#include <linux/version.h>
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 13, 0)
+#define hrtimer_setup(timer, fn, clock, mode) \
+	(hrtimer_init(timer, clock, mode), (timer)->function = (fn))
+#define hrtimer_setup_on_stack(timer, fn, clock, mode) \
+	(hrtimer_init_on_stack(timer, clock, mode), (timer)->function = (fn))
+#endif
 
 #define INJECT_VICTIMS 8
 #define INJECT_TEXT 2048

@@ -219,9 +219,8 @@ static int shoot(struct inject_job *job, smp_call_func_t raise,
 	shot->work = IRQ_WORK_INIT_HARD(work);
 	shot->in_ksoftirqd = in_ksoftirqd;
 	tasklet_setup(&shot->tasklet, burn_tasklet);
-	hrtimer_init(&shot->timer, CLOCK_MONOTONIC,
-		     HRTIMER_MODE_REL_PINNED_HARD);
-	shot->timer.function = burn_timer;
+	hrtimer_setup(&shot->timer, burn_timer, CLOCK_MONOTONIC,
+		      HRTIMER_MODE_REL_PINNED_HARD);
 	init_completion(&shot->done);
 	err = shot_fire(shot, raise);
 	irq_work_sync(&shot->work);

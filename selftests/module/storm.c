@@ -168,8 +168,8 @@ int __init inject_storm_init(void)
 	if (err)
 		return err;
 	inject_tally_init(&inject_storm_tally);
-	hrtimer_init(&timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
-	timer.function = tick;
+	hrtimer_setup(&timer, tick, CLOCK_MONOTONIC,
+		      HRTIMER_MODE_REL_PINNED_HARD);
 
 	/* irq_sim's own chip has no affinity. */
 	chip = *irq_get_chip(irq);

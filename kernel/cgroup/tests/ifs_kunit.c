@@ -67,7 +67,8 @@ static void time_does_not_run_backwards(struct kunit *test)
 
 static void per_cpu_memory_is_within_budget(struct kunit *test)
 {
-	KUNIT_EXPECT_LE(test, sizeof(struct ifs_cpu), 1560);
+	KUNIT_EXPECT_LE(test, sizeof(struct ifs_cpu), 72);
+	KUNIT_EXPECT_EQ(test, sizeof(struct ifs_row), 256);
 }
 
 /*
@@ -99,8 +100,10 @@ struct tree {
 
 static void remove_group(struct tree *tree, int id)
 {
-	if (tree->group[id])
-		ifs_group_free(tree->group[id]);
+	if (tree->group[id]) {
+		ifs_group_retire(tree->group[id]);
+		ifs_group_release(tree->group[id]);
+	}
 	tree->group[id] = NULL;
 }
 
@@ -136,7 +139,8 @@ static void charge(struct tree *tree, int id, enum ifs_category cat, u64 ns)
 	bool event = ifs_has_hist(cat);
 
 	scoped_guard(irqsave)
-		ifs_group_charge(tree->group[id], cat, ns, ns, event);
+		ifs_group_charge(tree->group[id], cat, ns,
+				 event ? ifs_bucket(ns) : IFS_NO_BUCKET);
 
 	tree->expected[id].self[cat] += ns;
 	for (; id >= 0; id = parent_of(id)) {
@@ -147,11 +151,17 @@ static void charge(struct tree *tree, int id, enum ifs_category cat, u64 ns)
 	}
 }
 
+static void read_group(struct tree *tree, int id)
+{
+	tree->read = ifs_group_open(tree->group[id])->stats;
+	ifs_group_close(tree->group[id]);
+}
+
 static void check(struct kunit *test, int id)
 {
 	struct tree *tree = test->priv;
 
-	ifs_group_read(tree->group[id], &tree->read);
+	read_group(tree, id);
 	KUNIT_ASSERT_EQ_MSG(test,
 			    memcmp(&tree->read, &tree->expected[id],
 				   sizeof(tree->read)),
@@ -180,12 +190,14 @@ static void counts_pass_32_bits(struct kunit *test)
 {
 	struct tree *tree = test->priv;
 
-	atomic64_add(U32_MAX,
-		     &tree->group[LEFT]->spill[ifs_hist_slot(IFS_SLEEP)][0]);
+	atomic64_add(
+		U32_MAX,
+		&tree->group[LEFT]->inbox->count[ifs_hist_slot(IFS_SLEEP)][0]);
+	ifs_group_announce(tree->group[LEFT], IFS_SLEEP, BIT(0));
 	charge(tree, LEFT, IFS_SLEEP, 1);
 	charge(tree, LEFT, IFS_SLEEP, 1);
 
-	ifs_group_read(tree->group[ROOT], &tree->read);
+	read_group(tree, ROOT);
 	KUNIT_EXPECT_EQ(test, tree->read.count[ifs_hist_slot(IFS_SLEEP)][0],
 			BIT_ULL(32) + 1);
 }
@@ -222,6 +234,67 @@ static void reads_in_any_order_see_everything_once(struct kunit *test)
 			check(test, id);
 	}
 	check(test, ROOT);
+}
+
+static int rows_here(struct ifs_group *group)
+{
+	int kind, rows = 0;
+
+	for (kind = 0; kind < IFS_NR_ROW_KINDS; kind++)
+		rows += !!READ_ONCE(this_cpu_ptr(group->cpu)->row[kind]);
+	return rows;
+}
+
+static void more_groups_than_rows_lose_nothing(struct kunit *test)
+{
+	struct tree *tree = test->priv;
+	int lap, id, cat, rows = 0;
+
+	static_assert(GROUPS * IFS_NR_CATEGORIES > IFS_POOL_ROWS);
+	migrate_disable();
+	for (lap = 0; lap < 40; lap++) {
+		for (id = 0; id < GROUPS; id++) {
+			for (cat = 0; cat < IFS_NR_CATEGORIES; cat++)
+				charge(tree, id, cat, 1000 * lap + id);
+		}
+		read_group(tree, lap);
+	}
+	for (id = 0; id < GROUPS; id++)
+		rows += rows_here(tree->group[id]);
+	migrate_enable();
+
+	if (cgroup_ifs_enabled())
+		KUNIT_EXPECT_GT(test, rows, IFS_POOL_ROWS * 3 / 4);
+	KUNIT_EXPECT_LT(test, rows, IFS_POOL_ROWS);
+	for (id = 0; id < GROUPS; id++)
+		check(test, id);
+}
+
+/* The writer found the row's number positive, and a reader then came and went. */
+static void a_late_writer_is_seen_without_a_trail(struct kunit *test)
+{
+	struct tree *tree = test->priv;
+	struct ifs_group *group = tree->group[LEFT];
+	struct ifs_row *row;
+	int i;
+
+	if (!cgroup_ifs_enabled())
+		kunit_skip(test, "there are no rows while IFS is off");
+	scoped_guard(irqsave) {
+		for (i = 0; i < 100; i++)
+			charge(tree, LEFT, IFS_MUTEX, 10);
+		row = this_cpu_read(ifs_rows) +
+		      this_cpu_ptr(group->cpu)->row[IFS_MUTEX];
+	}
+	KUNIT_ASSERT_PTR_EQ(test, row->group, group);
+	check(test, ROOT);
+
+	KUNIT_ASSERT_TRUE(test, ifs_row_add(row, 5, 0));
+	synchronize_rcu();
+	KUNIT_EXPECT_TRUE(test, test_bit(0, &group->queued));
+	read_group(tree, ROOT);
+	KUNIT_EXPECT_EQ(test, tree->read.total[IFS_MUTEX], 1005);
+	KUNIT_EXPECT_FALSE(test, test_bit(0, &group->queued));
 }
 
 static void a_deep_trail_is_short(struct kunit *test)
@@ -275,6 +348,8 @@ static struct kunit_case counter_cases[] = {
 	KUNIT_CASE(counts_pass_32_bits),
 	KUNIT_CASE(a_removed_child_stays_in_its_ancestors),
 	KUNIT_CASE(reads_in_any_order_see_everything_once),
+	KUNIT_CASE(more_groups_than_rows_lose_nothing),
+	KUNIT_CASE(a_late_writer_is_seen_without_a_trail),
 	KUNIT_CASE(a_deep_trail_is_short),
 	KUNIT_CASE(removals_at_any_depth_lose_nothing),
 	{}

@@ -9,10 +9,13 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -24,6 +27,7 @@
 #define MANY 2000
 #define FEW 200
 #define DEEPEST 8
+#define IN_TURN 64
 
 static const char *mount_point;
 
@@ -77,6 +81,30 @@ static void join(const char *dir)
 	put(dir, "cgroup.procs", "0");
 }
 
+static const char *child_name(int number)
+{
+	static char name[16];
+
+	snprintf(name, sizeof(name), "%d", number);
+	return name;
+}
+
+static void make_children(int count)
+{
+	make_cgroup("ifs-bench");
+	go("ifs-bench");
+	for (int i = 0; i < count; i++)
+		make_cgroup(child_name(i));
+}
+
+static void remove_children(int count)
+{
+	for (int i = 0; i < count; i++)
+		rmdir(child_name(i));
+	go("..");
+	rmdir("ifs-bench");
+}
+
 static void bounce(int from, int to)
 {
 	char byte = 0;
@@ -85,40 +113,54 @@ static void bounce(int from, int to)
 		err(2, "pipe");
 }
 
-/* Between two processes in the caller's cgroup and on its CPU. */
-static unsigned long long round_trip(int trips)
+static void pass_on(int from, int to)
 {
-	uint64_t ns[ROUNDS];
-	int ping[2], pong[2];
 	char byte;
-	pid_t pid;
 
-	if (pipe(ping) || pipe(pong))
-		err(2, "pipe");
-	pid = fork();
-	if (pid < 0)
-		err(2, "fork");
-	if (!pid) {
-		if (read(ping[0], &byte, 1) != 1)
-			_exit(2);
-		for (;;)
-			bounce(ping[0], pong[1]);
+	if (read(from, &byte, 1) != 1)
+		_exit(2);
+	for (;;)
+		bounce(from, to);
+}
+
+/*
+ * Two steps of a byte round a ring of processes on the caller's CPU. If they are
+ * @apart, all but the caller join children of the working directory.
+ */
+static unsigned long long round_trip(int members, bool apart)
+{
+	int pipes[IN_TURN][2], laps = 2 * TRIPS / members;
+	uint64_t ns[ROUNDS];
+	pid_t pid[IN_TURN];
+
+	for (int i = 0; i < members; i++)
+		if (pipe(pipes[i]))
+			err(2, "pipe");
+	for (int i = 1; i < members; i++) {
+		pid[i] = fork();
+		if (pid[i] < 0)
+			err(2, "fork");
+		if (pid[i])
+			continue;
+		if (apart)
+			join(child_name(i));
+		pass_on(pipes[i][0], pipes[(i + 1) % members][1]);
 	}
 
 	for (int round = 0; round < ROUNDS; round++) {
 		uint64_t start = now_ns();
 
-		for (int trip = 0; trip < trips; trip++)
-			bounce(pong[0], ping[1]);
-		ns[round] = (now_ns() - start) / trips;
+		for (int lap = 0; lap < laps; lap++)
+			bounce(pipes[0][0], pipes[1][1]);
+		ns[round] = 2 * (now_ns() - start) / laps / members;
 	}
 
-	kill(pid, SIGKILL);
-	waitpid(pid, NULL, 0);
-	for (int end = 0; end < 2; end++) {
-		close(ping[end]);
-		close(pong[end]);
-	}
+	for (int i = 1; i < members; i++)
+		kill(pid[i], SIGKILL);
+	while (wait(NULL) > 0)
+		;
+	for (int i = 0; i < 2 * members; i++)
+		close(pipes[i / 2][i % 2]);
 	return median(ns, ROUNDS);
 }
 
@@ -157,7 +199,8 @@ static void time_read(const char *name, const char *file, int busy)
 		ns[round] = now_ns() - start;
 	}
 	close(fd);
-	printf("%s %llu\n", name, median(ns, ROUNDS));
+	if (name)
+		printf("%s %llu\n", name, median(ns, ROUNDS));
 }
 
 static void time_depth_3(void)
@@ -166,14 +209,31 @@ static void time_depth_3(void)
 	time_read("read_pressure", "cpu.pressure", 1);
 	time_read("read_stat", "interference.stat", 1);
 	time_read("read_raw", "interference.raw", 1);
+	time_read("read_changes", "interference.changes", 1);
 	if (access("interference.culprits", F_OK))
 		return;
 
 	put(".", "interference.culprits", "1");
-	printf("trip_armed %llu\n", round_trip(TRIPS));
+	printf("trip_armed %llu\n", round_trip(2, false));
 	printf("interrupt_armed %llu\n", interrupt());
 	time_read("read_culprits", "interference.culprits", 1);
 	put(".", "interference.culprits", "0");
+}
+
+/* From depth 1, so that they are at depth 3. */
+static void time_turns(void)
+{
+	make_children(IN_TURN);
+	join(child_name(0));
+	printf("ring %llu\n", round_trip(IN_TURN, false));
+	printf("turns %llu\n", round_trip(IN_TURN, true));
+	if (!access("interference.culprits", F_OK)) {
+		put(".", "interference.culprits", "1");
+		printf("ring_armed %llu\n", round_trip(IN_TURN, false));
+		printf("turns_armed %llu\n", round_trip(IN_TURN, true));
+	}
+	join("..");
+	remove_children(IN_TURN);
 }
 
 static void time_depths(void)
@@ -183,7 +243,9 @@ static void time_depths(void)
 		go("ifs-bench");
 		join(".");
 		if (depth == 1 || depth == 3 || depth == DEEPEST)
-			printf("trip_%d %llu\n", depth, round_trip(TRIPS));
+			printf("trip_%d %llu\n", depth, round_trip(2, false));
+		if (depth == 1)
+			time_turns();
 		if (depth == 3)
 			time_depth_3();
 	}
@@ -195,42 +257,20 @@ static void time_depths(void)
 	}
 }
 
-static void make_children(int count)
-{
-	char name[16];
-
-	make_cgroup("ifs-bench");
-	go("ifs-bench");
-	for (int i = 0; i < count; i++) {
-		snprintf(name, sizeof(name), "%d", i);
-		make_cgroup(name);
-	}
-}
-
-static void remove_children(int count)
-{
-	char name[16];
-
-	for (int i = 0; i < count; i++) {
-		snprintf(name, sizeof(name), "%d", i);
-		rmdir(name);
-	}
-	go("..");
-	rmdir("ifs-bench");
-}
-
 /* Every child has run. The events are as many, so the text is as long. */
 static void time_parent(const char *name, int children)
 {
-	char child[16];
-
 	make_children(children);
 	for (int i = 0; i < MANY; i++) {
-		snprintf(child, sizeof(child), "%d", i % children);
-		join(child);
+		join(child_name(i % children));
 		usleep(1);
 	}
 	join(mount_point);
+	/* Rows that were busy are looked at until a grace period has passed. */
+	time_read(NULL, "interference.raw", 0);
+	make_cgroup("grace");
+	rmdir("grace");
+	sleep(1);
 	time_read(name, "interference.raw", 0);
 	remove_children(children);
 }
@@ -244,20 +284,41 @@ static long long kernel_bytes(void)
 	if (!file)
 		err(2, "/proc/meminfo");
 	while (fgets(line, sizeof(line), file)) {
-		if (!strncmp(line, "Slab:", 5) || !strncmp(line, "Percpu:", 7))
+		if (!strncmp(line, "Slab:", 5) ||
+		    !strncmp(line, "Percpu:", 7) ||
+		    !strncmp(line, "VmallocUsed:", 12))
 			kib += strtoll(strchr(line, ':') + 1, NULL, 10);
 	}
 	fclose(file);
 	return kib * 1024;
 }
 
+/* A socket keeps the cgroup that made it dying. */
 static void measure_memory(void)
 {
-	long long before = kernel_bytes();
+	const struct rlimit files = { 2UL * MANY, 2UL * MANY };
+	long long before;
 
+	if (!access("interference.culprits", F_OK)) {
+		put(".", "interference.culprits", "1");
+		put(".", "interference.culprits", "0");
+	}
+	before = kernel_bytes();
+	printf("base %lld\n", before);
 	make_children(MANY);
 	printf("bytes %lld\n", (kernel_bytes() - before) / MANY);
+
+	if (setrlimit(RLIMIT_NOFILE, &files))
+		err(2, "setrlimit");
+	for (int i = 0; i < MANY; i++) {
+		join(child_name(i));
+		if (socket(AF_UNIX, SOCK_DGRAM, 0) < 0)
+			err(2, "socket");
+	}
+	join(mount_point);
 	remove_children(MANY);
+	sleep(3);
+	printf("dying %lld\n", (kernel_bytes() - before) / MANY);
 }
 
 static void pin(void)

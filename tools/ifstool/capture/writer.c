@@ -240,12 +240,27 @@ static void put_extra(struct capture_writer *w, const struct extra *e,
 		w->used = at + sprintf(at, ",%.12g\n", extra_mean(e)) - w->rows;
 }
 
+/* Most categories are, and their names then need no quoting. */
+static bool is_unchanged(const struct cat_stat *now, const struct cat_stat *old)
+{
+	return now->total_ns == old->total_ns && now->events == old->events &&
+	       now->self_ns == old->self_ns && now->present == old->present &&
+	       now->has_self == old->has_self &&
+	       now->has_events == old->has_events &&
+	       now->blamed == old->blamed &&
+	       hist_equal(&now->hist, &old->hist) &&
+	       (!now->blamed ||
+		!memcmp(now->blame, old->blame, sizeof(*now->blame)));
+}
+
 static void put_changes(struct capture_writer *w, const struct snapshot *now,
 			const struct snapshot *before)
 {
 	size_t hint = 0;
 
 	for_each_category(cat) {
+		if (is_unchanged(&now->cat[cat], &before->cat[cat]))
+			continue;
 		set_category(w, category_name(cat));
 		if (now->cat[cat].present)
 			put_category(w, &now->cat[cat], &before->cat[cat]);

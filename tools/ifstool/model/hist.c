@@ -117,10 +117,19 @@ int hist_add_index(struct hist *hist, int index, uint64_t count)
 	return hist_add(hist, hist_low_ns(index), hist_high_ns(index), count);
 }
 
+bool hist_equal(const struct hist *a, const struct hist *b)
+{
+	return a->len == b->len &&
+	       (!a->len ||
+		!memcmp(a->bucket, b->bucket, a->len * sizeof(*a->bucket)));
+}
+
 bool hist_covers(const struct hist *now, const struct hist *before)
 {
 	size_t found = 0;
 
+	if (hist_equal(now, before))
+		return true;
 	for_each_bucket(b, now)
 		found += is_at(before, found, b->low_ns, b->high_ns);
 	return found == before->len;
@@ -171,11 +180,18 @@ int hist_delta(struct hist *delta, const struct hist *now,
 			    *end = before->len ? old + before->len : old;
 
 	delta->len = 0;
+	if (hist_equal(now, before))
+		return 0;
 	if (array_reserve(delta->bucket, delta->cap, now->len + before->len))
 		return -ENOMEM;
 	for_each_bucket(b, now) {
 		uint64_t was = 0;
 
+		if (old != end && b->count == old->count &&
+		    b->low_ns == old->low_ns && b->high_ns == old->high_ns) {
+			old++;
+			continue;
+		}
 		for (; old != end && below(old, b->low_ns, b->high_ns); old++)
 			push_change(delta, old, 0, old->count, wrap32);
 		if (old != end && !below(b, old->low_ns, old->high_ns))

@@ -45,6 +45,8 @@ struct bucket *hist_slot(struct hist *hist, uint64_t low_ns, uint64_t high_ns);
 const struct bucket *hist_find(const struct hist *hist, uint64_t low_ns,
 			       uint64_t high_ns);
 
+bool hist_equal(const struct hist *a, const struct hist *b);
+
 /* Whether @now has every bucket that @before has. */
 bool hist_covers(const struct hist *now, const struct hist *before);
 

@@ -256,23 +256,17 @@ static int carry_on(struct quota_search *in, const struct snapshot *before,
 	return err;
 }
 
-int quota_blame(struct quota_survey *q, const struct target *victim,
-		const struct snapshot *before, struct snapshot *now)
+/* Its paths are costly to clear, and most cgroups never get here. */
+static int search_limit(struct quota_survey *q, const struct target *victim,
+			const struct snapshot *before, struct snapshot *now,
+			bool look, uint64_t lost_ns)
 {
-	const struct cat_stat *old = &before->cat[CAT_THROTTLE],
-			      *stat = &now->cat[CAT_THROTTLE];
-	uint64_t lost_ns =
-		old->present ? sub_or_zero(stat->total_ns, old->total_ns) : 0;
 	enum hier cpu = host_controller(victim->host, HIER_CPU);
 	const struct host_mount *mount = &victim->host->mount[cpu];
-	bool look = victim->dir[cpu] &&
-		    (lost_ns || !old->present || !victim->depth);
 	struct quota_search search = { q, victim, victim->host, cpu },
 			    *in = &search;
 	int err = 0;
 
-	if (!stat->present || stat->blamed || (!look && !old->blamed))
-		return 0;
 	if (look) {
 		in->victim = path_of("%s%s", mount->root + !mount->root[1],
 				     victim->dir[cpu] + strlen(mount->dir));
@@ -284,10 +278,25 @@ int quota_blame(struct quota_survey *q, const struct target *victim,
 		err = divide(in, lost_ns);
 	else
 		culprits_clear(&in->spenders);
-	if (*in->limit.s || old->blamed)
+	if (*in->limit.s || before->cat[CAT_THROTTLE].blamed)
 		err = err ?: in->err ?: carry_on(in, before, now);
 	culprits_free(&in->spenders);
 	return err;
+}
+
+int quota_blame(struct quota_survey *q, const struct target *victim,
+		const struct snapshot *before, struct snapshot *now)
+{
+	const struct cat_stat *old = &before->cat[CAT_THROTTLE],
+			      *stat = &now->cat[CAT_THROTTLE];
+	uint64_t lost_ns =
+		old->present ? sub_or_zero(stat->total_ns, old->total_ns) : 0;
+	bool look = victim->dir[host_controller(victim->host, HIER_CPU)] &&
+		    (lost_ns || !old->present || !victim->depth);
+
+	if (!stat->present || stat->blamed || (!look && !old->blamed))
+		return 0;
+	return search_limit(q, victim, before, now, look, lost_ns);
 }
 
 void quota_survey_next_round(struct quota_survey *q)

@@ -2,18 +2,14 @@
 # shellcheck shell=bash
 # A clean, minimal Debian in $ROOT. It needs root, and Debian's mirror.
 
-# mirror LABEL: where this machine's apt finds the archive with that label.
-# shellcheck disable=SC2016 # expanded by apt
-mirror() {
-	apt-get indextargets --format '$(REPO_URI)' "Label: $1" | grep -m1 . ||
-		! echo "apt has no source for $1; add one, and run apt-get update" >&2
-}
+# shellcheck source=scripts/lib/common.sh
+. "$TOP/scripts/lib/common.sh"
 
 # make_root SUITE: bootstrapped once, then unpacked from the cache.
 make_root() {
 	local suite=$1 main security base
 
-	base=${XDG_CACHE_HOME:-$HOME/.cache}/ifs/debootstrap/$suite.tar
+	base=$CACHE/debootstrap/$suite.tar
 	main=$(mirror Debian) && security=$(mirror Debian-Security) || return
 	mkdir -p "$ROOT" "${base%/*}"
 	if [ -f "$base" ]; then

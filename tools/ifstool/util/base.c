@@ -22,7 +22,9 @@ int find_name(const void *table, size_t nr, size_t size, const char *name)
 	for (size_t i = 0; i < nr; i++) {
 		const char *const *row = table + i * size;
 
-		if (*row && !strcasecmp(*row, name))
+		/* The first letter rules out most rows, without a call. */
+		if (*row && !((**row ^ *name) & ~0x20) &&
+		    !strcasecmp(*row, name))
 			return (int)i;
 	}
 	return -ENOENT;

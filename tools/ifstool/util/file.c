@@ -26,7 +26,7 @@ int buffer_append(struct buffer *buf, const void *data, size_t len)
 	return 0;
 }
 
-int file_read_fd(int fd, struct buffer *buf)
+static int read_from_start(int fd, struct buffer *buf, bool one_record)
 {
 	ssize_t got;
 
@@ -41,8 +41,18 @@ int file_read_fd(int fd, struct buffer *buf)
 		if (got > 0)
 			buf->len += got;
 		buf->data[buf->len] = '\0';
-	} while (got > 0);
-	return got ? -errno : 0;
+	} while (got > 0 && (!one_record || buf->len == buf->cap - 1));
+	return got < 0 ? -errno : 0;
+}
+
+int file_read_fd(int fd, struct buffer *buf)
+{
+	return read_from_start(fd, buf, false);
+}
+
+int file_read_record(int fd, struct buffer *buf)
+{
+	return read_from_start(fd, buf, true);
 }
 
 int file_read_at(int dirfd, const char *path, struct buffer *buf)

@@ -26,6 +26,8 @@ int file_read(const char *path, struct buffer *buf);
 int file_read_at(int dirfd, const char *path, struct buffer *buf);
 /* From offset 0, so that a descriptor can be read again. */
 int file_read_fd(int fd, struct buffer *buf);
+/* Saves a call, for a file that the kernel prints in one piece. */
+int file_read_record(int fd, struct buffer *buf);
 
 /* A file that holds one number. */
 int file_read_u64(const char *path, uint64_t *value);

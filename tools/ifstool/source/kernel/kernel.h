@@ -9,11 +9,14 @@
 /* Parsers for the kernel's interference.* files. */
 
 /*
- * Each cuts @text up in place and adds to @out. They return 0, -ENOMEM,
+ * Each cuts @text up in place and adds to @out, or where the text has only
+ * changes, brings @out up to date. They return 0, -ENOMEM,
  * -EBADMSG if the text is not that file, or -EPROTO for a later version.
  */
 int kernel_parse_raw(char *text, struct snapshot *out);
 int kernel_parse_culprits(char *text, struct snapshot *out);
+/* Before culprits are used, gives the time of a later kernel's kinds to "other". */
+void kernel_fold_unknown_kinds(struct snapshot *out);
 
 /* Sets *@odd_line to the first line that it had to skip, or to NULL. */
 int kernel_parse_stat(char *text, struct snapshot *out, const char **odd_line);

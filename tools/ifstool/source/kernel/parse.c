@@ -3,6 +3,10 @@
 #include "source/kernel/kernel.h"
 #include "util/parse.h"
 
+#define NO_PLACE UINT64_MAX
+/* A later kernel's. Such a culprit keeps its place in the table. */
+#define UNKNOWN_KIND ((enum culprit_kind)(CULPRIT_DEVICE + 64))
+
 /* Only whole lines: a text that lacks its last newline was cut. */
 static bool is_whole(const char *text)
 {
@@ -35,6 +39,7 @@ static int check_version(char **text)
 static int parse_raw_bucket(const char *word, struct hist *hist)
 {
 	uint64_t low_ns, high_ns = HIST_OPEN, count;
+	struct bucket *b;
 
 	if (parse_u64_prefix(&word, &low_ns) || *word++ != '-')
 		return -EBADMSG;
@@ -44,7 +49,12 @@ static int parse_raw_bucket(const char *word, struct hist *hist)
 		return -EBADMSG;
 	if (*word != '=' || parse_u64(word + 1, &count) || high_ns < low_ns)
 		return -EBADMSG;
-	return hist_add(hist, low_ns, high_ns, count);
+	if (!count)
+		return 0;
+	b = hist_slot(hist, low_ns, high_ns);
+	if (b)
+		b->count = count;
+	return b ? 0 : -ENOMEM;
 }
 
 static int parse_raw_word(char *word, struct cat_stat *stat)
@@ -73,8 +83,15 @@ static int parse_raw_word(char *word, struct cat_stat *stat)
 int kernel_parse_raw(char *text, struct snapshot *out)
 {
 	int err = check_version(&text);
-	bool any = false;
+	bool partial = !err && text_after(text, "partial 1\n"), any = partial;
 
+	for (int cat = 0; !partial && cat < nr_categories; cat++)
+		out->cat[cat] = (struct cat_stat){
+			.hist = { out->cat[cat].hist.bucket,
+				  .cap = out->cat[cat].hist.cap },
+			.blamed = out->cat[cat].blamed,
+			.blame = out->cat[cat].blame,
+		};
 	while (!err && *text) {
 		char *line = take(&text, '\n');
 		const char *name = take(&line, ' ');
@@ -82,6 +99,8 @@ int kernel_parse_raw(char *text, struct snapshot *out)
 
 		while (!err && cat >= 0 && *line)
 			err = parse_raw_word(take(&line, ' '), &out->cat[cat]);
+		if (partial && cat >= 0)
+			out->cat[cat].events = hist_events(&out->cat[cat].hist);
 		any |= cat >= 0 && out->cat[cat].present;
 	}
 	return err ?: (any ? 0 : -EBADMSG);
@@ -105,7 +124,7 @@ static int parse_keys(char *line, const struct key *keys,
 		name = take(&value, '=');
 
 		for (const struct key *key = keys; key->name; key++)
-			if (!strcmp(name, key->name) &&
+			if (*name == *key->name && !strcmp(name, key->name) &&
 			    parse_u64(value, key->field))
 				return -EBADMSG;
 	}
@@ -127,16 +146,32 @@ static int parse_blame(char *line, struct blame *blame)
 	return parse_keys(line, keys, NULL);
 }
 
+/* Puts @culprit in the @place of its category's table, or else after the last. */
+static int place_culprit(struct culprits *table, const struct culprit *culprit,
+			 uint64_t place)
+{
+	int err = culprits_append(table, culprit);
+
+	for (size_t i = 0; !err && place != NO_PLACE && i + 1 < table->len;
+	     i++) {
+		if (table->item[i].cat != culprit->cat || place--)
+			continue;
+		free(table->item[i].name);
+		table->item[i] = table->item[--table->len];
+		break;
+	}
+	return err;
+}
+
 /* "cgroup entry=7 id=4211 ns=1700000000 samples=1690 name=/batch/etl" */
 static int parse_culprit(char *line, int cat, struct snapshot *out)
 {
 	struct culprit culprit = { .cat = cat };
+	uint64_t place = NO_PLACE;
 	const struct key keys[] = {
-		{ "entry", &culprit.entry },
-		{ "id", &culprit.id },
-		{ "ns", &culprit.ns },
-		{ "samples", &culprit.samples },
-		{},
+		{ "entry", &culprit.entry }, { "id", &culprit.id },
+		{ "ns", &culprit.ns },	     { "samples", &culprit.samples },
+		{ "place", &place },	     {},
 	};
 	char *name = strstr(line, " name=");
 	int kind;
@@ -148,13 +183,25 @@ static int parse_culprit(char *line, int cat, struct snapshot *out)
 	kind = culprit_kind_find(take(&line, ' '));
 	if (parse_keys(line, keys, &culprit))
 		return -EBADMSG;
-	if (kind < 0) {
-		if (out->cat[cat].blamed)
-			out->cat[cat].blame->other_ns += culprit.ns;
-		return 0;
+	culprit.kind = kind < 0 ? UNKNOWN_KIND : (enum culprit_kind)kind;
+	return place_culprit(&out->culprits, &culprit, place);
+}
+
+void kernel_fold_unknown_kinds(struct snapshot *out)
+{
+	struct culprits *table = &out->culprits;
+	size_t kept = 0;
+
+	for_each_culprit(c, table) {
+		if (c->kind != UNKNOWN_KIND) {
+			table->item[kept++] = *c;
+			continue;
+		}
+		if (out->cat[c->cat].blamed)
+			out->cat[c->cat].blame->other_ns += c->ns;
+		free(c->name);
 	}
-	culprit.kind = kind;
-	return culprits_append(&out->culprits, &culprit);
+	table->len = kept;
 }
 
 int kernel_parse_culprits(char *text, struct snapshot *out)

@@ -7,6 +7,7 @@
 #include "source/source.h"
 
 #define RAW "interference.raw"
+#define CHANGES "interference.changes"
 #define STAT KERNEL_STAT
 #define CULPRITS "interference.culprits"
 #define TRIGGER "interference.trigger"
@@ -25,6 +26,8 @@ struct kernel_cgroup {
 	bool raw; /* else openEuler's file is all there is */
 	int fd; /* -1: opened for each read */
 	int culprits_fd; /* holds blame armed, or -1 */
+	bool changes; /* both descriptors give only what is not in @known */
+	struct snapshot known;
 	int *trigger_fd;
 	size_t nr_triggers, trigger_cap;
 };
@@ -117,6 +120,7 @@ static void kernel_remove(struct source *src, void *handle)
 	while (cg->nr_triggers)
 		close(cg->trigger_fd[--cg->nr_triggers]);
 	free(cg->trigger_fd);
+	snapshot_free(&cg->known);
 	free(cg);
 }
 
@@ -138,6 +142,24 @@ static int arm_culprits(struct source *src, struct kernel_cgroup *cg,
 	return 0;
 }
 
+/* The next read of the culprits has them all, and later ones what changed. */
+static bool ask_for_changes(const struct kernel_cgroup *cg)
+{
+	return cg->culprits_fd < 0 || write(cg->culprits_fd, "changes", 7) == 7;
+}
+
+static void follow_changes(struct kernel_cgroup *cg)
+{
+	int fd = target_open_on(cg->target, cg->hier, CHANGES, O_RDONLY);
+
+	if (fd < 0)
+		return;
+	cg->changes = ask_for_changes(cg);
+	close(cg->changes ? cg->fd : fd);
+	if (cg->changes)
+		cg->fd = fd;
+}
+
 static int kernel_add(struct source *src, const struct target *target,
 		      void **handle, struct reason *why)
 {
@@ -152,6 +174,8 @@ static int kernel_add(struct source *src, const struct target *target,
 	err = find_file(cg, why);
 	if (!err && src->flags & SOURCE_CULPRITS)
 		err = arm_culprits(src, cg, why);
+	if (!err && cg->fd >= 0)
+		follow_changes(cg);
 	if (err)
 		kernel_remove(src, cg);
 	else
@@ -177,7 +201,7 @@ static int read_counters(const struct kernel_cgroup *cg, struct buffer *text)
 	int fd, err;
 
 	if (cg->fd >= 0)
-		return file_read_fd(cg->fd, text);
+		return file_read_record(cg->fd, text);
 	fd = target_open_on(cg->target, cg->hier, file_name(cg), O_RDONLY);
 	if (fd < 0)
 		return fd == -ENOENT ? -ENODEV : fd;
@@ -201,11 +225,9 @@ static int explain(const struct kernel_cgroup *cg, const char *file, int err,
 			  cg->target->dir[cg->hier], file, cause);
 }
 
-static int kernel_read(struct source *src, void *handle, struct snapshot *out,
-		       struct reason *why)
+static int read_files(struct kernel *k, const struct kernel_cgroup *cg,
+		      struct snapshot *out, struct reason *why)
 {
-	const struct kernel_cgroup *cg = handle;
-	struct kernel *k = src->priv;
 	int err = cg->raw ? read_counters(cg, &k->text) :
 			    flat_read(&k->flat, cg->target, cg->hier, out);
 
@@ -215,9 +237,34 @@ static int kernel_read(struct source *src, void *handle, struct snapshot *out,
 		return explain(cg, file_name(cg), err, why);
 	if (cg->culprits_fd < 0)
 		return 0;
-	err = file_read_fd(cg->culprits_fd, &k->text);
+	err = file_read_record(cg->culprits_fd, &k->text);
 	err = err ?: kernel_parse_culprits(k->text.data, out);
 	return err ? explain(cg, CULPRITS, err, why) : 0;
+}
+
+/* What a failed read held is not given again, so the next must have it all. */
+static void forget_changes(struct kernel_cgroup *cg)
+{
+	snapshot_clear(&cg->known);
+	if (cg->fd >= 0)
+		close(cg->fd);
+	cg->fd = -1;
+	ask_for_changes(cg);
+}
+
+static int kernel_read(struct source *src, void *handle, struct snapshot *out,
+		       struct reason *why)
+{
+	struct kernel_cgroup *cg = handle;
+	int err =
+		read_files(src->priv, cg, cg->changes ? &cg->known : out, why);
+
+	if (cg->changes && err && err != -ENODEV)
+		forget_changes(cg);
+	if (cg->changes && !err && snapshot_copy(out, &cg->known))
+		return no_memory(why);
+	kernel_fold_unknown_kinds(out);
+	return err;
 }
 
 static int write_trigger(int fd, const struct trigger_spec *spec)

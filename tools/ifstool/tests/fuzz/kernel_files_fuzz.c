@@ -19,6 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			kernel_parse_culprits(text, &reading);
 		else
 			kernel_parse_stat(text, &reading, &odd_line);
+		kernel_fold_unknown_kinds(&reading);
 		snapshot_free(&reading);
 		category_forget();
 		free(text);

@@ -41,10 +41,53 @@ TEST(culprits)
 		"rundelay kind=later entry=8 id=0 ns=5 samples=1 name=x\n";
 
 	ck_assert_int_eq(kernel_parse_culprits(text, &s), 0);
+	kernel_fold_unknown_kinds(&s);
 	ck_assert_uint_eq(s.culprits.len, 1);
 	ck_assert_str_eq(s.culprits.item[0].name, "/a ns=1");
 	ck_assert(s.culprits.item[0].ns == 80 && s.culprits.item[0].id == 42);
 	ck_assert_uint_eq(blame_of(&s.cat[CAT_RUNDELAY]).other_ns, 15);
+}
+
+TEST(changes_replace_only_what_they_name)
+{
+	char first[] = "version 1\n"
+		       "hardirq total_ns=70 events=5 0-64=2 128-256=3\n"
+		       "throttle total_ns=9 events=1 0-64=1\n";
+	char some[] = "version 1\npartial 1\n"
+		      "hardirq total_ns=500 64-128=1 128-256=4\n";
+	char none[] = "version 1\npartial 1\n";
+	char whole[] = "version 1\nhardirq total_ns=600 events=1 0-64=1\n";
+	const struct cat_stat *irq = &s.cat[CAT_HARDIRQ];
+
+	ck_assert_int_eq(kernel_parse_raw(first, &s), 0);
+	ck_assert_int_eq(kernel_parse_raw(some, &s), 0);
+	ck_assert_int_eq(kernel_parse_raw(none, &s), 0);
+	ck_assert(irq->total_ns == 500 && irq->events == 7);
+	ck_assert_uint_eq(hist_top(&irq->hist)->count, 4);
+	ck_assert(s.cat[CAT_THROTTLE].present);
+	ck_assert_uint_eq(s.cat[CAT_THROTTLE].total_ns, 9);
+
+	ck_assert_int_eq(kernel_parse_raw(whole, &s), 0);
+	ck_assert(irq->hist.len == 1 && !s.cat[CAT_THROTTLE].present);
+}
+
+TEST(a_culprit_takes_the_place_of_the_one_before)
+{
+	char first[] = "version 1\narmed 1\n"
+		       "hardirq kind=irq entry=1 ns=1 place=0 name=eth0\n"
+		       "rundelay kind=later entry=1 ns=2 place=0 name=x\n"
+		       "rundelay kind=cgroup entry=2 ns=3 place=1 name=/a\n";
+	char then[] = "version 1\narmed 1\n"
+		      "rundelay kind=cgroup entry=3 ns=4 place=1 name=/b\n"
+		      "rundelay kind=cgroup entry=4 ns=5 place=2 name=/c\n";
+
+	ck_assert_int_eq(kernel_parse_culprits(first, &s), 0);
+	ck_assert_int_eq(kernel_parse_culprits(then, &s), 0);
+	kernel_fold_unknown_kinds(&s);
+	ck_assert_uint_eq(s.culprits.len, 3);
+	ck_assert_str_eq(s.culprits.item[0].name, "eth0");
+	ck_assert_str_eq(s.culprits.item[1].name, "/b");
+	ck_assert_str_eq(s.culprits.item[2].name, "/c");
 }
 
 TEST(stat_with_a_new_name_and_twin_buckets)
