@@ -352,7 +352,7 @@ static s64 task_switches(pid_t pid)
 	char path[64];
 
 	snprintf(path, sizeof(path), "/proc/%d/status", pid);
-	return file_value(path, "\nvoluntary_ctxt_switches:") +
+	return file_value(path, "voluntary_ctxt_switches:") +
 	       file_value(path, "nonvoluntary_ctxt_switches:");
 }
 

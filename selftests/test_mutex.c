@@ -7,12 +7,14 @@
 /* The holder is the control, on another CPU if there is one. */
 static struct worker *holder, *waiter;
 static struct snapshot *holder_before, *waiter_before;
+static struct cgroup *victim;
 static int hold_us;
 
 static void set_up(void)
 {
-	struct cgroup *victim = cg_new("victim"), *owner = cg_new("owner");
+	struct cgroup *owner = cg_new("owner");
 
+	victim = cg_new("victim");
 	need_module();
 	hold_us = time_is_counted() ? SHORT_HOLD_US : LONG_US;
 	waiter = worker_new(victim, cpu_at(0));
@@ -185,22 +187,18 @@ static void test_uncontended(void)
 
 static void job_wait_and_look(struct worker *self)
 {
-	s64 events = counters_read(waiter_before->cg, main_hierarchy())
-			     ->of[MUTEX]
-			     .events;
+	s64 events = counters_read(victim, main_hierarchy())->of[MUTEX].events;
 
 	self->report = inject("wait mutex");
-	self->report.count = counters_read(waiter_before->cg, main_hierarchy())
-				     ->of[MUTEX]
-				     .events -
-			     events;
+	self->report.count =
+		counters_read(victim, main_hierarchy())->of[MUTEX].events -
+		events;
 }
 
 /* The wait is recorded after the lock is let go, and here no switch comes first. */
 static void test_counted_on_return(void)
 {
 	set_up();
-	set_fifo(waiter->pid, 10);
 	worker_start(waiter, job_wait_and_look, 0);
 	worker_inject(holder, "hold mutex us=%d sleep=1 waiters=1", hold_us);
 	worker_wait(holder);

@@ -154,6 +154,20 @@ static void test_new_policy(void)
 }
 
 /* The quota takes nothing from a task that sleeps through it. */
+/* Newer kernels let a task run on until it returns to user space. */
+static bool throttles_by_task(void)
+{
+	FILE *file = fopen("/proc/kallsyms", "r");
+	bool found = false;
+	char line[512];
+
+	require(file, "/proc/kallsyms: %m");
+	while (!found && fgets(line, sizeof(line), file))
+		found = strstr(line, " throttle_cfs_rq_work");
+	fclose(file);
+	return found;
+}
+
 static void test_sleeper(void)
 {
 	struct worker *w = set_up();
@@ -170,7 +184,11 @@ static void test_sleeper(void)
 	worker_start(sleeper, job_spin, 0);
 	worker_wait(sleeper);
 	got = since(sleeper_before);
-	expect_wait(got, WAKELAT, sleeper->began - woken);
+	if (throttles_by_task())
+		expect_quiet("the sleeper", got, WAKELAT,
+			     sleeper->began - woken);
+	else
+		expect_wait(got, WAKELAT, sleeper->began - woken);
 	expect_wait(got, THROTTLE, sleeper->began - woken);
 	expect_quiet("the sleeper", got, RUNDELAY, sleeper->began - woken);
 }

@@ -188,7 +188,7 @@ static __always_inline void cgroup_ifs_wait_end(const struct ifs_wait *wait)
 		__cgroup_ifs_wait_end();
 }
 
-/* On the way back to user space, with no lock held. */
+/* Records the caller's last waits, before it returns to user space or moves. */
 static __always_inline void cgroup_ifs_resume(void)
 {
 	if (cgroup_ifs_enabled())

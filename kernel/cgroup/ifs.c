@@ -113,6 +113,9 @@ void ifs_record_slowly(struct task_struct *p, struct ifs_group *group,
 	ifs_check_alarm(group, kind, 0, ns);
 }
 
+/* One at a time, or a tenant's rmdirs could occupy every CPU and delay triggers. */
+static struct workqueue_struct *ifs_retire_wq __ro_after_init;
+
 static void ifs_retire_workfn(struct work_struct *work)
 {
 	struct ifs_group *group =
@@ -128,7 +131,7 @@ void ifs_group_put(struct ifs_group *group)
 {
 	if (refcount_dec_and_test(&group->users)) {
 		INIT_RCU_WORK(&group->retirement, ifs_retire_workfn);
-		queue_rcu_work(system_unbound_wq, &group->retirement);
+		queue_rcu_work(ifs_retire_wq, &group->retirement);
 	}
 }
 
@@ -160,7 +163,8 @@ void __init __cgroup_ifs_init(void)
 	if (!ifs_wanted)
 		return;
 
-	if (ifs_attach(&cgrp_dfl_root.cgrp, NULL))
+	ifs_retire_wq = alloc_ordered_workqueue("cgroup_ifs_retire", 0);
+	if (!ifs_retire_wq || ifs_attach(&cgrp_dfl_root.cgrp, NULL))
 		pr_err("out of memory, staying off\n");
 	else
 		static_branch_enable(&cgroup_ifs_key);

@@ -78,12 +78,12 @@ bool __cgroup_ifs_wait_begin(enum ifs_category cat, struct task_struct *owner)
 	struct ifs_stall *stall = &current->ifs.stall;
 	u64 now;
 
+	/* A preemption must neither list half of this wait nor record the last. */
+	guard(preempt)();
 	/* @cat is no constant here, so the build cannot check its slots. */
 	if (ifs_task_is_idle(current) || ifs_in_lock_wait(current) ||
 	    !ifs_has_hist(cat) || IFS_RESOURCE_MASK & BIT(cat))
 		return false;
-	/* A preemption must not list half of it. */
-	guard(preempt)();
 	now = local_clock() ?: 1;
 	if (current->ifs.stall_end) {
 		guard(irqsave)();

@@ -361,8 +361,8 @@ static int ifs_arm_total(struct ifs_trigger *t, struct kernfs_open_file *of,
 
 /*
  * The order gives write() its meaning: every event that reaches the threshold
- * in this subtree after the return fires the trigger. None that ended before
- * the call does, unless a CPU is just then listing its watch.
+ * in this subtree after the return fires the trigger. None that was recorded
+ * before the call does, unless a CPU is just then listing its watch.
  */
 static int ifs_arm_event(struct ifs_trigger *t, struct kernfs_open_file *of,
 			 struct ifs_group *group)

@@ -57,8 +57,8 @@ copy_modules() {
 	modprobe=(modprobe -d "${tree%/lib/modules/*}" -S "$version" --show-depends -qa)
 	"${modprobe[@]}" virtio_pci 9pnet_virtio 9p >"$2/list" ||
 		die "$1 lacks 9p or virtio; use a linux-image that is not a cloud one"
-	# Only some jobs need these.
-	"${modprobe[@]}" virtio_blk veth >>"$2/list" || true
+	# Only some jobs and machines need these.
+	"${modprobe[@]}" virtio_blk virtio_mmio veth >>"$2/list" || true
 	while read -r file; do
 		number=$((number + 1))
 		xz -dcf "$file" >"$2/$number.ko"

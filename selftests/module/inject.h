@@ -13,6 +13,9 @@
 	(hrtimer_init(timer, clock, mode), (timer)->function = (fn))
 #define hrtimer_setup_on_stack(timer, fn, clock, mode) \
 	(hrtimer_init_on_stack(timer, clock, mode), (timer)->function = (fn))
+#else
+/* An IRQ now moves at once unless its chip says otherwise. */
+#define IRQ_MOVE_PCNTXT 0
 #endif
 
 #define INJECT_VICTIMS 8

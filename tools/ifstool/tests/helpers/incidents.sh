@@ -16,13 +16,23 @@ said() {
 	jq -r "$1" "$TMP/said"
 }
 
-# The scheduler may owe a new task one turn, so the victim first takes that.
+used_us() {
+	grep -oP '^usage_usec \K.*' "$V2/$STAGE/$1/cpu.stat"
+}
+
+is_in_debt() {
+	[ "$(used_us starved)" -ge 1500 ]
+}
+
+# At these weights the victim pays for each millisecond with ten seconds. Its first
+# turn may be cut short, and then it is soon owed another.
 starve() {
 	groups starved glutton
 	weight starved 1
 	weight glutton 10000
-	start starved 0 spin $FOREVER_MS
 	start glutton 0 spin $FOREVER_MS
+	start starved 0 spin $FOREVER_MS
+	wait_for 30 is_in_debt
 	pause 0.3
 }
 
@@ -60,10 +70,6 @@ starved() {
 	within "$name: nothing counts twice: its loss and its CPU time, per mille of the span" \
 		"$(said '((.categories.rundelay.total_ns | tonumber) + (.cpu_ns | tonumber)) /
 			.duration_s / 1e6 | round')" 950 1050
-}
-
-used_us() {
-	grep -oP '^usage_usec \K.*' "$V2/$STAGE/$1/cpu.stat"
 }
 
 lasting_leaves() {

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The probes on Debian's own 6.1 kernel, where a test may fill the HugeTLB pool.
 # shellcheck disable=SC2016 # jq's variables
-KERNEL=${XDG_CACHE_HOME:-$HOME/.cache}/ifs/stock/6.1
+KERNEL=${XDG_CACHE_HOME:-$HOME/.cache}/ifs/stock/6.1-amd64
 [ "$1" = inside ] || [ ! -d "$KERNEL" ] ||
 	exec "$(dirname "$0")/../../../../scripts/vm" --kernel "$KERNEL" -- \
 		"$(realpath "$0")" inside
