@@ -271,8 +271,8 @@ static __always_inline struct tracer_row *route_row(__u32 route, __u32 cpu)
 	return rows ? bpf_map_lookup_elem(rows, &row) : NULL;
 }
 
-static __always_inline void count_event(struct tracer_row *row,
-					enum tracer_cat cat, __u64 ns)
+static __always_inline void count_event(struct tracer_row *row, __u32 place,
+					__u64 ns)
 {
 	__u64 step = bucket_step(ns), bucket;
 
@@ -280,7 +280,7 @@ static __always_inline void count_event(struct tracer_row *row,
 	barrier_var(step);
 	bucket = bucket_table[step & (BUCKET_LEVELS * BUCKET_STEPS - 1)];
 	if (likely(bucket < TRACER_BUCKETS))
-		__sync_fetch_and_add(&row->buckets[cat][bucket], 1);
+		__sync_fetch_and_add(&row->buckets[place][bucket], 1);
 }
 
 /*
@@ -304,10 +304,10 @@ static __always_inline void note_length(struct tracer_row *row,
 
 /* Call it last: the reader looks further only if the total has grown. */
 static __always_inline void add_time(struct tracer_row *row, __u32 route,
-				     enum tracer_cat cat, __u64 ns)
+				     __u32 place, __u64 ns)
 {
 	__sync_fetch_and_add(
-		&row->total_ns[(route >> ROUTE_BELOW_SHIFT) & 1][cat], ns);
+		&row->total_ns[(route >> ROUTE_BELOW_SHIFT) & 1][place], ns);
 }
 
 /* Counts one event. Callers leave out those of no length. */
@@ -317,6 +317,15 @@ static __always_inline void record(struct tracer_row *row, __u32 route,
 	note_length(row, cat, 0, ns);
 	count_event(row, cat, ns);
 	add_time(row, route, cat, ns);
+}
+
+static __always_inline void record_woken(struct tracer_row *row, __u32 route,
+					 __u64 ns)
+{
+	note_length(row, TRACER_WAKELAT, 0, ns);
+	note_length(row, TRACER_RUNDELAY, 0, ns);
+	count_event(row, TRACER_WOKEN, ns);
+	add_time(row, route, TRACER_WOKEN, ns);
 }
 
 /*

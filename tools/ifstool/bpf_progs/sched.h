@@ -265,9 +265,9 @@ static __always_inline void record_wait(const struct arrival *a, __u64 ns)
 		 */
 		if (!ns || (throttle_ns && !a->state->throttle_open))
 			return;
+	} else if (a->state->phase != TASK_PREEMPTED) {
+		record_woken(a->row, route, ns);
 	} else {
-		if (a->state->phase != TASK_PREEMPTED)
-			record(a->row, route, TRACER_WAKELAT, ns);
 		record(a->row, route, TRACER_RUNDELAY, ns);
 	}
 	weight_ns = blame_armed ? blame_weight(a->row, TRACER_RUNDELAY, ns) : 0;

@@ -23,6 +23,10 @@ enum tracer_cat {
 	TRACER_CATS,
 };
 
+/* A row's place for what is both rundelay and wakelat, to be counted once. */
+#define TRACER_WOKEN TRACER_CATS
+#define TRACER_PLACES (TRACER_WOKEN + 1)
+
 #define TRACER_BUCKETS 98
 #define TRACER_SOFTIRQS 10
 #define TRACER_SIBLINGS 7
@@ -72,12 +76,13 @@ static inline __attribute__((always_inline)) __u64 bucket_step(__u64 ns)
  * atomically and the reader swaps with zero, so each event is taken once.
  */
 struct tracer_row {
-	__u64 total_ns[2][TRACER_CATS]; /* its own tasks; unwatched descendants */
+	__u64 total_ns[2]
+		      [TRACER_PLACES]; /* its own tasks; unwatched descendants */
 	__u64 blame_clock_ns[TRACER_CATS]; /* short events; never taken */
 	__u64 peak[TRACER_CATS]; /* of those that passed a trigger's limit */
 	__u32 blame_dropped[TRACER_CATS]; /* attempts that found no room */
 	__u32 paid_up[TRACER_CATS]; /* an event ended that was paid in advance */
-	__u32 buckets[TRACER_CATS][TRACER_BUCKETS];
+	__u32 buckets[TRACER_PLACES][TRACER_BUCKETS];
 } __attribute__((aligned(64)));
 
 /* Rows come in chunks, so that memory follows the number of cgroups. */

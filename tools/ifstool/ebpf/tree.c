@@ -225,25 +225,30 @@ static int take_buckets(struct hist *hist, __u32 *buckets)
 	return 0;
 }
 
-static int drain_category(struct bpf_group *group, struct tracer_row *row,
-			  int cat)
-{
-	uint64_t self_ns = TAKE(&row->total_ns[0][cat]);
-	uint64_t total_ns = self_ns + TAKE(&row->total_ns[1][cat]);
-	struct hist *hist = &group->tree->scratch;
-	uint64_t events, peak, dropped;
+/* What one place of a row has gained. Its buckets are in the tree's scratch. */
+struct gain {
+	uint64_t self_ns, total_ns;
+};
 
-	if (!TAKE(&row->paid_up[cat]) && !total_ns && !row->blame_dropped[cat])
-		return 0;
-	if (take_buckets(hist, row->buckets[cat]))
-		return -ENOMEM;
-	events = hist_events(hist);
-	peak = TAKE(&row->peak[cat]);
-	dropped = TAKE(&row->blame_dropped[cat]);
-	group->cat[cat].self_ns += self_ns;
+static struct gain take_time(struct tracer_row *row, int place)
+{
+	uint64_t self_ns = TAKE(&row->total_ns[0][place]);
+
+	return (struct gain){ self_ns,
+			      self_ns + TAKE(&row->total_ns[1][place]) };
+}
+
+static int credit(struct bpf_group *group, struct tracer_row *row, int cat,
+		  struct gain gain)
+{
+	const struct hist *hist = &group->tree->scratch;
+	uint64_t events = hist_events(hist), peak = TAKE(&row->peak[cat]);
+	uint64_t dropped = TAKE(&row->blame_dropped[cat]);
+
+	group->cat[cat].self_ns += gain.self_ns;
 	group->fresh_events += events;
 	for (; group; group = group->parent) {
-		group->cat[cat].total_ns += total_ns;
+		group->cat[cat].total_ns += gain.total_ns;
 		group->cat[cat].events += events;
 		group->blame[cat].dropped += dropped;
 		if (peak)
@@ -255,12 +260,37 @@ static int drain_category(struct bpf_group *group, struct tracer_row *row,
 	return 0;
 }
 
+static int drain_category(struct bpf_group *group, struct tracer_row *row,
+			  int cat)
+{
+	struct gain gain = take_time(row, cat);
+
+	if (!TAKE(&row->paid_up[cat]) && !gain.total_ns &&
+	    !row->blame_dropped[cat])
+		return 0;
+	return take_buckets(&group->tree->scratch, row->buckets[cat]) ?:
+		       credit(group, row, cat, gain);
+}
+
+static int drain_woken(struct bpf_group *group, struct tracer_row *row)
+{
+	struct gain gain = take_time(row, TRACER_WOKEN);
+
+	if (!gain.total_ns)
+		return 0;
+	return take_buckets(&group->tree->scratch, row->buckets[TRACER_WOKEN]) ?:
+		       credit(group, row, TRACER_WAKELAT, gain) ?:
+		       credit(group, row, TRACER_RUNDELAY, gain);
+}
+
 static int drain_span(struct bpf_group *group, const struct row_span *span)
 {
 	for (unsigned int i = 0; i < span->nr; i++) {
 		struct tracer_row *row =
 			tracer_row(group->tree->tracer, span->first + i);
 
+		if (drain_woken(group, row))
+			return -ENOMEM;
 		for (int cat = 0; cat < TRACER_CATS; cat++)
 			if (drain_category(group, row, cat))
 				return -ENOMEM;
