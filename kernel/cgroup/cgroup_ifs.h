@@ -44,8 +44,7 @@ struct ifs_wait {
 #ifdef CONFIG_CGROUP_IFS
 DECLARE_STATIC_KEY_FALSE(cgroup_ifs_key);
 
-#define cgroup_ifs_enabled() \
-	static_branch_maybe(CONFIG_CGROUP_IFS_DEFAULT_ENABLED, &cgroup_ifs_key)
+#define cgroup_ifs_enabled() static_branch_unlikely(&cgroup_ifs_key)
 #else
 #define cgroup_ifs_enabled() false
 #endif
