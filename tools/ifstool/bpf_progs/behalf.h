@@ -150,10 +150,13 @@ SEC("raw_tp/sk_data_ready")
 int ifs_datagram(struct bpf_raw_tracepoint_args *ctx)
 {
 	struct sock *sock = (struct sock *)ctx->args[0];
+	struct cpu_state *cpu = cpu_state(bpf_get_smp_processor_id());
 
-	return BPF_CORE_READ(sock, sk_protocol) == IPPROTO_TCP ?
-		       0 :
-		       note_socket(sock);
+	/* Spares a local packet the call of a helper. */
+	if (!cpu || cpu->net.packet_is_local ||
+	    BPF_CORE_READ(sock, sk_protocol) == IPPROTO_TCP)
+		return 0;
+	return note_socket(sock);
 }
 
 SEC("raw_tp/udp_fail_queue_rcv_skb")
@@ -166,7 +169,8 @@ int ifs_udp_full(struct bpf_raw_tracepoint_args *ctx)
 static __always_inline __u64 net_run_owner(struct cpu_state *cpu)
 {
 	struct net_run *net = &cpu->net;
-	__u64 drawn = random_part(net->packets), sender = cpu->last_sender;
+	__u64 drawn = net->packets > 1 ? random_part(net->packets) : 0;
+	__u64 sender = cpu->last_sender;
 
 	net->running = false;
 	cpu->last_sender = 0;
