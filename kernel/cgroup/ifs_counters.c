@@ -331,16 +331,17 @@ static struct ifs_group *ifs_flush_locked(struct ifs_group *group)
 /* One step towards the round @wanted. This goes from hub to hub, so not far. */
 static void ifs_flush_step(struct ifs_group *group, u64 wanted)
 {
-	scoped_guard(rcu) {
-		while (group) {
-			guard(spinlock)(group->lock);
-			group = group->round < wanted ?
-					ifs_flush_locked(group) :
-					NULL;
-			if (group)
-				wanted = group->wanted;
-		}
+	struct ifs_group *next;
+
+	rcu_read_lock();
+	for (; group; group = next) {
+		spin_lock(group->lock);
+		next = group->round < wanted ? ifs_flush_locked(group) : NULL;
+		if (next)
+			wanted = next->wanted;
+		spin_unlock(group->lock);
 	}
+	rcu_read_unlock();
 	cond_resched();
 }
 

@@ -6,15 +6,16 @@
 #include <linux/sched.h>
 #include <linux/spinlock.h>
 #include <linux/timekeeping.h>
-#include <linux/version.h>
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 13, 0)
+#ifndef HAS_HRTIMER_SETUP
 #define hrtimer_setup(timer, fn, clock, mode) \
 	(hrtimer_init(timer, clock, mode), (timer)->function = (fn))
 #define hrtimer_setup_on_stack(timer, fn, clock, mode) \
 	(hrtimer_init_on_stack(timer, clock, mode), (timer)->function = (fn))
-#else
-/* An IRQ now moves at once unless its chip says otherwise. */
+#endif
+
+/* Without this flag, an IRQ moves at once unless its chip says otherwise. */
+#ifndef HAS_IRQ_MOVE_PCNTXT
 #define IRQ_MOVE_PCNTXT 0
 #endif
 
