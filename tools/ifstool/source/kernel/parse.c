@@ -99,8 +99,10 @@ int kernel_parse_raw(char *text, struct snapshot *out)
 
 		while (!err && cat >= 0 && *line)
 			err = parse_raw_word(take(&line, ' '), &out->cat[cat]);
-		if (partial && cat >= 0)
+		if (partial && cat >= 0 && out->cat[cat].hist.len) {
+			out->cat[cat].has_events = true;
 			out->cat[cat].events = hist_events(&out->cat[cat].hist);
+		}
 		any |= cat >= 0 && out->cat[cat].present;
 	}
 	return err ?: (any ? 0 : -EBADMSG);
