@@ -130,7 +130,10 @@ void ifs_trigger_release(struct kernfs_open_file *of);
 /* ifs_blame.c; all under ifs_blame_mutex */
 extern struct mutex ifs_blame_mutex;
 
-/* @key took @ns from @victim, in the category whose table is @slot; by so many @samples, or exactly. */
+/*
+ * @key took @ns from @victim, in the category whose table is @slot. That rests on so
+ * many @samples, or with none is exact.
+ */
 struct ifs_sample {
 	struct ifs_group *victim;
 	u64 key;
