@@ -290,7 +290,9 @@ static void a_late_writer_is_seen_without_a_trail(struct kunit *test)
 	check(test, ROOT);
 
 	KUNIT_ASSERT_TRUE(test, ifs_row_add(row, 5, 0));
-	synchronize_rcu();
+	/* A cookie misses an expedited grace period that overlaps a normal one. */
+	while (!poll_state_synchronize_rcu(row->cookie))
+		synchronize_rcu();
 	KUNIT_EXPECT_TRUE(test, test_bit(0, &group->queued));
 	read_group(tree, ROOT);
 	KUNIT_EXPECT_EQ(test, tree->read.total[IFS_MUTEX], 1005);
