@@ -373,11 +373,12 @@ static inline void ifs_pay(struct task_struct *p, struct ifs_group *group,
 /*
  * The end of a wait for a lock comes while that lock is held, so it is only
  * stamped. It is recorded when the task next waits, leaves its CPU or returns to
- * user space, and this sees to the last.
+ * user space, and this sees to the last. A worker never returns, and the flag
+ * would keep one of io_uring's from going to sleep.
  */
 static __always_inline void ifs_pay_later(void)
 {
-	if (!(current->flags & PF_KTHREAD) &&
+	if (!(current->flags & (PF_KTHREAD | PF_USER_WORKER)) &&
 	    !test_thread_flag(TIF_NOTIFY_RESUME))
 		set_thread_flag(TIF_NOTIFY_RESUME);
 }

@@ -105,12 +105,13 @@ static inline u64 ifs_cgroup_key(struct task_struct *p)
 	return ifs_key(IFS_KIND_CGROUP, cgroup_id(task_dfl_cgroup(p)));
 }
 
-/* Idle tasks are kernel threads too. */
+/* Idle tasks are kernel threads too. @p may be running on another CPU. */
 static __always_inline u64 ifs_task_key(struct task_struct *p)
 {
-	if (likely(!(p->flags & PF_KTHREAD)))
+	/* The flags that change meanwhile are others. */
+	if (likely(!(data_race(p->flags) & PF_KTHREAD)))
 		return ifs_cgroup_key(p) |
-		       (rt_or_dl_task(p) ? IFS_REALTIME : 0);
+		       (rt_or_dl_prio(READ_ONCE(p->prio)) ? IFS_REALTIME : 0);
 	if (ifs_task_is_idle(p))
 		return ifs_key(IFS_KIND_IDLE, 0);
 	return READ_ONCE(p->ifs.behalf) ?: ifs_key(IFS_KIND_KTHREAD, 0);

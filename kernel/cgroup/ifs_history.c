@@ -178,8 +178,7 @@ static u64 ifs_rival_key(struct task_struct *p, int own_cpu, u64 seed)
 		/* That CPU's lock is not held, and a stale answer will do. */
 		if (data_race(!curr->pid || task_has_idle_policy(curr)))
 			return IFS_KEY_UNKNOWN;
-		/* Likewise. */
-		key = key ?: data_race(ifs_task_key(curr));
+		key = key ?: ifs_task_key(curr);
 		if (++looks == IFS_RIVAL_LOOKS)
 			break;
 	}

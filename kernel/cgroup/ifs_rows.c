@@ -96,14 +96,11 @@ static void ifs_post(struct ifs_group *group, enum ifs_category cat,
 	unsigned int i, bucket;
 
 	atomic64_add(gain->ns, &group->inbox->own_ns[cat]);
-	for_each_set_bit(i, &gain->news, IFS_ROW_WORDS) {
-		for (bucket = i * IFS_WORD_BUCKETS;
-		     bucket < ifs_word_end(cat, i); bucket++) {
-			if (gain->count[bucket])
-				atomic64_add(gain->count[bucket],
-					     &group->inbox->count[ifs_hist_slot(
-						     cat)][bucket]);
-		}
+	ifs_for_each_bucket(bucket, i, &gain->news, cat) {
+		atomic64_t *counts = group->inbox->count[ifs_hist_slot(cat)];
+
+		if (gain->count[bucket])
+			atomic64_add(gain->count[bucket], &counts[bucket]);
 	}
 	ifs_group_announce(group, cat, gain->news | IFS_NEWS_TIME);
 }
@@ -214,10 +211,18 @@ static void ifs_charge_inbox(struct ifs_group *group, unsigned int kind, u64 ns,
 void ifs_group_charge_slowly(struct ifs_group *group, unsigned int kind, u64 ns,
 			     unsigned int bucket)
 {
+	bool shields = in_task() && !current->ifs.spinning;
 	unsigned int cpu = raw_smp_processor_id();
 
+	/* A tracer's spin must not be recorded while a row changes hands. */
+	if (shields)
+		WRITE_ONCE(current->ifs.spinning, true);
+	barrier();
 	if (!ifs_charge_row(group, kind, ns, bucket))
 		ifs_charge_inbox(group, kind, ns, bucket);
+	barrier();
+	if (shields)
+		WRITE_ONCE(current->ifs.spinning, false);
 	/* Even after the inbox: a full row's number may have turned positive. */
 	if (READ_ONCE(raw_cpu_ptr(group->cpu)->row[kind])) {
 		/* Row before flag. Pairs with xchg() in ifs_drain_rows(). */
