@@ -53,6 +53,12 @@ select_linux() {
 	LINUX_TARBALL=${IFS_LINUX_TARBALL:-$LINUX_TARBALL} LINUX_BASE=$LINUX_CACHE/base
 }
 
+# visit_linux VERSION, in a subshell: the user's tarball is only of the one that they chose.
+visit_linux() {
+	[ "$1" = "$IFS_LINUX" ] || unset IFS_LINUX_TARBALL
+	select_linux "$1"
+}
+
 # mirror LABEL: where this machine's apt finds the archive with that label.
 # shellcheck disable=SC2016 # expanded by apt
 mirror() {

@@ -32,14 +32,10 @@ write_job() {
 busybox_for() (
 	dir=$CACHE/busybox-$1
 	if [ ! -x "$dir/bin/busybox" ]; then
-		mkdir -p "$dir/lists/partial" && cd "$dir" || exit
-		apt=(apt-get -qq -o "APT::Architecture=$1" -o "APT::Architectures::=$1"
-			-o "Dir::State::lists=$dir/lists" -o "Dir::Cache=$dir"
-			-o Dir::State::status=/dev/null -o APT::Sandbox::User=root)
-		{ "${apt[@]}" update && "${apt[@]}" download busybox-static; } >&2 ||
+		mkdir -p "$dir" && cd "$dir" || exit
+		with_apt bookworm "$1" apt-get -qq download busybox-static >&2 ||
 			die "cannot fetch busybox for $1"
-		dpkg -x busybox-static_*.deb . || exit
-		rm -rf lists ./*.bin ./*.deb
+		dpkg -x busybox-static_*.deb . && rm ./*.deb || exit
 	fi
 	echo "$dir/bin/busybox"
 )

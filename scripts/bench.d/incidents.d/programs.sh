@@ -80,9 +80,7 @@ is_paced() {
 # client leaves its CPU to the decoy. In a control they are mostly network work.
 
 serve_redis() {
-	# That package has the server too, under another name.
-	ln -sf "$(command -v redis-check-rdb)" "$TMP/redis-server"
-	launch "$victim" "$1" "$TMP/redis-server" --save '' --bind 127.0.0.1
+	launch "$victim" "$1" "$(redis_server)" --save '' --bind 127.0.0.1
 	server=$launched unit=requests/s
 	wait_for 120 listens
 	client() {

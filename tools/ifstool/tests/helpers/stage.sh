@@ -239,3 +239,8 @@ blames() {
 		"$(permille "${result[$1 $2 $3 by $4]:-0}" \
 			"${result[$1 $2 $3 total_ns]}")" "$5" "$6"
 }
+
+# Prints its path. The package of redis's tools has the server too, under another name.
+redis_server() {
+	ln -sf "$(command -v redis-check-rdb)" "$TMP/redis-server" && echo "$TMP/redis-server"
+}
