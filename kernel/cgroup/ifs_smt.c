@@ -27,7 +27,7 @@
 
 /**
  * struct ifs_thread - what a CPU shares with its siblings
- * @busy: it is not idle; written under its run queue lock
+ * @busy: it is not idle; written under its run queue lock, or with SMT off
  * @clock: runs while another thread of its core is @busy
  */
 struct ifs_thread {
@@ -164,7 +164,17 @@ void __cgroup_ifs_tick(struct rq *rq)
 
 static int ifs_smt_hotplug(unsigned int cpu)
 {
+	unsigned int other;
+
 	WRITE_ONCE(ifs_smt_epoch, ifs_smt_epoch + 1);
+	if (sched_smt_active())
+		return 0;
+
+	/* The hooks are off, and a CPU that went idle since would seem busy. */
+	for_each_possible_cpu(other) {
+		WRITE_ONCE(per_cpu(ifs_thread, other).busy, false);
+		per_cpu(ifs_smt, other).event_ns = 0;
+	}
 	return 0;
 }
 
