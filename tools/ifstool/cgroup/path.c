@@ -203,6 +203,29 @@ static bool read_pod(const char *part, struct cgroup_owner *owner)
 	return true;
 }
 
+size_t cgroup_path_workload(const char *path)
+{
+	size_t pod = 0, other = 0;
+
+	for (size_t at = 0; path[at]; at += path[at] == '/') {
+		size_t len = strcspn(path + at, "/");
+		struct cgroup_owner owner;
+		char part[NAME_MAX + 1];
+		const char *suffix;
+
+		snprintf(part, sizeof(part), "%.*s", (int)len, path + at);
+		suffix = strrchr(part, '.') ?: "";
+		at += len;
+		if (read_pod(part, &owner))
+			pod = at;
+		else if (!strcmp(suffix, ".service") ||
+			 !strcmp(suffix, ".scope") ||
+			 read_container(part, true, &owner))
+			other = at;
+	}
+	return pod ?: other;
+}
+
 void cgroup_path_owner(const char *path, struct cgroup_owner *owner)
 {
 	bool under_docker = false;

@@ -41,4 +41,10 @@ struct cgroup_owner {
 void cgroup_path_owner(const char *path, struct cgroup_owner *owner);
 bool cgroup_path_is_id(const char *text);
 
+/*
+ * How many bytes of @path name the pod that holds it; or else the innermost
+ * container, service or scope; or else 0.
+ */
+size_t cgroup_path_workload(const char *path);
+
 #endif

@@ -67,6 +67,7 @@ static int run_diff(void *arg, int argc, char **argv, struct reason *why)
 	struct result result = { 0 };
 	int status = compare_take_paths(&config->inputs, argc, argv, true, why);
 
+	config->inputs.request.many = true;
 	status = status ?: compare_run(&config->inputs, &result, why);
 	status = status ?: check_patterns(&config->only, result.cmp, why);
 	status = status ?:

@@ -27,26 +27,13 @@ struct explained {
 	struct verdict verdict;
 };
 
-/* A capture that watch saved says where its spike is. */
-static void mark_spike(struct evidence *ev, const struct meta *meta)
-{
-	int cat = category_find(meta_get(meta, META_SPIKE_CATEGORY) ?: "");
-	uint64_t from_ns, to_ns;
-
-	if (cat >= 0 &&
-	    !parse_u64(meta_get(meta, META_SPIKE_FROM) ?: "", &from_ns) &&
-	    !parse_u64(meta_get(meta, META_SPIKE_TO) ?: "", &to_ns))
-		evidence_mark(ev, cat, from_ns, to_ns);
-}
-
 static int on_sample(void *owner, struct feed_cgroup *cg)
 {
 	const struct feed *feed = owner;
 	struct explained *x = cg->user;
 
 	if (!cg->delta) {
-		x->evidence.victim = cg->name;
-		mark_spike(&x->evidence, feed->meta);
+		evidence_begin(&x->evidence, cg->name, feed->meta);
 		return 0;
 	}
 	return feed_describe(feed->meta, cg, true) ?:
@@ -142,10 +129,8 @@ static int conclude(const struct feed *feed,
 		struct explained *x = cg->user;
 
 		x->name = cg->name;
-		verdict_reach(&x->verdict, &x->evidence, &config->limits);
-		if (x->verdict.cause == CAUSE_QUIET &&
-		    meta_get(feed->meta, META_UNRECORDED))
-			x->verdict.certain = false;
+		verdict_of_recording(&x->verdict, &x->evidence, &config->limits,
+				     feed->meta);
 		if (!err && x->evidence.sum.span_ns)
 			err = array_push(ranked, nr, cap, x);
 	}

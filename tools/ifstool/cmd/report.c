@@ -58,18 +58,17 @@ static void announce(const struct result *result, const char *output)
 	const struct gate *gate = &result->gate;
 	struct headline headline;
 
-	for (size_t i = 0; i < min_u64(all->nr_notes, RUNS_MAX_NOTES); i++)
-		msg_warn("%s", all->notes[i]);
+	for_each_note(note, all)
+		if (!note->printed)
+			msg_warn("%s", note->text);
 	for (size_t i = 0; i < gate->nr_checks; i++)
 		msg_info("%s: %s", gate_result_name(gate->checks[i].verdict),
 			 text_check(gate, &gate->checks[i]).s);
-	headline_write(&headline, result->cmp);
 	if (all->nr_subjects > 1)
-		msg_info("wrote %s. Of %zu cgroups, %s lost most. %s.", output,
-			 all->nr_subjects, all->subjects->name,
-			 headline.text.s);
+		overview_write(&headline, result);
 	else
-		msg_info("wrote %s. %s.", output, headline.text.s);
+		headline_write(&headline, result->cmp);
+	msg_info("wrote %s. %s.", output, headline.text.s);
 }
 
 static int choose_history(struct runs_request *request, int argc, char **argv,

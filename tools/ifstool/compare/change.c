@@ -303,6 +303,11 @@ int change_direction(const struct change *change)
 	return (interval.lo > 1) - (interval.hi < 1);
 }
 
+int change_proven(const struct comparison *cmp, const struct change *change)
+{
+	return subject_flaw(cmp->subject) ? 0 : change_direction(change);
+}
+
 /* Are both CPUs, as "interrupts.cpu3", or both sources, of the same count? */
 static bool same_family(const char *a, const char *b)
 {

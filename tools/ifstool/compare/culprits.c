@@ -1,14 +1,40 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "compare/result.h"
 
+/* The least standing of a sum's culprit that is worth a name. */
+#define LEAST_STANDING 0.02
+
+static double largest_column(const struct series *s)
+{
+	double most = 0;
+
+	array_for_each(point, s->points, s->timeline->nr_columns)
+		most = fmax(most, point->sum);
+	return most;
+}
+
+/* A sum's culprits are looked at in a zoom, where a short, sharp one may be all. */
+static double standing_of(const struct series *culprit)
+{
+	const struct series *victim = culprit->parent;
+
+	if (!victim->sum_of)
+		return (double)culprit->total;
+	return (double)culprit->total / (double)max_u64(victim->total, 1) +
+	       largest_column(culprit) / fmax(largest_column(victim), 1);
+}
+
 static void rank_culprit(struct culprit_layers *layers,
 			 const struct series *culprit)
 {
+	double standing = standing_of(culprit);
 	size_t at = layers->nr_named;
 
+	if (layers->victim->sum_of && standing < LEAST_STANDING)
+		return;
 	if (layers->nr_named < LAYERS_MAX_NAMED)
 		layers->nr_named++;
-	for (; at && layers->named[at - 1]->total < culprit->total; at--)
+	for (; at && standing_of(layers->named[at - 1]) < standing; at--)
 		if (at < LAYERS_MAX_NAMED)
 			layers->named[at] = layers->named[at - 1];
 	if (at < LAYERS_MAX_NAMED)
@@ -40,8 +66,19 @@ size_t layers_layers(const struct culprit_layers *layers)
 const char *layers_name(const struct culprit_layers *layers, size_t layer)
 {
 	if (layer < layers->nr_named)
-		return layers->named[layer]->name;
+		return series_title(layers->named[layer]);
 	return layer == layers->nr_named ? TIMELINE_OTHER : "unknown";
+}
+
+double layers_unknown_share(const struct culprit_layers *layers)
+{
+	const struct series *victim = layers->victim;
+	uint64_t known_ns = 0;
+
+	array_for_each(s, victim->timeline->series, victim->timeline->nr_series)
+		known_ns += (*s)->parent == victim ? (*s)->total : 0;
+	return (double)sub_or_zero(victim->total, known_ns) /
+	       (double)max_u64(victim->total, 1);
 }
 
 double layers_mean(const struct culprit_layers *layers, size_t layer,
@@ -113,7 +150,7 @@ static size_t add_share(struct culprit_share *shares, size_t nr,
 			const struct subject *subject,
 			const struct series *culprit)
 {
-	struct culprit_share part = { .name = culprit->name };
+	struct culprit_share part = { culprit->name, series_title(culprit) };
 	bool matters = false;
 
 	for (size_t i = 0; i < nr; i++)
@@ -154,7 +191,8 @@ size_t culprit_shares(struct culprit_share *shares,
 		struct culprit_layers layers;
 
 		layers_find(&layers, subject_series(subject, side, category));
-		for (size_t i = 0; i < layers.nr_named; i++)
+		for (size_t i = 0;
+		     i < layers.nr_named && !layers.victim->sum_of; i++)
 			nr = add_share(shares, nr, subject, layers.named[i]);
 	}
 	qsort(shares, nr, sizeof(*shares), heaviest_first);

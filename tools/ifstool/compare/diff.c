@@ -7,6 +7,7 @@
 #include "output/table.h"
 
 #define LINE_WIDTH 72
+#define CGROUPS_LISTED 12
 #define NAME_WIDTH 28 /* what the other columns leave of a line */
 
 struct page {
@@ -115,7 +116,7 @@ static void change_row(struct page *page, const struct change *change,
 		{ intervals ? "95% interval" : NULL, "interval",
 		  value_json(interval_json(interval)),
 		  short_text("%s%s", text_interval(interval).s,
-			     change_direction(change) ? " *" : "") },
+			     change_proven(page->cmp, change) ? " *" : "") },
 		{ NULL, "unit",
 		  value_text(change->measure == MEASURE_LEVEL  ? unit :
 			     change->measure == MEASURE_EVENTS ? "events" :
@@ -141,7 +142,8 @@ static void culprit_rows(struct page *page)
 		array_for_each(c, shares, nr) {
 			const struct column row[] = {
 				{ "of", "category", value_text(category) },
-				name_column(page, "culprit", "name", c->name),
+				name_column(page, "culprit", NULL, c->title),
+				{ NULL, "name", value_text(c->name) },
 				{ "base", "base",
 				  value_number(c->rate[SIDE_BASE]),
 				  text_rate(c->rate[SIDE_BASE]) },
@@ -169,7 +171,7 @@ static void print_changes(struct page *page)
 			table_end(&page->table);
 		latency = change->series->kind == SERIES_LATENCY;
 		unlike_edges |= change->unlike_edges;
-		clear |= change_direction(change) != 0;
+		clear |= change_proven(page->cmp, change) != 0;
 		change_row(page, change, intervals);
 	}
 	table_end(&page->table);
@@ -231,24 +233,92 @@ static void print_gate(struct page *page)
 		    text_check(gate, &gate->checks[i]).s);
 }
 
-static int print_page(struct page *page)
+static void cgroup_row(struct page *page, const struct comparison *cmp)
 {
-	const struct all_runs *all = &page->result->all;
-	struct phrase safe;
-	struct headline headline;
+	static const struct change unknown = { .side = { { NAN }, { NAN } },
+					       .ratio = NAN };
+	const struct subject *subject = cmp->subject;
+	const struct change *change =
+		compare_find(cmp, subject->total, MEASURE_TIME) ?: &unknown;
+	const char *state = subject_is_paired(subject)	    ? "both" :
+			    subject->side[SIDE_CURR].pooled ? "new" :
+							      "gone";
+	struct interval interval = change_interval(change, COMPARE_ALPHA);
+	const struct column row[] = {
+		name_column(page, "cgroup", NULL, subject->title),
+		{ NULL, "cgroup", value_text(subject->name) },
+		{ NULL, "title", value_text(subject->title) },
+		{ NULL, "state", value_text(state) },
+		{ "base", "base", value_number(change->side[SIDE_BASE].value),
+		  text_figure(change, SIDE_BASE, cmp->basis) },
+		{ "current", "curr",
+		  value_number(change->side[SIDE_CURR].value),
+		  text_figure(change, SIDE_CURR, cmp->basis) },
+		{ "change", NULL,
+		  value_text(subject_is_paired(subject) ? "" : state),
+		  subject_is_paired(subject) ?
+			  short_text("%s%s", text_ratio(change->ratio).s,
+				     change_proven(cmp, change) ? " *" : "") :
+			  short_text("%s", state) },
+		{ NULL, "ratio", value_number(change->ratio) },
+		{ NULL, "interval", value_json(interval_json(interval)) },
+	};
 
-	headline_write(&headline, page->cmp);
+	table_row(&page->table, row);
+}
+
+/* The first of those on both sides, and the first of those that came or went. */
+static void print_cgroups(struct page *page)
+{
+	size_t listed[2] = {}, left_out = page->result->all.nr_subjects;
+
+	array_for_each(cmp, page->result->cmp, page->result->all.nr_shown) {
+		if (cmp->subject->is_sum ||
+		    listed[subject_is_paired(cmp->subject)]++ >= CGROUPS_LISTED)
+			continue;
+		cgroup_row(page, cmp);
+		left_out--;
+	}
+	table_end(&page->table);
+	say(page, false, "%s-G compares any one in full.",
+	    left_out ?
+		    phrase("Left out are %zu that changed less, or are sums of others. ",
+			   left_out)
+			    .s :
+		    "");
+}
+
+static void print_headline(struct page *page, const struct headline *headline)
+{
+	struct phrase safe;
+
 	if (page->table.markdown) {
 		fputs("### ", page->out);
-		markdown_put(page->out, headline.text.s);
+		markdown_put(page->out, headline->text.s);
 		fputc('\n', page->out);
 	} else {
 		put_wrapped(page->out,
-			    text_safe(safe.s, sizeof(safe.s), headline.text.s),
+			    text_safe(safe.s, sizeof(safe.s), headline->text.s),
 			    0);
 	}
-	for (size_t i = 0; i < headline.nr_lines; i++)
-		say(page, false, "%s", headline.line[i].s);
+	array_for_each(line, headline->line, headline->nr_lines)
+		say(page, false, "%s", line->s);
+}
+
+static void print_subject(struct page *page)
+{
+	const struct all_runs *all = &page->result->all;
+	struct headline headline;
+
+	headline_write(&headline, page->cmp);
+	if (all->nr_subjects > 1) {
+		fputc('\n', page->out);
+		headline.text =
+			phrase("%s: %s", all->subjects->title, headline.text.s);
+		/* The overview has the same caveats. */
+		headline.nr_lines = headline.first_caveat;
+	}
+	print_headline(page, &headline);
 	fputc('\n', page->out);
 	for (int side = 0; side < NR_SIDES; side++)
 		say(page, true, "%s: %s, %s", side_name(side), all->path[side],
@@ -258,8 +328,22 @@ static int print_page(struct page *page)
 	culprit_rows(page);
 	table_end(&page->table);
 	print_setup(page);
-	for (size_t i = 0; i < min_u64(all->nr_notes, RUNS_MAX_NOTES); i++)
-		say(page, false, "Note: %s.", all->notes[i]);
+}
+
+static int print_page(struct page *page)
+{
+	const struct all_runs *all = &page->result->all;
+	struct headline overview;
+
+	if (all->nr_subjects > 1) {
+		overview_write(&overview, page->result);
+		print_headline(page, &overview);
+		print_cgroups(page);
+	}
+	if (subject_is_paired(all->subjects))
+		print_subject(page);
+	for_each_note(note, all)
+		say(page, false, "Note: %s.", note->text);
 	print_gate(page);
 	return page->table.err;
 }
@@ -304,6 +388,21 @@ static void set_checks(json_object *list, const struct gate *gate)
 	}
 }
 
+static void set_cgroups(struct page *page, json_object *root)
+{
+	const struct subject *from, *to;
+	json_object *moved = overview_moved(&page->result->all, &from, &to) ?
+				     json_object_new_object() :
+				     NULL;
+
+	page->table = (struct table){ .json = json_list(root, "cgroups") };
+	array_for_each(cmp, page->result->cmp, page->result->all.nr_shown)
+		cgroup_row(page, cmp);
+	json_set_text(moved, "from", from->name);
+	json_set_text(moved, "to", to->name);
+	json_set(root, "moved", moved);
+}
+
 static int print_json(struct page *page)
 {
 	json_object *root = json_object_new_object(), *notes;
@@ -311,7 +410,10 @@ static int print_json(struct page *page)
 	const struct gate *gate = &page->result->gate;
 	struct headline headline;
 
-	headline_write(&headline, page->cmp);
+	if (all->nr_subjects > 1)
+		overview_write(&headline, page->result);
+	else
+		headline_write(&headline, page->cmp);
 	json_set_text(root, "verdict",
 		      gate->nr_checks ? gate_result_name(gate->verdict) : NULL);
 	json_set_text(root, "headline", headline.text.s);
@@ -321,12 +423,17 @@ static int print_json(struct page *page)
 		json_object *object = json_child(root, side_keys[side]);
 
 		json_set_text(object, "path", all->path[side]);
-		json_set_text(object, "subject", set->pooled->subject);
+		json_set_text(object, "subject",
+			      set->pooled ? set->pooled->subject : NULL);
 		json_set_number(object, "runs", (double)set->nr_runs);
 		json_set_number(object, "duration_s",
-				(double)timeline_measured_ns(set->pooled) /
-					1e9);
+				set->pooled ? (double)timeline_measured_ns(
+						      set->pooled) /
+						      1e9 :
+					      0);
 	}
+	if (all->nr_subjects > 1)
+		set_cgroups(page, root);
 	page->table = (struct table){ .json = json_list(root, "metrics") };
 	array_for_each(change, page->cmp->changes, page->cmp->nr_changes)
 		if (is_shown(page, change))
@@ -337,8 +444,8 @@ static int print_json(struct page *page)
 	set_setup(root, page->cmp->subject);
 	json_set_bool(root, "partial", all->partial);
 	notes = json_list(root, "notes");
-	for (size_t i = 0; i < min_u64(all->nr_notes, RUNS_MAX_NOTES); i++)
-		json_append(notes, json_text(all->notes[i]));
+	for_each_note(note, all)
+		json_append(notes, json_text(note->text));
 	return json_print(root, page->out);
 }
 

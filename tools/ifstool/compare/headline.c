@@ -5,11 +5,8 @@
 #include "model/category.h"
 
 #define NOTABLE_SHARE 0.05 /* of the total, for a part's change to be told */
-
-static struct phrase *next_line(struct headline *headline)
-{
-	return &headline->line[headline->nr_lines++];
-}
+#define MAIN_SHARE \
+	0.25 /* of a category, for a culprit to be called its main one */
 
 /* The total; without it, the first time that is a loss, or else a tail. */
 static const struct change *lead_change(const struct comparison *cmp)
@@ -46,49 +43,58 @@ static struct phrase amount(const struct comparison *cmp,
 	return text;
 }
 
-static double weigh(const struct change *change, const int *weight)
-{
-	double sum = 0;
-
-	for (int side = 0; side < NR_SIDES; side++)
-		if (weight[side])
-			sum += weight[side] * change->side[side].value;
-	return sum;
-}
-
-/* The part of the total with the largest weighted sum of sides, if above @least. */
-static const struct change *largest_part(const struct comparison *cmp,
-					 const int *weight, double least)
+/* The part of the total that rose most, or with a @sign of -1 fell, if by over @least. */
+static const struct change *largest_mover(const struct comparison *cmp,
+					  int sign, double least)
 {
 	const struct change *best = NULL;
 
 	array_for_each(change, cmp->changes, cmp->nr_changes) {
+		double moved = sign * (change->side[SIDE_CURR].value -
+				       change->side[SIDE_BASE].value);
+
 		if (change->series->in_total &&
-		    change->measure == MEASURE_TIME &&
-		    weigh(change, weight) > least) {
+		    change->measure == MEASURE_TIME && moved > least) {
 			best = change;
-			least = weigh(change, weight);
+			least = moved;
 		}
 	}
 	return best;
 }
 
+/* By time and not by rate, as a part may have been measured only for a while. */
+static const struct series *largest_part(const struct timeline *tl)
+{
+	const struct series *best = NULL;
+
+	array_for_each(s, tl->series, tl->nr_series)
+		if ((*s)->in_total && (*s)->total > (best ? best->total : 0))
+			best = *s;
+	return best;
+}
+
 static void tell_culprit(struct phrase *line, const struct comparison *cmp,
-			 const struct change *part, int side)
+			 const char *part, int side)
 {
 	struct culprit_share shares[SHARES_MAX];
-	size_t nr = culprit_shares(shares, cmp->subject, part->series->name);
+	size_t nr = culprit_shares(shares, cmp->subject, part);
 	const struct culprit_share *top = NULL;
+	const char *when = !subject_is_paired(cmp->subject) ? "" :
+			   side == SIDE_BASE		    ? " in the base" :
+							      " now";
+	struct culprit_layers layers;
 
-	for (size_t i = 0; i < nr; i++)
-		if (shares[i].share[side] > (top ? top->share[side] : 0))
-			top = &shares[i];
-	if (top)
-		phrase_add(line, " Its main culprit%s is %s, with %s.",
-			   !cmp->subject->side[!side].pooled ? "" :
-			   side == SIDE_BASE		     ? " in the base" :
-							       " now",
-			   top->name, text_share(top->share[side]).s);
+	if (!layers_find(&layers, subject_series(cmp->subject, side, part)))
+		return;
+	array_for_each(share, shares, nr)
+		if (share->share[side] > (top ? top->share[side] : 0))
+			top = share;
+	if (layers_unknown_share(&layers) > 0.5)
+		phrase_add(line, " Who took %s of it%s is unknown.",
+			   text_share(layers_unknown_share(&layers)).s, when);
+	else if (top && top->share[side] >= MAIN_SHARE)
+		phrase_add(line, " Its main culprit%s is %s, with %s.", when,
+			   top->title, text_share(top->share[side]).s);
 }
 
 static void tell_longest(struct headline *headline,
@@ -110,8 +116,9 @@ static void tell_longest(struct headline *headline,
 	if (!worst)
 		return;
 	length = text_figure(worst, side, cmp->basis);
-	phrase_add(next_line(headline), "The longest event, in %s, took %s%s.",
-		   worst->series->name, bounds[worst->side[side].bound],
+	phrase_add(headline_line(headline),
+		   "The longest event, in %s, took %s%s.", worst->series->name,
+		   bounds[worst->side[side].bound],
 		   length.s + strspn(length.s, "<=>"));
 }
 
@@ -128,7 +135,8 @@ static void tell_peak(struct headline *headline, const struct series *s)
 	if (at == tl->nr_columns)
 		return;
 	utc = text_utc(tl->start_ns + (int64_t)tl->columns[at].from_ns);
-	phrase_add(next_line(headline), "The loss peaked at %s, near %.8s%s.",
+	phrase_add(headline_line(headline),
+		   "The loss peaked at %s, near %.8s%s.",
 		   text_rate(s->whole.peak).s, strchrnul(utc.s, 'T') + 1,
 		   tl->has_date ? " UTC" : "");
 }
@@ -144,13 +152,12 @@ static void tell_blind_spots(struct headline *headline,
 		    !compare_find(cmp, category_name(cat), MEASURE_TIME))
 			phrase_join(&names, ", ", category_name(cat));
 	if (names.s[0])
-		phrase_add(next_line(headline),
+		phrase_add(headline_line(headline),
 			   "Not measured, and so left out: %s.", names.s);
 }
 
 /* Nor where a newer version recorded a loss that this one cannot place. */
-static void tell_unknown(struct headline *headline,
-			 const struct comparison *cmp)
+static void tell_unknown(struct phrase *line, const struct comparison *cmp)
 {
 	struct phrase names = {};
 
@@ -164,7 +171,7 @@ static void tell_unknown(struct headline *headline,
 	}
 	if (*names.s)
 		phrase_add(
-			&headline->text,
+			line,
 			", not counting %s, which this version does not know",
 			names.s);
 }
@@ -173,31 +180,38 @@ static void tell_one_side(struct headline *headline,
 			  const struct comparison *cmp,
 			  const struct change *lead, int side)
 {
-	const int weight[NR_SIDES] = { side == SIDE_BASE, side == SIDE_CURR };
-	const struct change *part = largest_part(cmp, weight, 0);
-	struct phrase *line;
+	const struct finding *finding = subject_finding(cmp->subject);
+	const struct series *part =
+		largest_part(cmp->subject->side[side].pooled);
+	struct phrase *line = finding ? headline_line(headline) :
+					&headline->text;
 
 	if (!lead->series->is_total)
-		phrase_add(&headline->text, "%s is %s", lead->name,
+		phrase_add(line, "%s is %s", lead->name,
 			   amount(cmp, lead, side).s);
 	else if (!lead->series->total)
-		phrase_add(&headline->text, "No time was stolen");
+		phrase_add(line, "No time was %s", lead->series->name);
 	else
-		phrase_add(&headline->text, "%s %s in %s: %s",
+		phrase_add(line, "%s %s in %s: %s",
 			   text_duration(lead->series->total).s,
 			   lead->series->name,
 			   text_duration(
 				   timeline_measured_ns(lead->series->timeline))
 				   .s,
 			   amount(cmp, lead, side).s);
+	if (lead->series->is_total)
+		tell_unknown(line, cmp);
+	if (finding) {
+		phrase_add(line, ".");
+		headline->text = phrase("%s", finding->headline);
+	}
 	if (part) {
-		line = next_line(headline);
-		phrase_add(line, "The largest part is %s, at %s.",
-			   part->series->name,
-			   text_share(part->side[side].value /
-				      lead->side[side].value)
+		line = headline_line(headline);
+		phrase_add(line, "The largest part is %s, at %s.", part->name,
+			   text_share(subject_part_share(cmp->subject, side,
+							 part->name))
 				   .s);
-		tell_culprit(line, cmp, part, side);
+		tell_culprit(line, cmp, part->name, side);
 	}
 	if (lead->measure == MEASURE_TIME)
 		tell_peak(headline, lead->series);
@@ -205,8 +219,8 @@ static void tell_one_side(struct headline *headline,
 	headline->first_caveat = headline->nr_lines;
 }
 
-static void tell_change(struct phrase *line, const struct comparison *cmp,
-			const struct change *change)
+void headline_change(struct phrase *line, const struct comparison *cmp,
+		     const struct change *change)
 {
 	phrase_add(line, "from %s to %s (%s",
 		   text_figure(change, SIDE_BASE, cmp->basis).s,
@@ -254,36 +268,55 @@ static void tell_headline(struct headline *headline, const struct change *lead)
 static void tell_movers(struct headline *headline, const struct comparison *cmp,
 			const struct change *lead)
 {
-	static const int weights[2][NR_SIDES] = { { -1, 1 }, { 1, -1 } };
 	double least = NOTABLE_SHARE * fmax(lead->side[SIDE_BASE].value,
 					    lead->side[SIDE_CURR].value);
 
 	for (int i = 0; i < 2; i++) {
 		bool fell = (lead->ratio < 1) != i;
 		const struct change *part =
-			largest_part(cmp, weights[fell], least);
+			largest_mover(cmp, fell ? -1 : 1, least);
 		struct phrase *line;
 
 		if (!part || (!isnan(change_interval(part, COMPARE_ALPHA).lo) &&
 			      !change_direction(part)))
 			continue;
-		line = next_line(headline);
+		line = headline_line(headline);
 		phrase_add(line, "The largest %s is in %s, ",
 			   fell ? "fall" : "rise", part->series->name);
-		tell_change(line, cmp, part);
-		tell_culprit(line, cmp, part, fell ? SIDE_BASE : SIDE_CURR);
+		headline_change(line, cmp, part);
+		tell_culprit(line, cmp, part->series->name,
+			     fell ? SIDE_BASE : SIDE_CURR);
 	}
+}
+
+void headline_doubt(struct headline *headline, const struct comparison *cmp)
+{
+	const char *flaw = subject_flaw(cmp->subject);
+
+	headline->first_caveat = headline->nr_lines;
+	if (min_u64(cmp->subject->side[SIDE_BASE].nr_runs,
+		    cmp->subject->side[SIDE_CURR].nr_runs) < COMPARE_MIN_RUNS)
+		phrase_add(
+			headline_line(headline),
+			"This is not proof: it takes %d runs a side to tell a change from the noise between runs. See 'ifstool run'.",
+			COMPARE_MIN_RUNS);
+	else if (flaw)
+		phrase_add(headline_line(headline), "This is not proof: %s.",
+			   flaw);
+	if (flaw)
+		headline->direction = 0;
 }
 
 static void tell_both_sides(struct headline *headline,
 			    const struct comparison *cmp,
 			    const struct change *lead)
 {
-	const char *flaw = subject_flaw(cmp->subject);
-	struct phrase *line = next_line(headline);
+	struct phrase *line = headline_line(headline);
 
 	headline->direction = change_direction(lead);
 	tell_headline(headline, lead);
+	if (lead->series->is_total)
+		tell_unknown(&headline->text, cmp);
 	if (lead->unlike_parts) {
 		phrase_add(
 			line,
@@ -292,39 +325,26 @@ static void tell_both_sides(struct headline *headline,
 		phrase_add(line, "One side has no value for it.");
 	} else {
 		phrase_add(line, "It went ");
-		tell_change(line, cmp, lead);
+		headline_change(line, cmp, lead);
 	}
 	tell_movers(headline, cmp, lead);
-	headline->first_caveat = headline->nr_lines;
-	if (min_u64(cmp->subject->side[SIDE_BASE].nr_runs,
-		    cmp->subject->side[SIDE_CURR].nr_runs) < COMPARE_MIN_RUNS)
-		phrase_add(
-			next_line(headline),
-			"This is not proof: it takes %d runs a side to tell a change from the noise between runs. See 'ifstool run'.",
-			COMPARE_MIN_RUNS);
-	else if (flaw)
-		phrase_add(next_line(headline), "This is not proof: %s.", flaw);
-	if (flaw)
-		headline->direction = 0;
+	headline_doubt(headline, cmp);
 }
 
 void headline_write(struct headline *headline, const struct comparison *cmp)
 {
-	const struct run_set *sides = cmp->subject->side;
 	const struct change *lead = lead_change(cmp);
 
 	memset(headline, 0, sizeof(*headline));
 	if (!lead)
 		phrase_add(&headline->text, "Nothing was measured");
-	else if (sides[SIDE_BASE].pooled && sides[SIDE_CURR].pooled)
+	else if (subject_is_paired(cmp->subject))
 		tell_both_sides(headline, cmp, lead);
 	else
 		tell_one_side(headline, cmp, lead,
-			      sides[SIDE_BASE].pooled ? SIDE_BASE : SIDE_CURR);
-	if (!lead || !lead->series->is_total)
-		return;
-	tell_blind_spots(headline, cmp);
-	tell_unknown(headline, cmp);
+			      subject_last_side(cmp->subject));
+	if (lead && lead->series->is_total)
+		tell_blind_spots(headline, cmp);
 }
 
 struct phrase text_extent(const struct run_set *set)

@@ -3,13 +3,17 @@
  * While each file holds one cgroup, all are taken for the same subject, whatever
  * their names: a container gets a new id at each start. Once a file shows a
  * second cgroup, loading starts again and goes by name: one pass ranks them all,
- * and another reads the worst in full, which bounds the memory.
+ * and another reads the first in more detail, which bounds the memory.
  */
 #include "compare/load.h"
 
 #include <sys/stat.h>
 
+#include "cgroup/path.h"
+
 #define MAX_SUBJECTS 65536
+/* The columns that the subjects in brief share, for each that one alone would have. */
+#define BRIEF_COLUMNS 64
 #define SECOND_CGROUP (-EMLINK)
 
 enum pass {
@@ -30,7 +34,8 @@ struct loader {
 	struct run_files files[NR_SIDES];
 	enum pass pass;
 	const char *total; /* stays as the ranking had it */
-	struct name_map names; /* of struct name_index, while ranking */
+	struct name_map
+		names; /* of struct name_index: all while ranking, then the shown */
 	size_t subject_cap;
 	int nr_captures, nr_probes;
 	uint64_t folded; /* cgroups that the ranking leaves out */
@@ -126,13 +131,12 @@ static struct subject *ranked_subject(struct loader *loader, const char *name)
 		       NULL;
 }
 
-static struct subject *detailed_subject(const struct all_runs *all,
-					const char *name)
+static struct subject *shown_subject(const struct loader *loader,
+				     const char *name)
 {
-	for (size_t i = 0; i < all->nr_detailed; i++)
-		if (!strcmp(all->subjects[i].name, name))
-			return &all->subjects[i];
-	return NULL;
+	const struct name_index *found = name_map_find(&loader->names, name);
+
+	return found ? &loader->all->subjects[found->at] : NULL;
 }
 
 static struct subject *subject_for(struct loader *loader, const char *name)
@@ -140,29 +144,34 @@ static struct subject *subject_for(struct loader *loader, const char *name)
 	if (loader->pass == PASS_RANK)
 		return ranked_subject(loader, name);
 	if (loader->pass == PASS_DETAIL)
-		return detailed_subject(loader->all, name);
+		return shown_subject(loader, name);
 	return loader->all->nr_subjects ? loader->all->subjects :
 					  add_subject(loader, name);
 }
 
-static int want(void *ctx, const char *cgroup)
+static int want(void *ctx, const char *cgroup, size_t *columns)
 {
 	struct loader *loader = ctx;
-	const struct runs_request *request = loader->request;
+	const struct all_runs *all = loader->all;
+	size_t most = loader->request->columns;
+	const struct subject *subject;
 
 	if (loader->nr_seen++ <= 3)
 		phrase_join(&loader->seen, ", ",
 			    loader->nr_seen <= 3 ? cgroup : "...");
 	if (loader->pass == PASS_RANK)
-		return RUN_TIMES_ONLY;
-	if (loader->pass == PASS_DETAIL &&
-	    !detailed_subject(loader->all, cgroup_name(cgroup)))
+		return RUN_TIMES;
+	*columns = most;
+	if (loader->pass == PASS_SINGLE)
+		return loader->nr_seen == 1 ? RUN_FULL : SECOND_CGROUP;
+	subject = shown_subject(loader, cgroup_name(cgroup));
+	if (!subject)
 		return RUN_SKIP;
-	/* The subjects share the room that one would have. */
-	if (loader->pass == PASS_DETAIL)
-		return (int)(request->columns / loader->all->nr_detailed / 2 *
-			     2);
-	return loader->nr_seen == 1 ? (int)request->columns : SECOND_CGROUP;
+	if (subject < all->subjects + all->nr_detailed)
+		return RUN_FULL;
+	*columns = min_u64(most,
+			   (most * BRIEF_COLUMNS / all->nr_shown + 1) / 2 * 2);
+	return RUN_BRIEF;
 }
 
 /* Once a side, not once a run. */
@@ -215,29 +224,49 @@ static int note_run(struct loader *loader, struct run_set *set,
 	return 0;
 }
 
-static int take(void *ctx, struct timeline *run, uint64_t lost_events)
+/* The current side's names come last, and so stand. */
+static int name_subject(struct subject *subject, const char *name,
+			const struct meta *meta)
+{
+	size_t workload = meta ? cgroup_path_workload(name) : 0;
+
+	free(subject->title);
+	free(subject->workload);
+	subject->title = strdup(meta ? run_title(meta, name).s : name);
+	subject->workload =
+		workload ?
+			strdup(run_title(meta,
+					 phrase("%.*s", (int)workload, name).s)
+				       .s) :
+			NULL;
+	return subject->title && (subject->workload || !workload) ? 0 : -ENOMEM;
+}
+
+static int take(void *ctx, struct timeline *run, const struct run_facts *facts)
 {
 	struct loader *loader = ctx;
+	const char *name = cgroup_name(run->subject);
 	struct subject *subject;
-	int err = 0;
+	struct run_set *set;
+	int err;
 
 	if (!run->duration_ns || !run->nr_series) {
 		timeline_free(run);
 		return 0;
 	}
-	subject = subject_for(loader, cgroup_name(run->subject));
-	if (!subject)
-		err = -ENOMEM;
-	else if (loader->pass != PASS_RANK)
-		err = note_run(loader, &subject->side[loader->side], run,
-			       lost_events);
+	subject = subject_for(loader, name);
+	set = subject ? &subject->side[loader->side] : NULL;
+	err = subject ? name_subject(subject, name, facts->meta) : -ENOMEM;
+	if (!err && loader->pass != PASS_RANK)
+		err = note_run(loader, set, run, facts->lost_events);
+	if (!err && facts->evidence)
+		err = run_set_judge(set, facts->evidence, facts->meta);
 	if (err) {
 		timeline_free(run);
 		return err;
 	}
 	loader->nr_taken++;
-	return run_set_add(&subject->side[loader->side], run,
-			   loader->pass != PASS_RANK);
+	return run_set_add(set, run, loader->pass != PASS_RANK);
 }
 
 static int take_probe(struct loader *loader)
@@ -253,7 +282,7 @@ static int take_probe(struct loader *loader)
 			"%s: -G, --pod, --from and --to apply to captures, not to a probe's output",
 			loader->path);
 	err = jitter_read(loader->path, request->columns, &run, loader->why);
-	return err ?: take(loader, run, 0);
+	return err ?: take(loader, run, &(struct run_facts){});
 }
 
 static void note_caveat(void *ctx, const char *text)
@@ -261,6 +290,20 @@ static void note_caveat(void *ctx, const char *text)
 	struct loader *loader = ctx;
 
 	runs_note(loader->all, "%s: %s", loader->path, text);
+}
+
+/* Whoever reads the result may never see stderr. A second pass warns of the same. */
+static bool note_warning(void *ctx, const char *warning)
+{
+	struct all_runs *all = ((struct loader *)ctx)->all;
+	size_t at = all->nr_notes;
+
+	if (((struct loader *)ctx)->pass == PASS_DETAIL)
+		return false;
+	runs_note(all, "%s", warning);
+	if (at < min_u64(all->nr_notes, RUNS_MAX_NOTES))
+		all->notes[at].printed = true;
+	return true;
 }
 
 static int read_file(struct loader *loader)
@@ -272,6 +315,8 @@ static int read_file(struct loader *loader)
 	bool probe = jitter_read_detect(loader->path);
 	int err;
 
+	if (loader->pass == PASS_DETAIL && loader->request->columns)
+		reader.blamed_sum = loader->total;
 	loader->nr_seen = 0;
 	loader->nr_taken = 0;
 	*loader->seen.s = '\0';
@@ -279,8 +324,6 @@ static int read_file(struct loader *loader)
 	loader->nr_captures += !probe;
 	err = probe ? take_probe(loader) :
 		      run_read(&reader, loader->path, loader->why);
-	if (loader->path == loader->files[SIDE_BASE].path[0])
-		loader->all->from_ns = reader.from_ns;
 	if (loader->pass == PASS_RANK)
 		loader->folded += reader.folded;
 	if (!err && loader->nr_probes && loader->nr_captures)
@@ -318,31 +361,6 @@ static int read_all(struct loader *loader, enum pass pass)
 	return err;
 }
 
-/* A parent includes its children, and would otherwise always outrank them. */
-static void find_own_rates(const struct loader *loader)
-{
-	const struct all_runs *all = loader->all;
-
-	for (size_t i = 0; all->subjects && i < all->nr_subjects; i++) {
-		struct subject *subject = &all->subjects[i];
-		const struct name_index *parent =
-			name_map_above(&loader->names, subject->name);
-
-		subject->own_rate += subject_worst_rate(subject);
-		if (parent)
-			all->subjects[parent->at].own_rate -=
-				subject_worst_rate(subject);
-	}
-}
-
-static int worst_first(const void *left, const void *right)
-{
-	const struct subject *a = left, *b = right;
-	double gap = b->own_rate - a->own_rate;
-
-	return gap ? (gap > 0) - (gap < 0) : strcmp(a->name, b->name);
-}
-
 static void start_study(struct loader *loader)
 {
 	const struct runs_request *request = loader->request;
@@ -351,6 +369,7 @@ static void start_study(struct loader *loader)
 	loader->subject_cap = 0;
 	memcpy(loader->all->path, request->path, sizeof(request->path));
 
+	loader->all->chosen = selection_count(&request->query.selection);
 	loader->all->nr_sides = request->path[SIDE_CURR] ? 2 : 1;
 }
 
@@ -378,9 +397,8 @@ static int read_many(struct loader *loader)
 			loader->path, loader->seen.s);
 	start_study(loader);
 	err = read_all(loader, PASS_RANK);
-	if (!err)
-		find_own_rates(loader);
 	name_map_clear(&loader->names, free);
+	err = err ?: runs_rank(all);
 	if (err)
 		return err;
 	if (loader->folded)
@@ -388,13 +406,16 @@ static int read_many(struct loader *loader)
 			  all->nr_sides > 1 ? "the input" :
 					      all->path[SIDE_BASE],
 			  loader->folded);
-	qsort(all->subjects, all->nr_subjects, sizeof(*all->subjects),
-	      worst_first);
+	all->nr_shown = min_u64(all->nr_subjects, RUNS_MAX_SHOWN);
 	all->nr_detailed = min_u64(all->nr_subjects, RUNS_MAX_DETAILED);
-	for (size_t i = 0; i < all->nr_detailed; i++)
+	for (size_t i = 0; !err && i < all->nr_shown; i++) {
 		for (int side = 0; side < NR_SIDES; side++)
 			run_set_clear(&all->subjects[i].side[side]);
-	return read_all(loader, PASS_DETAIL);
+		err = index_subject(loader, i);
+	}
+	err = err ?: read_all(loader, PASS_DETAIL);
+	name_map_clear(&loader->names, free);
+	return err;
 }
 
 static int list_side(struct loader *loader, int side)
@@ -427,7 +448,9 @@ int runs_load(struct all_runs *all, const struct runs_request *request,
 	*all = (struct all_runs){ 0 };
 	why->text[0] = '\0';
 	start_study(&loader);
+	all->nr_shown = 1;
 	all->nr_detailed = 1;
+	msg_listen(note_warning, &loader);
 	for (int side = 0; !err && side < all->nr_sides; side++)
 		err = list_side(&loader, side);
 	if (!err && request->output && run_files_holds_run(request->output))
@@ -444,6 +467,7 @@ int runs_load(struct all_runs *all, const struct runs_request *request,
 			   err == -E2BIG ?
 				   "too many series, buckets or settings" :
 				   strerror(-err));
+	msg_listen(NULL, NULL);
 	msg_progress_end();
 	for (int side = 0; side < NR_SIDES; side++)
 		run_files_free(&loader.files[side]);

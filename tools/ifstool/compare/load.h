@@ -12,22 +12,36 @@
 
 /* One capture as timelines, one for each cgroup that is wanted. */
 
-/* What want() may answer, besides a number of columns or a negative errno. */
-#define RUN_SKIP (-5000)
-#define RUN_TIMES_ONLY (-5001) /* no bins, culprits or other series */
+enum run_detail {
+	RUN_SKIP,
+	RUN_TIMES, /* totals alone */
+	RUN_BRIEF, /* the parts of lost time, with no bins or culprits of their own */
+	RUN_FULL,
+};
+
+/* What else is known of a run. It lasts only for the call of take(). */
+struct run_facts {
+	const struct meta *meta; /* NULL for a probe */
+	struct evidence *evidence; /* only with a timeline; take() may empty it */
+	uint64_t lost_events;
+};
 
 struct run_reader {
 	const struct query *query;
-	/* Asked once for each cgroup. */
-	int (*want)(void *ctx, const char *cgroup);
+	/* Asked once for each cgroup. Returns an enum run_detail, or -errno. */
+	int (*want)(void *ctx, const char *cgroup, size_t *columns);
 	/* Takes over a finished timeline, which may have no steps. */
-	int (*take)(void *ctx, struct timeline *run, uint64_t lost_events);
+	int (*take)(void *ctx, struct timeline *run,
+		    const struct run_facts *facts);
 	void *ctx;
 	void (*note)(void *ctx, const char *text); /* optional: of each gap */
-	/* Set by run_read(): */
-	uint64_t folded; /* cgroups that were left out */
-	uint64_t from_ns; /* what the range leaves out at the start */
+	/* Optional: the sum that gets the culprits of all its parts, by workload. */
+	const char *blamed_sum;
+	uint64_t folded; /* set by run_read(): cgroups that were left out */
 };
+
+/* As cgroup_title(), but it also knows a pod by its containers. @name is "a/b". */
+struct phrase run_title(const struct meta *meta, const char *name);
 
 /* Returns 0, or -errno. @why is set unless the error came from want() or take(). */
 int run_read(struct run_reader *reader, const char *path, struct reason *why);

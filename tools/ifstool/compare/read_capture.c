@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "compare/load.h"
 
+#include "cgroup/path.h"
 #include "util/parse.h"
+
+/* Before a culprit's path, it keeps a pod or service from being rolled up. */
+#define WORKLOAD "workload:"
 
 struct capture_input {
 	struct feed feed;
@@ -11,7 +15,8 @@ struct capture_input {
 /* What is gathered for one cgroup. */
 struct gathered {
 	struct timeline *tl;
-	bool times_only;
+	enum run_detail detail;
+	struct evidence evidence;
 	uint64_t lost_events, last_mono_ns;
 };
 
@@ -42,6 +47,40 @@ static int record_culprits(struct series *s, const struct snapshot *delta,
 	return err;
 }
 
+static struct phrase taker_name(const struct culprit *c)
+{
+	size_t workload = cgroup_path_workload(c->name);
+
+	if (c->kind == CULPRIT_SELF || c->kind == CULPRIT_LIMIT)
+		return phrase(c->kind == CULPRIT_SELF ? TIMELINE_ITSELF :
+							TIMELINE_LIMITS);
+	if (c->kind != CULPRIT_CGROUP || *c->name != '/')
+		return culprit_name(c, NAME_IN_PROSE, NULL);
+	return workload ? phrase(WORKLOAD "%.*s", (int)workload, c->name) :
+			  phrase("%s", c->name);
+}
+
+/* Who took the parts of @sum, all together. */
+static int record_takers(struct series *sum, const struct snapshot *delta)
+{
+	const struct cat_stat *throttle = &delta->cat[CAT_THROTTLE];
+	int err = 0;
+
+	/* Nothing but a limit throttles. */
+	if (!throttle->blamed && throttle->total_ns)
+		err = blame(sum, TIMELINE_LIMITS, throttle->total_ns);
+	for_each_category(cat)
+		if (!err && delta->cat[cat].blamed &&
+		    category_is(cat, sum->sum_of))
+			err = blame(sum, TIMELINE_OTHER,
+				    blame_of(&delta->cat[cat]).other_ns);
+	for_each_culprit(c, &delta->culprits)
+		if (!err && c->ns && delta->cat[c->cat].blamed &&
+		    category_is(c->cat, sum->sum_of))
+			err = blame(sum, taker_name(c).s, c->ns);
+	return err;
+}
+
 static int record_category(struct gathered *g, const struct snapshot *delta,
 			   int cat)
 {
@@ -56,7 +95,11 @@ static int record_category(struct gathered *g, const struct snapshot *delta,
 	s->part_of = categories[cat].flags & CATEGORY_LOST;
 	s->at_least |= snapshot_at_least(delta, cat);
 	series_add_time(s, stat->total_ns);
-	if (g->times_only)
+	for_each_culprit(c, &delta->culprits)
+		if (g->detail == RUN_TIMES && c->cat == cat &&
+		    !culprit_is_foreign(c))
+			s->own_doing_ns += c->ns;
+	if (g->detail != RUN_FULL)
 		return 0;
 	s->has_events |= stat->has_events;
 	for (size_t i = 0; !err && i < stat->hist.len; i++) {
@@ -70,7 +113,8 @@ static int record_category(struct gathered *g, const struct snapshot *delta,
 }
 
 static int record_sum(struct timeline *tl, const struct snapshot *delta,
-		      const char *name, unsigned int parts)
+		      const char *name, unsigned int parts,
+		      const char *blamed_sum)
 {
 	struct series *s;
 	uint64_t ns;
@@ -83,7 +127,9 @@ static int record_sum(struct timeline *tl, const struct snapshot *delta,
 	s->sum_of = parts;
 	s->at_least |= snapshot_sum_at_least(delta, parts);
 	series_add_time(s, ns);
-	return 0;
+	return blamed_sum && !strcmp(blamed_sum, name) ?
+		       record_takers(s, delta) :
+		       0;
 }
 
 static int record_level(struct timeline *tl, int id, const char *suffix,
@@ -159,7 +205,8 @@ static int record_extras(struct timeline *tl, const struct snapshot *delta)
 	return err;
 }
 
-static int record_step(struct gathered *g, const struct snapshot *delta)
+static int record_step(struct gathered *g, const struct snapshot *delta,
+		       const char *blamed_sum)
 {
 	struct timeline *tl = g->tl;
 	uint64_t stalled_ns;
@@ -176,43 +223,61 @@ static int record_step(struct gathered *g, const struct snapshot *delta)
 	tl->resets += delta->resets;
 	tl->cpu_ns += delta->has_cpu ? delta->cpu_ns : 0;
 	g->lost_events += snapshot_missed(delta);
-	err = record_sum(tl, delta, TIMELINE_STOLEN, CATEGORY_STOLEN);
+	err = record_sum(tl, delta, TIMELINE_STOLEN, CATEGORY_STOLEN,
+			 blamed_sum);
 	if (!err && snapshot_sum(delta, CATEGORY_STALL, &stalled_ns))
-		err = record_sum(tl, delta, TIMELINE_LOST, CATEGORY_LOST);
+		err = record_sum(tl, delta, TIMELINE_LOST, CATEGORY_LOST,
+				 blamed_sum);
 	for_each_category(cat)
-		if (!err && delta->cat[cat].present)
+		if (!err && delta->cat[cat].present &&
+		    (g->detail == RUN_FULL || category_is(cat, CATEGORY_LOST)))
 			err = record_category(g, delta, cat);
-	return err || g->times_only ? err : record_extras(tl, delta);
+	return err || g->detail != RUN_FULL ? err : record_extras(tl, delta);
 }
 
-static int start_gathering(const struct run_reader *reader,
+static int start_gathering(const struct capture_input *reading,
 			   struct feed_cgroup *cg)
 {
-	int want = reader->want(reader->ctx, cg->name);
+	const struct run_reader *reader = reading->reader;
 	struct gathered *g = cg->user;
+	size_t columns = 0;
+	int detail = reader->want(reader->ctx, cg->name, &columns);
 
-	if (want < 0 && want != RUN_TIMES_ONLY)
-		return want == RUN_SKIP ? 0 : want;
-	g->times_only = want == RUN_TIMES_ONLY;
-	cg->pinned = !g->times_only;
-	g->tl = timeline_new(cg->name, g->times_only ? 0 : want);
+	if (detail <= RUN_SKIP)
+		return detail;
+	g->detail = detail;
+	cg->pinned = detail != RUN_TIMES;
+	evidence_begin(&g->evidence, cg->name, reading->feed.meta);
+	g->tl = timeline_new(cg->name, columns);
 	return g->tl ? 0 : -ENOMEM;
 }
 
 static void on_release(void *owner, struct feed_cgroup *cg)
 {
-	timeline_free(((struct gathered *)cg->user)->tl);
+	struct gathered *g = cg->user;
+
+	timeline_free(g->tl);
+	evidence_free(&g->evidence);
 }
 
 static int on_sample(void *owner, struct feed_cgroup *cg)
 {
 	struct capture_input *reading = owner;
+	const struct snapshot *delta = cg->delta;
 	struct gathered *g = cg->user;
 	int err;
 
-	if (!cg->delta)
-		return start_gathering(reading->reader, cg);
-	err = g->tl ? record_step(g, cg->delta) : 0;
+	if (!delta)
+		return start_gathering(reading, cg);
+	if (!g->tl)
+		return 0;
+	if (!g->tl->nr_steps)
+		g->tl->origin_ns = sub_or_zero(
+			delta->mono_ns - delta->span_ns,
+			reading->feed.capture.cgroup[0]->first_mono_ns);
+	err = record_step(g, delta, reading->reader->blamed_sum);
+	if (!err && g->tl->max_columns)
+		err = evidence_add(&g->evidence, delta, cg->offset_ns);
 	if (err == -E2BIG)
 		reason_set(
 			reading->feed.why, err,
@@ -287,6 +352,43 @@ static void note_ending(struct timeline *tl, const struct capture *capture,
 	}
 }
 
+struct phrase run_title(const struct meta *meta, const char *name)
+{
+	struct cgroup_owner owner;
+
+	cgroup_path_owner(name, &owner);
+	if (!owner.is_pod || container_of_cgroup(meta, name))
+		return cgroup_title(meta, name);
+	array_for_each(item, meta->item, meta->len) {
+		const char *path = text_after(item->key, META_CONTAINER);
+		const char *pod =
+			path && item->value ? strchr(item->value, '/') : NULL;
+
+		if (pod && cgroup_path_below(path, name))
+			return phrase(
+				"%.*s",
+				(int)(strchrnul(pod + 1, '/') - item->value),
+				item->value);
+	}
+	return cgroup_title(meta, name);
+}
+
+/* A container's name may come long after its first sample. */
+static int name_culprits(struct timeline *tl, const struct meta *meta)
+{
+	array_for_each(at, tl->series, tl->nr_series) {
+		struct series *s = *at;
+		const char *path = text_after(s->name, WORKLOAD) ?: s->name;
+
+		if (!s->parent || *path != '/')
+			continue;
+		s->title = strdup(run_title(meta, cgroup_name(path)).s);
+		if (!s->title)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
 static int hand_over(const struct capture_input *reading,
 		     const struct feed_cgroup *cg)
 {
@@ -294,18 +396,24 @@ static int hand_over(const struct capture_input *reading,
 	const struct capture *capture = &reading->feed.capture;
 	const struct run_reader *reader = reading->reader;
 	struct timeline *tl = g->tl;
-	int err = timeline_pool_sums(tl) ?: timeline_roll_up(tl);
+	const struct run_facts facts = { &capture->meta,
+					 tl->max_columns ? &g->evidence : NULL,
+					 g->lost_events };
+	int err = timeline_pool_sums(tl)       ?:
+			  timeline_roll_up(tl) ?:
+						 name_culprits(tl, facts.meta);
 
 	tl->has_clock = true;
 	tl->has_date = !capture->undated;
-	for (size_t i = 0; !err && !g->times_only && i < capture->meta.len; i++)
+	for (size_t i = 0;
+	     !err && g->detail != RUN_TIMES && i < capture->meta.len; i++)
 		err = record_meta(tl, &capture->meta.item[i],
 				  range_is_whole(&capture->range));
 	note_ending(tl, capture, cg->recorded);
 	if (err)
 		return err;
 	g->tl = NULL;
-	return reader->take(reader->ctx, tl, g->lost_events);
+	return reader->take(reader->ctx, tl, &facts);
 }
 
 int run_read(struct run_reader *reader, const char *path, struct reason *why)
@@ -325,13 +433,6 @@ int run_read(struct run_reader *reader, const char *path, struct reason *why)
 	for_each_feed_cgroup(cg, feed)
 		if (!err && ((struct gathered *)cg->user)->tl)
 			err = hand_over(&reading, cg);
-	if (!err) {
-		int64_t from_ns =
-			moment_offset(&query.range.from,
-				      feed->capture.cgroup[0]->first_wall_ns);
-
-		reader->from_ns = from_ns > 0 ? from_ns : 0;
-	}
 	array_for_each(item, feed->meta->item, feed->meta->len)
 		if (!err && reader->note && *meta_caveat(item).s)
 			reader->note(reader->ctx, meta_caveat(item).s);

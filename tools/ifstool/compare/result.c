@@ -53,7 +53,10 @@ int result_draw(struct result *result, enum basis basis, struct reason *why)
 
 	if (!err && basis == PER_CPU_SECOND)
 		err = check_cpu_time(all, why);
-	for (size_t i = 0; !err && i < all->nr_detailed; i++)
+	result->cmp = calloc(all->nr_shown, sizeof(*result->cmp));
+	if (!result->cmp)
+		return no_memory(why);
+	for (size_t i = 0; !err && i < all->nr_shown; i++)
 		if (compare_subject(&result->cmp[i], &all->subjects[i], basis))
 			err = no_memory(why);
 	return err ?: gate_judge(&result->gate, result->cmp, why);
@@ -62,7 +65,8 @@ int result_draw(struct result *result, enum basis basis, struct reason *why)
 void result_free(struct result *result)
 {
 	gate_free(&result->gate);
-	for (size_t i = 0; i < RUNS_MAX_DETAILED; i++)
+	for (size_t i = 0; result->cmp && i < result->all.nr_shown; i++)
 		compare_free(&result->cmp[i]);
+	free(result->cmp);
 	runs_free(&result->all);
 }

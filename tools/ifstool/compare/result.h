@@ -109,6 +109,9 @@ struct interval change_interval(const struct change *change, double alpha);
 /* -1 or 1 if the 95% interval lies wholly below or above no change, else 0. */
 int change_direction(const struct change *change);
 
+/* The same, but 0 if some run was flawed: this is what may be shown as proven. */
+int change_proven(const struct comparison *cmp, const struct change *change);
+
 /* Does it count a probe's own iterations, of which more is better? */
 bool change_is_pace(const struct change *change);
 
@@ -166,8 +169,7 @@ const char *gate_result_name(enum gate_result verdict);
 /* All that is concluded from the runs, ready for any output. */
 struct result {
 	struct all_runs all;
-	/* One for each of the detailed subjects. */
-	struct comparison cmp[RUNS_MAX_DETAILED];
+	struct comparison *cmp; /* one for each subject that is shown */
 	struct gate gate; /* on the first subject; may have no rules */
 };
 
@@ -211,13 +213,15 @@ bool layers_find(struct culprit_layers *layers, const struct series *s);
 size_t layers_layers(const struct culprit_layers *layers);
 const char *layers_name(const struct culprit_layers *layers, size_t layer);
 bool layers_any(const struct culprit_layers *layers, size_t layer);
+/* The share of its victim's time that no culprit has, not even "other". */
+double layers_unknown_share(const struct culprit_layers *layers);
 /* Per second. Where sampled time runs ahead of the total, "unknown" is negative. */
 double layers_mean(const struct culprit_layers *layers, size_t layer,
 		   size_t column);
 
 /* One culprit. NaN on a side that recorded no culprits. */
 struct culprit_share {
-	const char *name;
+	const char *name, *title;
 	double rate[NR_SIDES]; /* ns per second */
 	double share[NR_SIDES]; /* of the category's time */
 };

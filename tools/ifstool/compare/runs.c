@@ -11,6 +11,10 @@ void run_set_clear(struct run_set *set)
 	timeline_free(set->pooled);
 	free(set->runs);
 	free(set->flaw);
+	if (set->evidence)
+		evidence_free(set->evidence);
+	free(set->evidence);
+	finding_free(&set->finding);
 	*set = (struct run_set){ 0 };
 }
 
@@ -19,6 +23,8 @@ void subject_clear(struct subject *subject)
 	for (int side = 0; side < NR_SIDES; side++)
 		run_set_clear(&subject->side[side]);
 	free(subject->name);
+	free(subject->title);
+	free(subject->workload);
 	*subject = (struct subject){ 0 };
 }
 
@@ -26,8 +32,8 @@ void runs_free(struct all_runs *all)
 {
 	for (size_t i = 0; i < all->nr_subjects; i++)
 		subject_clear(&all->subjects[i]);
-	for (size_t i = 0; i < all->nr_notes && i < RUNS_MAX_NOTES; i++)
-		free(all->notes[i]);
+	for_each_note(note, all)
+		free(note->text);
 	free(all->subjects);
 	*all = (struct all_runs){ 0 };
 }
@@ -38,7 +44,7 @@ void runs_note(struct all_runs *all, const char *format, ...)
 
 	va_start(args, format);
 	if (all->nr_notes >= RUNS_MAX_NOTES ||
-	    vasprintf(&all->notes[all->nr_notes], format, args) >= 0)
+	    vasprintf(&all->notes[all->nr_notes].text, format, args) >= 0)
 		all->nr_notes++;
 	va_end(args);
 }
@@ -67,6 +73,42 @@ int run_set_add(struct run_set *set, struct timeline *run, bool keep)
 	if (err || !keep)
 		timeline_free(run);
 	return err;
+}
+
+int run_set_judge(struct run_set *set, struct evidence *run,
+		  const struct meta *meta)
+{
+	struct evidence *all = set->evidence;
+	int err = 0;
+
+	if (!all) {
+		all = malloc(sizeof(*all));
+		if (!all)
+			return -ENOMEM;
+		*all = *run;
+		*run = (struct evidence){ run->victim };
+		set->evidence = all;
+	} else {
+		err = snapshot_add(&all->sum, &run->sum);
+		if (run->spike.longest_ns > all->spike.longest_ns) {
+			struct spike lesser = all->spike;
+
+			all->spike = run->spike;
+			run->spike = lesser;
+		}
+	}
+	/* A container has a new name in each run, and @meta knows only the last. */
+	all->victim = run->victim;
+	err = err ?: finding_draw(&set->finding, all, meta);
+	all->victim = NULL;
+	return err;
+}
+
+const struct finding *subject_finding(const struct subject *subject)
+{
+	const struct run_set *set = &subject->side[subject_last_side(subject)];
+
+	return set->finding.headline ? &set->finding : NULL;
 }
 
 const struct series *subject_series(const struct subject *subject, int side,
@@ -159,6 +201,18 @@ void runs_set_total(struct all_runs *all, const char *total)
 double subject_total_rate(const struct subject *subject, int side)
 {
 	return subject_rate(subject, side, subject->total);
+}
+
+double subject_part_share(const struct subject *subject, int side,
+			  const char *name)
+{
+	const struct series *part = subject_series(subject, side, name),
+			    *sum = subject_series(subject, side,
+						  subject->total);
+
+	return part && part->in_total && sum && sum->total ?
+		       (double)part->total / (double)sum->total :
+		       0;
 }
 
 double subject_worst_rate(const struct subject *subject)

@@ -4,9 +4,12 @@
 #define COMPARE_RUNS_H
 
 #include "compare/timeline.h"
+#include "explain/explain.h"
 
 #define RUNS_MAX_NOTES 20
-#define RUNS_MAX_DETAILED 8 /* of many cgroups; the rest are only listed */
+/* Of many cgroups, so many get a verdict and a timeline, and so many all figures. */
+#define RUNS_MAX_SHOWN 1000
+#define RUNS_MAX_DETAILED 8
 
 enum side {
 	SIDE_BASE,
@@ -17,30 +20,59 @@ enum side {
 /* One subject's runs on one side. */
 struct run_set {
 	struct timeline *pooled; /* all runs end to end, or NULL */
-	/* Without timelines. None for a subject that is only listed. */
+	/* Without timelines. None for a subject that is not shown. */
 	struct timeline **runs;
 	size_t nr_runs, run_cap;
 	char *flaw; /* a sentence on the first run that must not pass a gate */
+	/* Of all its runs, for a report on captures: */
+	struct evidence *evidence;
+	struct finding finding;
+};
+
+/* What is left of a subject once those below it are taken out. */
+struct own_loss {
+	double rate[NR_SIDES]; /* ns for each second of that side */
+	double ns,
+		foreign_ns; /* of the base; the second leaves out its own doing */
+	size_t nr_children;
 };
 
 struct subject {
 	char *name;
+	char *title; /* its container's or pod's name, or else its own */
+	char *workload; /* the title of the pod or service that it is in; or NULL */
 	struct run_set side[NR_SIDES];
 	const char *total; /* TIMELINE_STOLEN or TIMELINE_LOST */
-	double own_rate; /* ranks it: ns/s of that which no other subject explains */
+
+	/* Among many: see runs_rank(). */
+	struct own_loss own;
+	double weight;
+	bool is_sum; /* most of its loss is its children's */
+	bool stands_alone; /* it speaks for its workload, or for itself */
+};
+
+struct run_note {
+	char *text;
+	bool printed; /* as a warning, while reading */
 };
 
 struct all_runs {
 	const char *path[NR_SIDES];
 	int nr_sides;
-	uint64_t from_ns; /* what was left out at the start of each capture */
-	struct subject *subjects; /* the worst affected first */
+	bool chosen; /* by -G or --pod */
+	struct subject *subjects; /* the worst affected, or most changed, first */
 	size_t nr_subjects;
-	size_t nr_detailed; /* the first ones, which have runs and timelines */
-	char *notes[RUNS_MAX_NOTES]; /* what a reader should know about the input */
+	size_t nr_shown; /* the first ones, which have runs and timelines */
+	size_t nr_detailed; /* the first of those, which have all series and bins */
+	/* What a reader should know about the input. */
+	struct run_note notes[RUNS_MAX_NOTES];
 	size_t nr_notes; /* counts those that did not fit too */
 	bool partial; /* some input was cut short, or some run failed */
 };
+
+#define for_each_note(note, all)           \
+	array_for_each(note, (all)->notes, \
+		       min_u64((all)->nr_notes, RUNS_MAX_NOTES))
 
 void runs_free(struct all_runs *all);
 void runs_note(struct all_runs *all, const char *format, ...)
@@ -50,8 +82,14 @@ void runs_note(struct all_runs *all, const char *format, ...)
 const char *runs_choose_total(const struct all_runs *all);
 void runs_set_total(struct all_runs *all, const char *total);
 
+/* Sorts many subjects, which need only their totals. Returns 0 or -ENOMEM. */
+int runs_rank(struct all_runs *all);
+
 /* Pool @run and, with @keep, list it. Takes @run over even on failure. */
 int run_set_add(struct run_set *set, struct timeline *run, bool keep);
+/* Takes over what @run holds, and draws the finding anew. Returns 0 or -ENOMEM. */
+int run_set_judge(struct run_set *set, struct evidence *run,
+		  const struct meta *meta);
 void run_set_clear(struct run_set *set);
 
 void subject_clear(struct subject *subject);
@@ -66,8 +104,27 @@ const struct series *subject_next_series(const struct subject *subject,
 double subject_rate(const struct subject *subject, int side, const char *name);
 double subject_total_rate(const struct subject *subject, int side);
 
+/* The share of the total that a part has, even one that was not always measured. */
+double subject_part_share(const struct subject *subject, int side,
+			  const char *name);
+
 /* The higher of the two sides; 0 if unknown. */
 double subject_worst_rate(const struct subject *subject);
+
+static inline bool subject_is_paired(const struct subject *subject)
+{
+	return subject->side[SIDE_BASE].pooled &&
+	       subject->side[SIDE_CURR].pooled;
+}
+
+/* The current side if it has that, else the base. */
+static inline int subject_last_side(const struct subject *subject)
+{
+	return subject->side[SIDE_CURR].pooled ? SIDE_CURR : SIDE_BASE;
+}
+
+/* Of that side; NULL for a probe. */
+const struct finding *subject_finding(const struct subject *subject);
 
 /* The first flaw of either side, or NULL. */
 const char *subject_flaw(const struct subject *subject);

@@ -37,6 +37,7 @@ static void series_free(struct series *s)
 {
 	series_drop_timeline(s);
 	hist_free(&s->hist);
+	free(s->title);
 	free(s->name);
 	free(s);
 }
@@ -302,13 +303,14 @@ static int regroup_culprits(const struct series *parent, bool roll_up)
 
 int timeline_roll_up(struct timeline *tl)
 {
+	static const char *const sums[] = { TIMELINE_STOLEN, TIMELINE_LOST };
 	int err = 0;
 
-	for_each_category(cat) {
-		const struct series *s = timeline_find(tl, category_name(cat));
+	for (int i = 0; !err && i < nr_categories + 2; i++) {
+		const struct series *s = timeline_find(
+			tl, i < 2 ? sums[i] : category_name(i - 2));
 
-		if (!err && s)
-			err = regroup_culprits(s, true);
+		err = s ? regroup_culprits(s, true) : 0;
 	}
 	return err;
 }
@@ -549,7 +551,13 @@ static int append_totals(struct series *into, const struct series *s)
 	if (s->max_ns > into->max_ns)
 		into->max_ns = s->max_ns;
 	into->total += s->total;
+	into->own_doing_ns += s->own_doing_ns;
 	point_merge(&into->whole, &s->whole);
+	if (s->title && !into->title) {
+		into->title = strdup(s->title);
+		if (!into->title)
+			return -ENOMEM;
+	}
 	return pool_events(into, s);
 }
 
@@ -602,6 +610,7 @@ int timeline_append(struct timeline *tl, const struct timeline *run)
 	tl->has_clock = !tl->nr_steps && run->has_clock;
 	tl->has_date = run->has_date;
 	tl->start_ns = run->start_ns;
+	tl->origin_ns = run->origin_ns;
 	tl->duration_ns += run->duration_ns;
 	tl->unrecorded_ns += run->unrecorded_ns;
 	tl->nr_steps += run->nr_steps;

@@ -26,6 +26,9 @@
 #define TIMELINE_STOLEN "stolen" /* the two series that are sums */
 #define TIMELINE_LOST "lost"
 #define TIMELINE_OTHER "other" /* the culprits that are not named */
+/* Culprits of a sum: the subject's own tasks, and any limit that held it. */
+#define TIMELINE_ITSELF "itself"
+#define TIMELINE_LIMITS "limits"
 
 enum series_kind {
 	SERIES_LATENCY, /* time, in events that have a length */
@@ -53,6 +56,7 @@ struct series {
 	char *name;
 	enum series_kind kind;
 	const struct series *parent; /* of a culprit */
+	char *title; /* what people call a culprit, where that is not @name */
 
 	/* The reader sets these where they apply. */
 	const char *unit; /* of a gauge; a string constant */
@@ -68,6 +72,7 @@ struct series {
 	bool is_total, in_total;
 
 	uint64_t total; /* ns, or events of SERIES_COUNT */
+	uint64_t own_doing_ns; /* the part of that with no foreign culprit */
 	uint64_t events;
 	struct point whole; /* all steps together */
 	struct hist hist;
@@ -92,6 +97,7 @@ struct timeline {
 
 	/* The reader sets these where it knows them. */
 	int64_t start_ns; /* wall clock; the time of day alone without has_date */
+	uint64_t origin_ns; /* the same moment, from its capture's first sample */
 	bool has_clock;
 	bool has_date;
 	uint64_t cpu_ns; /* CPU time that the subject used; 0 is unknown */
@@ -140,6 +146,11 @@ struct series *timeline_series(struct timeline *tl, const char *name,
 struct series *timeline_culprit(struct series *parent, const char *name);
 /* Names each branch of culprits as explain does. Returns 0 or -errno. */
 int timeline_roll_up(struct timeline *tl);
+static inline const char *series_title(const struct series *s)
+{
+	return s->title ?: s->name;
+}
+
 /* Any series but a culprit; NULL if there is none. */
 const struct series *timeline_find(const struct timeline *tl, const char *name);
 

@@ -29,7 +29,7 @@ struct short_text text_interval(struct interval interval);
 bool text_less_is_better(const struct change *change);
 
 /* What a comparison shows, in sentences. They hold users' text: escape them. */
-#define HEADLINE_MAX_LINES 6
+#define HEADLINE_MAX_LINES 8
 
 struct headline {
 	struct phrase text;
@@ -39,7 +39,26 @@ struct headline {
 	size_t first_caveat; /* the lines from here on limit those before */
 };
 
+/* Of one capture, its text is the verdict of explain. */
 void headline_write(struct headline *headline, const struct comparison *cmp);
+/* Of many subjects together. */
+void overview_write(struct headline *headline, const struct result *result);
+
+/* Whether the loss of one cgroup only went to another, and then of which. */
+bool overview_moved(const struct all_runs *all, const struct subject **from,
+		    const struct subject **to);
+
+/* For the two files that write headlines. */
+static inline struct phrase *headline_line(struct headline *headline)
+{
+	return &headline->line[headline->nr_lines++];
+}
+
+/* "from 1.00 ms/s to 100 ms/s (100x)." */
+void headline_change(struct phrase *line, const struct comparison *cmp,
+		     const struct change *change);
+/* Begins the caveats of a comparison. */
+void headline_doubt(struct headline *headline, const struct comparison *cmp);
 
 /* "10 runs, 30.0 s in all" or "1 run of 30.0 s". */
 struct phrase text_extent(const struct run_set *set);

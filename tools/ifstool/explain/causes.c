@@ -480,6 +480,14 @@ const struct cause *culprit_cause(const struct culprit *culprit)
 					      category_cause(culprit->cat);
 }
 
+bool culprit_is_foreign(const struct culprit *culprit)
+{
+	const struct cause *cause = culprit_cause(culprit);
+
+	return !(culprit->marks & CULPRIT_BACKGROUND) && cause != CAUSE_QUIET &&
+	       !cause->is_own_doing;
+}
+
 static struct phrase name_taker(const struct verdict *v, const char *victim,
 				const struct meta *meta)
 {

@@ -28,14 +28,6 @@ struct loss_rates {
 	double seconds, cpu, lost[NR_LOSSES];
 };
 
-static bool is_foreign(const struct culprit *c)
-{
-	const struct cause *cause = culprit_cause(c);
-
-	return !(c->marks & CULPRIT_BACKGROUND) && cause != CAUSE_QUIET &&
-	       !cause->is_own_doing;
-}
-
 static uint64_t unexplained_ns(const struct snapshot *s)
 {
 	uint64_t stalled_ns, lost_ns;
@@ -57,7 +49,7 @@ static struct loss_rates rates_of(const struct snapshot *s)
 	for (int cat = 0; cat < CAT_KNOWN; cat++)
 		ns[cat] = category_is_cause(cat) ? s->cat[cat].total_ns : 0;
 	for_each_culprit(c, &s->culprits)
-		if (c->cat < CAT_KNOWN && ns[c->cat] && !is_foreign(c))
+		if (c->cat < CAT_KNOWN && ns[c->cat] && !culprit_is_foreign(c))
 			ns[c->cat] = sub_or_zero(ns[c->cat], c->ns);
 	for (int i = 0; i < NR_LOSSES; i++)
 		r.lost[i] = (double)ns[i] / span_ns;
@@ -151,8 +143,7 @@ static int report(struct episode *e, struct incidents *found)
 	err = evidence_copy(&ev, &e->evidence);
 	if (!err)
 		verdict_reach(&v, &ev, &limits);
-	if (!err && v.cause != CAUSE_QUIET &&
-	    (!v.cause->is_own_doing || v.also.cause))
+	if (!err && verdict_is_trouble(&v))
 		err = note(e, &v, found);
 	evidence_free(&ev);
 	return err;

@@ -48,6 +48,9 @@ const struct cause *category_cause(int cat);
 const struct cause *cause_named(const char *name);
 const struct cause *culprit_cause(const struct culprit *culprit);
 
+/* False for what a healthy cgroup does to itself, or asked for. */
+bool culprit_is_foreign(const struct culprit *culprit);
+
 /* The meta rows by which a capture says which spike it was saved for. */
 #define META_TRIGGER "trigger"
 #define META_SPIKE_CATEGORY "spike_category"
@@ -76,6 +79,10 @@ struct evidence {
 	int64_t origin_wall_ns; /* the time at offset 0 */
 	struct spike spike;
 };
+
+/* Names the victim, and marks the spike that a capture was saved for, if any. */
+void evidence_begin(struct evidence *ev, const char *victim,
+		    const struct meta *meta);
 
 /* Makes the spike the intervals between two offsets. Call it before adding. */
 void evidence_mark(struct evidence *ev, int cat, uint64_t from_ns,
@@ -145,6 +152,21 @@ static inline bool verdict_is_blind(const struct verdict *v)
 void verdict_reach(struct verdict *verdict, struct evidence *ev,
 		   const struct verdict_limits *limits);
 
+/* The same, for a recording that @meta describes and that may have gaps. */
+void verdict_of_recording(struct verdict *verdict, struct evidence *ev,
+			  const struct verdict_limits *limits,
+			  const struct meta *meta);
+
+/* Whether it calls for action: neither quiet, nor all the victim's own doing. */
+static inline bool verdict_is_trouble(const struct verdict *v)
+{
+	return v->cause != CAUSE_QUIET &&
+	       (!v->cause->is_own_doing || v->also.cause);
+}
+
+/* "own-quota, and neighbour (uncertain)" */
+struct phrase verdict_label(const struct verdict *v);
+
 /* These hold users' text: escape them. */
 
 /* "2.40 s", or "at least 2.40 s" */
@@ -177,6 +199,25 @@ struct advice {
 };
 
 void verdict_advice(const struct verdict *verdict, struct advice *advice);
+
+/* How many of the steps are given where there is only one screen. */
+static inline size_t advice_brief_len(const struct advice *advice)
+{
+	return min_u64(advice->nr_steps, max_u64(advice->nr_main, 2));
+}
+
+/* What explain says by default, in words that outlast the evidence. Start it zeroed. */
+struct finding {
+	char *label, *headline; /* NULL if there is none */
+	char *step[ADVICE_MAX];
+	size_t nr_steps;
+	bool is_trouble;
+};
+
+/* Replaces @finding, and leaves @ev open to more. Returns 0 or -ENOMEM. */
+int finding_draw(struct finding *finding, const struct evidence *ev,
+		 const struct meta *meta);
+void finding_free(struct finding *finding);
 
 /* For the rows of causes[]. */
 void advise_neighbour(struct advice *a, const struct verdict *v);

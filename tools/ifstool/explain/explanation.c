@@ -309,15 +309,9 @@ static void print_scope(const struct explanation *e, FILE *out)
 {
 	const struct snapshot *sum = &e->evidence->sum;
 	const char *source = meta_get(e->meta, "source");
-	const struct verdict *v = e->verdict;
 	uint64_t lost_ns;
 
-	text_line(out, "Verdict: %s%s%s%s%s", v->cause->name,
-		  v->also.cause ? ", and " : "",
-		  v->also.cause ? v->also.cause->name : "",
-		  v->certain ? "" : " (uncertain)",
-		  v->background ? " (all of its waiting threads are niced)" :
-				  "");
+	text_line(out, "Verdict: %s", verdict_label(e->verdict).s);
 	if (e->verbose && container_of_cgroup(e->meta, e->cgroup))
 		text_line(out, "Cgroup:  %s", e->cgroup);
 	text_line(out, "Span:    %s from %s%s%s", text_duration(sum->span_ns).s,
@@ -545,9 +539,7 @@ int explanation_print(const struct explanation *e, FILE *out)
 			 "\nTry next:\n",
 	      out);
 	for (size_t i = 0;
-	     i < (e->verbose ?
-			  advice.nr_steps :
-			  min_u64(advice.nr_steps, max_u64(advice.nr_main, 2)));
+	     i < (e->verbose ? advice.nr_steps : advice_brief_len(&advice));
 	     i++)
 		print_wrapped(out, "- ", advice.step[i].s);
 	if (e->verbose) {

@@ -16,6 +16,11 @@ __asm__(BEGIN("asset_style")
 	BEGIN("asset_script")
 	FILE_AT("report/assets/units.js")
 	FILE_AT("report/assets/charts.js")
+	FILE_AT("report/assets/data.js")
+	FILE_AT("report/assets/plot.js")
+	FILE_AT("report/assets/view.js")
+	FILE_AT("report/assets/cgroup.js")
+	FILE_AT("report/assets/node.js")
 	FILE_AT("report/assets/page.js")
 	END);
 /* clang-format on */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "compare/words.h"
 #include "model/category.h"
 #include "report/parts.h"
 
@@ -96,6 +97,73 @@ size_t tail_points(const struct series *s, struct tail_point *points)
 int part_colour(const struct series *s)
 {
 	return s->in_total ? categories[category_find(s->name)].colour - 1 : -1;
+}
+
+/* The cgroups of "ifstool run" all have one name; the command says more. */
+const char *side_title(const struct subject *subject, int side)
+{
+	const struct run_set *set = &subject->side[side];
+
+	if (!set->nr_runs)
+		return subject->title;
+	return meta_get(&set->runs[0]->settings, "command") ?:
+		       side == subject_last_side(subject) ?
+		       subject->title :
+	       meta_get(&set->runs[0]->settings, "container") ?:
+		       set->pooled->subject;
+}
+
+double rank_amount(const struct all_runs *all, const struct subject *subject,
+		   int side)
+{
+	const struct series *s = subject_series(subject, side, subject->total);
+
+	if (all->nr_sides > 1)
+		return subject_total_rate(subject, side);
+	return s ? (double)s->total : NAN;
+}
+
+double rank_scale(const struct all_runs *all)
+{
+	double most = 1;
+
+	array_for_each(subject, all->subjects, all->nr_shown)
+		for (int side = 0; !subject->is_sum && side < all->nr_sides;
+		     side++)
+			most = fmax(most, rank_amount(all, subject, side));
+	return most;
+}
+
+struct rank_words rank_words(const struct result *result, size_t at)
+{
+	static const char *const tones[] = { "better", "", "worse" };
+	const struct all_runs *all = &result->all;
+	const struct subject *subject = &all->subjects[at];
+	const struct finding *finding = subject_finding(subject);
+	const struct change *change =
+		compare_find(&result->cmp[at], subject->total, MEASURE_TIME);
+	struct rank_words words = { .tone = "" };
+
+	for (int side = 0; side < all->nr_sides; side++)
+		words.figure[side] =
+			(all->nr_sides > 1 ? text_rate : text_time)(
+				rank_amount(all, subject, side));
+	if (all->nr_sides > 1 && !subject_is_paired(subject)) {
+		words.note = phrase(subject->side[SIDE_CURR].pooled ? "new" :
+								      "gone");
+	} else if (all->nr_sides > 1 && change) {
+		words.note = phrase("%s", isinf(change->ratio) ?
+						  "up from nothing" :
+						  text_ratio(change->ratio).s);
+		words.tone = tones[change_proven(&result->cmp[at], change) + 1];
+	} else if (finding && !subject->is_sum) {
+		words.note = phrase("%s", finding->label);
+		words.tone = tones[1 + finding->is_trouble];
+	}
+	if (subject->is_sum)
+		phrase_join(&words.note, ", ",
+			    "mostly the sum of its children");
+	return words;
 }
 
 /* The rows of both sides, if any two are the same or apart. */

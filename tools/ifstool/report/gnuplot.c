@@ -8,6 +8,12 @@
 #define MARGIN 20
 #define LINE_HEIGHT 20
 #define BESIDE_A_ROW 3
+#define RANKS_SHOWN 12
+/* In characters. */
+#define HEADLINE_WIDTH 85
+#define TEXT_WIDTH 160
+
+#define MUTED "tc rgb '#5b6472'"
 
 /*
  * Octal escapes are expanded after backquotes and macros, so nothing in @text
@@ -45,42 +51,94 @@ static void put_line(struct sheet *sheet, const char *style, const char *text)
 	sheet->top += LINE_HEIGHT;
 }
 
+static void put_wrapped(struct sheet *sheet, const char *style, int width,
+			const char *text)
+{
+	while (*text) {
+		int len = (int)text_wrap(text, width);
+
+		put_line(sheet, style, phrase("%.*s", len, text).s);
+		sheet->top += width == HEADLINE_WIDTH ? LINE_HEIGHT / 2 : 0;
+		text += len + strspn(text + len, " ");
+	}
+}
+
+static void put_headline(struct sheet *sheet, const struct headline *headline)
+{
+	put_wrapped(sheet, "font 'sans Bold,16'", HEADLINE_WIDTH,
+		    headline->text.s);
+	array_for_each(line, headline->line, headline->nr_lines)
+		put_wrapped(sheet, "", TEXT_WIDTH, line->s);
+}
+
+static void put_overview(struct sheet *sheet, const struct result *result)
+{
+	const struct all_runs *all = &result->all;
+	struct headline headline;
+
+	overview_write(&headline, result);
+	put_headline(sheet, &headline);
+	sheet->top += LINE_HEIGHT / 2;
+	for (size_t at = 0; at < min_u64(all->nr_shown, RANKS_SHOWN); at++) {
+		struct rank_words words = rank_words(result, at);
+
+		put_label(sheet, 190, "right font ',9'",
+			  phrase("%s%s%s", words.figure[SIDE_BASE].s,
+				 all->nr_sides > 1 ? " → " : "",
+				 words.figure[SIDE_CURR].s)
+				  .s);
+		put_label(sheet, 210, "font ',9'",
+			  phrase("%s: %s", all->subjects[at].title,
+				 words.note.s)
+				  .s);
+		sheet->top += LINE_HEIGHT;
+	}
+	put_line(sheet, MUTED,
+		 "The rest is about the first. Choose another with -G.");
+	sheet->top += LINE_HEIGHT;
+}
+
+static void put_finding(struct sheet *sheet)
+{
+	const struct finding *finding = subject_finding(sheet->subject);
+
+	if (!finding)
+		return;
+	put_wrapped(sheet, "", TEXT_WIDTH,
+		    sheet->paired ?
+			    phrase("Verdict now: %s. %s. Try next:",
+				   finding->label, finding->headline)
+				    .s :
+			    phrase("Verdict: %s. Try next:", finding->label).s);
+	array_for_each(step, finding->step, finding->nr_steps)
+		put_wrapped(sheet, "", TEXT_WIDTH, phrase("- %s", *step).s);
+}
+
 static void put_verdict(struct sheet *sheet, const struct result *result)
 {
 	const struct all_runs *all = &result->all;
 	const struct gate *gate = &result->gate;
 	struct headline headline;
-	char text[4096];
 
 	headline_write(&headline, result->cmp);
-	put_line(sheet, "font 'sans Bold,16'", headline.text.s);
-	sheet->top += LINE_HEIGHT / 2;
-	for (size_t i = 0; i < headline.nr_lines; i++)
-		put_line(sheet, "", headline.line[i].s);
+	put_headline(sheet, &headline);
 	array_for_each(check, gate->checks, gate->nr_checks)
 		put_line(sheet, "",
 			 phrase("%s: %s", gate_result_name(check->verdict),
 				text_check(gate, check).s)
 				 .s);
-	for (int side = 0; side < all->nr_sides; side++) {
-		const struct run_set *set = &sheet->subject->side[side];
-
-		snprintf(text, sizeof(text), "%s%s%s, %s, %s",
-			 all->nr_sides > 1 ? side_name(side) : "",
-			 all->nr_sides > 1 ? ": " : "",
-			 set->pooled ? set->pooled->subject :
-				       sheet->subject->name,
-			 all->path[side], text_extent(set).s);
-		put_line(sheet, "tc rgb '#5b6472'", text);
-	}
-	if (all->nr_subjects > 1)
-		put_line(
-			sheet, "tc rgb '#8a6100'",
-			phrase("Of %zu cgroups, this one lost most. Choose another with -G.",
-			       all->nr_subjects)
-				.s);
-	for (size_t i = 0; i < min_u64(all->nr_notes, RUNS_MAX_NOTES); i++)
-		put_line(sheet, "tc rgb '#8a6100'", all->notes[i]);
+	put_finding(sheet);
+	for (int side = 0; side < all->nr_sides; side++)
+		put_line(sheet, MUTED,
+			 phrase("%s%s%s, %s, %s",
+				all->nr_sides > 1 ? side_name(side) : "",
+				all->nr_sides > 1 ? ": " : "",
+				side_title(sheet->subject, side),
+				all->path[side],
+				text_extent(&sheet->subject->side[side]).s)
+				 .s);
+	for_each_note(note, all)
+		put_wrapped(sheet, "tc rgb '#8a6100'", TEXT_WIDTH, note->text);
 }
 
 static void put_cell(struct sheet *sheet, int x, const struct comparison *cmp,
@@ -221,7 +279,7 @@ int gnuplot_write(const struct result *result, enum gnuplot_format format,
 	char *body = NULL;
 	size_t len;
 
-	sheet.paired = sides[SIDE_BASE].pooled && sides[SIDE_CURR].pooled;
+	sheet.paired = subject_is_paired(sheet.subject);
 	for (int side = 0; side < NR_SIDES; side++)
 		if (sides[side].pooled)
 			sheet.span_s = fmax(
@@ -231,6 +289,8 @@ int gnuplot_write(const struct result *result, enum gnuplot_format format,
 	sheet.out = open_memstream(&body, &len);
 	if (!sheet.out)
 		return -ENOMEM;
+	if (result->all.nr_subjects > 1)
+		put_overview(&sheet, result);
 	put_verdict(&sheet, result);
 	put_table(&sheet, result->cmp);
 	put_panels(&sheet);

@@ -13,7 +13,12 @@ static const char *const layer_colours[] = {
 	"#3b6fd4", "#e08a1e", "#1f9e89", "#cf4f7c",
 	"#8561c5", "#6aaed6", "#8c9a2b", "#a5673f",
 };
-static const char *const rest_colours[] = { "#9aa3b0", "#dfe3e9" };
+static const char *const culprit_colours[] = {
+	"#1b3a6b", "#f2b5a0", "#5c1f4a", "#b7dfa8",
+	"#4a4a12", "#d9c2f0", "#0b5450", "#f0dc78",
+};
+/* Of "other", and of the hatching of "unknown". */
+static const char *const rest_colours[] = { "#9aa3b0", "#5b6472" };
 
 typedef struct short_text number_text(double value);
 
@@ -61,8 +66,9 @@ static void end_panel(struct sheet *sheet)
 	fputs("\nunset label\n", sheet->out);
 }
 
-static const char *side_title(char *buf, size_t size, const struct sheet *sheet,
-			      int side, const char *text)
+static const char *panel_title(char *buf, size_t size,
+			       const struct sheet *sheet, int side,
+			       const char *text)
 {
 	snprintf(buf, size, "%s%s%s", sheet->paired ? side_name(side) : "",
 		 sheet->paired ? ": " : "", text);
@@ -311,8 +317,11 @@ static void plot_layer(FILE *out, const struct stack *stack, size_t layer)
 	/* The end of a path says the most. */
 	snprintf(title, sizeof(title), "%s%s", len > 24 ? "..." : "",
 		 len > 24 ? name + len - 21 : name);
-	fprintf(out, "$stack u 1:%zu w filledcurves y=0 lc rgb '%s' t ",
-		layer + 2, stack->colour[layer]);
+	fprintf(out, "$stack u 1:%zu w filledcurves y=0 %slc rgb '%s' t ",
+		layer + 2,
+		layers->victim && layer > layers->nr_named ? "fs pattern 4 " :
+							     "",
+		stack->colour[layer]);
 	sheet_quote(out, title);
 }
 
@@ -331,8 +340,8 @@ static bool put_stacks(struct sheet *sheet, const struct stack *stacks,
 		if (!stack->nr)
 			continue;
 		begin_panel(sheet, slot, KEY_WIDTH,
-			    side_title(title, sizeof(title), sheet, side,
-				       text));
+			    panel_title(title, sizeof(title), sheet, side,
+					text));
 		put_stack_data(sheet->out, stack,
 			       time_axis(sheet, stack->tl, slot));
 		linear_axis(sheet->out, most, round_time);
@@ -391,8 +400,8 @@ static void colour_culprits(struct stack *stack, const struct stack *other,
 				stack->colour[i] = other->colour[j];
 		if (!stack->colour[i])
 			stack->colour[i] =
-				layer_colours[(*used)++ %
-					      ARRAY_SIZE(layer_colours)];
+				culprit_colours[(*used)++ %
+						ARRAY_SIZE(culprit_colours)];
 	}
 	memcpy(&stack->colour[nr], rest_colours, sizeof(rest_colours));
 }
@@ -528,8 +537,8 @@ bool panels_heat(struct sheet *sheet, const char *name)
 		if (!s[side] || !s[side]->has_events)
 			continue;
 		begin_panel(sheet, slot, COLORBOX_WIDTH,
-			    side_title(title, sizeof(title), sheet, side,
-				       "events per second, by length"));
+			    panel_title(title, sizeof(title), sheet, side,
+					"events per second, by length"));
 		put_heat(sheet, slot, s[side], &scale);
 		slot.at++;
 	}

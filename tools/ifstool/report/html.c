@@ -5,9 +5,10 @@
 #include "compare/words.h"
 #include "report/parts.h"
 
-/* Leaves room under 2 MB for the scripts and the tables. */
+/* These leave room for the scripts: under 2 MB for one cgroup, and 5 MB for many. */
 #define DATA_MAX_BYTES 1500000
-#define MAX_LISTED 200
+#define DATA_BYTES_A_CGROUP 6000
+#define PAGE_MAX_BYTES 4600000
 
 /* False once no timeline can get any coarser. */
 static bool coarsen(const struct all_runs *all)
@@ -15,25 +16,30 @@ static bool coarsen(const struct all_runs *all)
 	size_t widest = 0;
 
 	for (int pass = 0; pass < 2; pass++) {
-		for (size_t i = 0; i < all->nr_detailed * NR_SIDES; i++) {
+		for (size_t i = 0; i < all->nr_shown * NR_SIDES; i++) {
 			struct timeline *tl = all->subjects[i / NR_SIDES]
 						      .side[i % NR_SIDES]
 						      .pooled;
 
 			if (tl && !pass)
 				widest = max_u64(widest, tl->nr_columns);
-			else if (tl && tl->nr_columns > widest / 2)
+			else if (tl && tl->nr_columns > widest * 2 / 3)
 				timeline_halve(tl);
 		}
 	}
 	return widest > 1;
 }
 
-static char *bounded_data(const struct all_runs *all)
+static char *bounded_data(const struct all_runs *all, long written)
 {
+	size_t room =
+		max_u64(DATA_MAX_BYTES,
+			min_u64(DATA_MAX_BYTES + DATA_BYTES_A_CGROUP *
+							 (all->nr_shown - 1),
+				sub_or_zero(PAGE_MAX_BYTES, written)));
 	char *data = html_data(all);
 
-	while (data && strlen(data) > DATA_MAX_BYTES && coarsen(all)) {
+	while (data && strlen(data) > room && coarsen(all)) {
 		free(data);
 		data = html_data(all);
 	}
@@ -52,8 +58,9 @@ static void write_head(FILE *out, const struct all_runs *all)
 			    all->nr_subjects);
 	else
 		html_printf(out, "<title>%s - IFS report</title>\n",
-			    all->subjects->name);
-	fprintf(out, "<style>\n%s</style>\n</head>\n<body>\n", asset_style);
+			    all->subjects->title);
+	fprintf(out, "<style>\n%s</style>\n</head>\n<body>\n<main>\n",
+		asset_style);
 }
 
 static void write_gate(FILE *out, const struct gate *gate)
@@ -66,17 +73,6 @@ static void write_gate(FILE *out, const struct gate *gate)
 			    verdict, text_check(gate, &gate->checks[i]).s);
 	}
 	fputs("</ul>\n", out);
-}
-
-/* The cgroups of "ifstool run" all have one name; the command says more. */
-static const char *side_title(const struct subject *subject, int side)
-{
-	const struct run_set *set = &subject->side[side];
-
-	if (!set->nr_runs)
-		return subject->name;
-	return meta_get(&set->runs[0]->settings, "command") ?:
-		       set->pooled->subject;
 }
 
 static void write_inputs(FILE *out, const struct all_runs *all,
@@ -101,31 +97,58 @@ static void write_inputs(FILE *out, const struct all_runs *all,
 	}
 }
 
-static void write_verdict(FILE *out, const struct result *result, size_t at)
+static void write_headline(FILE *out, const struct headline *headline,
+			   int level)
 {
 	static const char *const tones[] = { "better", "", "worse" };
+
+	html_printf(out, "<h%d class=\"headline %s\">%s</h%d>\n", level,
+		    tones[headline->direction + 1], headline->text.s, level);
+	for (size_t i = 0; i < headline->nr_lines; i++)
+		html_printf(out, "<p class=\"%s\">%s</p>\n",
+			    i < headline->first_caveat ? "evidence" : "caveat",
+			    headline->line[i].s);
+}
+
+static void write_finding(FILE *out, const struct subject *subject)
+{
+	const struct finding *finding = subject_finding(subject);
+	bool paired = subject_is_paired(subject);
+
+	if (!finding)
+		return;
+	html_printf(
+		out,
+		"<div class=\"finding\"><p>Verdict%s: <b>%s</b>.%s%s%s Try next:</p><ul>\n",
+		paired ? " now" : "", finding->label, paired ? " " : "",
+		paired ? finding->headline : "", paired ? "." : "");
+	array_for_each(step, finding->step, finding->nr_steps)
+		html_printf(out, "<li>%s</li>\n", *step);
+	fputs("</ul></div>\n", out);
+}
+
+static void write_verdict(FILE *out, const struct result *result, size_t at)
+{
+	const struct subject *subject = result->cmp[at].subject;
+	bool alone = result->all.nr_subjects == 1;
 	const struct gate *gate = &result->gate;
 	struct headline headline;
 
 	headline_write(&headline, &result->cmp[at]);
 	fputs("<header class=\"card verdict\">\n<div class=\"inputs\">\n", out);
-	write_inputs(out, &result->all, result->cmp[at].subject);
+	write_inputs(out, &result->all, subject);
 	fputs("</div>\n", out);
 	if (gate->nr_checks)
 		html_printf(out, "<p class=\"badge %s\">Gate: %s</p>\n",
 			    gate_result_name(gate->verdict),
 			    gate_result_name(gate->verdict));
-	html_printf(out, "<h1 class=\"%s\">%s</h1>\n",
-		    tones[headline.direction + 1], headline.text.s);
-	for (size_t i = 0; i < headline.nr_lines; i++)
-		html_printf(out, "<p class=\"%s\">%s</p>\n",
-			    i < headline.first_caveat ? "evidence" : "caveat",
-			    headline.line[i].s);
+	write_headline(out, &headline, alone ? 1 : 2);
 	if (gate->nr_checks)
 		write_gate(out, gate);
-	if (result->all.nr_subjects == 1)
-		html_shares(out, &result->all, 0, 1);
-	fputs("</header>\n", out);
+	if (alone)
+		html_shares(out, &result->all);
+	write_finding(out, subject);
+	fputs(HTML_UNZOOMED "</header>\n", out);
 }
 
 static void write_notes(FILE *out, const struct all_runs *all)
@@ -133,46 +156,42 @@ static void write_notes(FILE *out, const struct all_runs *all)
 	if (!all->nr_notes)
 		return;
 	fputs("<section class=\"card notes\"><ul>\n", out);
-	for (size_t i = 0; i < min_u64(all->nr_notes, RUNS_MAX_NOTES); i++)
-		html_printf(out, "<li>%s.</li>\n", all->notes[i]);
+	for_each_note(note, all)
+		html_printf(out, "<li>%s.</li>\n", note->text);
 	if (all->nr_notes > RUNS_MAX_NOTES)
 		html_printf(out, "<li>There are %zu more notes.</li>\n",
 			    all->nr_notes - RUNS_MAX_NOTES);
 	fputs("</ul></section>\n", out);
 }
 
-static void write_ranking(FILE *out, const struct all_runs *all)
+static void write_overview(FILE *out, const struct result *result)
 {
-	size_t rest = min_u64(all->nr_subjects, MAX_LISTED) - all->nr_detailed;
+	const struct all_runs *all = &result->all;
+	struct headline headline;
 
-	html_printf(
-		out,
-		"<header class=\"card verdict ranking\">\n<h1>Of %zu cgroups, %s lost most</h1>\n"
-		"<p class=\"evidence\">Choose a cgroup for its figures. A parent includes its children, "
-		"but ranks by what they leave unexplained.</p>\n",
-		all->nr_subjects, all->subjects->name);
-	html_shares(out, all, 0, all->nr_detailed);
-	if (rest) {
-		html_printf(
-			out,
-			"<details><summary>The next %zu: use <code>-G CGROUP</code> for a report on any one</summary>\n",
-			rest);
-		html_shares(out, all, all->nr_detailed, rest);
-		fputs("</details>\n", out);
-	}
-	fputs("</header>\n", out);
+	overview_write(&headline, result);
+	fputs("<header class=\"card verdict\">\n", out);
+	write_headline(out, &headline, 1);
+	fputs(HTML_UNZOOMED "</header>\n", out);
+	write_notes(out, all);
+	fputs("<div id=\"node\">\n", out);
+	html_ranking(out, result);
+	fputs("</div>\n", out);
 }
 
 static void write_subject(FILE *out, const struct result *result, size_t at)
 {
+	const struct all_runs *all = &result->all;
+
 	html_printf(out, "<article class=\"subject\" id=\"s%zu\">\n", at);
 	write_verdict(out, result, at);
-	write_notes(out, &result->all);
-	html_tables(out, &result->cmp[at]);
-	fputs("<div class=\"charts\"><noscript><p class=\"card\">The charts need JavaScript. "
-	      "For a picture, end the report's name in .svg.</p></noscript></div>\n",
-	      out);
-	html_setup(out, result->cmp[at].subject, result->all.nr_sides);
+	if (all->nr_subjects == 1)
+		write_notes(out, all);
+	if (at < all->nr_detailed)
+		html_tables(out, &result->cmp[at]);
+	fputs("<div class=\"charts\"></div>\n", out);
+	if (at < all->nr_detailed)
+		html_setup(out, result->cmp[at].subject, all->nr_sides);
 	fputs("</article>\n", out);
 }
 
@@ -193,20 +212,23 @@ int html_write(struct result *result, const struct history_survey *survey,
 	       FILE *out)
 {
 	const struct all_runs *all = &result->all;
-	char *data = bounded_data(all);
+	char *data;
 
-	if (!data)
-		return -ENOMEM;
 	write_head(out, all);
 	if (survey)
 		html_incidents(out, survey, all->path[SIDE_BASE]);
 	if (all->nr_subjects > 1)
-		write_ranking(out, all);
-	for (size_t i = 0; i < all->nr_detailed; i++)
+		write_overview(out, result);
+	for (size_t i = 0; i < all->nr_shown; i++)
 		write_subject(out, result, i);
-	fputs("<footer>ifstool " IFSTOOL_VERSION
+	fputs("<noscript><p class=\"card\">The charts need JavaScript. "
+	      "For a picture, end the report's name in .svg.</p></noscript>\n</main>\n"
+	      "<footer>ifstool " IFSTOOL_VERSION
 	      ". Charts use dygraphs (MIT licence).</footer>\n",
 	      out);
+	data = bounded_data(all, ftell(out));
+	if (!data)
+		return -ENOMEM;
 	write_data(out, data);
 	fprintf(out,
 		"<script>\n%s</script>\n<script>\n%s</script>\n</body>\n</html>\n",

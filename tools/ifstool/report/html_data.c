@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The numbers that assets/page.js draws. Long arrays are packed into strings:
- * "3 z2 ? 5" is 3, two zeros, an unknown and 5.
+ * The numbers that assets/data.js reads. Long arrays are packed into strings:
+ * "3 z2 ? 5" is 3, two zeros, an unknown and 5. What is false or empty is left out.
  */
 
 #include "output/table.h"
 #include "report/parts.h"
 
 #define RATE_DIGITS 4
+#define BRIEF_DIGITS \
+	3 /* of the rates of a cgroup that is not among the detailed */
 #define EXACT_DIGITS 12
 
 struct pack {
@@ -33,6 +35,10 @@ static void pack_zeros(struct pack *pack)
 
 static void pack_add(struct pack *pack, double value)
 {
+	int spare = fabs(value) >= 1e4 ?
+			    (int)log10(fabs(value)) + 1 - pack->digits :
+			    0;
+
 	if (!pack->out)
 		return;
 	if (value == 0) {
@@ -42,6 +48,8 @@ static void pack_add(struct pack *pack, double value)
 	pack_zeros(pack);
 	if (isnan(value))
 		fputs(" ?", pack->out);
+	else if (spare > 0)
+		fprintf(pack->out, " %.0fe%d", value / pow(10, spare), spare);
 	else if (value >= 1 && value < 1e8 && value == floor(value))
 		fprintf(pack->out, " %u", (unsigned int)value);
 	else
@@ -61,6 +69,18 @@ static json_object *pack_end(struct pack *pack)
 	return string;
 }
 
+static void set_flag(json_object *object, const char *key, bool is)
+{
+	if (is)
+		json_set_bool(object, key, true);
+}
+
+static void set_words(json_object *object, const char *key, const char *text)
+{
+	if (text)
+		json_set_text(object, key, text);
+}
+
 static json_object *timeline_json(const struct run_set *set)
 {
 	const struct timeline *tl = set->pooled;
@@ -69,8 +89,13 @@ static json_object *timeline_json(const struct run_set *set)
 	uint64_t end_ns = 0;
 
 	pack_begin(&ends, EXACT_DIGITS);
-	for (size_t i = 0; i < tl->nr_columns; i++)
-		pack_add(&ends, (double)tl->columns[i].to_ns / 1e9);
+	for (size_t i = 0; i < tl->nr_columns; i++) {
+		double end_s = (double)tl->columns[i].to_ns / 1e9;
+
+		pack_add(&ends, column_seconds(tl, i) < 0.5 ?
+					end_s :
+					round(end_s * 1e3) / 1e3);
+	}
 	json_set(timeline, "to", pack_end(&ends));
 	pack_begin(&runs, EXACT_DIGITS);
 	for (size_t i = 0; i < set->nr_runs; i++) {
@@ -81,16 +106,18 @@ static json_object *timeline_json(const struct run_set *set)
 	json_set(timeline, "start",
 		 tl->has_clock ? json_number((double)tl->start_ns / 1e9) :
 				 NULL);
-	json_set_bool(timeline, "dated", tl->has_date);
+	json_set_number(timeline, "origin", (double)tl->origin_ns / 1e9);
+	set_flag(timeline, "dated", tl->has_date);
 	return timeline;
 }
 
 static json_object *trend_json(const struct series *s,
-			       double (*value)(const struct series *, size_t))
+			       double (*value)(const struct series *, size_t),
+			       int digits)
 {
 	struct pack pack;
 
-	pack_begin(&pack, RATE_DIGITS);
+	pack_begin(&pack, digits);
 	for (size_t i = 0; i < s->timeline->nr_columns; i++)
 		pack_add(&pack, value(s, i));
 	return pack_end(&pack);
@@ -103,8 +130,7 @@ static void add_row(json_object *rows, const struct heat_row *row,
 
 	json_set_number(object, "lo", (double)row->lo_ns);
 	json_set_number(object, "hi", row_top_ns(row));
-	if (row->hi_ns == HIST_OPEN)
-		json_set_bool(object, "open", true);
+	set_flag(object, "open", row->hi_ns == HIST_OPEN);
 	json_set(object, "cells", pack_end(cells));
 }
 
@@ -138,7 +164,7 @@ static json_object *tail_json(const struct series *s)
 	return pack_end(&pack);
 }
 
-static json_object *culprits_json(const struct series *s)
+static json_object *culprits_json(const struct series *s, int digits)
 {
 	json_object *list = json_object_new_array();
 	struct culprit_layers layers;
@@ -154,11 +180,8 @@ static json_object *culprits_json(const struct series *s)
 		object = json_item(list);
 
 		json_set_text(object, "name", layers_name(&layers, layer));
-		if (layer >= layers.nr_named)
-			json_set_text(object, "rest",
-				      layer == layers.nr_named ? "rest" :
-								 "line");
-		pack_begin(&mean, RATE_DIGITS);
+		set_flag(object, "rest", layer >= layers.nr_named);
+		pack_begin(&mean, digits);
 		for (size_t i = 0; i < s->timeline->nr_columns; i++)
 			pack_add(&mean, layers_mean(&layers, layer, i));
 		json_set(object, "mean", pack_end(&mean));
@@ -166,20 +189,23 @@ static json_object *culprits_json(const struct series *s)
 	return list;
 }
 
-static json_object *side_json(const struct series *s)
+static json_object *side_json(const struct series *s, bool detailed)
 {
+	int digits = detailed ? RATE_DIGITS : BRIEF_DIGITS;
 	json_object *side;
 
 	if (!trend_exists(s))
 		return NULL;
 	side = json_object_new_object();
-	json_set_number(side, "rate", series_rate(s));
-	json_set(side, "mean", trend_json(s, trend_mean));
-	json_set(side, "peak",
-		 trend_has_peaks(s) ? trend_json(s, trend_peak) : NULL);
-	json_set(side, "rows", rows_json(s));
-	json_set(side, "tail", tail_json(s));
-	json_set(side, "culprits", culprits_json(s));
+	json_set(side, "mean", trend_json(s, trend_mean, digits));
+	if (trend_has_peaks(s) && (detailed || s->is_total))
+		json_set(side, "peak", trend_json(s, trend_peak, digits));
+	if (detailed || s->is_total)
+		json_set(side, "culprits", culprits_json(s, digits));
+	if (detailed) {
+		json_set(side, "rows", rows_json(s));
+		json_set(side, "tail", tail_json(s));
+	}
 	return side;
 }
 
@@ -208,7 +234,7 @@ static json_object *difference_json(const struct series *base,
 }
 
 static void add_series(json_object *list, const struct subject *subject,
-		       const struct series *s)
+		       const struct series *s, bool detailed)
 {
 	static const char *const kinds[] = {
 		[SERIES_LATENCY] = "latency",
@@ -223,33 +249,44 @@ static void add_series(json_object *list, const struct subject *subject,
 		return;
 	object = json_item(list);
 	json_set_text(object, "name", s->name);
-	json_set_text(object, "kind", kinds[s->kind]);
-	json_set_text(object, "about", s->about ?: "");
-	json_set_text(object, "unit", s->unit);
-	json_set_bool(object, "total", s->is_total);
-	json_set_bool(object, "sampling", s->is_sampling);
-	json_set(object, "part",
-		 part_colour(s) < 0 ? NULL : json_number(part_colour(s)));
+	set_flag(object, "total", s->is_total);
+	if (part_colour(s) >= 0)
+		json_set_number(object, "part", part_colour(s));
 	sides = json_list(object, "sides");
-	json_append(sides, side_json(base));
-	json_append(sides, side_json(curr));
+	json_append(sides, side_json(base, detailed));
+	if (curr)
+		json_append(sides, side_json(curr, detailed));
+	if (!detailed)
+		return;
+	json_set_text(object, "kind", kinds[s->kind]);
+	set_words(object, "about", s->about);
+	set_words(object, "unit", s->unit);
+	set_flag(object, "sampling", s->is_sampling);
 	json_set(object, "difference", difference_json(base, curr));
 }
 
-static void add_subject(json_object *subjects, const struct subject *subject)
+static void add_subject(json_object *subjects, const struct subject *subject,
+			bool detailed)
 {
 	json_object *object = json_item(subjects);
 	json_object *timelines = json_list(object, "timelines");
 	json_object *list = json_list(object, "series");
 	const struct series *s;
 
+	json_set_text(object, "name", subject->name);
+	json_set_text(object, "title", subject->title);
+	if (subject->stands_alone)
+		json_set_text(object, "workload",
+			      subject->workload ?: subject->title);
+	set_flag(object, "sum", subject->is_sum);
+	set_flag(object, "detailed", detailed);
 	for (int side = 0; side < NR_SIDES; side++)
 		json_append(timelines,
 			    subject->side[side].pooled ?
 				    timeline_json(&subject->side[side]) :
 				    NULL);
 	for (size_t at = 0; (s = subject_next_series(subject, &at));)
-		add_series(list, subject, s);
+		add_series(list, subject, s, detailed);
 }
 
 char *html_data(const struct all_runs *all)
@@ -260,11 +297,11 @@ char *html_data(const struct all_runs *all)
 	const char *text;
 	char *copy;
 
-	json_set_number(root, "from", (double)all->from_ns / 1e9);
+	set_flag(root, "chosen", all->chosen);
 	for (int side = 0; side < all->nr_sides; side++)
 		json_append(sides, json_text(side_name(side)));
-	for (size_t i = 0; i < all->nr_detailed; i++)
-		add_subject(subjects, &all->subjects[i]);
+	for (size_t i = 0; i < all->nr_shown; i++)
+		add_subject(subjects, &all->subjects[i], i < all->nr_detailed);
 	text = json_object_to_json_string_ext(
 		root, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE);
 	copy = text ? strdup(text) : NULL;

@@ -89,8 +89,8 @@ static void write_lanes(FILE *out, const struct history_survey *survey)
 static void write_rows(FILE *out, const struct incidents *all, size_t first,
 		       size_t end, const char *dir)
 {
-	fputs("<div class=\"scroll\"><table><tr><th>From (UTC)</th><th>For</th>"
-	      "<th>Lost</th><th>What happened</th></tr>\n",
+	fputs(SCROLL("Incidents") "<table><tr><th>From (UTC)</th><th>For</th>"
+				  "<th>Lost</th><th>What happened</th></tr>\n",
 	      out);
 	for (size_t at = first; at < min_u64(end, all->len); at++) {
 		const struct incident *i = &all->item[at];

@@ -16,7 +16,7 @@ struct html_page {
 	enum measure tail; /* the percentile beside p99, or NR_MEASURES */
 };
 
-static void write_swatch(FILE *out, const struct series *s)
+void html_swatch(FILE *out, const struct series *s)
 {
 	if (part_colour(s) >= 0)
 		html_printf(
@@ -34,7 +34,14 @@ static void figure_cell(const struct html_page *sheet,
 	if (change)
 		text = text_figure(change, side, sheet->cmp->basis);
 	bound = text_after(text.s, "<=");
-	html_printf(sheet->out, "<td>%s%s</td>", bound ? "≤ " : "",
+	/* A narrow screen has no heads of columns. */
+	if (change && change->measure >= MEASURE_P50 &&
+	    change->measure <= MEASURE_MAX)
+		html_printf(sheet->out, "<td data-head=\"%s\">",
+			    measure_name(change->measure));
+	else
+		fputs(change ? "<td>" : "<td class=\"none\">", sheet->out);
+	html_printf(sheet->out, "%s%s</td>", bound ? "≤ " : "",
 		    bound ?: text.s);
 }
 
@@ -44,20 +51,20 @@ static void change_cell(const struct html_page *sheet,
 {
 	const char *tone = "";
 	struct interval interval;
+	int proven;
 
 	if (!sheet->paired || side != SIDE_BASE)
 		return;
 	if (!change) {
-		fputs("<td rowspan=\"2\">-</td>", sheet->out);
+		fputs("<td rowspan=\"2\" class=\"none\">-</td>", sheet->out);
 		return;
 	}
 	interval = change_interval(change, COMPARE_ALPHA);
-	if (change_direction(change) && text_less_is_better(change))
-		tone = change_direction(change) < 0 ? "clear better" :
-						      "clear worse";
-	else if (change_direction(change) ||
-		 (isnan(interval.lo) &&
-		  (change->ratio > 1.25 || change->ratio < 0.8)))
+	proven = change_proven(sheet->cmp, change);
+	if (proven && text_less_is_better(change))
+		tone = proven < 0 ? "clear better" : "clear worse";
+	else if (proven || (isnan(interval.lo) &&
+			    (change->ratio > 1.25 || change->ratio < 0.8)))
 		tone = "clear";
 	html_printf(sheet->out, "<td rowspan=\"2\" class=\"change %s\">%s",
 		    tone, text_ratio(change->ratio).s);
@@ -93,7 +100,7 @@ static void dots_cell(const struct html_page *sheet,
 	most = change ? highest_run(sheet, change) : 0;
 	html_printf(
 		sheet->out,
-		"<td><svg class=\"dots %s\" viewBox=\"0 0 120 14\"><path d=\"M4 2v10m0-5h112\"/>",
+		"<td><svg class=\"dots %s\" aria-hidden=\"true\" viewBox=\"0 0 120 14\"><path d=\"M4 2v10m0-5h112\"/>",
 		side_name(side));
 	for (size_t i = 0; most > 0 && i < nr;
 	     i += (nr + MAX_RUN_DOTS - 1) / MAX_RUN_DOTS) {
@@ -111,7 +118,7 @@ static void dots_cell(const struct html_page *sheet,
 static void total_cell(FILE *out, bool known, uint64_t total, bool is_time)
 {
 	if (!known)
-		fputs("<td>-</td>", out);
+		fputs("<td class=\"none\">-</td>", out);
 	else
 		fprintf(out, "<td title=\"%" PRIu64 " %s\">%s</td>", total,
 			is_time ? "ns" : "events",
@@ -125,8 +132,7 @@ static void side_cell(const struct html_page *sheet, int side)
 			    side_name(side), side_name(side));
 }
 
-static void category_row(const struct html_page *sheet, const char *name,
-			 int side)
+static void side_row(const struct html_page *sheet, const char *name, int side)
 {
 	const struct series *s = subject_series(sheet->subject, side, name);
 	const struct change *time =
@@ -174,16 +180,16 @@ static void category_rows(const struct html_page *sheet, const struct series *s)
 			      "",
 		sheet->paired ? "pair" : "", 1 + (sheet->paired && !idle),
 		s->about ?: "");
-	write_swatch(sheet->out, s);
+	html_swatch(sheet->out, s);
 	html_printf(sheet->out, "%s</td>", s->name);
 	if (idle)
 		fputs("<td class=\"left muted\" colspan=\"13\">0 on both sides</td></tr>",
 		      sheet->out);
 	else
-		category_row(sheet, s->name, sheet->first_side);
+		side_row(sheet, s->name, sheet->first_side);
 	if (sheet->paired && !idle) {
 		fputs("<tr>", sheet->out);
-		category_row(sheet, s->name, SIDE_CURR);
+		side_row(sheet, s->name, SIDE_CURR);
 	}
 	fputs("</tbody>\n", sheet->out);
 }
@@ -196,7 +202,7 @@ static void category_head(const struct html_page *sheet)
 	fprintf(sheet->out,
 		"<thead><tr><th>Category</th>%s<th>Time</th><th>Per %s</th>%s%s"
 		"<th>Events</th><th>Per %s</th>%s<th>p50</th><th>p99</th>%s%s<th>Max</th></tr></thead>\n",
-		sheet->paired ? "<th></th>" : "", per,
+		sheet->paired ? "<th class=\"left\">Side</th>" : "", per,
 		sheet->dots ? "<th>Each run</th>" : "", change, per, change,
 		change, sheet->tail != NR_MEASURES ? "<th>p99.9</th>" : "");
 }
@@ -215,7 +221,8 @@ static void category_table(const struct html_page *sheet)
 	const struct series *s;
 	int last = -1;
 
-	fputs("<section class=\"card\"><div class=\"scroll\"><table class=\"categories\">\n",
+	fputs("<section class=\"card\">" SCROLL(
+		      "Categories") "<table class=\"categories\">\n",
 	      sheet->out);
 	category_head(sheet);
 	for (int group = 0; group < 3; group++) {
@@ -233,10 +240,13 @@ static void category_table(const struct html_page *sheet)
 	}
 	fprintf(sheet->out,
 		"</table></div>\n<p class=\"caption\">Times add up over tasks: two that wait 1 ms make 2 ms. "
-		"≤ marks a bucket's upper edge. A dash means not measured, or no events.%s</p></section>\n",
-		sheet->paired && sheet->dots ?
-			" Under a change is its 95% interval over runs; colour means that it leaves out 0%." :
-			"");
+		"≤ marks a bucket's upper edge. A dash means not measured, or no events.%s " HTML_UNZOOMED
+		"</p></section>\n",
+		!sheet->paired || !sheet->dots ?
+			"" :
+		subject_flaw(sheet->subject) ?
+			" Under a change is its 95% interval over runs, which proves nothing, as a run was flawed." :
+			" Under a change is its 95% interval over runs; colour means that it leaves out 0%.");
 }
 
 static void culprit_row(const struct html_page *sheet, const struct series *s,
@@ -244,9 +254,9 @@ static void culprit_row(const struct html_page *sheet, const struct series *s,
 {
 	fputs("<tr><td>", sheet->out);
 	if (first)
-		write_swatch(sheet->out, s);
+		html_swatch(sheet->out, s);
 	html_printf(sheet->out, "%s</td><td class=\"wrap\">%s</td>",
-		    first ? s->name : "", part->name);
+		    first ? s->name : "", part->title);
 	for (int side = sheet->first_side;
 	     side <= sheet->first_side + sheet->paired; side++)
 		html_printf(
@@ -274,8 +284,10 @@ static void culprit_table(const struct html_page *sheet)
 			continue;
 		if (!begun)
 			fprintf(sheet->out,
-				"<section class=\"card\"><h2>Who took it</h2><div class=\"scroll\"><table class=\"blame\">\n"
-				"<thead><tr><th>Category</th><th class=\"left\">Culprit</th>%s<th class=\"left\">Share</th></tr></thead>\n",
+				"<section class=\"card\"><h2>Who took it " HTML_UNZOOMED
+				"</h2>" SCROLL(
+					"Culprits") "<table class=\"blame\">\n"
+						    "<thead><tr><th>Category</th><th class=\"left\">Culprit</th>%s<th class=\"left\">Share</th></tr></thead>\n",
 				sheet->paired ?
 					"<th>Base</th><th class=\"left\">Share</th><th>Current</th>" :
 					"<th>Per second</th>");
@@ -315,9 +327,10 @@ static void beside_table(const struct html_page *sheet)
 			continue;
 		if (!begun)
 			fprintf(sheet->out,
-				"<section class=\"card\"><details><summary><h2>Resources and interrupts</h2></summary>"
-				"<div class=\"scroll\"><table class=\"beside\">\n"
-				"<thead><tr><th>Metric</th><th class=\"left\">Unit</th>%s</tr></thead>\n",
+				"<section class=\"card\"><details><summary><h2>Resources and interrupts " HTML_UNZOOMED
+				"</h2></summary>" SCROLL(
+					"Resources") "<table class=\"beside\">\n"
+						     "<thead><tr><th>Metric</th><th class=\"left\">Unit</th>%s</tr></thead>\n",
 				sheet->paired ?
 					"<th>Base</th><th>Current</th><th>Change</th>" :
 					"<th>Mean</th>");
@@ -350,73 +363,6 @@ void html_tables(FILE *out, const struct comparison *cmp)
 	beside_table(&sheet);
 }
 
-static void write_bar(FILE *out, const struct subject *subject, int side,
-		      double scale)
-{
-	const struct timeline *tl = subject->side[side].pooled;
-
-	fputs("<div class=\"bar\">", out);
-	for (size_t i = 0; tl && i < tl->nr_series; i++) {
-		const struct series *s = tl->series[i];
-		double rate =
-			s->in_total ? subject_rate(subject, side, s->name) : 0;
-
-		if (rate > 0)
-			html_printf(
-				out,
-				"<i style=\"width:%.2f%%;background:var(--c%d)\" title=\"%s: %s\"></i>",
-				100 * rate / scale, part_colour(s), s->name,
-				text_rate(rate).s);
-	}
-	html_printf(out, "</div><span>%s</span>\n",
-		    text_rate(subject_total_rate(subject, side)).s);
-}
-
-static void write_bar_label(FILE *out, const struct all_runs *all, size_t at,
-			    int side)
-{
-	const char *name = all->subjects[at].name;
-
-	fputs("<span>", out);
-	if (all->nr_subjects > 1 && side == SIDE_BASE && at < all->nr_detailed)
-		html_printf(out, "<a href=\"#s%zu\">%s</a>", at, name);
-	else if (all->nr_subjects > 1 && side == SIDE_BASE)
-		html_printf(out, "%s", name);
-	if (all->nr_sides > 1)
-		html_printf(out, " <b class=\"%s\">%s</b>", side_name(side),
-			    side_name(side));
-	else if (all->nr_subjects == 1)
-		fputs(all->subjects->total, out);
-	fputs("</span>", out);
-}
-
-void html_shares(FILE *out, const struct all_runs *all, size_t first, size_t nr)
-{
-	const struct series *s;
-	double scale = 0;
-
-	for (size_t at = first; at < first + nr; at++)
-		scale = fmax(scale, subject_worst_rate(&all->subjects[at]));
-	if (!scale && all->nr_subjects == 1)
-		return;
-	fputs("<div class=\"shares\">\n", out);
-	for (size_t at = first; at < first + nr; at++) {
-		for (int side = 0; side < all->nr_sides; side++) {
-			write_bar_label(out, all, at, side);
-			write_bar(out, &all->subjects[at], side, scale);
-		}
-	}
-	fputs("</div>\n<div class=\"key\">", out);
-	for (size_t at = 0; (s = subject_next_series(all->subjects, &at));) {
-		if (part_colour(s) < 0)
-			continue;
-		fputs("<span>", out);
-		write_swatch(out, s);
-		html_printf(out, "%s</span>", s->name);
-	}
-	fputs("</div>\n", out);
-}
-
 void html_setup(FILE *out, const struct subject *subject, int nr_sides)
 {
 	struct setup_row rows[TIMELINE_MAX_SETTINGS];
@@ -427,7 +373,7 @@ void html_setup(FILE *out, const struct subject *subject, int nr_sides)
 	fputs("<section class=\"card\"><h2>Set-up</h2><table class=\"setup\">\n",
 	      out);
 	if (nr_sides > 1)
-		fputs("<thead><tr><th></th><th>Base</th><th>Current</th></tr></thead>\n",
+		fputs("<thead><tr><th>Setting</th><th>Base</th><th>Current</th></tr></thead>\n",
 		      out);
 	for (const struct setup_row *row = rows; row < rows + nr; row++) {
 		html_printf(out, "<tbody class=\"%s\"><tr><td>%s%s</td>",

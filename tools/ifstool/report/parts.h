@@ -50,6 +50,23 @@ struct difference {
 int difference_of(struct difference *diff, const struct series *base,
 		  const struct series *curr);
 
+/* What to call a subject on one side. */
+const char *side_title(const struct subject *subject, int side);
+
+/* A bar among many: the time lost, or in a comparison its rate. NaN if unknown. */
+double rank_amount(const struct all_runs *all, const struct subject *subject,
+		   int side);
+/* The amount of the longest. Sums of other cgroups get no bar. */
+double rank_scale(const struct all_runs *all);
+
+struct rank_words {
+	struct short_text figure[NR_SIDES];
+	struct phrase note; /* its verdict, or its change */
+	const char *tone; /* "better", "worse" or "" */
+};
+
+struct rank_words rank_words(const struct result *result, size_t at);
+
 /* The files in assets/, and dygraphs, as strings. */
 extern const char asset_style[], asset_dygraphs[], asset_script[];
 
@@ -60,15 +77,24 @@ __printf(2, 3) void html_printf(FILE *out, const char *format, ...);
 
 /* The table of categories, and those of culprits and of the other series. */
 void html_tables(FILE *out, const struct comparison *cmp);
-/* Bars that split the total into its parts, on one scale. */
-void html_shares(FILE *out, const struct all_runs *all, size_t first,
-		 size_t nr);
+/* The colour of a part of the total; nothing for another series. */
+void html_swatch(FILE *out, const struct series *s);
+/* A bar for each side of one subject; and a list of many, on one scale. */
+void html_shares(FILE *out, const struct all_runs *all);
+void html_ranking(FILE *out, const struct result *result);
+/* Opens a box in which a wide table scrolls, by keyboard too. */
+#define SCROLL(label)                                                             \
+	"<div class=\"scroll\" tabindex=\"0\" role=\"group\" aria-label=\"" label \
+	"\">"
+/* Says, while the charts are zoomed, that the figures beside it are not. */
+#define HTML_UNZOOMED \
+	"<span class=\"unzoomed\">Of the whole span, not of the zoom.</span>"
 /* A timeline and a table of the incidents in the history at @dir. */
 void html_incidents(FILE *out, const struct history_survey *survey,
 		    const char *dir);
 void html_setup(FILE *out, const struct subject *subject, int nr_sides);
 
-/* The charts' data for assets/page.js, as JSON to free(); NULL without memory. */
+/* The charts' data for assets/data.js, as JSON to free(); NULL without memory. */
 char *html_data(const struct all_runs *all);
 
 /* The sheet that gnuplot.c lays out, and the panels drawn on it. */

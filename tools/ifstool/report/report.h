@@ -23,7 +23,7 @@ enum gnuplot_format gnuplot_format_of(const char *path);
 
 /*
  * The script holds its data, names no file and draws to standard output. Of
- * many cgroups it shows the first. Returns 0 or -errno.
+ * many cgroups it ranks the first few, and draws the first. Returns 0 or -errno.
  */
 int gnuplot_write(const struct result *result, enum gnuplot_format format,
 		  FILE *out);

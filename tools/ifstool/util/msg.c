@@ -9,6 +9,15 @@
 static const char *program = "ifstool";
 static bool progress_shown, silent;
 
+static bool (*listener)(void *ctx, const char *warning);
+static void *listener_ctx;
+
+void msg_listen(bool (*hear)(void *ctx, const char *warning), void *ctx)
+{
+	listener = hear;
+	listener_ctx = ctx;
+}
+
 bool msg_set_silent(bool on)
 {
 	bool was = silent;
@@ -44,6 +53,15 @@ void msg_print(const char *level, const char *fmt, ...)
 	text_line(stderr, "%s: %s%s", program, level, strsep(&rest, "\n"));
 	while (rest)
 		text_line(stderr, "%s", strsep(&rest, "\n"));
+}
+
+void msg_warn(const char *fmt, ...)
+{
+	char text[MSG_MAX];
+
+	format_args(text, sizeof(text), fmt);
+	if (!silent && (!listener || listener(listener_ctx, text)))
+		msg_print("warning: ", "%s", text);
 }
 
 void msg_progress(const char *fmt, ...)

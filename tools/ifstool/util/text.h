@@ -129,8 +129,11 @@ __printf(3, 4) void reason_fill(struct reason *why, int err, const char *fmt,
  */
 __printf(2, 3) void msg_print(const char *level, const char *fmt, ...);
 #define msg_error(...) msg_print("", __VA_ARGS__)
-#define msg_warn(...) msg_print("warning: ", __VA_ARGS__)
 #define msg_info(...) msg_print("", __VA_ARGS__)
+__printf(1, 2) void msg_warn(const char *fmt, ...);
+
+/* Shows each warning to @hear, which returns whether to print it. NULL ends that. */
+void msg_listen(bool (*hear)(void *ctx, const char *warning), void *ctx);
 
 /* A line that the next message replaces. Shown only on a terminal. */
 __printf(1, 2) void msg_progress(const char *fmt, ...);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// The kinds of chart. Each is a plain description, which page.js hands to dygraphs:
+// The kinds of chart. Each is a plain description, which plot.js hands to dygraphs:
 //   y(window)      the range of the y axis for a range of x
 //   paint(ctx, g)  draws the data
 //   tip(x, y)      the lines to show under the pointer
@@ -60,7 +60,7 @@ function strokeSteps(ctx, g, time, values, colour, width, alpha) {
 }
 
 function fillSteps(ctx, g, time, values, colour, alpha) {
-	Object.assign(ctx, {fillStyle: theme(colour), globalAlpha: alpha});
+	Object.assign(ctx, {fillStyle: fillOf(ctx, colour), globalAlpha: alpha});
 	traceSteps(ctx, g, time, values, true);
 	ctx.fill();
 }
@@ -74,17 +74,19 @@ function markRuns(ctx, g, time) {
 }
 
 // Time that was not recorded must not look like time in which nothing was lost.
-function markGaps(ctx, g, side) {
+function markGaps(ctx, g, {time, mean}) {
 	const area = g.getArea();
+	const mark = (from, to) => {
+		const [left, right] = [from, to].map(t => Math.round(g.toDomXCoord(t)));
+
+		ctx.fillRect(left, area.y, right - left, area.h);
+	};
 
 	ctx.save();
 	Object.assign(ctx, {fillStyle: theme("rest"), globalAlpha: 0.35});
-	side?.mean.forEach((value, i) => {
-		const [left, right] = [side.time.from[i], side.time.to[i]].map(t => Math.round(g.toDomXCoord(t)));
-
-		if (Number.isNaN(value))
-			ctx.fillRect(left, area.y, right - left, area.h);
-	});
+	mark(0, time.from[0]);
+	mean.forEach((value, i) => Number.isNaN(value) && mark(time.from[i], time.to[i]));
+	mark(time.to.at(-1), span[1]);
 	ctx.restore();
 }
 
@@ -237,18 +239,27 @@ function differenceChart({time, rows}, scale) {
 
 const shareText = share => share >= 1e-4 ? digits(share * 100) + "%" : "1/" + countText(1 / share);
 
-// lines: [{label, colour, points: [[ns, share of events at least that long]]}], exact at each point.
+// [ns, share of events at least that long], in the columns that a range of x touches.
+function tailIn({time, rows}, [from, to]) {
+	const counts = rows.map(row => sum(row.cells.filter((_, i) => time.to[i] > from && time.from[i] < to)));
+	const all = sum(counts);
+
+	return rows.flatMap((row, r) => row.lo && counts[r] ? [[row.lo, sum(counts.slice(r)) / all]] : []);
+}
+
+// lines: [{label, colour, time, rows, points}]; `points` is the tail of the whole, exact at each.
 function tailChart(lines) {
-	const logs = lines.map(line => line.points.map(point => point.map(Math.log10)));
-	const xs = logs.flat().map(p => p[0]), ys = logs.flat().map(p => p[1]);
+	const pointsOf = line => zoom.whole ? line.points : tailIn(line, zoom.window);
+	const logsOf = line => pointsOf(line).map(point => point.map(Math.log10));
+	const xs = lines.flatMap(line => line.points.map(point => Math.log10(point[0])));
 
 	return {
 		x: [Math.min(...xs) - 0.15, Math.max(...xs) + 0.15],
 		xTicker: logTicker(timeText, 52),
 		ticker: logTicker(shareText, 22),
-		y: () => [Math.min(-1, ...ys) - 0.3, 0.2],
-		paint: (ctx, g) => logs.forEach((points, i) => {
-			const dots = points.map(([x, y]) => g.toDomCoords(x, y)), colour = theme(lines[i].colour);
+		y: () => [Math.min(-1, ...lines.flatMap(logsOf).map(point => point[1])) - 0.3, 0.2],
+		paint: (ctx, g) => lines.forEach(line => {
+			const dots = logsOf(line).map(([x, y]) => g.toDomCoords(x, y)), colour = theme(line.colour);
 
 			Object.assign(ctx, {strokeStyle: colour, fillStyle: colour, lineWidth: 1.5});
 			ctx.beginPath();
@@ -256,8 +267,8 @@ function tailChart(lines) {
 			ctx.stroke();
 			dots.forEach(([x, y]) => ctx.fillRect(x - 1.5, y - 1.5, 3, 3));
 		}),
-		tip: x => [["Share of events"], ...lines.map((line, i) => {
-			const point = line.points[logs[i].findIndex(p => p[0] >= x - 0.05)];
+		tip: x => [["Share of events on view"], ...lines.map(line => {
+			const point = pointsOf(line).find(([ns]) => Math.log10(ns) >= x - 0.05);
 
 			return [swatch(line.colour), line.label + ": " + (point
 				? `${shareText(point[1])} last ${timeText(point[0])} or longer`

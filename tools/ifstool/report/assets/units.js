@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// Numbers as text, axis ticks, colours, and the packed arrays of html_data.c.
+// Numbers as text, axis ticks, colours and elements.
 "use strict";
 
 const digits = v => String(Number(v.toPrecision(3)));
@@ -42,7 +42,8 @@ function roundStep(least) {
 function multiples(step, min, max) {
 	const out = [];
 
-	for (let i = Math.ceil(min / step); i * step <= max; i++)
+	// A chart with no room, or no range, has no step.
+	for (let i = Math.ceil(min / step); step > 0 && step < Infinity && i * step <= max && out.length < 1000; i++)
 		out.push(i * step);
 	return out;
 }
@@ -62,7 +63,7 @@ const logTicker = (text, gap) => (min, max, pixels) => {
 
 // Wall-clock labels when `start` (seconds since the epoch) is known, else elapsed time.
 const timeTicker = start => (min, max, pixels) => {
-	const least = Math.max((max - min) * 72 / pixels, 0.001);
+	const least = Math.max((max - min) * 72 / Math.max(pixels, 1), 0.001);
 	const step = least < 1 ? roundStep(least * 1.2)
 		: [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200]
 			.find(s => s >= least) || Math.ceil(least / 86400) * 86400;
@@ -89,11 +90,9 @@ function ramp(name) {
 	});
 }
 
-// "3 z2 ? 5" is [3, 0, 0, NaN, 5].
-const unpack = text => !text ? []
-	: text.split(" ").flatMap(word => word[0] === "z" ? Array(+word.slice(1)).fill(0) : +word);
-
 const largest = values => values.reduce((most, v) => v > most ? v : most, 0);
+
+const sum = values => values.reduce((total, v) => total + v, 0);
 
 // Children that are strings become text nodes, so no name is ever parsed as markup.
 function element(tag, className, ...children) {
@@ -105,9 +104,46 @@ function element(tag, className, ...children) {
 	return node;
 }
 
+function withAttributes(node, attributes) {
+	for (const [name, value] of Object.entries(attributes))
+		node.setAttribute(name, value);
+	return node;
+}
+
+const button = (onclick, className, ...children) =>
+	Object.assign(element("button", className, ...children), {type: "button", onclick});
+
+// A long name breaks after a slash before it breaks anywhere else.
+const breakable = name => name.split(/(?<=\/)/).flatMap(part => [part, element("wbr")]);
+
 function swatch(colour) {
 	const node = element("i", "swatch");
 
 	node.style.background = `var(--${colour})`;
 	return node;
+}
+
+// For a canvas. Time with no known culprit is hatched, as the style sheet's "unknown" is.
+function fillOf(ctx, colour) {
+	if (colour !== "unknown")
+		return theme(colour);
+	const tile = Object.assign(element("canvas"), {width: 6, height: 6}), pen = tile.getContext("2d");
+
+	pen.fillStyle = theme("muted");
+	for (let i = 0; i < 6; i++) {
+		pen.fillRect(i, 5 - i, 1, 1);
+		pen.fillRect((i + 1) % 6, 5 - i, 1, 1);
+	}
+	return ctx.createPattern(tile, "repeat");
+}
+
+// Gives cgroups and other culprits colours that no category has, one to a name.
+function culpritPalette() {
+	const colours = new Map();
+
+	return ({name, rest}) => {
+		if (!rest && !colours.has(name))
+			colours.set(name, "k" + colours.size % 8);
+		return !rest ? colours.get(name) : name === "unknown" ? name : "rest";
+	};
 }

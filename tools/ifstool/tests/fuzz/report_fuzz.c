@@ -20,8 +20,7 @@ static void render(struct result *result)
 
 	html_write(result, NULL, out);
 	gnuplot_write(result, GNUPLOT_SVG, out);
-	if (result->all.nr_sides == NR_SIDES && result->all.nr_subjects == 1 &&
-	    result->all.subjects->side[SIDE_CURR].pooled) {
+	if (result->all.nr_sides == NR_SIDES) {
 		diff_print(result, &all, DIFF_TABLE, out);
 		diff_print(result, &all, DIFF_MARKDOWN, out);
 		diff_print(result, &all, DIFF_JSON, out);

@@ -62,7 +62,7 @@ static void run_trial(const struct trial *trial, struct tally *tally,
 		.all = { .nr_sides = 2,
 			 .subjects = subject,
 			 .nr_subjects = 1,
-			 .nr_detailed = 1 },
+			 .nr_shown = 1 },
 	};
 	struct interval interval;
 
