@@ -82,6 +82,7 @@ static void tell_culprit(struct phrase *line, const struct comparison *cmp,
 	const char *when = !subject_is_paired(cmp->subject) ? "" :
 			   side == SIDE_BASE		    ? " in the base" :
 							      " now";
+	const struct finding *finding = subject_finding(cmp->subject);
 	struct culprit_layers layers;
 
 	if (!layers_find(&layers, subject_series(cmp->subject, side, part)))
@@ -92,7 +93,9 @@ static void tell_culprit(struct phrase *line, const struct comparison *cmp,
 	if (layers_unknown_share(&layers) > 0.5)
 		phrase_add(line, " Who took %s of it%s is unknown.",
 			   text_share(layers_unknown_share(&layers)).s, when);
-	else if (top && top->share[side] >= MAIN_SHARE)
+	/* A verdict names the one that matters, which need not be the largest. */
+	else if ((*when || !finding || !finding->is_trouble) && top &&
+		 top->share[side] >= MAIN_SHARE)
 		phrase_add(line, " Its main culprit%s is %s, with %s.", when,
 			   top->title, text_share(top->share[side]).s);
 }
@@ -345,6 +348,18 @@ void headline_write(struct headline *headline, const struct comparison *cmp)
 			      subject_last_side(cmp->subject));
 	if (lead && lead->series->is_total)
 		tell_blind_spots(headline, cmp);
+}
+
+struct phrase text_finding(const struct subject *subject)
+{
+	const struct finding *finding = subject_finding(subject);
+
+	/* A comparison's headline is the change, so the verdict's is given here. */
+	if (!subject_is_paired(subject))
+		return phrase(". Try next:");
+	return phrase(", on the current side%s%s. Try next:",
+		      finding->is_trouble ? ": " : "",
+		      finding->is_trouble ? finding->headline : "");
 }
 
 struct phrase text_extent(const struct run_set *set)

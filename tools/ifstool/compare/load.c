@@ -175,9 +175,11 @@ static int want(void *ctx, const char *cgroup, size_t *columns)
 }
 
 /* Once a side, not once a run. */
-static void note_lower_bounds(struct loader *loader, const struct run_set *set,
+static void note_lower_bounds(struct loader *loader, struct subject *subject,
 			      const struct timeline *run)
 {
+	const struct run_set *set = &subject->side[loader->side];
+
 	for (size_t i = 0; i < run->nr_series; i++) {
 		const struct series *s = run->series[i], *known;
 
@@ -186,31 +188,32 @@ static void note_lower_bounds(struct loader *loader, const struct run_set *set,
 		known = set->pooled ? timeline_find(set->pooled, s->name) :
 				      NULL;
 		if (!known || !known->at_least)
-			runs_note(
-				loader->all,
+			subject_note(
+				loader->all, subject,
 				"%s: the source gave only a lower bound of %s in %s",
 				loader->all->path[loader->side], s->name,
 				run->subject);
 	}
 }
 
-static int note_run(struct loader *loader, struct run_set *set,
+static int note_run(struct loader *loader, struct subject *subject,
 		    const struct timeline *run, uint64_t lost_events)
 {
+	struct run_set *set = &subject->side[loader->side];
 	struct all_runs *all = loader->all;
 
 	if (run->resets)
-		runs_note(
-			all,
+		subject_note(
+			all, subject,
 			"%s: the counters of %s were reset %u time%s; what came between the sample before and the reset is missing",
 			loader->path, run->subject, run->resets,
 			run->resets == 1 ? "" : "s");
 	if (lost_events)
-		runs_note(all,
-			  "%s: the source lost %" PRIu64
-			  " events of %s, so its figures are low",
-			  loader->path, lost_events, run->subject);
-	note_lower_bounds(loader, set, run);
+		subject_note(all, subject,
+			     "%s: the source lost %" PRIu64
+			     " events of %s, so its figures are low",
+			     loader->path, lost_events, run->subject);
+	note_lower_bounds(loader, subject, run);
 	if (!run->flaw)
 		return 0;
 	all->partial |= !run->sound;
@@ -258,7 +261,7 @@ static int take(void *ctx, struct timeline *run, const struct run_facts *facts)
 	set = subject ? &subject->side[loader->side] : NULL;
 	err = subject ? name_subject(subject, name, facts->meta) : -ENOMEM;
 	if (!err && loader->pass != PASS_RANK)
-		err = note_run(loader, set, run, facts->lost_events);
+		err = note_run(loader, subject, run, facts->lost_events);
 	if (!err && facts->evidence)
 		err = run_set_judge(set, facts->evidence, facts->meta);
 	if (err) {

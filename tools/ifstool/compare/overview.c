@@ -144,20 +144,19 @@ static void tell_losses(struct headline *headline, const struct all_runs *all)
 		phrase_add(&headline->text,
 			   "none lost any time that was measured");
 	else if (!first->weight)
-		phrase_add(&headline->text,
-			   "none lost time but by its own doing");
+		phrase_add(&headline->text, "none lost time to others");
 	else
 		phrase_add(&headline->text, "%s lost most%s", first->title,
-			   first->own.ns < most_ns ?
-				   ", apart from what each did to itself" :
-				   "");
+			   first->own.ns < most_ns ? " to others" : "");
 	if (finding && (first->weight || finding->is_trouble))
 		phrase_add(headline_line(headline), "%s.", finding->headline);
-	if (most_ns)
+	if (troubled)
 		phrase_add(headline_line(headline),
-			   "%s of them %s a verdict that calls for action.",
-			   troubled ? short_text("%zu", troubled).s : "None",
-			   troubled > 1 ? "have" : "has");
+			   "%zu cgroup%s a verdict that calls for action.",
+			   troubled, troubled > 1 ? "s have" : " has");
+	else if (most_ns)
+		phrase_add(headline_line(headline),
+			   "No verdict calls for action.");
 	headline->first_caveat = headline->nr_lines;
 }
 

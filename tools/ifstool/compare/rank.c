@@ -64,20 +64,35 @@ static double weigh(const struct subject *subject, const double *span_s)
 				       subject_total_rate(subject, SIDE_BASE)));
 }
 
-static void place(struct subject *subject, const struct subject *parent,
-		  const double *span_s)
+static bool is_sum(const struct subject *subject, const double *span_s)
 {
-	size_t workload = cgroup_path_workload(subject->name);
-
-	subject->weight = weigh(subject, span_s);
-	subject->is_sum = subject->own.nr_children;
 	for (int side = 0; side < NR_SIDES; side++)
 		if (subject->own.rate[side] * span_s[side] >
 		    OWN_PART * total_ns(subject, side))
-			subject->is_sum = false;
-	subject->stands_alone = workload ? !parent || strlen(parent->name) <
-							      workload :
-					   !subject->is_sum;
+			return false;
+	return subject->own.nr_children;
+}
+
+/* A pod that has no culprits of its own leaves it to its containers. */
+static bool can_speak(const struct subject *subject)
+{
+	return !subject->is_sum ||
+	       subject->side[subject_last_side(subject)].pooled->blamed;
+}
+
+static bool stands_alone(const struct subject *subject,
+			 const struct name_map *names)
+{
+	size_t workload = cgroup_path_workload(subject->name);
+	const struct subject *above = subject;
+
+	if (!workload)
+		return !subject->is_sum;
+	while ((above = name_map_above(names, above->name)) &&
+	       strlen(above->name) >= workload)
+		if (can_speak(above))
+			return false;
+	return can_speak(subject);
 }
 
 static int descending(double a, double b)
@@ -119,8 +134,12 @@ int runs_rank(struct all_runs *all)
 			parent->own.nr_children++;
 		}
 	}
+	array_for_each(subject, all->subjects, all->nr_subjects) {
+		subject->weight = weigh(subject, span_s);
+		subject->is_sum = is_sum(subject, span_s);
+	}
 	array_for_each(subject, all->subjects, all->nr_subjects)
-		place(subject, name_map_above(&names, subject->name), span_s);
+		subject->stands_alone = stands_alone(subject, &names);
 	name_map_clear(&names, NULL);
 	qsort(all->subjects, all->nr_subjects, sizeof(*all->subjects),
 	      worst_first);

@@ -24,6 +24,7 @@ void subject_clear(struct subject *subject)
 		run_set_clear(&subject->side[side]);
 	free(subject->name);
 	free(subject->title);
+	free(subject->notes);
 	free(subject->workload);
 	*subject = (struct subject){ 0 };
 }
@@ -47,6 +48,22 @@ void runs_note(struct all_runs *all, const char *format, ...)
 	    vasprintf(&all->notes[all->nr_notes].text, format, args) >= 0)
 		all->nr_notes++;
 	va_end(args);
+}
+
+void subject_note(struct all_runs *all, struct subject *subject,
+		  const char *format, ...)
+{
+	struct phrase note;
+	char *notes;
+
+	format_args(note.s, sizeof(note.s), format);
+	if (subject == all->subjects) {
+		runs_note(all, "%s", note.s);
+		return;
+	}
+	notes = strdup(phrase("%s%s. ", subject->notes ?: "", note.s).s);
+	free(subject->notes);
+	subject->notes = notes;
 }
 
 static int list_run(struct run_set *set, struct timeline *run)

@@ -43,6 +43,7 @@ struct subject {
 	char *workload; /* the title of the pod or service that it is in; or NULL */
 	struct run_set side[NR_SIDES];
 	const char *total; /* TIMELINE_STOLEN or TIMELINE_LOST */
+	char *notes; /* sentences on its input; those of the first are in all_runs */
 
 	/* Among many: see runs_rank(). */
 	struct own_loss own;
@@ -77,6 +78,10 @@ struct all_runs {
 void runs_free(struct all_runs *all);
 void runs_note(struct all_runs *all, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
+
+/* With many subjects, notes on each would bury the rest. */
+__printf(3, 4) void subject_note(struct all_runs *all, struct subject *subject,
+				 const char *format, ...);
 
 /* The sum to lead with: lost time where stalls matter, and else stolen time. */
 const char *runs_choose_total(const struct all_runs *all);

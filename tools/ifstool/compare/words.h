@@ -60,6 +60,8 @@ void headline_change(struct phrase *line, const struct comparison *cmp,
 /* Begins the caveats of a comparison. */
 void headline_doubt(struct headline *headline, const struct comparison *cmp);
 
+/* What follows the verdict's name, and leads to its advice. */
+struct phrase text_finding(const struct subject *subject);
 /* "10 runs, 30.0 s in all" or "1 run of 30.0 s". */
 struct phrase text_extent(const struct run_set *set);
 /* One check of a gate, without its verdict. */

@@ -105,11 +105,9 @@ static void put_finding(struct sheet *sheet)
 	if (!finding)
 		return;
 	put_wrapped(sheet, "", TEXT_WIDTH,
-		    sheet->paired ?
-			    phrase("Verdict now: %s. %s. Try next:",
-				   finding->label, finding->headline)
-				    .s :
-			    phrase("Verdict: %s. Try next:", finding->label).s);
+		    phrase("Verdict: %s%s", finding->label,
+			   text_finding(sheet->subject).s)
+			    .s);
 	array_for_each(step, finding->step, finding->nr_steps)
 		put_wrapped(sheet, "", TEXT_WIDTH, phrase("- %s", *step).s);
 }

@@ -75,26 +75,39 @@ static void write_gate(FILE *out, const struct gate *gate)
 	fputs("</ul>\n", out);
 }
 
-static void write_inputs(FILE *out, const struct all_runs *all,
-			 const struct subject *subject)
+/* @title is optional. */
+static void write_input(FILE *out, const struct all_runs *all, int side,
+			const char *title, const struct run_set *set)
 {
-	for (int side = 0; side < all->nr_sides; side++) {
+	const struct timeline *tl = set->pooled;
+
+	fputs("<p class=\"name\">", out);
+	if (all->nr_sides > 1)
+		html_printf(out, "<b class=\"%s\">%s</b> ", side_name(side),
+			    side_name(side));
+	if (title)
+		html_printf(out, "<b>%s</b> · ", title);
+	html_printf(out, "%s · %s", all->path[side], text_extent(set).s);
+	if (tl && tl->has_clock && tl->has_date) {
+		struct short_text utc = text_utc(tl->start_ns);
+
+		fprintf(out, " from %.10s %.8s UTC", utc.s, utc.s + 11);
+	}
+	fputs("</p>\n", out);
+}
+
+static const struct run_set *longest_set(const struct all_runs *all, int side)
+{
+	const struct run_set *longest = &all->subjects->side[side];
+
+	array_for_each(subject, all->subjects, all->nr_shown) {
 		const struct timeline *tl = subject->side[side].pooled;
 
-		fputs("<p class=\"name\">", out);
-		if (all->nr_sides > 1)
-			html_printf(out, "<b class=\"%s\">%s</b> ",
-				    side_name(side), side_name(side));
-		html_printf(out, "<b>%s</b> · %s · %s",
-			    side_title(subject, side), all->path[side],
-			    text_extent(&subject->side[side]).s);
-		if (tl && tl->has_clock && tl->has_date) {
-			struct short_text utc = text_utc(tl->start_ns);
-
-			fprintf(out, " from %.10s %.8s UTC", utc.s, utc.s + 11);
-		}
-		fputs("</p>\n", out);
+		if (tl && (!longest->pooled ||
+			   tl->duration_ns > longest->pooled->duration_ns))
+			longest = &subject->side[side];
 	}
+	return longest;
 }
 
 static void write_headline(FILE *out, const struct headline *headline,
@@ -113,15 +126,12 @@ static void write_headline(FILE *out, const struct headline *headline,
 static void write_finding(FILE *out, const struct subject *subject)
 {
 	const struct finding *finding = subject_finding(subject);
-	bool paired = subject_is_paired(subject);
 
 	if (!finding)
 		return;
-	html_printf(
-		out,
-		"<div class=\"finding\"><p>Verdict%s: <b>%s</b>.%s%s%s Try next:</p><ul>\n",
-		paired ? " now" : "", finding->label, paired ? " " : "",
-		paired ? finding->headline : "", paired ? "." : "");
+	html_printf(out,
+		    "<div class=\"finding\"><p>Verdict: <b>%s</b>%s</p><ul>\n",
+		    finding->label, text_finding(subject).s);
 	array_for_each(step, finding->step, finding->nr_steps)
 		html_printf(out, "<li>%s</li>\n", *step);
 	fputs("</ul></div>\n", out);
@@ -136,13 +146,18 @@ static void write_verdict(FILE *out, const struct result *result, size_t at)
 
 	headline_write(&headline, &result->cmp[at]);
 	fputs("<header class=\"card verdict\">\n<div class=\"inputs\">\n", out);
-	write_inputs(out, &result->all, subject);
+	for (int side = 0; side < result->all.nr_sides; side++)
+		write_input(out, &result->all, side, side_title(subject, side),
+			    &subject->side[side]);
 	fputs("</div>\n", out);
 	if (gate->nr_checks)
 		html_printf(out, "<p class=\"badge %s\">Gate: %s</p>\n",
 			    gate_result_name(gate->verdict),
 			    gate_result_name(gate->verdict));
 	write_headline(out, &headline, alone ? 1 : 2);
+	if (subject->notes)
+		html_printf(out, "<p class=\"caveat\">%s</p>\n",
+			    subject->notes);
 	if (gate->nr_checks)
 		write_gate(out, gate);
 	if (alone)
@@ -170,7 +185,10 @@ static void write_overview(FILE *out, const struct result *result)
 	struct headline headline;
 
 	overview_write(&headline, result);
-	fputs("<header class=\"card verdict\">\n", out);
+	fputs("<header class=\"card verdict\">\n<div class=\"inputs\">\n", out);
+	for (int side = 0; side < all->nr_sides; side++)
+		write_input(out, all, side, NULL, longest_set(all, side));
+	fputs("</div>\n", out);
 	write_headline(out, &headline, 1);
 	fputs(HTML_UNZOOMED "</header>\n", out);
 	write_notes(out, all);

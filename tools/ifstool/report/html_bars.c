@@ -112,7 +112,7 @@ void html_ranking(FILE *out, const struct result *result)
 		"<p class=\"caption\">A parent includes its children, but ranks by what is left without them.%s%s</p></section>\n",
 		all->nr_sides > 1 ?
 			"" :
-			" What a cgroup does to itself does not count for its rank.",
+			" Waits behind itself or its callers, and those of niced threads, do not count for its rank.",
 		all->nr_subjects > all->nr_shown ?
 			phrase(" The last %zu are left out; -G reads any one.",
 			       all->nr_subjects - all->nr_shown)

@@ -278,6 +278,7 @@ static void add_subject(json_object *subjects, const struct subject *subject,
 	if (subject->stands_alone)
 		json_set_text(object, "workload",
 			      subject->workload ?: subject->title);
+	json_set_number(object, "weight", round(subject->weight));
 	set_flag(object, "sum", subject->is_sum);
 	set_flag(object, "detailed", detailed);
 	for (int side = 0; side < NR_SIDES; side++)

@@ -5,6 +5,7 @@
 const MATRIX_ROWS = 10;
 const STACKED_VICTIMS = 7;
 const LISTED = 12;
+const SLIGHT = 1e-3;
 const GRID_MAX_COLUMNS = 1200;
 // Pixels for the matrix's first column and for each other one, on a narrow and a wide screen.
 const MATRIX_WIDTHS = {narrow: [110, 58], wide: [220, 104]};
@@ -25,15 +26,31 @@ const changeText = ns => !comparing ? timeText(ns) : (ns > 0 ? "+" : "−") + am
 const net = flows => sum(flows.map(flow => onView(flow, flow.mean) * (comparing && !flow.side ? -1 : 1)));
 const bySize = (a, b) => Math.abs(b.ns) - Math.abs(a.ns);
 
+const ownFlows = subject => (subject.total?.sides ?? []).flatMap(side =>
+	side.culprits.filter(culprit => culprit.name === ITSELF).map(({mean}) => ({...side, mean})));
+
+// How much its loss to other cgroups counts for its rank, as it did over the whole span: that
+// of niced threads, or to its callers, hardly does.
+function heed(subject) {
+	const whole = flows => sum(flows.map(flow => amountIn(flow.time, flow.mean, span)));
+
+	return subject.heed ??= comparing ? 1 : Math.max(SLIGHT, Math.min(1,
+		subject.weight / (whole(subject.total?.sides ?? []) - whole(ownFlows(subject))) || 0));
+}
+
 // Each pod, service or other cgroup that is no mere sum, with its flows by culprit.
 function findVictims() {
-	const victims = new Map();
+	const members = subjects.filter(s => s.workload && s.total), victims = new Map();
+	const byPath = new Map(members.map(subject => [subject.name, subject]));
 
-	for (const subject of subjects.filter(s => s.workload && s.total)) {
+	for (const subject of members) {
 		const name = subject.workload;
-		const victim = victims.get(name) ?? {name, at: subject.at, lost: [], taken: new Map()};
+		const victim = victims.get(name) ?? {name, at: subject.at, heed: 0, lost: [], taken: new Map()};
+		const inside = subjects.filter(s => !s.sum && s.name.startsWith(subject.name + "/"));
 
 		victims.set(name, victim);
+		// A pod has no loss of its own to be ranked by: its containers do.
+		victim.heed = Math.max(victim.heed, ...(subject.sum ? inside : [subject]).map(heed));
 		for (const side of subject.total.sides) {
 			victim.lost.push(side);
 			for (const culprit of side.culprits.length ? side.culprits : [{name: UNKNOWN, mean: side.mean}]) {
@@ -42,6 +59,15 @@ function findVictims() {
 				victim.taken.set(key, [...victim.taken.get(key) ?? [], {...side, mean: culprit.mean}]);
 			}
 		}
+	}
+	// A victim that holds others keeps only the rest in `lost`, so that those add up.
+	for (const subject of members.filter(s => s.name !== "/")) {
+		const parts = subject.name.split("/");
+		const above = parts.map((_, i) => byPath.get(parts.slice(0, i).join("/") || "/")).findLast(Boolean);
+
+		if (above)
+			Object.assign(victims.get(above.workload), {holdsOthers: true}).lost
+				.push(...subject.total.sides.map(side => ({...side, mean: side.mean.map(rate => -rate)})));
 	}
 	return [...victims.values()];
 }
@@ -98,11 +124,10 @@ class NodeView extends View {
 	}
 
 	together() {
-		const size = victim => sum(victim.lost.map(flow => amountIn(flow.time, flow.mean, span)));
-		const ranked = this.victims.map(v => ({...v, ns: size(v)})).sort(bySize), palette = culpritPalette();
+		const ranked = this.victims.map(v => ({...v, ns: net(v.lost)})).sort(bySize), palette = culpritPalette();
 		const rest = {name: OTHER, rest: true, lost: ranked.slice(STACKED_VICTIMS).flatMap(v => v.lost)};
 		const shown = [...ranked.slice(0, STACKED_VICTIMS), ...rest.lost.length ? [rest] : []]
-			.map(v => ({label: v.name, colour: palette(v), sides: this.onGrid(v.lost)}));
+			.map(v => ({label: v.name + (v.holdsOthers ? " alone" : ""), colour: palette(v), sides: this.onGrid(v.lost)}));
 
 		return this.stackRow(this.onGrid(ranked.flatMap(v => v.lost)).map(stack => ({
 			...stack,
@@ -124,22 +149,23 @@ class NodeView extends View {
 		this.plots.at(-1).node.focus();
 	}
 
-	// The culprits that get a column: as many as fit. "other" and "unknown" come last.
+	// The culprits that get a column: as many as fit. "itself", "other" and "unknown" come last.
 	chooseColumns(rows) {
 		const [first, each] = MATRIX_WIDTHS[this.matrix.offsetWidth < 660 ? "narrow" : "wide"];
 		const sizes = new Map();
 
 		for (const row of rows)
 			for (const [name, flows] of row.taken)
-				sizes.set(name, (sizes.get(name) ?? 0) + Math.abs(net(flows)));
-		const present = name => sizes.get(name) >= 1;
+				sizes.set(name, (sizes.get(name) ?? 0) + row.heed * Math.abs(net(flows)) * (name === ITSELF ? 0.01 : 1));
+		const present = name => sizes.get(name) > SLIGHT;
 		const named = [...sizes.keys()].filter(name => name !== OTHER && name !== UNKNOWN && present(name))
 			.sort((a, b) => sizes.get(b) - sizes.get(a));
-		const room = Math.floor((this.matrix.offsetWidth - first) / each) - present(UNKNOWN);
-		const other = present(OTHER) || named.length > room;
+		const fit = Math.floor((this.matrix.offsetWidth - first) / each);
+		const unknown = present(UNKNOWN) && (named.length + 2 <= fit || sizes.get(UNKNOWN) > sum([...sizes.values()]) / 50);
+		const other = present(OTHER) || named.length > fit - unknown || present(UNKNOWN) && !unknown;
 
-		return [...named.slice(0, Math.max(1, room - other)), ...other ? [OTHER] : [],
-			...present(UNKNOWN) ? [UNKNOWN] : []];
+		return [...named.slice(0, Math.max(1, fit - unknown - other)).sort((a, b) => (a === ITSELF) - (b === ITSELF)),
+			...other ? [OTHER] : [], ...unknown ? [UNKNOWN] : []];
 	}
 
 	cell({victim, culprit, flows, ns}, most) {
@@ -159,7 +185,7 @@ class NodeView extends View {
 	drawMatrix() {
 		// What a cgroup does to itself is shown, but does not rank it.
 		const size = victim => sum([...victim.taken].map(([name, flows]) =>
-			Math.abs(net(flows)) * (name === ITSELF ? 1e-3 : 1)));
+			Math.abs(net(flows)) * (name === ITSELF ? SLIGHT : victim.heed)));
 		const all = this.victims.map(v => ({...v, ns: size(v)})).filter(v => v.ns > 0).sort(bySize);
 		const rows = all.slice(0, MATRIX_ROWS), names = this.chooseColumns(rows);
 		const cells = rows.map(victim => names.map(culprit => {
@@ -179,11 +205,13 @@ class NodeView extends View {
 			element("thead", "", element("tr", "", head("col", "Victim ↓ Culprit →"),
 				...names.map(name => head("col", element("span", "", ...breakable(name)))))),
 			element("tbody", "", ...rows.map((victim, i) => element("tr", "",
-				head("row", withAttributes(element("a", "", ...breakable(victim.name)), {href: "#s" + victim.at})),
+				head("row", withAttributes(element("a", "", ...breakable(victim.name)), {href: "#s" + victim.at}),
+					victim.holdsOthers ? " and all below" : ""),
 				...cells[i].map(cell => this.cell(cell, most)))))),
 		element("p", "caption", (all.length > rows.length ? `The first ${rows.length} of ${all.length} victims. ` : "") +
 			"A pod or a service counts as one. Choose a cell to see that pair over time. " +
-			"Short events may be blamed by sampling, so these are estimates."));
+			(names[0] === UNKNOWN ? "No culprit was recorded for them."
+				: "Short events may be blamed by sampling, so these are estimates.")));
 	}
 
 	draw() {
@@ -201,7 +229,7 @@ class Ranking {
 		this.rows = [...this.list.children];
 		this.search = withAttributes(Object.assign(element("input"), {type: "search", oninput: () => this.draw()}),
 			{"aria-label": "Find a cgroup", "placeholder": "Find a cgroup, pod or container"});
-		this.search.onkeydown = event => event.key === "Enter" && this.list.querySelector("a")?.click();
+		this.search.addEventListener("keydown", event => event.key === "Enter" && this.list.querySelector("a")?.click());
 		this.more = button(() => {
 			this.showAll = !this.showAll;
 			this.draw();
@@ -213,12 +241,10 @@ class Ranking {
 
 	static measure(subject) {
 		const sides = subject.total?.sides ?? [];
-		const itself = sides.flatMap(side => side.culprits.filter(c => c.name === ITSELF)
-			.map(c => ({...side, mean: c.mean})));
 
 		return {
 			subject,
-			ns: subject.sum ? 0 : net(sides) - (comparing ? 0 : net(itself)),
+			ns: subject.sum ? 0 : heed(subject) * (net(sides) - (comparing ? 0 : net(ownFlows(subject)))),
 			most: subject.sum ? 0 : largest(sides.map(side => onView(side, side.mean))),
 		};
 	}

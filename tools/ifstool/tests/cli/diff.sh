@@ -110,7 +110,7 @@ exits "a folder's other files are passed over" 0 'mixed, 11 runs.*in other runs:
 
 synth many.csv --cgroups 3 rundelay=200:50000
 mkdir empty
-refuses "many cgroups need -G" 'several cgroups .*-G' "$IFSTOOL" diff many.csv many.csv
+refuses "many cgroups from a pipe need -G" 'several cgroups .*-G' "$IFSTOOL" diff many.csv <(cat many.csv)
 exits "-G chooses one" 0 'rundelay.time 20.0 ms/s' many.csv many.csv -G /shop/checkout/2
 refuses "a wrong -G lists them" "it has 'shop/checkout/1' and others" "$IFSTOOL" diff many.csv many.csv -G x
 refuses "an empty folder" 'empty: no .csv' "$IFSTOOL" diff base empty

@@ -19,7 +19,7 @@ run report -b one.csv
 is "the default output is report.html, and stdout stays empty" "$status $(ls ./*.html)$out" "0 ./report.html"
 text=$(prose report.html)
 like "it names the cgroup, then gives the headline" "$text" '^ shop/checkout .* 660 ms stolen in 20.0 s: 33.0 ms/s'
-like "the culprit" "$text" 'largest part is rundelay, at 94%. Its main culprit is /batch/etl, with 97%'
+like "the culprit" "$text" 'largest part is rundelay, at 94%. Its main culprit is batch/etl, with 97%'
 like "the peak, past midnight" "$text" 'peaked at 203 ms/s, near 00:00:02 UTC'
 like "what was not measured" "$text" 'left out: spinlock, throttle, softirq\.'
 like "the table" "$text" 'hardirq 40.0 ms 2.00 ms/s 20k 1k/s ≤ 2.05 us ≤ 2.05 us ≤ 2.05 us'
@@ -27,14 +27,14 @@ like "intp's metrics and the set-up" "$text" 'intp.cpu % 25 .* kernel 6.12.1'
 check "it declares UTF-8" grep -q '<meta charset="utf-8">' report.html
 is "culprits over time" "$(chart report.html 'series("rundelay").sides[0].culprits |
 	map([.name, (.mean | unpack[11:16] | map(. / 1e6))])')" \
-	'[["/batch/etl",[0,200,200,200,0]],["unknown",[1,1,1,1,1]]]'
+	'[["batch/etl",[0,200,200,200,0]],["unknown",[1,1,1,1,1]]]'
 is "the heatmap" "$(chart report.html 'series("rundelay").sides[0].rows[-1] | [.lo, .hi, .cells]')" \
 	'[3670016,4194304,"z12 50 50 50 z5"]'
 is "interrupts over time" "$(chart report.html 'series("interrupts").sides[0].mean | unpack | unique')" '[1000]'
 check "- is stdin and stdout" cmp <(report -b - -o - <one.csv 2>/dev/null | sed 's/· - ·/· one.csv ·/') report.html
 
 run report one.csv --from 12 --to 15 -o part.html
-like "--from and --to" "$(prose part.html)" '00:00:02 UTC 609 ms stolen in 3.00 s'
+like "--from and --to" "$(prose part.html)" '00:00:02 UTC batch/etl took 99% .* 609 ms stolen in 3.00 s'
 
 run report -b one.csv -c two.csv -o pair.html
 like "two captures compare per second, and claim no proof" "$(prose pair.html)" \
@@ -54,8 +54,8 @@ synth parent.csv --cgroup pods rundelay=46500:10000
 { cat many.csv && tail -n +3 parent.csv; } | sed 1d | sort -s -t, -k1,1 | cat <(head -n 1 many.csv) - >tree.csv
 run report tree.csv -o many.html
 like "many cgroups are ranked, and a parent after its children" "$(prose many.html)" \
-	'Of 31 cgroups, pods/30 lost most .* pods/30 30.0 ms/s pods/29 29.0 ms/s .* pods/1 1.00 ms/s pods 465 ms/s'
-is "the worst get charts" "$(chart many.html '.subjects | length')" 8
+	'Of 31 cgroups, pods/30 lost most .* pods/30 quiet 120 ms pods/29 quiet 116 ms .* pods/1 quiet 4.00 ms pods mostly the sum of its children 1.86 s'
+is "all get charts, and the worst heatmaps" "$(chart many.html '[.subjects[].detailed] | [length, (map(values) | length)]')" '[31,8]'
 run report tree.csv -G pods/2 -o many.html
 like "-G gives any other" "$(prose many.html)" '^ pods/2 .* 2.00 ms/s'
 
@@ -131,7 +131,7 @@ print(sys.argv[1] in "".join(tree.parse("names.svg").getroot().itertext()))' "${
 	done
 	is "each has its format" "$(head -qc 4 pair.svg pair.png pair.pdf | tr -cd '[:print:]')" '<?xmPNG%PDF'
 	like "the picture has every figure" "$(grep -o '>[^<]*</t' pair.svg)" \
-		'95% lower.*stolen time per second.*tail.*by length.*difference.*who took it.*/batch/etl.*intp.cpu'
+		'95% lower.*stolen time per second.*tail.*by length.*difference.*who took it.*batch/etl.*intp.cpu'
 	check "the script draws the same picture" cmp <(gnuplot pair.gp) pair.svg
 else
 	skip "pictures" "gnuplot is not installed"

@@ -1,0 +1,122 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# What report and diff say of many cgroups, and that a report agrees with explain.
+
+# shellcheck source=tools/ifstool/tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+# shellcheck source=tools/ifstool/tests/helpers/report.sh
+. "$TESTS_DIR/helpers/report.sh"
+
+# outputs ARGUMENT...: leaves page.html, its words in $page, and the picture's in $picture.
+outputs() {
+	"$IFSTOOL" report "$@" -o page.gp 2>/dev/null
+	run "$IFSTOOL" report "$@" -o page.html
+	page=$(prose page.html | sed "s/&#39;/'/g")
+	picture=$(sed -n 's/^set label "\(.*\)" at .*/\1/p' page.gp | sed "s/\\\\0047/'/g" | tr '\n' ' ')
+}
+
+both_say() {
+	like "$1" "$page" "$2"
+	like "  so does the picture" "$picture" "$2"
+}
+
+# widths [PATTERN]: the length of the bar on each line that matches, in percent.
+widths() {
+	grep -e "${1:-^<li><a}" page.html |
+		perl -ne 'my $sum = 0; $sum += $_ for /width:([\d.]+)%/g; printf "%.0f\n", $sum' | xargs
+}
+
+synth job.csv --seconds 60 --life job=30-31 db@rundelay=100:4000000 job@rundelay=100:4500000
+outputs job.csv
+both_say "a short job's high rate does not lead" 'Of 2 cgroups, db lost most'
+like "each has its time" "$page" 'db neighbour \(uncertain\) 24.0 s job .* 450 ms'
+
+synth idle.csv a@rundelay=0:1000 b@rundelay=0:1000
+outputs idle.csv
+both_say "where nothing was lost, nobody lost most" 'Of 2 cgroups, none lost any time'
+
+synth scales.csv big{1..9}@rundelay=100:5000000 half@rundelay=100:2500000 tiny{1..3}@rundelay=5:1000
+outputs scales.csv
+is "all bars have one scale" "$(widths)" "100 100 100 100 100 100 100 100 100 50 0 0 0"
+
+synth ends.csv --seconds 40 --life rundelay=0-10 rundelay=100:1000000 softirq=100:750000
+outputs ends.csv
+is "a category that ends early has the share of its time" "$(widths 'class="bar"')" 100
+both_say "and so does the largest" 'largest part is softirq, at 75%'
+both_say "the reader's warning is shown" 'a category is in only some samples'
+is "and printed once" "$(grep -c 'only some samples' <<<"$err")" 1
+
+synth unknown.csv rundelay=100:970000 rundelay=100:30000:/innocent
+synth calm.csv rundelay=100:97000 rundelay=100:3000:/innocent
+outputs unknown.csv
+both_say "time that is mostly unknown is called so" 'Who took 97% of it is unknown'
+is "and has no main culprit" "$(grep -c 'main culprit' <<<"$page")" 0
+run "$IFSTOOL" diff calm.csv unknown.csv
+like "nor has it in a diff" "$(tr '\n' ' ' <<<"$out")" '\(10.0x\). Who took 97% of it now is unknown'
+
+synth two.csv --cgroup web throttle=10:10000000 rundelay=100:950000:/batch
+synth_node node.csv
+for choice in "two.csv -G web" "unknown.csv" "idle.csv -G a" "node.csv -G shop/web-1/app --from 35 --to 55"; do
+	read -ra arguments <<<"$choice"
+	outputs "${arguments[@]}"
+	missing=0
+	while read -r words; do
+		[[ $page == *"$words"* && $picture == *"$words"* ]] || missing=$((missing + 1))
+	done < <("$IFSTOOL" explain --json "${arguments[@]}" |
+		jq -r '.headline, "Verdict: " + .verdict, .advice[0]' || echo explain failed)
+	is "$choice: the headline, verdict and advice are explain's" $missing 0
+done
+outputs two.csv
+both_say "a second cause is named" 'its CPU quota took 51% .* and batch took 49%'
+
+outputs node.csv
+both_say "containers go by their names, and a job that waits for itself does not lead" \
+	'Of 18 cgroups, shop/web-1/app lost most to others jobs/etl-7/main took 77%'
+is "culprits are rolled up by pod and service" \
+	"$(chart page.html '.subjects[] | select(.title == "shop/web-1") | [.workload,
+		(.series[] | select(.total).sides[0].culprits[] | [.name, (.mean | unpack | add / 1e9)])]')" \
+	'["shop/web-1",["system.slice/backup.service",4],["jobs/etl-7",10]]'
+is "a pod is a victim once" "$(chart page.html '[.subjects[].workload | strings | select(test("shop|jobs|kube"))]')" \
+	'["jobs/etl-7","shop/web-1"]'
+like "the last cgroup has a verdict too" "$page" 'quiet: misc/1 lost 1.00 ms'
+
+steady=({s0,s1,s2}@rundelay=100:2000000)
+synth base.csv "${steady[@]}" web@rundelay=100:10000 old@rundelay=100:2500000
+synth current.csv "${steady[@]}" web@rundelay=100:1000000 new@rundelay=100:2400000
+outputs base.csv current.csv
+changes='Of 6 cgroups, web changed most.*from 1.00 ms/s to 100 ms/s.*Noise moved .* old loses 250 ms/s less, and new 240 ms/s more.*New: new \(240 ms/s\).*Gone: old \(250 ms/s\)'
+both_say "a comparison ranks by change, and lists what came and went" "$changes"
+run "$IFSTOOL" diff base.csv current.csv
+like "so does diff" "$status $(tr '\n' ' ' <<<"$out")" "^0 $changes.* web +1.00 ms/s +100 ms/s +100x"
+run "$IFSTOOL" diff base.csv current.csv --json
+is "and its JSON" "$(jq -c '[.moved, (.cgroups | map(.cgroup + ":" + .state) | .[0], .[-2:]), .cgroups[0].ratio]' <<<"$out")" \
+	'[{"from":"old","to":"new"},"web:both",["old:gone","new:new"],100]'
+refuses "a gate needs one cgroup" 'several cgroups .*-G' "$IFSTOOL" diff base.csv current.csv --fail-if 'any.time>2x'
+
+synth here.csv "${steady[@]}" a@rundelay=100:3000000 b@rundelay=100:100000
+synth there.csv "${steady[@]}" a@rundelay=100:100000 b@rundelay=100:2900000
+synth worse.csv "${steady[@]}" a@rundelay=100:2900000 b@rundelay=100:2900000
+outputs here.csv there.csv
+both_say "noise that only moved is called so" 'Of 5 cgroups, the loss only moved, from a to b'
+outputs here.csv worse.csv
+is "control: a plain rise is not" "$(grep -c 'b changed most' <<<"$page") $(grep -ci moved <<<"$page")" "1 0"
+outputs here.csv here.csv
+both_say "control: nor is no change" 'none that is on both sides changed much'
+run "$IFSTOOL" diff job.csv idle.csv --json
+is "sides with no cgroup in common" "$status $(jq -r .headline <<<"$out")" "0 Of 4 cgroups, none is on both sides"
+
+synth before --runs 4 --noise 0.02 softirq=1000:5000
+synth after --runs 4 --noise 0.02 softirq=1000:10000
+synth failed --runs 4 --noise 0.02 softirq=1000:10000 --meta exit_status=1
+for side in after:1 failed:0; do
+	outputs before "${side%:*}"
+	is "${side%:*}: only sound runs are marked as proof" "$(grep -cm1 'change clear' page.html) $(
+		"$IFSTOOL" diff before "${side%:*}" | grep -cm1 ' \*$')" "${side#*:} ${side#*:}"
+done
+
+big_node 500 24 | gzip -1 >big.csv.gz
+run "$IFSTOOL" report big.csv.gz -o big.html
+between "500 busy cgroups over an hour stay under 5 MB" "$(stat -c %s big.html)" 2000000 5000000
+is "and each can be opened, and has its culprits" "$(grep -c '^<article' big.html) $(chart big.html \
+	'[.subjects[].series[] | select(.total).sides[0].culprits | length] | min')" "500 8"
+finish
