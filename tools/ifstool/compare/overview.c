@@ -66,7 +66,8 @@ static void tell_only_on(struct headline *headline, const struct all_runs *all,
 	size_t nr = 0;
 
 	array_for_each(subject, all->subjects, all->nr_subjects)
-		if (!subject->side[!side].pooled && nr++ < NAMED_MAX)
+		if (!subject->side[!side].pooled && !subject->is_sum &&
+		    nr++ < NAMED_MAX)
 			phrase_join(&names, ", ",
 				    phrase("%s (%s)", subject->title,
 					   text_rate(subject_total_rate(subject,

@@ -37,14 +37,31 @@ static double seconds_of(const struct subject *subject, int side)
 }
 
 static void add_loss(struct own_loss *own, const struct subject *subject,
-		     const double *span_s, double sign)
+		     int side, double span_s, double sign)
 {
-	for (int side = 0; side < NR_SIDES; side++)
-		if (span_s[side])
-			own->rate[side] +=
-				sign * total_ns(subject, side) / span_s[side];
-	own->ns += sign * total_ns(subject, SIDE_BASE);
+	own->rate[side] += sign * total_ns(subject, side) / fmax(span_s, 1e-9);
+	if (side != SIDE_BASE)
+		return;
+	own->ns += sign * total_ns(subject, side);
 	own->foreign_ns += sign * foreign_ns(subject);
+}
+
+/* A parent includes its children, and would otherwise always outrank them. */
+static void book_loss(struct subject *subject, const struct name_map *names,
+		      int side, double span_s)
+{
+	struct subject *parent = subject;
+
+	if (!subject->side[side].pooled)
+		return;
+	add_loss(&subject->own, subject, side, span_s, 1);
+	do
+		parent = name_map_above(names, parent->name);
+	while (parent && !parent->side[side].pooled);
+	if (parent) {
+		add_loss(&parent->own, subject, side, span_s, -1);
+		parent->own.has_children = true;
+	}
 }
 
 static double weigh(const struct subject *subject, const double *span_s)
@@ -54,7 +71,7 @@ static double weigh(const struct subject *subject, const double *span_s)
 
 	if (!span_s[SIDE_CURR])
 		return fmax(0, fmin(own->ns, own->foreign_ns));
-	if (own->nr_children || !subject_is_paired(subject))
+	if (own->has_children || !subject_is_paired(subject))
 		return fabs(own->rate[SIDE_CURR] - own->rate[SIDE_BASE]);
 	/* One that lived longer on one side has not changed for that. */
 	for (int side = 0; side < NR_SIDES; side++)
@@ -70,7 +87,7 @@ static bool is_sum(const struct subject *subject, const double *span_s)
 		if (subject->own.rate[side] * span_s[side] >
 		    OWN_PART * total_ns(subject, side))
 			return false;
-	return subject->own.nr_children;
+	return subject->own.has_children;
 }
 
 /* A pod that has no culprits of its own leaves it to its containers. */
@@ -124,16 +141,9 @@ int runs_rank(struct all_runs *all)
 			span_s[side] =
 				fmax(span_s[side], seconds_of(subject, side));
 	}
-	/* A parent includes its children, and would otherwise always outrank them. */
-	array_for_each(subject, all->subjects, all->nr_subjects) {
-		struct subject *parent = name_map_above(&names, subject->name);
-
-		add_loss(&subject->own, subject, span_s, 1);
-		if (parent) {
-			add_loss(&parent->own, subject, span_s, -1);
-			parent->own.nr_children++;
-		}
-	}
+	array_for_each(subject, all->subjects, all->nr_subjects)
+		for (int side = 0; side < NR_SIDES; side++)
+			book_loss(subject, &names, side, span_s[side]);
 	array_for_each(subject, all->subjects, all->nr_subjects) {
 		subject->weight = weigh(subject, span_s);
 		subject->is_sum = is_sum(subject, span_s);

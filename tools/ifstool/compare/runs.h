@@ -34,7 +34,7 @@ struct own_loss {
 	double rate[NR_SIDES]; /* ns for each second of that side */
 	double ns,
 		foreign_ns; /* of the base; the second leaves out its own doing */
-	size_t nr_children;
+	bool has_children;
 };
 
 struct subject {

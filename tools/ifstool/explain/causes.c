@@ -4,6 +4,9 @@
 #include "cgroup/settings.h"
 #include "explain/explain.h"
 
+/* Beside time that is mostly unknown, a culprit with less is not worth a headline. */
+#define BYSTANDER_PERCENT 10
+
 static double percent(uint64_t part, uint64_t whole)
 {
 	return 100.0 * (double)min_u64(part, whole) / (double)max_u64(whole, 1);
@@ -522,18 +525,23 @@ static struct phrase name_taker(const struct verdict *v, const char *victim,
 static struct phrase word_cause(const struct verdict *v, const char *victim,
 				const struct meta *meta)
 {
-	uint64_t spike_ns = v->basis->cat[v->cat].total_ns;
+	uint64_t category_ns = v->basis->cat[v->cat].total_ns;
 	const char *category = category_name(v->cat);
 	struct phrase who = name_taker(v, victim, meta);
 
 	if (v->by_spike)
 		return phrase(
 			"%s took %.0f%% of the %s that %s lost in a spike of %s",
-			who.s, percent(taken_ns(v), spike_ns),
-			text_ns((double)spike_ns).s, victim, category);
+			who.s, percent(taken_ns(v), category_ns),
+			text_ns((double)category_ns).s, victim, category);
 	if (v->cause == CAUSE_UNEXPLAINED &&
 	    category_is(v->cat, CATEGORY_STALL))
 		return word_stall(v, victim);
+	if (verdict_is_blind(v) && v->chief &&
+	    percent(taken_ns(v), category_ns) < BYSTANDER_PERCENT)
+		return phrase(
+			"who held the CPU for most of the %s that %s waited is unknown",
+			text_ns((double)category_ns).s, victim);
 	if (v->cause->headline)
 		return v->cause->headline(v, who.s, victim, meta);
 	if (!category_is(v->cat, CATEGORY_LOST))

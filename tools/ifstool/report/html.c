@@ -10,24 +10,33 @@
 #define DATA_BYTES_A_CGROUP 6000
 #define PAGE_MAX_BYTES 4600000
 
+/* The first cgroups keep this many times the columns of the rest. */
+#define DETAIL_FINENESS 3
+
 /* False once no timeline can get any coarser. */
 static bool coarsen(const struct all_runs *all)
 {
 	size_t widest = 0;
+	bool any = false;
 
 	for (int pass = 0; pass < 2; pass++) {
 		for (size_t i = 0; i < all->nr_shown * NR_SIDES; i++) {
-			struct timeline *tl = all->subjects[i / NR_SIDES]
-						      .side[i % NR_SIDES]
-						      .pooled;
+			size_t at = i / NR_SIDES, width;
+			struct timeline *tl =
+				all->subjects[at].side[i % NR_SIDES].pooled;
 
-			if (tl && !pass)
-				widest = max_u64(widest, tl->nr_columns);
-			else if (tl && tl->nr_columns > widest * 2 / 3)
+			if (!tl || tl->nr_columns < 2)
+				continue;
+			any = true;
+			width = tl->nr_columns *
+				(at < all->nr_detailed ? 1 : DETAIL_FINENESS);
+			if (!pass)
+				widest = max_u64(widest, width);
+			else if (width > widest * 2 / 3)
 				timeline_halve(tl);
 		}
 	}
-	return widest > 1;
+	return any;
 }
 
 static char *bounded_data(const struct all_runs *all, long written)

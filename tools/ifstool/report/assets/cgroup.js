@@ -99,8 +99,9 @@ class CgroupView extends View {
 	}
 
 	culprits(series) {
+		const colourOf = this.palette(series.sides.flatMap(side => side.culprits));
 		const stacks = series.sides.filter(side => side.culprits.length).map(side => {
-			const layers = side.culprits.map(c => ({label: c.name, colour: this.palette(c), mean: c.mean}));
+			const layers = side.culprits.map(c => ({label: c.name, colour: colourOf(c), mean: c.mean}));
 
 			return {...side, peak: () => null, layers: () => layers};
 		});

@@ -124,7 +124,8 @@ class NodeView extends View {
 	}
 
 	together() {
-		const ranked = this.victims.map(v => ({...v, ns: net(v.lost)})).sort(bySize), palette = culpritPalette();
+		const ranked = this.victims.map(v => ({...v, ns: net(v.lost)})).sort(bySize);
+		const palette = culpritPalette()(ranked.slice(0, STACKED_VICTIMS));
 		const rest = {name: OTHER, rest: true, lost: ranked.slice(STACKED_VICTIMS).flatMap(v => v.lost)};
 		const shown = [...ranked.slice(0, STACKED_VICTIMS), ...rest.lost.length ? [rest] : []]
 			.map(v => ({label: v.name + (v.holdsOthers ? " alone" : ""), colour: palette(v), sides: this.onGrid(v.lost)}));
@@ -156,16 +157,17 @@ class NodeView extends View {
 
 		for (const row of rows)
 			for (const [name, flows] of row.taken)
-				sizes.set(name, (sizes.get(name) ?? 0) + row.heed * Math.abs(net(flows)) * (name === ITSELF ? 0.01 : 1));
-		const present = name => sizes.get(name) > SLIGHT;
-		const named = [...sizes.keys()].filter(name => name !== OTHER && name !== UNKNOWN && present(name))
+				sizes.set(name, (sizes.get(name) ?? 0) + row.heed * Math.abs(net(flows)));
+		const names = [...sizes.keys()].filter(name => sizes.get(name) > SLIGHT);
+		const fit = Math.floor((this.matrix.offsetWidth - first) / each), all = sum([...sizes.values()]);
+		const apart = [ITSELF, UNKNOWN].filter(name => names.includes(name) &&
+			(names.length <= fit || sizes.get(name) > all / 50));
+		const named = names.filter(name => ![ITSELF, OTHER, UNKNOWN].includes(name))
 			.sort((a, b) => sizes.get(b) - sizes.get(a));
-		const fit = Math.floor((this.matrix.offsetWidth - first) / each);
-		const unknown = present(UNKNOWN) && (named.length + 2 <= fit || sizes.get(UNKNOWN) > sum([...sizes.values()]) / 50);
-		const other = present(OTHER) || named.length > fit - unknown || present(UNKNOWN) && !unknown;
+		const other = names.length > fit || names.includes(OTHER);
 
-		return [...named.slice(0, Math.max(1, fit - unknown - other)).sort((a, b) => (a === ITSELF) - (b === ITSELF)),
-			...other ? [OTHER] : [], ...unknown ? [UNKNOWN] : []];
+		return [...named.slice(0, Math.max(1, fit - apart.length - other)),
+			...[ITSELF, OTHER, UNKNOWN].filter(name => name === OTHER ? other : apart.includes(name))];
 	}
 
 	cell({victim, culprit, flows, ns}, most) {
@@ -209,7 +211,8 @@ class NodeView extends View {
 					victim.holdsOthers ? " and all below" : ""),
 				...cells[i].map(cell => this.cell(cell, most)))))),
 		element("p", "caption", (all.length > rows.length ? `The first ${rows.length} of ${all.length} victims. ` : "") +
-			"A pod or a service counts as one. Choose a cell to see that pair over time. " +
+			"A pod or a service counts as one, and a victim's lesser culprits are in “other”. " +
+			"Choose a cell to see that pair over time. " +
 			(names[0] === UNKNOWN ? "No culprit was recorded for them."
 				: "Short events may be blamed by sampling, so these are estimates.")));
 	}

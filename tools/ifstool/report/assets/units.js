@@ -137,13 +137,21 @@ function fillOf(ctx, colour) {
 	return ctx.createPattern(tile, "repeat");
 }
 
-// Gives cgroups and other culprits colours that no category has, one to a name.
+// Gives the culprits of one figure colours that no category has. A name keeps the colour that it
+// had in an earlier figure, if that is free.
 function culpritPalette() {
-	const colours = new Map();
+	const all = Array.from({length: 8}, (_, i) => "k" + i), earlier = new Map();
 
-	return ({name, rest}) => {
-		if (!rest && !colours.has(name))
-			colours.set(name, "k" + colours.size % 8);
-		return !rest ? colours.get(name) : name === "unknown" ? name : "rest";
+	return culprits => {
+		const names = [...new Set(culprits.filter(c => !c.rest).map(c => c.name))], colours = new Map();
+		const isFree = colour => colour && ![...colours.values()].includes(colour);
+
+		for (const name of names.filter(known => earlier.has(known)))
+			if (isFree(earlier.get(name)))
+				colours.set(name, earlier.get(name));
+		for (const name of names.filter(fresh => !colours.has(fresh)))
+			colours.set(name, all.find(isFree) ?? all[colours.size % all.length]);
+		colours.forEach((colour, name) => earlier.set(name, earlier.get(name) ?? colour));
+		return ({name, rest}) => !rest ? colours.get(name) : name === "unknown" ? name : "rest";
 	};
 }

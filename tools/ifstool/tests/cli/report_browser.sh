@@ -56,7 +56,7 @@ like "the offered options give the span that was on view" "$(prose offered.html)
 is "on paper, the page has its verdict, matrix and charts" \
 	"$(pdftotext node.pdf - | grep -cE '^(Of 18 cgroups|Who takes from whom|Events by length \(UTC\))')" 3
 # The bars and the heatmaps: both are left out unless the page asks for its colours.
-for colour in bar:3b6fd4 heatmap:f3c34f; do
+for colour in bar:3b6fd4 heatmap:f3c34f stack:1b3a6b; do
 	between "on paper, a ${colour%:*} has its colour" "$(pdftoppm -r 50 node.pdf | perl -0777 -ne \
 		'print scalar(() = /\Q${\pack("H*", "'"${colour#*:}"'")}\E/g)')" 100 1000000
 done

@@ -49,8 +49,8 @@ is "and printed once" "$(grep -c 'only some samples' <<<"$err")" 1
 synth unknown.csv rundelay=100:970000 rundelay=100:30000:/innocent
 synth calm.csv rundelay=100:97000 rundelay=100:3000:/innocent
 outputs unknown.csv
-both_say "time that is mostly unknown is called so" 'Who took 97% of it is unknown'
-is "and has no main culprit" "$(grep -c 'main culprit' <<<"$page")" 0
+both_say "time that is mostly unknown is called so" 'who held the CPU for most .* Who took 97% of it is unknown'
+is "and no sentence names the bystander" "$(grep -c 'main culprit\|innocent took' <<<"$page")" 0
 run "$IFSTOOL" diff calm.csv unknown.csv
 like "nor has it in a diff" "$(tr '\n' ' ' <<<"$out")" '\(10.0x\). Who took 97% of it now is unknown'
 
@@ -102,6 +102,10 @@ outputs here.csv worse.csv
 is "control: a plain rise is not" "$(grep -c 'b changed most' <<<"$page") $(grep -ci moved <<<"$page")" "1 0"
 outputs here.csv here.csv
 both_say "control: nor is no change" 'none that is on both sides changed much'
+synth child.csv p/a@rundelay=100:1000000 q@rundelay=100:1000000
+synth parent.csv --parent p p/a@rundelay=100:1000000 q@rundelay=100:1000000
+outputs child.csv parent.csv
+like "a parent that only one side has is not new loss" "$page" 'changed much All together went from 200 ms/s to 200 ms/s'
 run "$IFSTOOL" diff job.csv idle.csv --json
 is "sides with no cgroup in common" "$status $(jq -r .headline <<<"$out")" "0 Of 4 cgroups, none is on both sides"
 

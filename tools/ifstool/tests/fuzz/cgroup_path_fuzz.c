@@ -12,6 +12,7 @@ static void check_path(char *path)
 	struct cgroup_owner owner;
 	const char *rest = path;
 
+	assert(cgroup_path_workload(path) <= strlen(path));
 	cgroup_path_owner(path, &owner);
 	assert(!owner.id[0] ||
 	       (cgroup_path_is_id(owner.id) && strstr(path, owner.id)));

@@ -4,6 +4,7 @@
 
 #include "cgroup/path.h"
 #include "tests/unit/unit.h"
+#include "util/text.h"
 
 #define ID "3f2a5c7e9b1d3f2a5c7e9b1d3f2a5c7e9b1d3f2a5c7e9b1d3f2a5c7e9b1d0042"
 #define UID "0a1b2c3d-1111-2222-3333-444455556666"
@@ -128,4 +129,24 @@ TEST(cleaning_keeps_just_the_names)
 		if (!escapes)
 			ck_assert_str_eq(path, want + 1);
 	}
+}
+
+TEST(a_workload_is_the_pod_or_else_the_innermost_unit)
+{
+	static const char *const cases[][2] = {
+		{ "kubepods/pod" UID, "/" ID },
+		{ "/kubepods.slice/" SLICE, "/cri-containerd-" ID ".scope/a" },
+		{ "docker/" ID "/kubepods/pod" UID, "/" ID },
+		{ "docker/" ID, "/init" },
+		{ "/system.slice/db.service", "" },
+		{ "user.slice/user@1000.service/app.slice/a.scope", "/b" },
+		{ "", "system.slice" },
+		{ "", "shop/podcasts/service" },
+		{ "", "/" },
+	};
+
+	array_for_each(c, cases, ARRAY_SIZE(cases))
+		ck_assert_uint_eq(cgroup_path_workload(
+					  phrase("%s%s", (*c)[0], (*c)[1]).s),
+				  strlen((*c)[0]));
 }
