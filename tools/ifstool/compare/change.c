@@ -308,6 +308,30 @@ int change_proven(const struct comparison *cmp, const struct change *change)
 	return subject_flaw(cmp->subject) ? 0 : change_direction(change);
 }
 
+struct change subject_change(const struct subject *subject)
+{
+	struct change change = {
+		.series = subject_series(subject, subject_last_side(subject),
+					 subject->total),
+		.side = { { NAN }, { NAN } },
+		.ratio = NAN,
+	};
+
+	if (change.series)
+		fill_change(&change, &(struct comparison){ subject });
+	return change;
+}
+
+int subject_proven(const struct all_runs *all, const struct subject *subject)
+{
+	struct change change = subject_change(subject);
+	struct interval interval = change_interval(
+		&change, COMPARE_ALPHA / (double)all->nr_subjects);
+
+	return subject_flaw(subject) ? 0 :
+				       (interval.lo > 1) - (interval.hi < 1);
+}
+
 /* Are both CPUs, as "interrupts.cpu3", or both sources, of the same count? */
 static bool same_family(const char *a, const char *b)
 {

@@ -233,35 +233,34 @@ static void print_gate(struct page *page)
 		    text_check(gate, &gate->checks[i]).s);
 }
 
-static void cgroup_row(struct page *page, const struct comparison *cmp)
+static void cgroup_row(struct page *page, const struct subject *subject)
 {
-	static const struct change unknown = { .side = { { NAN }, { NAN } },
-					       .ratio = NAN };
-	const struct subject *subject = cmp->subject;
-	const struct change *change =
-		compare_find(cmp, subject->total, MEASURE_TIME) ?: &unknown;
+	struct change change = subject_change(subject);
 	const char *state = subject_is_paired(subject)	    ? "both" :
 			    subject->side[SIDE_CURR].pooled ? "new" :
 							      "gone";
-	struct interval interval = change_interval(change, COMPARE_ALPHA);
 	const struct column row[] = {
 		name_column(page, "cgroup", NULL, subject->title),
 		{ NULL, "cgroup", value_text(subject->name) },
 		{ NULL, "title", value_text(subject->title) },
 		{ NULL, "state", value_text(state) },
-		{ "base", "base", value_number(change->side[SIDE_BASE].value),
-		  text_figure(change, SIDE_BASE, cmp->basis) },
-		{ "current", "curr",
-		  value_number(change->side[SIDE_CURR].value),
-		  text_figure(change, SIDE_CURR, cmp->basis) },
-		{ "change", NULL,
-		  value_text(subject_is_paired(subject) ? "" : state),
+		{ "base", "base", value_number(change.side[SIDE_BASE].value),
+		  text_rate(change.side[SIDE_BASE].value) },
+		{ "current", "curr", value_number(change.side[SIDE_CURR].value),
+		  text_rate(change.side[SIDE_CURR].value) },
+		{ "change", NULL, value_text(state),
 		  subject_is_paired(subject) ?
-			  short_text("%s%s", text_ratio(change->ratio).s,
-				     change_proven(cmp, change) ? " *" : "") :
+			  short_text("%s%s", text_ratio(change.ratio).s,
+				     subject_proven(&page->result->all,
+						    subject) ?
+					     " *" :
+					     "") :
 			  short_text("%s", state) },
-		{ NULL, "ratio", value_number(change->ratio) },
-		{ NULL, "interval", value_json(interval_json(interval)) },
+		{ NULL, "ratio", value_number(change.ratio) },
+		{ NULL, "interval",
+		  value_json(interval_json(
+			  change_interval(&change, COMPARE_ALPHA))) },
+		{ NULL, "notes", value_name(subject->notes) },
 	};
 
 	table_row(&page->table, row);
@@ -270,22 +269,35 @@ static void cgroup_row(struct page *page, const struct comparison *cmp)
 /* The first of those on both sides, and the first of those that came or went. */
 static void print_cgroups(struct page *page)
 {
-	size_t listed[2] = {}, left_out = page->result->all.nr_subjects;
+	const struct all_runs *all = &page->result->all;
+	size_t listed[2] = {}, left_out = all->nr_subjects, noted = 0;
+	bool proven = false;
 
-	array_for_each(cmp, page->result->cmp, page->result->all.nr_shown) {
-		if (cmp->subject->is_sum ||
-		    listed[subject_is_paired(cmp->subject)]++ >= CGROUPS_LISTED)
+	array_for_each(subject, all->subjects, all->nr_shown) {
+		if ((subject->is_sum && !subject->has_changed) ||
+		    listed[subject_is_paired(subject)]++ >= CGROUPS_LISTED)
 			continue;
-		cgroup_row(page, cmp);
+		cgroup_row(page, subject);
+		proven |= subject_proven(all, subject) != 0;
 		left_out--;
 	}
 	table_end(&page->table);
+	if (proven)
+		say(page, false,
+		    "* The interval leaves out 0%%, even when widened for %zu cgroups.",
+		    all->nr_subjects);
 	say(page, false, "%s-G compares any one in full.",
 	    left_out ?
 		    phrase("Left out are %zu that changed less, or are sums of others. ",
 			   left_out)
 			    .s :
 		    "");
+	array_for_each(subject, all->subjects, all->nr_shown)
+		if (subject->notes && noted++ < CGROUPS_LISTED)
+			say(page, false, "Note: %s", subject->notes);
+	if (noted > CGROUPS_LISTED)
+		say(page, false, "There are notes on %zu more cgroups.",
+		    noted - CGROUPS_LISTED);
 }
 
 static void print_headline(struct page *page, const struct headline *headline)
@@ -340,7 +352,8 @@ static int print_page(struct page *page)
 		print_headline(page, &overview);
 		print_cgroups(page);
 	}
-	if (subject_is_paired(all->subjects))
+	if (subject_is_paired(all->subjects) &&
+	    (all->nr_subjects == 1 || all->subjects->has_changed))
 		print_subject(page);
 	for_each_note(note, all)
 		say(page, false, "Note: %s.", note->text);
@@ -396,8 +409,9 @@ static void set_cgroups(struct page *page, json_object *root)
 				     NULL;
 
 	page->table = (struct table){ .json = json_list(root, "cgroups") };
-	array_for_each(cmp, page->result->cmp, page->result->all.nr_shown)
-		cgroup_row(page, cmp);
+	array_for_each(subject, page->result->all.subjects,
+		       page->result->all.nr_shown)
+		cgroup_row(page, subject);
 	json_set_text(moved, "from", from->name);
 	json_set_text(moved, "to", to->name);
 	json_set(root, "moved", moved);

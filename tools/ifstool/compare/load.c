@@ -10,8 +10,8 @@
 #include <sys/stat.h>
 
 #include "cgroup/path.h"
+#include "compare/roster.h"
 
-#define MAX_SUBJECTS 65536
 /* The columns that the subjects in brief share, for each that one alone would have. */
 #define BRIEF_COLUMNS 64
 #define SECOND_CGROUP (-EMLINK)
@@ -22,11 +22,6 @@ enum pass {
 	PASS_DETAIL
 };
 
-struct name_index {
-	const char *name;
-	size_t at;
-};
-
 struct loader {
 	struct all_runs *all;
 	const struct runs_request *request;
@@ -34,119 +29,29 @@ struct loader {
 	struct run_files files[NR_SIDES];
 	enum pass pass;
 	const char *total; /* stays as the ranking had it */
-	struct name_map
-		names; /* of struct name_index: all while ranking, then the shown */
-	size_t subject_cap;
+	struct roster
+		roster; /* has all while ranking, and then those that are shown */
 	int nr_captures, nr_probes;
-	uint64_t folded; /* cgroups that the ranking leaves out */
 
 	/* Of the file being read. */
 	const char *path;
 	int side;
+	struct run_extent *extent;
 	size_t nr_seen, nr_taken;
 	struct phrase seen; /* the first of its cgroups, for a message */
 };
 
-static struct subject *add_subject(struct loader *loader, const char *name)
-{
-	struct all_runs *all = loader->all;
-
-	if (array_reserve(all->subjects, loader->subject_cap,
-			  all->nr_subjects + 1))
-		return NULL;
-	all->subjects[all->nr_subjects].name = strdup(name);
-	if (!all->subjects[all->nr_subjects].name)
-		return NULL;
-	return &all->subjects[all->nr_subjects++];
-}
-
-static int index_subject(struct loader *loader, size_t at)
-{
-	struct name_index *entry = malloc(sizeof(*entry));
-
-	if (!entry)
-		return -ENOMEM;
-	*entry = (struct name_index){ loader->all->subjects[at].name, at };
-	if (!name_map_add(&loader->names, entry))
-		return 0;
-	free(entry);
-	return -ENOMEM;
-}
-
-static uint64_t lost_ns(const struct subject *subject)
-{
-	uint64_t ns = 0;
-
-	for (int side = 0; side < NR_SIDES; side++) {
-		const struct series *s =
-			subject_series(subject, side, TIMELINE_LOST) ?:
-				subject_series(subject, side, TIMELINE_STOLEN);
-
-		ns += s ? s->total : 0;
-	}
-	return ns;
-}
-
-/* An ancestor has its descendants' time, and so comes before them. */
-static int most_lost_first(const void *left, const void *right)
-{
-	const struct subject *a = left, *b = right;
-	uint64_t a_ns = lost_ns(a), b_ns = lost_ns(b);
-
-	if (a_ns != b_ns)
-		return a_ns < b_ns ? 1 : -1;
-	return strcmp(a->name, b->name);
-}
-
-static int fold_subjects(struct loader *loader)
-{
-	struct all_runs *all = loader->all;
-	int err = 0;
-
-	name_map_clear(&loader->names, free);
-
-	qsort(all->subjects, all->nr_subjects, sizeof(*all->subjects),
-	      most_lost_first);
-	for (; all->nr_subjects > MAX_SUBJECTS - MAX_SUBJECTS / 4;
-	     loader->folded++)
-		subject_clear(&all->subjects[--all->nr_subjects]);
-	for (size_t i = 0; !err && i < all->nr_subjects; i++)
-		err = index_subject(loader, i);
-	return err;
-}
-
-static struct subject *ranked_subject(struct loader *loader, const char *name)
-{
-	const struct name_index *found = name_map_find(&loader->names, name);
-	struct all_runs *all = loader->all;
-	struct subject *subject;
-
-	if (found)
-		return &all->subjects[found->at];
-	if (all->nr_subjects == MAX_SUBJECTS && fold_subjects(loader))
-		return NULL;
-	subject = add_subject(loader, name);
-	return subject && !index_subject(loader, all->nr_subjects - 1) ?
-		       subject :
-		       NULL;
-}
-
-static struct subject *shown_subject(const struct loader *loader,
-				     const char *name)
-{
-	const struct name_index *found = name_map_find(&loader->names, name);
-
-	return found ? &loader->all->subjects[found->at] : NULL;
-}
-
-static struct subject *subject_for(struct loader *loader, const char *name)
+static struct subject *subject_for(struct loader *loader, const char *name,
+				   const struct meta *meta)
 {
 	if (loader->pass == PASS_RANK)
-		return ranked_subject(loader, name);
+		return roster_enrol(&loader->roster, name,
+				    meta ? run_title(meta, name).s : name,
+				    loader->nr_captures + loader->nr_probes);
 	if (loader->pass == PASS_DETAIL)
-		return shown_subject(loader, name);
+		return roster_find(&loader->roster, name);
 	return loader->all->nr_subjects ? loader->all->subjects :
-					  add_subject(loader, name);
+					  roster_add(&loader->roster, name);
 }
 
 static int want(void *ctx, const char *cgroup, size_t *columns)
@@ -164,7 +69,7 @@ static int want(void *ctx, const char *cgroup, size_t *columns)
 	*columns = most;
 	if (loader->pass == PASS_SINGLE)
 		return loader->nr_seen == 1 ? RUN_FULL : SECOND_CGROUP;
-	subject = shown_subject(loader, cgroup_name(cgroup));
+	subject = roster_find(&loader->roster, cgroup_name(cgroup));
 	if (!subject)
 		return RUN_SKIP;
 	if (subject < all->subjects + all->nr_detailed)
@@ -245,6 +150,31 @@ static int name_subject(struct subject *subject, const char *name,
 	return subject->title && (subject->workload || !workload) ? 0 : -ENOMEM;
 }
 
+static void widen_extent(struct run_extent *extent, const struct timeline *run)
+{
+	extent->from_ns = extent->to_ns ?
+				  min_u64(extent->from_ns, run->origin_ns) :
+				  run->origin_ns;
+	extent->to_ns =
+		max_u64(extent->to_ns, run->origin_ns + run->duration_ns);
+}
+
+/* Among many, a cgroup may be in only a part of a run, or of the runs. */
+static void place_run(const struct run_extent *extent, struct run_set *set,
+		      struct timeline *run)
+{
+	struct timeline *before = set->pooled;
+	uint64_t gap_ns;
+
+	run->origin_ns =
+		extent->start_ns + sub_or_zero(run->origin_ns, extent->from_ns);
+	gap_ns = before ? sub_or_zero(run->origin_ns,
+				      before->origin_ns + before->duration_ns) :
+			  0;
+	if (gap_ns && before->max_columns)
+		timeline_skip(before, gap_ns, run->duration_ns / run->nr_steps);
+}
+
 static int take(void *ctx, struct timeline *run, const struct run_facts *facts)
 {
 	struct loader *loader = ctx;
@@ -257,7 +187,7 @@ static int take(void *ctx, struct timeline *run, const struct run_facts *facts)
 		timeline_free(run);
 		return 0;
 	}
-	subject = subject_for(loader, name);
+	subject = subject_for(loader, name, facts->meta);
 	set = subject ? &subject->side[loader->side] : NULL;
 	err = subject ? name_subject(subject, name, facts->meta) : -ENOMEM;
 	if (!err && loader->pass != PASS_RANK)
@@ -269,6 +199,10 @@ static int take(void *ctx, struct timeline *run, const struct run_facts *facts)
 		return err;
 	}
 	loader->nr_taken++;
+	if (loader->pass != PASS_DETAIL)
+		widen_extent(loader->extent, run);
+	if (loader->pass != PASS_RANK)
+		place_run(loader->extent, set, run);
 	return run_set_add(set, run, loader->pass != PASS_RANK);
 }
 
@@ -328,7 +262,7 @@ static int read_file(struct loader *loader)
 	err = probe ? take_probe(loader) :
 		      run_read(&reader, loader->path, loader->why);
 	if (loader->pass == PASS_RANK)
-		loader->folded += reader.folded;
+		loader->roster.folded += reader.folded;
 	if (!err && loader->nr_probes && loader->nr_captures)
 		return reason_set(
 			loader->why, -EINVAL,
@@ -349,6 +283,12 @@ static int read_all(struct loader *loader, enum pass pass)
 	loader->pass = pass;
 	for (int side = 0; side < loader->all->nr_sides; side++) {
 		for (size_t i = 0; !err && i < loader->files[side].len; i++) {
+			struct run_extent *extent =
+				&loader->all->extents[side][i];
+
+			if (i)
+				extent->start_ns = extent_end_ns(extent - 1);
+			loader->extent = extent;
 			loader->side = side;
 			loader->path = loader->files[side].path[i];
 			if (i)
@@ -364,16 +304,26 @@ static int read_all(struct loader *loader, enum pass pass)
 	return err;
 }
 
-static void start_study(struct loader *loader)
+static int start_study(struct loader *loader)
 {
 	const struct runs_request *request = loader->request;
+	struct all_runs *all = loader->all;
 
-	runs_free(loader->all);
-	loader->subject_cap = 0;
-	memcpy(loader->all->path, request->path, sizeof(request->path));
-
-	loader->all->chosen = selection_count(&request->query.selection);
-	loader->all->nr_sides = request->path[SIDE_CURR] ? 2 : 1;
+	runs_free(all);
+	loader->roster = (struct roster){ all };
+	memcpy(all->path, request->path, sizeof(request->path));
+	all->chosen = selection_count(&request->query.selection);
+	all->nr_sides = request->path[SIDE_CURR] ? 2 : 1;
+	all->nr_shown = 1;
+	all->nr_detailed = 1;
+	for (int side = 0; side < all->nr_sides; side++) {
+		all->extents[side] = calloc(loader->files[side].len + 1,
+					    sizeof(struct run_extent));
+		if (!all->extents[side])
+			return -ENOMEM;
+		all->nr_extents[side] = loader->files[side].len;
+	}
+	return 0;
 }
 
 /* A pipe gives its contents once. */
@@ -398,27 +348,22 @@ static int read_many(struct loader *loader)
 			loader->why, -EINVAL,
 			"%s: holds several cgroups (%s, ...); choose one with -G",
 			loader->path, loader->seen.s);
-	start_study(loader);
-	err = read_all(loader, PASS_RANK);
-	name_map_clear(&loader->names, free);
-	err = err ?: runs_rank(all);
+	err = start_study(loader) ?: read_all(loader, PASS_RANK);
 	if (err)
 		return err;
-	if (loader->folded)
+	if (loader->roster.folded)
 		runs_note(all, CAPTURE_FOLDED_NOTE,
 			  all->nr_sides > 1 ? "the input" :
 					      all->path[SIDE_BASE],
-			  loader->folded);
+			  loader->roster.folded);
+	roster_rank(&loader->roster);
 	all->nr_shown = min_u64(all->nr_subjects, RUNS_MAX_SHOWN);
 	all->nr_detailed = min_u64(all->nr_subjects, RUNS_MAX_DETAILED);
-	for (size_t i = 0; !err && i < all->nr_shown; i++) {
-		for (int side = 0; side < NR_SIDES; side++)
-			run_set_clear(&all->subjects[i].side[side]);
-		err = index_subject(loader, i);
-	}
-	err = err ?: read_all(loader, PASS_DETAIL);
-	name_map_clear(&loader->names, free);
-	return err;
+	array_for_each(subject, all->subjects, all->nr_shown)
+		array_for_each(set, subject->side, NR_SIDES)
+			run_set_clear(set);
+	return roster_index(&loader->roster, all->nr_shown) ?:
+		       read_all(loader, PASS_DETAIL);
 }
 
 static int list_side(struct loader *loader, int side)
@@ -445,17 +390,18 @@ static int list_side(struct loader *loader, int side)
 int runs_load(struct all_runs *all, const struct runs_request *request,
 	      struct reason *why)
 {
-	struct loader loader = { .all = all, .request = request, .why = why };
+	struct loader loader = {
+		.all = all, .request = request, .why = why, .roster = { all }
+	};
 	int err = 0;
 
 	*all = (struct all_runs){ 0 };
 	why->text[0] = '\0';
-	start_study(&loader);
-	all->nr_shown = 1;
-	all->nr_detailed = 1;
 	msg_listen(note_warning, &loader);
-	for (int side = 0; !err && side < all->nr_sides; side++)
+	for (int side = 0; !err && side < NR_SIDES && request->path[side];
+	     side++)
 		err = list_side(&loader, side);
+	err = err ?: start_study(&loader);
 	if (!err && request->output && run_files_holds_run(request->output))
 		err = reason_set(
 			why, -EEXIST,
@@ -470,6 +416,7 @@ int runs_load(struct all_runs *all, const struct runs_request *request,
 			   err == -E2BIG ?
 				   "too many series, buckets or settings" :
 				   strerror(-err));
+	roster_index(&loader.roster, 0);
 	msg_listen(NULL, NULL);
 	msg_progress_end();
 	for (int side = 0; side < NR_SIDES; side++)

@@ -15,7 +15,7 @@
 enum run_detail {
 	RUN_SKIP,
 	RUN_TIMES, /* totals alone */
-	RUN_BRIEF, /* the parts of lost time, with no bins or culprits of their own */
+	RUN_BRIEF, /* totals over time, but no bins, and only the culprits of the sum */
 	RUN_FULL,
 };
 

@@ -3,8 +3,6 @@
 #include "compare/words.h"
 
 #define NAMED_MAX 4
-/* A cgroup has changed from this share of its own loss. */
-#define NOTABLE_CHANGE 0.1
 /* A loss has moved if it is this share of the node's, and of the two cgroups', */
 #define MOVED_OF_ALL 0.05
 #define MOVED_OF_OWN 0.25
@@ -16,18 +14,20 @@ static double own_change(const struct subject *subject)
 	return subject->own.rate[SIDE_CURR] - subject->own.rate[SIDE_BASE];
 }
 
-static double node_rate(const struct all_runs *all, int side)
-{
-	double rate = 0;
-
-	array_for_each(subject, all->subjects, all->nr_subjects)
-		rate += subject->own.rate[side];
-	return fmax(rate, 0);
-}
-
 static bool are_alike(double a, double b)
 {
 	return fabs(a - b) <= MOVED_SLACK * fmax(a, b);
+}
+
+static bool all_cancel(const struct all_runs *all)
+{
+	double falls = 0, rises = 0;
+
+	array_for_each(subject, all->subjects, all->nr_subjects) {
+		falls += fmax(-own_change(subject), 0);
+		rises += fmax(own_change(subject), 0);
+	}
+	return are_alike(falls, rises);
 }
 
 static bool has_moved(const struct subject *subject, double node)
@@ -42,13 +42,11 @@ static bool has_moved(const struct subject *subject, double node)
 bool overview_moved(const struct all_runs *all, const struct subject **from,
 		    const struct subject **to)
 {
-	double node = node_rate(all, SIDE_BASE), falls = 0, rises = 0;
+	double node = runs_rate(all, SIDE_BASE);
 
 	*from = all->subjects;
 	*to = all->subjects;
 	array_for_each(subject, all->subjects, all->nr_subjects) {
-		falls += fmax(-own_change(subject), 0);
-		rises += fmax(own_change(subject), 0);
 		*from = own_change(subject) < own_change(*from) ? subject :
 								  *from;
 		*to = own_change(subject) > own_change(*to) ? subject : *to;
@@ -56,7 +54,7 @@ bool overview_moved(const struct all_runs *all, const struct subject **from,
 	return own_change(*from) < 0 && own_change(*to) > 0 &&
 	       has_moved(*from, node) && has_moved(*to, node) &&
 	       (are_alike(-own_change(*from), own_change(*to)) ||
-		are_alike(falls, rises));
+		all_cancel(all));
 }
 
 static void tell_only_on(struct headline *headline, const struct all_runs *all,
@@ -81,38 +79,63 @@ static void tell_only_on(struct headline *headline, const struct all_runs *all,
 			   side == SIDE_BASE ? "Gone" : "New", names.s);
 }
 
+static struct phrase word_change(const struct all_runs *all, bool moved,
+				 const struct subject *from,
+				 const struct subject *to)
+{
+	const struct subject *first = all->subjects;
+	struct change change = subject_change(first);
+
+	if (subject_is_paired(first) && isnan(change.ratio))
+		return phrase(
+			"the sides cannot be compared, as they did not measure the same");
+	if (moved && all_cancel(all) &&
+	    (!first->has_changed || first == from || first == to))
+		return phrase("the loss only moved, from %s to %s", from->title,
+			      to->title);
+	if (!subject_is_paired(first))
+		return phrase("none is on both sides");
+	if (!first->has_changed)
+		return phrase("none that is on both sides changed much");
+	return phrase("%s changed most%s", first->title,
+		      isnan(change_interval(&change, COMPARE_ALPHA).lo) ||
+				      first->own.has_children ||
+				      subject_flaw(first) ||
+				      subject_proven(all, first) ?
+			      "" :
+			      ", but that may be the noise between runs");
+}
+
+static void tell_first(struct headline *headline, const struct subject *first)
+{
+	const struct comparison cmp = { first };
+	struct change change = subject_change(first);
+	struct phrase *line;
+
+	if (!first->has_changed || isnan(change.ratio))
+		return;
+	line = headline_line(headline);
+	phrase_add(line, "The %s time of %s", first->total, first->title);
+	if (first->own.has_children) {
+		phrase_add(line, ", without its children, went from %s to %s.",
+			   text_rate(fmax(first->own.rate[SIDE_BASE], 0)).s,
+			   text_rate(fmax(first->own.rate[SIDE_CURR], 0)).s);
+		return;
+	}
+	phrase_add(line, " went ");
+	headline_change(line, &cmp, &change);
+}
+
 static void tell_changes(struct headline *headline, const struct result *result)
 {
 	const struct all_runs *all = &result->all;
 	const struct subject *first = all->subjects, *from, *to;
-	const struct change *change =
-		compare_find(result->cmp, first->total, MEASURE_TIME);
 	bool moved = overview_moved(all, &from, &to);
-	bool changed =
-		subject_is_paired(first) && change && !isnan(change->ratio) &&
-		first->weight > 0 &&
-		(first->is_sum || fabs(change->ratio - 1) >= NOTABLE_CHANGE);
 
-	if (moved && (!changed || first == from || first == to)) {
-		phrase_add(&headline->text,
-			   "the loss only moved, from %s to %s", from->title,
-			   to->title);
-	} else if (changed) {
-		phrase_add(&headline->text, "%s changed most", first->title);
-		headline->direction = change_direction(change);
-	} else {
-		phrase_add(&headline->text,
-			   subject_is_paired(first) ?
-				   "none that is on both sides changed much" :
-				   "none is on both sides");
-	}
-	if (changed) {
-		struct phrase *line = headline_line(headline);
-
-		phrase_add(line, "The %s time of %s went ", first->total,
-			   first->title);
-		headline_change(line, result->cmp, change);
-	}
+	phrase_add(&headline->text, "%s", word_change(all, moved, from, to).s);
+	if (first->has_changed && !first->own.has_children && !moved)
+		headline->direction = subject_proven(all, first);
+	tell_first(headline, first);
 	if (moved)
 		phrase_add(
 			headline_line(headline),
@@ -122,11 +145,16 @@ static void tell_changes(struct headline *headline, const struct result *result)
 	tell_only_on(headline, all, SIDE_CURR);
 	tell_only_on(headline, all, SIDE_BASE);
 	phrase_add(headline_line(headline), "All together went from %s to %s.",
-		   text_rate(node_rate(all, SIDE_BASE)).s,
-		   text_rate(node_rate(all, SIDE_CURR)).s);
+		   text_rate(runs_rate(all, SIDE_BASE)).s,
+		   text_rate(runs_rate(all, SIDE_CURR)).s);
 	headline->first_caveat = headline->nr_lines;
 	if (subject_is_paired(first))
 		headline_doubt(headline, result->cmp);
+	if (result->cmp->basis != PER_SECOND)
+		phrase_add(
+			headline_line(headline),
+			"This ranking is per second. Only one cgroup's own figures are per %s.",
+			basis_name(result->cmp->basis));
 }
 
 static void tell_losses(struct headline *headline, const struct all_runs *all)
@@ -145,10 +173,12 @@ static void tell_losses(struct headline *headline, const struct all_runs *all)
 		phrase_add(&headline->text,
 			   "none lost any time that was measured");
 	else if (!first->weight)
-		phrase_add(&headline->text, "none lost time to others");
+		phrase_add(&headline->text,
+			   "none lost time to others or to limits");
 	else
 		phrase_add(&headline->text, "%s lost most%s", first->title,
-			   first->own.ns < most_ns ? " to others" : "");
+			   first->own.ns < most_ns ? " to others or to limits" :
+						     "");
 	if (finding && (first->weight || finding->is_trouble))
 		phrase_add(headline_line(headline), "%s.", finding->headline);
 	if (troubled)

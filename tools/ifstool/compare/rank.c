@@ -4,11 +4,16 @@
  * they lost, so that a short job's high rate does not lead; two by the change.
  */
 #include "cgroup/path.h"
-#include "compare/runs.h"
-#include "util/index.h"
+#include "compare/roster.h"
 
 /* Under this part of its loss as its own, a parent is a sum of its children. */
 #define OWN_PART 0.5
+/* From this part, it is still a victim by itself. */
+#define VICTIM_PART 0.05
+/* A change counts from this share of its own loss, and from either of the next two. */
+#define NOTABLE_CHANGE 0.1
+#define NOTABLE_NS_A_SECOND 1e6
+#define NOTABLE_OF_ALL 0.01
 
 static double total_ns(const struct subject *subject, int side)
 {
@@ -46,18 +51,37 @@ static void add_loss(struct own_loss *own, const struct subject *subject,
 	own->foreign_ns += sign * foreign_ns(subject);
 }
 
+/* The nearest ancestor that the side has, or NULL. */
+static struct subject *parent_of(const struct subject *subject,
+				 const struct roster *roster, int side)
+{
+	struct path path =
+		path_of("%s", cgroup_name(subject->side[side].pooled->subject));
+
+	while (strcmp(path.s, "/") != 0) {
+		char *slash = strrchr(path.s, '/');
+		struct subject *above;
+
+		path = slash && slash > path.s ?
+			       path_of("%.*s", (int)(slash - path.s), path.s) :
+			       path_of("/");
+		above = roster_find(roster, path.s);
+		if (above && above != subject && above->side[side].pooled)
+			return above;
+	}
+	return NULL;
+}
+
 /* A parent includes its children, and would otherwise always outrank them. */
-static void book_loss(struct subject *subject, const struct name_map *names,
+static void book_loss(struct subject *subject, const struct roster *roster,
 		      int side, double span_s)
 {
-	struct subject *parent = subject;
+	struct subject *parent;
 
 	if (!subject->side[side].pooled)
 		return;
 	add_loss(&subject->own, subject, side, span_s, 1);
-	do
-		parent = name_map_above(names, parent->name);
-	while (parent && !parent->side[side].pooled);
+	parent = parent_of(subject, roster, side);
 	if (parent) {
 		add_loss(&parent->own, subject, side, span_s, -1);
 		parent->own.has_children = true;
@@ -81,13 +105,25 @@ static double weigh(const struct subject *subject, const double *span_s)
 				       subject_total_rate(subject, SIDE_BASE)));
 }
 
-static bool is_sum(const struct subject *subject, const double *span_s)
+static bool has_changed(const struct subject *subject, double node_rate)
+{
+	const struct own_loss *own = &subject->own;
+
+	return subject_is_paired(subject) && subject->weight > 0 &&
+	       subject->weight >= NOTABLE_CHANGE * fmin(own->rate[SIDE_BASE],
+							own->rate[SIDE_CURR]) &&
+	       subject->weight >=
+		       fmin(NOTABLE_NS_A_SECOND, NOTABLE_OF_ALL * node_rate);
+}
+
+static bool has_own_part(const struct subject *subject, const double *span_s,
+			 double part)
 {
 	for (int side = 0; side < NR_SIDES; side++)
 		if (subject->own.rate[side] * span_s[side] >
-		    OWN_PART * total_ns(subject, side))
-			return false;
-	return subject->own.has_children;
+		    part * total_ns(subject, side))
+			return true;
+	return !subject->own.has_children;
 }
 
 /* A pod that has no culprits of its own leaves it to its containers. */
@@ -98,15 +134,17 @@ static bool can_speak(const struct subject *subject)
 }
 
 static bool stands_alone(const struct subject *subject,
-			 const struct name_map *names)
+			 const struct roster *roster, const double *span_s)
 {
-	size_t workload = cgroup_path_workload(subject->name);
+	int side = subject_last_side(subject);
+	size_t workload =
+		cgroup_path_workload(subject->side[side].pooled->subject);
 	const struct subject *above = subject;
 
 	if (!workload)
-		return !subject->is_sum;
-	while ((above = name_map_above(names, above->name)) &&
-	       strlen(above->name) >= workload)
+		return has_own_part(subject, span_s, VICTIM_PART);
+	while ((above = parent_of(above, roster, side)) &&
+	       strlen(above->side[side].pooled->subject) >= workload)
 		if (can_speak(above))
 			return false;
 	return can_speak(subject);
@@ -123,35 +161,34 @@ static int worst_first(const void *left, const void *right)
 	const struct subject *a = left, *b = right;
 
 	return subject_is_paired(b) - subject_is_paired(a)	      ?:
+		       b->has_changed - a->has_changed		      ?:
 		       descending(round(a->weight), round(b->weight)) ?:
 		       a->is_sum - b->is_sum			      ?:
 		       descending(a->own.ns, b->own.ns)		      ?:
 		       strcmp(a->name, b->name);
 }
 
-int runs_rank(struct all_runs *all)
+void roster_rank(struct roster *roster)
 {
-	double span_s[NR_SIDES] = {};
-	struct name_map names = {};
-	int err = 0;
+	struct all_runs *all = roster->all;
+	double span_s[NR_SIDES] = {}, node_rate;
 
-	array_for_each(subject, all->subjects, all->nr_subjects) {
-		err = err ?: name_map_add(&names, subject);
-		for (int side = 0; side < NR_SIDES; side++)
-			span_s[side] =
-				fmax(span_s[side], seconds_of(subject, side));
+	for (int side = 0; side < all->nr_sides; side++) {
+		span_s[side] =
+			(double)extent_end_ns(
+				&all->extents[side][all->nr_extents[side] - 1]) /
+			1e9;
+		array_for_each(subject, all->subjects, all->nr_subjects)
+			book_loss(subject, roster, side, span_s[side]);
 	}
-	array_for_each(subject, all->subjects, all->nr_subjects)
-		for (int side = 0; side < NR_SIDES; side++)
-			book_loss(subject, &names, side, span_s[side]);
+	node_rate = fmax(runs_rate(all, SIDE_BASE), runs_rate(all, SIDE_CURR));
 	array_for_each(subject, all->subjects, all->nr_subjects) {
 		subject->weight = weigh(subject, span_s);
-		subject->is_sum = is_sum(subject, span_s);
+		subject->has_changed = has_changed(subject, node_rate);
+		subject->is_sum = !has_own_part(subject, span_s, OWN_PART);
 	}
 	array_for_each(subject, all->subjects, all->nr_subjects)
-		subject->stands_alone = stands_alone(subject, &names);
-	name_map_clear(&names, NULL);
+		subject->stands_alone = stands_alone(subject, roster, span_s);
 	qsort(all->subjects, all->nr_subjects, sizeof(*all->subjects),
 	      worst_first);
-	return err;
 }

@@ -230,8 +230,7 @@ static int record_step(struct gathered *g, const struct snapshot *delta,
 		err = record_sum(tl, delta, TIMELINE_LOST, CATEGORY_LOST,
 				 blamed_sum);
 	for_each_category(cat)
-		if (!err && delta->cat[cat].present &&
-		    (g->detail == RUN_FULL || category_is(cat, CATEGORY_LOST)))
+		if (!err && delta->cat[cat].present)
 			err = record_category(g, delta, cat);
 	return err || g->detail != RUN_FULL ? err : record_extras(tl, delta);
 }

@@ -112,6 +112,11 @@ int change_direction(const struct change *change);
 /* The same, but 0 if some run was flawed: this is what may be shown as proven. */
 int change_proven(const struct comparison *cmp, const struct change *change);
 
+/* Of one among many: its total, per second, with no name. */
+struct change subject_change(const struct subject *subject);
+/* As change_proven() of that, with the interval widened for choosing among them all. */
+int subject_proven(const struct all_runs *all, const struct subject *subject);
+
 /* Does it count a probe's own iterations, of which more is better? */
 bool change_is_pace(const struct change *change);
 

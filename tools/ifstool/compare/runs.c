@@ -23,6 +23,9 @@ void subject_clear(struct subject *subject)
 	for (int side = 0; side < NR_SIDES; side++)
 		run_set_clear(&subject->side[side]);
 	free(subject->name);
+	array_for_each(alias, subject->aliases, subject->nr_aliases)
+		free(*alias);
+	free(subject->aliases);
 	free(subject->title);
 	free(subject->notes);
 	free(subject->workload);
@@ -35,6 +38,8 @@ void runs_free(struct all_runs *all)
 		subject_clear(&all->subjects[i]);
 	for_each_note(note, all)
 		free(note->text);
+	array_for_each(extents, all->extents, NR_SIDES)
+		free(*extents);
 	free(all->subjects);
 	*all = (struct all_runs){ 0 };
 }
@@ -61,7 +66,9 @@ void subject_note(struct all_runs *all, struct subject *subject,
 		runs_note(all, "%s", note.s);
 		return;
 	}
-	notes = strdup(phrase("%s%s. ", subject->notes ?: "", note.s).s);
+	notes = strdup(phrase("%s%s%s.", subject->notes ?: "",
+			      subject->notes ? " " : "", note.s)
+			       .s);
 	free(subject->notes);
 	subject->notes = notes;
 }
@@ -213,6 +220,15 @@ void runs_set_total(struct all_runs *all, const char *total)
 			if (set->pooled)
 				mark_total(set->pooled, total);
 	}
+}
+
+double runs_rate(const struct all_runs *all, int side)
+{
+	double rate = 0;
+
+	array_for_each(subject, all->subjects, all->nr_subjects)
+		rate += subject->own.rate[side];
+	return fmax(rate, 0);
 }
 
 double subject_total_rate(const struct subject *subject, int side)

@@ -45,9 +45,13 @@ struct subject {
 	const char *total; /* TIMELINE_STOLEN or TIMELINE_LOST */
 	char *notes; /* sentences on its input; those of the first are in all_runs */
 
-	/* Among many: see runs_rank(). */
+	/* Among many: see roster.h. */
+	char **aliases;
+	size_t nr_aliases, alias_cap, last_file;
+	bool was_renamed; /* its path differs between the files */
 	struct own_loss own;
 	double weight;
+	bool has_changed; /* by enough to be worth a headline */
 	bool is_sum; /* most of its loss is its children's */
 	bool stands_alone; /* it speaks for its workload, or for itself */
 };
@@ -57,9 +61,22 @@ struct run_note {
 	bool printed; /* as a warning, while reading */
 };
 
+/* The time that one file's cgroups cover together. */
+struct run_extent {
+	uint64_t from_ns, to_ns; /* from its first sample */
+	uint64_t start_ns; /* on its side's axis, where the files lie end to end */
+};
+
+static inline uint64_t extent_end_ns(const struct run_extent *extent)
+{
+	return extent->start_ns + extent->to_ns - extent->from_ns;
+}
+
 struct all_runs {
 	const char *path[NR_SIDES];
 	int nr_sides;
+	struct run_extent *extents[NR_SIDES];
+	size_t nr_extents[NR_SIDES];
 	bool chosen; /* by -G or --pod */
 	struct subject *subjects; /* the worst affected, or most changed, first */
 	size_t nr_subjects;
@@ -87,8 +104,8 @@ __printf(3, 4) void subject_note(struct all_runs *all, struct subject *subject,
 const char *runs_choose_total(const struct all_runs *all);
 void runs_set_total(struct all_runs *all, const char *total);
 
-/* Sorts many subjects, which need only their totals. Returns 0 or -ENOMEM. */
-int runs_rank(struct all_runs *all);
+/* What many subjects, once ranked, lose together in a second. */
+double runs_rate(const struct all_runs *all, int side);
 
 /* Pool @run and, with @keep, list it. Takes @run over even on failure. */
 int run_set_add(struct run_set *set, struct timeline *run, bool keep);

@@ -610,7 +610,7 @@ int timeline_append(struct timeline *tl, const struct timeline *run)
 	tl->has_clock = !tl->nr_steps && run->has_clock;
 	tl->has_date = run->has_date;
 	tl->start_ns = run->start_ns;
-	tl->origin_ns = run->origin_ns;
+	tl->origin_ns = tl->nr_steps ? tl->origin_ns : run->origin_ns;
 	tl->duration_ns += run->duration_ns;
 	tl->unrecorded_ns += run->unrecorded_ns;
 	tl->nr_steps += run->nr_steps;

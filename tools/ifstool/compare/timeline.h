@@ -97,7 +97,8 @@ struct timeline {
 
 	/* The reader sets these where it knows them. */
 	int64_t start_ns; /* wall clock; the time of day alone without has_date */
-	uint64_t origin_ns; /* the same moment, from its capture's first sample */
+	/* From its capture's first sample to its start; once pooled, from its side's. */
+	uint64_t origin_ns;
 	bool has_clock;
 	bool has_date;
 	uint64_t cpu_ns; /* CPU time that the subject used; 0 is unknown */

@@ -134,14 +134,12 @@ double rank_scale(const struct all_runs *all)
 	return most;
 }
 
-struct rank_words rank_words(const struct result *result, size_t at)
+struct rank_words rank_words(const struct all_runs *all, size_t at)
 {
 	static const char *const tones[] = { "better", "", "worse" };
-	const struct all_runs *all = &result->all;
 	const struct subject *subject = &all->subjects[at];
 	const struct finding *finding = subject_finding(subject);
-	const struct change *change =
-		compare_find(&result->cmp[at], subject->total, MEASURE_TIME);
+	double ratio = subject_change(subject).ratio;
 	struct rank_words words = { .tone = "" };
 
 	for (int side = 0; side < all->nr_sides; side++)
@@ -151,11 +149,10 @@ struct rank_words rank_words(const struct result *result, size_t at)
 	if (all->nr_sides > 1 && !subject_is_paired(subject)) {
 		words.note = phrase(subject->side[SIDE_CURR].pooled ? "new" :
 								      "gone");
-	} else if (all->nr_sides > 1 && change) {
-		words.note = phrase("%s", isinf(change->ratio) ?
-						  "up from nothing" :
-						  text_ratio(change->ratio).s);
-		words.tone = tones[change_proven(&result->cmp[at], change) + 1];
+	} else if (all->nr_sides > 1) {
+		words.note = phrase("%s", isinf(ratio) ? "up from nothing" :
+							 text_ratio(ratio).s);
+		words.tone = tones[subject_proven(all, subject) + 1];
 	} else if (finding && !subject->is_sum) {
 		words.note = phrase("%s", finding->label);
 		words.tone = tones[1 + finding->is_trouble];

@@ -80,7 +80,7 @@ static void put_overview(struct sheet *sheet, const struct result *result)
 	put_headline(sheet, &headline);
 	sheet->top += LINE_HEIGHT / 2;
 	for (size_t at = 0; at < min_u64(all->nr_shown, RANKS_SHOWN); at++) {
-		struct rank_words words = rank_words(result, at);
+		struct rank_words words = rank_words(all, at);
 
 		put_label(sheet, 190, "right font ',9'",
 			  phrase("%s%s%s", words.figure[SIDE_BASE].s,

@@ -202,7 +202,7 @@ static void write_overview(FILE *out, const struct result *result)
 	fputs(HTML_UNZOOMED "</header>\n", out);
 	write_notes(out, all);
 	fputs("<div id=\"node\">\n", out);
-	html_ranking(out, result);
+	html_ranking(out, all);
 	fputs("</div>\n", out);
 }
 

@@ -27,13 +27,27 @@ static void write_bar(FILE *out, const struct subject *subject, int side,
 	fputs("</div>", out);
 }
 
-static void write_key(FILE *out, const struct subject *subject)
+static const struct series *find_part(const struct all_runs *all, int cat)
 {
-	const struct series *s;
+	array_for_each(subject, all->subjects, all->nr_shown) {
+		for (int side = 0; side < NR_SIDES; side++) {
+			const struct series *s = subject_series(
+				subject, side, category_name(cat));
 
+			if (s && s->in_total)
+				return s;
+		}
+	}
+	return NULL;
+}
+
+static void write_key(FILE *out, const struct all_runs *all)
+{
 	fputs("<div class=\"key\">", out);
-	for (size_t at = 0; (s = subject_next_series(subject, &at));) {
-		if (part_colour(s) < 0)
+	for_each_category(cat) {
+		const struct series *s = find_part(all, cat);
+
+		if (!s)
 			continue;
 		fputs("<span>", out);
 		html_swatch(out, s);
@@ -68,15 +82,14 @@ void html_shares(FILE *out, const struct all_runs *all)
 			   rate / scale, text_rate(rate).s);
 	}
 	fputs("\n</div>\n", out);
-	write_key(out, subject);
+	write_key(out, all);
 }
 
-static void write_rank(FILE *out, const struct result *result, size_t at,
+static void write_rank(FILE *out, const struct all_runs *all, size_t at,
 		       double scale)
 {
-	const struct all_runs *all = &result->all;
 	const struct subject *subject = &all->subjects[at];
-	struct rank_words words = rank_words(result, at);
+	struct rank_words words = rank_words(all, at);
 
 	html_printf(
 		out,
@@ -93,9 +106,8 @@ static void write_rank(FILE *out, const struct result *result, size_t at,
 	fputs("</div></li>\n", out);
 }
 
-void html_ranking(FILE *out, const struct result *result)
+void html_ranking(FILE *out, const struct all_runs *all)
 {
-	const struct all_runs *all = &result->all;
 	double scale = rank_scale(all);
 
 	html_printf(
@@ -104,9 +116,9 @@ void html_ranking(FILE *out, const struct result *result)
 		all->nr_sides > 1 ? "change" :
 				    phrase("time %s", all->subjects->total).s);
 	for (size_t at = 0; at < all->nr_shown; at++)
-		write_rank(out, result, at, scale);
+		write_rank(out, all, at, scale);
 	fputs("</ol>\n", out);
-	write_key(out, all->subjects);
+	write_key(out, all);
 	html_printf(
 		out,
 		"<p class=\"caption\">A parent includes its children, but ranks by what is left without them.%s%s</p></section>\n",

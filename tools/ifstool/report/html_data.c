@@ -81,12 +81,10 @@ static void set_words(json_object *object, const char *key, const char *text)
 		json_set_text(object, key, text);
 }
 
-static json_object *timeline_json(const struct run_set *set)
+static json_object *timeline_json(const struct timeline *tl)
 {
-	const struct timeline *tl = set->pooled;
 	json_object *timeline = json_object_new_object();
-	struct pack ends, runs;
-	uint64_t end_ns = 0;
+	struct pack ends;
 
 	pack_begin(&ends, EXACT_DIGITS);
 	for (size_t i = 0; i < tl->nr_columns; i++) {
@@ -97,12 +95,6 @@ static json_object *timeline_json(const struct run_set *set)
 					round(end_s * 1e3) / 1e3);
 	}
 	json_set(timeline, "to", pack_end(&ends));
-	pack_begin(&runs, EXACT_DIGITS);
-	for (size_t i = 0; i < set->nr_runs; i++) {
-		end_ns += set->runs[i]->duration_ns;
-		pack_add(&runs, (double)end_ns / 1e9);
-	}
-	json_set(timeline, "runs", pack_end(&runs));
 	json_set(timeline, "start",
 		 tl->has_clock ? json_number((double)tl->start_ns / 1e9) :
 				 NULL);
@@ -245,7 +237,8 @@ static void add_series(json_object *list, const struct subject *subject,
 	const struct series *curr = subject_series(subject, SIDE_CURR, s->name);
 	json_object *object, *sides;
 
-	if (!chart_is_drawn(subject, s))
+	if (!chart_is_drawn(subject, s) ||
+	    !(detailed || s->is_total || s->in_total))
 		return;
 	object = json_item(list);
 	json_set_text(object, "name", s->name);
@@ -279,28 +272,47 @@ static void add_subject(json_object *subjects, const struct subject *subject,
 		json_set_text(object, "workload",
 			      subject->workload ?: subject->title);
 	json_set_number(object, "weight", round(subject->weight));
+	set_flag(object, "renamed", subject->was_renamed);
+	set_flag(object, "grouped", subject->workload);
 	set_flag(object, "sum", subject->is_sum);
 	set_flag(object, "detailed", detailed);
 	for (int side = 0; side < NR_SIDES; side++)
 		json_append(timelines,
 			    subject->side[side].pooled ?
-				    timeline_json(&subject->side[side]) :
+				    timeline_json(subject->side[side].pooled) :
 				    NULL);
 	for (size_t at = 0; (s = subject_next_series(subject, &at));)
 		add_series(list, subject, s, detailed);
+}
+
+static json_object *axis_json(const struct all_runs *all, int side)
+{
+	json_object *axis = json_object_new_object();
+	struct pack ends;
+
+	json_set_number(axis, "from",
+			(double)all->extents[side]->from_ns / 1e9);
+	pack_begin(&ends, EXACT_DIGITS);
+	array_for_each(extent, all->extents[side], all->nr_extents[side])
+		pack_add(&ends, (double)extent_end_ns(extent) / 1e9);
+	json_set(axis, "runs", pack_end(&ends));
+	return axis;
 }
 
 char *html_data(const struct all_runs *all)
 {
 	json_object *root = json_object_new_object();
 	json_object *sides = json_list(root, "sides");
+	json_object *axes = json_list(root, "axes");
 	json_object *subjects = json_list(root, "subjects");
 	const char *text;
 	char *copy;
 
 	set_flag(root, "chosen", all->chosen);
-	for (int side = 0; side < all->nr_sides; side++)
+	for (int side = 0; side < all->nr_sides; side++) {
 		json_append(sides, json_text(side_name(side)));
+		json_append(axes, axis_json(all, side));
+	}
 	for (size_t i = 0; i < all->nr_shown; i++)
 		add_subject(subjects, &all->subjects[i], i < all->nr_detailed);
 	text = json_object_to_json_string_ext(

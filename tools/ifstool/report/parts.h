@@ -65,7 +65,7 @@ struct rank_words {
 	const char *tone; /* "better", "worse" or "" */
 };
 
-struct rank_words rank_words(const struct result *result, size_t at);
+struct rank_words rank_words(const struct all_runs *all, size_t at);
 
 /* The files in assets/, and dygraphs, as strings. */
 extern const char asset_style[], asset_dygraphs[], asset_script[];
@@ -81,7 +81,7 @@ void html_tables(FILE *out, const struct comparison *cmp);
 void html_swatch(FILE *out, const struct series *s);
 /* A bar for each side of one subject; and a list of many, on one scale. */
 void html_shares(FILE *out, const struct all_runs *all);
-void html_ranking(FILE *out, const struct result *result);
+void html_ranking(FILE *out, const struct all_runs *all);
 /* Opens a box in which a wide table scrolls, by keyboard too. */
 #define SCROLL(label)                                                             \
 	"<div class=\"scroll\" tabindex=\"0\" role=\"group\" aria-label=\"" label \

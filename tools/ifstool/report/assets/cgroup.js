@@ -16,6 +16,7 @@ class CgroupView extends View {
 		super(root, subject.title);
 		this.subject = subject;
 		this.recorded = comparing ? null : subject.total?.sides[0];
+		this.choice = shellWord(subject.renamed ? subject.title : subject.name);
 		this.palette = culpritPalette();
 		// The parts of the total come first, the largest on top.
 		this.series = subject.series.map(s => ({...s, shown: true})).sort((a, b) => weight(b) - weight(a));
@@ -27,7 +28,7 @@ class CgroupView extends View {
 			root.append(...this.categories.map(s => this.latencyCard(s)), ...this.besideCard());
 		else
 			root.append(element("p", "card", "For its tables, tails and heatmaps: ",
-				element("code", "", "report -G " + shellWord(subject.name))));
+				element("code", "", "report -G " + this.choice)));
 	}
 
 	toggle(series) {
@@ -132,7 +133,7 @@ class CgroupView extends View {
 
 	draw() {
 		this.advise(this.subject.total?.sides ?? [],
-			...many || report.chosen ? ["-G", shellWord(this.subject.name)] : []);
+			...many || report.chosen ? ["-G", this.choice] : []);
 		super.draw();
 	}
 }

@@ -15,20 +15,16 @@ const readRows = (rows = []) => rows.map(row => ({...row, cells: unpack(row.cell
 // Columns that follow one another from `from`.
 const columns = (from, to) => ({from: [from, ...to.slice(0, -1)], to, runs: [], start: null});
 
-const rawTimelines = side => report.subjects.flatMap(subject => subject.timelines[side] || []);
+// For each side, where its runs end; and how long after its capture's first sample it starts.
+const axes = report.axes.map(({from, runs}) => ({from, runs: unpack(runs)}));
 
-// For each side, how long after its capture's first sample the axis starts. Runs that are laid
-// end to end have no such place.
-const origins = report.sides.map((_, side) => rawTimelines(side).some(raw => unpack(raw.runs).length > 1)
-	? null : Math.min(...rawTimelines(side).map(raw => raw.origin)));
+function readTimeline({origin, to, start, dated}, side) {
+	const {runs} = axes[side];
 
-function readTimeline(raw, side) {
-	const shift = origins[side] === null ? 0 : raw.origin - origins[side];
-	const later = text => unpack(text).map(t => t + shift);
-
+	// Runs that are laid end to end have no clock.
 	return {
-		...columns(shift, later(raw.to)),
-		runs: later(raw.runs), start: raw.start === null ? null : raw.start - shift, dated: raw.dated,
+		...columns(origin, unpack(to).map(t => t + origin)),
+		runs, dated, start: start === null || runs.length > 1 ? null : start - origin,
 	};
 }
 

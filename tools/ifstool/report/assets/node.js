@@ -5,7 +5,7 @@
 const MATRIX_ROWS = 10;
 const STACKED_VICTIMS = 7;
 const LISTED = 12;
-const SLIGHT = 1e-3;
+const SLIGHT = 1e-3; // the weight of what hardly counts for a rank
 const GRID_MAX_COLUMNS = 1200;
 // Pixels for the matrix's first column and for each other one, on a narrow and a wide screen.
 const MATRIX_WIDTHS = {narrow: [110, 58], wide: [220, 104]};
@@ -16,14 +16,16 @@ const ITSELF = "itself", OTHER = "other", UNKNOWN = "unknown";
 function onView({side, time}, rates) {
 	const [from, to] = zoom.window, ns = amountIn(time, rates, zoom.window);
 
-	return !comparing ? ns : ns && ns / (Math.min(to, sideEnds[side]) - from);
+	return !comparing ? ns : from < sideEnds[side] ? ns / (Math.min(to, sideEnds[side]) - from) : NaN;
 }
 
-const amountText = ns => timeText(ns) + (comparing && ns ? "/s" : "");
+const bothOnView = () => sideEnds.every(end => end > zoom.window[0]);
+const amountText = ns => Number.isNaN(ns) ? "-" : timeText(ns) + (comparing && ns ? "/s" : "");
 const changeText = ns => !comparing ? timeText(ns) : (ns > 0 ? "+" : "−") + amountText(Math.abs(ns));
 
 // A flow is {side, time, mean}. In a comparison the base counts against the current side.
-const net = flows => sum(flows.map(flow => onView(flow, flow.mean) * (comparing && !flow.side ? -1 : 1)));
+const net = flows => !bothOnView() ? 0
+	: sum(flows.map(flow => onView(flow, flow.mean) * (comparing && !flow.side ? -1 : 1)));
 const bySize = (a, b) => Math.abs(b.ns) - Math.abs(a.ns);
 
 const ownFlows = subject => (subject.total?.sides ?? []).flatMap(side =>
@@ -46,11 +48,11 @@ function findVictims() {
 	for (const subject of members) {
 		const name = subject.workload;
 		const victim = victims.get(name) ?? {name, at: subject.at, heed: 0, lost: [], taken: new Map()};
-		const inside = subjects.filter(s => !s.sum && s.name.startsWith(subject.name + "/"));
+		const inside = subjects.filter(s => !s.sum && !s.workload && s.name.startsWith(subject.name + "/"));
 
 		victims.set(name, victim);
 		// A pod has no loss of its own to be ranked by: its containers do.
-		victim.heed = Math.max(victim.heed, ...(subject.sum ? inside : [subject]).map(heed));
+		victim.heed = Math.max(victim.heed, ...[subject, ...subject.sum && subject.grouped ? inside : []].map(heed));
 		for (const side of subject.total.sides) {
 			victim.lost.push(side);
 			for (const culprit of side.culprits.length ? side.culprits : [{name: UNKNOWN, mean: side.mean}]) {
@@ -153,15 +155,21 @@ class NodeView extends View {
 	// The culprits that get a column: as many as fit. "itself", "other" and "unknown" come last.
 	chooseColumns(rows) {
 		const [first, each] = MATRIX_WIDTHS[this.matrix.offsetWidth < 660 ? "narrow" : "wide"];
-		const sizes = new Map();
+		const sizes = new Map(), leaders = new Set();
 
-		for (const row of rows)
-			for (const [name, flows] of row.taken)
-				sizes.set(name, (sizes.get(name) ?? 0) + row.heed * Math.abs(net(flows)));
-		const names = [...sizes.keys()].filter(name => sizes.get(name) > SLIGHT);
-		const fit = Math.floor((this.matrix.offsetWidth - first) / each), all = sum([...sizes.values()]);
-		const apart = [ITSELF, UNKNOWN].filter(name => names.includes(name) &&
-			(names.length <= fit || sizes.get(name) > all / 50));
+		rows.forEach((row, i) => {
+			const taken = [...row.taken].map(([name, flows]) => ({name, ns: Math.abs(net(flows))}))
+				.filter(({ns}) => ns >= 1);
+
+			for (const {name, ns} of taken) {
+				sizes.set(name, (sizes.get(name) ?? 0) + row.heed * ns / (1 + i));
+				if (ns > sum(taken.map(each => each.ns)) / 3)
+					leaders.add(name);
+			}
+		});
+		const names = [...sizes.keys()];
+		const fit = Math.floor((this.matrix.offsetWidth - first) / each);
+		const apart = [ITSELF, UNKNOWN].filter(name => names.includes(name) && (names.length <= fit || leaders.has(name)));
 		const named = names.filter(name => ![ITSELF, OTHER, UNKNOWN].includes(name))
 			.sort((a, b) => sizes.get(b) - sizes.get(a));
 		const other = names.length > fit || names.includes(OTHER);
@@ -186,8 +194,9 @@ class NodeView extends View {
 
 	drawMatrix() {
 		// What a cgroup does to itself is shown, but does not rank it.
-		const size = victim => sum([...victim.taken].map(([name, flows]) =>
-			Math.abs(net(flows)) * (name === ITSELF ? SLIGHT : victim.heed)));
+		const size = victim => comparing && victim.holdsOthers ? Math.abs(net(victim.lost))
+			: sum([...victim.taken].map(([name, flows]) =>
+				Math.abs(net(flows)) * (name === ITSELF ? SLIGHT : victim.heed)));
 		const all = this.victims.map(v => ({...v, ns: size(v)})).filter(v => v.ns > 0).sort(bySize);
 		const rows = all.slice(0, MATRIX_ROWS), names = this.chooseColumns(rows);
 		const cells = rows.map(victim => names.map(culprit => {
@@ -200,7 +209,8 @@ class NodeView extends View {
 		const head = (scope, ...children) => withAttributes(element("th", "", ...children), {scope});
 
 		if (!names.length) {
-			this.matrix.replaceChildren(comparing ? "Nothing changed in this span." : "No time was lost in this span.");
+			this.matrix.replaceChildren(!bothOnView() ? "Only one side was recorded in this span."
+				: comparing ? "Nothing changed in this span." : "No time was lost in this span.");
 			return;
 		}
 		this.matrix.replaceChildren(element("table", "",

@@ -37,10 +37,10 @@ const shellWord = text => /^[\w./:@-]+$/.test(text) ? text : `'${text.replaceAll
 function rangeOptions(time) {
 	const [from, to] = zoom.window;
 
-	if (zoom.whole || origins.includes(null))
+	if (zoom.whole || axes.some(axis => axis.runs.length > 1))
 		return [];
 	if (!document.querySelector(".incidents"))
-		return ["--from", Math.floor(origins[0] + from), "--to", Math.ceil(origins[0] + to)];
+		return ["--from", Math.floor(axes[0].from + from), "--to", Math.ceil(axes[0].from + to)];
 	const utc = t => new Date(t * 1000).toISOString().slice(0, 19) + "Z";
 
 	return ["--from", utc(Math.floor(time.start + from)), "--to", utc(Math.ceil(time.start + to))];
@@ -68,7 +68,9 @@ class View {
 
 	// Where columns hold several samples, zooming in cannot show them; another report can.
 	advise(sides, ...cgroup) {
-		const range = sides.some(side => side.peak) ? rangeOptions(sides[0].time) : [];
+		const [from, to] = zoom.window;
+		const range = sides.some(({peak, time}) => peak && time.from[0] < to && time.to.at(-1) > from)
+			? rangeOptions(sides[0].time) : [];
 
 		this.hint.replaceChildren(...!range.length ? ["Drag or pinch to zoom, shift-drag to pan"]
 			: ["For finer columns: ", element("code", "", ["report", ...cgroup, ...range].join(" "))]);

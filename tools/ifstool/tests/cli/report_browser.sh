@@ -34,7 +34,7 @@ synth_node node.csv
 synth late.csv --seconds 3000 --life late=1000-3000 web@rundelay=1:1000 \
 	late@rundelay=100:500000 late@rundelay=100:5000000::2000-2010
 synth base.csv web@rundelay=100:10000:/batch db@rundelay=100:10000 old@rundelay=100:2500000
-synth current.csv web@rundelay=100:1000000:/batch db@rundelay=100:10000 new@rundelay=100:2400000
+synth current.csv --seconds 8 web@rundelay=100:1000000:/batch db@rundelay=100:10000 new@rundelay=100:2400000
 synth tags.csv --cgroups 2 --cgroup "$markup" "rundelay=5:1000:/$markup"
 synth long.csv --seconds 5000 hardirq=1000:2000 hardirq=1:500000000::3333-3334
 for name in one node late tags long; do
@@ -49,8 +49,8 @@ while IFS=$'\t' read -r name actual expected; do
 	like "$name" "$actual" "$expected"
 done <results
 
-read -ra offered <offered
-run "$IFSTOOL" "${offered[@]}" late.csv -o offered.html
+read -ra options <offered
+run "$IFSTOOL" "${options[@]}" late.csv -o offered.html
 like "the offered options give the span that was on view" "$(prose offered.html)" \
 	'^ late .* 1 run of [34][0-9].0 s .* [67]\.[0-9]+ s stolen'
 is "on paper, the page has its verdict, matrix and charts" \

@@ -71,7 +71,7 @@ both_say "a second cause is named" 'its CPU quota took 51% .* and batch took 49%
 
 outputs node.csv
 both_say "containers go by their names, and a job that waits for itself does not lead" \
-	'Of 18 cgroups, shop/web-1/app lost most to others jobs/etl-7/main took 77%'
+	'Of 18 cgroups, shop/web-1/app lost most to others or to limits jobs/etl-7/main took 77%'
 is "culprits are rolled up by pod and service" \
 	"$(chart page.html '.subjects[] | select(.title == "shop/web-1") | [.workload,
 		(.series[] | select(.total).sides[0].culprits[] | [.name, (.mean | unpack | add / 1e9)])]')" \
@@ -108,6 +108,61 @@ outputs child.csv parent.csv
 like "a parent that only one side has is not new loss" "$page" 'changed much All together went from 200 ms/s to 200 ms/s'
 run "$IFSTOOL" diff job.csv idle.csv --json
 is "sides with no cgroup in common" "$status $(jq -r .headline <<<"$out")" "0 Of 4 cgroups, none is on both sides"
+
+# diff_says NAME REGEX ARGUMENT...
+diff_says() {
+	run "$IFSTOOL" diff "${@:3}"
+	like "$1" "$status $(tr -s '\n ' ' ' <<<"$out")" "^0 .*$2"
+}
+
+synth a.csv big@rundelay=100:10000000 web@rundelay=100:10000
+synth b.csv big@rundelay=100:10800000 web@rundelay=100:700000
+diff_says "a busy cgroup's drift does not hide a change" 'web changed most' a.csv b.csv
+diff_says "nor does --per" 'web changed most .* ranking is per second' a.csv b.csv --per run
+synth b.csv big@rundelay=100:10000000 big@softirq=100:1000000 web@rundelay=100:10000 web@softirq=1:1
+diff_says "sides that measured other parts" 'cannot be compared' a.csv b.csv
+synth a.csv a@rundelay=100:1000000 b@rundelay=100:100000 s{1..8}@rundelay=100:100000
+synth b.csv a@rundelay=100:100000 b@rundelay=100:1000000 s{1..8}@rundelay=100:900000
+diff_says "a swap within a general rise has not only moved" 'cgroups, [ab] changed most' a.csv b.csv
+synth a.csv p@rundelay=100:100000 p/{a,b}@rundelay=100:5000000
+synth b.csv p@rundelay=100:2100000 p/{a,b}@rundelay=100:4900000
+diff_says "a parent's change is its own" 'p changed most .* without its children, went from 10.0 ms/s to 210 ms/s' a.csv b.csv
+
+id=0123456789abcdef0123456789abcdef
+for run in 1:a:1000000 2:b:1000000 3:c:3000000; do
+	IFS=: read -r n letter ns <<<"$run"
+	pod=kubepods/pod${id/0/$letter} container=$letter${id#0}$id
+	synth "restart$n.csv" --parent "$pod" --meta "container:$pod/$container=shop/web-0/app" \
+		"$pod/$container@rundelay=100:$ns" db@rundelay=100:1000000
+done
+diff_says "a restarted container is the same one" '3 cgroups, none .* changed much All together went from 200 ms/s to 200' restart{1,2}.csv
+diff_says "and its change is seen" 'shop/web-0/app changed most .* 100 ms/s to 300 ms/s' restart{1,3}.csv
+
+synth same1 --runs 4 --cgroups 40 --noise 0.2 rundelay=100:10000
+synth same2 --runs 4 --cgroups 40 --noise 0.2 rundelay=100:10000 --seed 2
+synth doubled --runs 4 --noise 0.01 {a,b}@rundelay=100:100000 c@rundelay=100:200000
+synth single --runs 4 --noise 0.01 {a,b,c}@rundelay=100:100000 --seed 2
+outputs same1 same2
+is "control: the luckiest of 40 is not marked as proof" \
+	"$(grep -cE 'class="(note|headline) (better|worse)">(Of|[-+0-9])' page.html) $(grep -c 'may be the noise' <<<"$page")" "0 1"
+outputs single doubled
+is "but a real change is" "$(grep -cE 'class="(note|headline) worse">(Of|[-+0-9])' page.html)" 2
+
+synth runs --runs 3 --seconds 10 --life late=8-10 late@rundelay=100:1000000 web@rundelay=100:1000000
+outputs runs
+is "a cgroup keeps its place in each run" "$(chart page.html '.subjects[1] | .timelines[0] as $time |
+	[.series[] | select(.total).sides[0].mean | unpack | to_entries[] | select(.value) |
+		($time.to | unpack)[.key] + $time.origin]')" '[9,10,19,20,29,30]'
+diff_says "and counts for the time that it lived" 'All together went from 120 ms/s to 120 ms/s' runs runs
+
+synth locks.csv {a,b}@mutex=100:1000000
+outputs locks.csv
+like "cgroups with no part of lost time" "$status $page" '^0 .* b waited 400 ms for kernel locks'
+synth a.csv a@rundelay=100:1000000 b@hardirq=100:1000
+awk -F, -v OFS=, '$2 == "b" && /total_time_ns/ && ++n == 4 { $5 = 0 } 1' a.csv >b.csv
+diff_says "the notes on every cgroup are given" 'counters of b were reset' a.csv b.csv
+outputs a.csv
+like "the key has every cgroup's colours" "$page" 'rundelay hardirq A parent'
 
 synth before --runs 4 --noise 0.02 softirq=1000:5000
 synth after --runs 4 --noise 0.02 softirq=1000:10000

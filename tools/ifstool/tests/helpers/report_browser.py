@@ -338,6 +338,9 @@ def check_node():
     open_page("change")
     expect("a comparison's matrix has the changes", matrix(), r"old\|+−250 ms/s ; new\|+.240 ms/s")
     expect("and its list what came and went", find("#ranking ol").text, "^web 100x .* old gone .* new new")
+    script("zoom.set([5, 7])")
+    expect("past the end of one side, nothing has changed", find("#node").text,
+           "Only one side was recorded .* web base - current 100 ms/s")
     open_page("tags")
     click(find(".matrix button"))
     expect("names stay text among many", script(
@@ -362,6 +365,8 @@ def check_long():
     drag(".trend", 3200, 3500)
     expect("zooming says how to see more", find(".tools").text, "report --from 3[12].. --to 3[45]..")
     open_page("late")
+    script("zoom.set([100, 500])")
+    expect("no options are offered for a time before the cgroup", find(".subject .hint").text, "^Drag")
     script("zoom.set([1990, 2025])")
     offered = find(".subject .hint code").text
     expect("and names the cgroup, among many", offered, "^report -G late --from 1990 --to 2025$")
