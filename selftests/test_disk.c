@@ -8,6 +8,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/xattr.h>
 
 #include "lib/selftest.h"
 
@@ -601,15 +602,44 @@ static void test_xfs_sync(void)
 	check_commits("xfs", job_commit_all);
 }
 
-/* The log is small, so a change must wait until older ones are in place. */
+/* Each attribute has a block of its own, and all of it goes through the log. */
+static void job_fill_log(struct worker *self)
+{
+	static const char value[2800];
+	char path[64];
+
+	while (self->ns--) {
+		snprintf(path, sizeof(path), "/tmp/%lld", self->ns);
+		require(!mknod(path, S_IFREG | 0600, 0) &&
+				!setxattr(path, "user.a", value, sizeof(value),
+					  0),
+			"%s: %m", path);
+	}
+}
+
+static s64 sleeps_for_log_space(void)
+{
+	char text[4096], *row;
+
+	try_read("/proc/fs/xfs/stat", text, sizeof(text));
+	row = strstr(text, "push_ail ");
+	require(row, "no row push_ail in /proc/fs/xfs/stat");
+	return strtoll(strchr(row + strlen("push_ail "), ' '), NULL, 10);
+}
+
+/* The log is small, so a change must wait until older ones are in it, or in place. */
 static void test_xfs_full_log(void)
 {
 	struct disk disk = disk_new(SERVICE_NS);
+	s64 full;
 
 	disk_mount(&disk, "xfs");
 	new_victim(&top_cgroup);
 	arm();
-	run_job(waiter, job_make_folders, 4000, "");
+	full = -sleeps_for_log_space();
+	run_job(waiter, job_fill_log, 2000, "");
+	full += sleeps_for_log_space();
+	require_range("waits for room in the log", full, 1, NO_LIMIT);
 	expect_all_asleep();
 }
 

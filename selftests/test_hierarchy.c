@@ -189,11 +189,11 @@ static void job_naps(struct worker *self)
 		nap(100 * US);
 }
 
-static s64 sleeps_of(struct worker *w)
+static s64 sleeps_of(pid_t pid)
 {
 	char path[32];
 
-	snprintf(path, sizeof(path), "/proc/%d/status", w->pid);
+	snprintf(path, sizeof(path), "/proc/%d/status", pid);
 	return file_value(path, "voluntary_ctxt_switches:");
 }
 
@@ -203,11 +203,11 @@ static void test_many_events(void)
 	struct cgroup *parent = cg_new("parent");
 	struct worker *w = worker_new(cg_child(parent, "child"), cpu_at(0));
 	struct snapshot *before = snapshot(parent);
-	s64 sleeps = sleeps_of(w);
+	s64 sleeps = sleeps_of(w->pid);
 
 	worker_start(w, job_naps, 3000);
 	worker_wait(w);
-	sleeps = sleeps_of(w) - sleeps;
+	sleeps = sleeps_of(w->pid) - sleeps;
 	provoked(sleeps >= 2000, "only %lld naps were sleeps", sleeps);
 	require_equal("sleep events", since(before)->of[SLEEP].events, sleeps);
 }
@@ -407,7 +407,9 @@ static void test_dying_is_cheap(void)
 	for (i = 0; i < CROWD; i++) {
 		cg_move(crowd[i], 0);
 		require(socket(AF_UNIX, SOCK_DGRAM, 0) >= 0, "socket: %m");
-		nap(20 * US);
+		/* On a slow kernel, the timer can fire before the task sleeps. */
+		for (waits = sleeps_of(getpid()); sleeps_of(getpid()) == waits;)
+			nap(20 * US);
 	}
 	cg_move(&top_cgroup, 0);
 	bytes = slab_bytes();

@@ -133,10 +133,12 @@ static void ifs_book_gain(struct ifs_group *group, enum ifs_category cat,
 {
 	unsigned int i, bucket;
 
-	ifs_for_each_bucket(bucket, i, &gain->news, cat) {
-		if (gain->count[bucket])
-			ifs_book_count(group, ifs_hist_slot(cat), bucket,
-				       gain->count[bucket]);
+	for_each_set_bit(i, &gain->news, IFS_ROW_WORDS) {
+		ifs_for_each_bucket(bucket, cat, i) {
+			if (gain->count[bucket])
+				ifs_book_count(group, ifs_hist_slot(cat),
+					       bucket, gain->count[bucket]);
+		}
 	}
 	ifs_book_time(group, cat, gain->ns, 0, gain->news);
 }
@@ -195,12 +197,14 @@ static void ifs_drain_inbox(struct ifs_group *group, enum ifs_category cat)
 	struct ifs_inbox *inbox = group->inbox;
 	unsigned int i, bucket;
 
-	ifs_for_each_bucket(bucket, i, &news, cat) {
-		unsigned int slot = ifs_hist_slot(cat);
-		u64 count = ifs_take(&inbox->count[slot][bucket]);
+	for_each_set_bit(i, &news, IFS_ROW_WORDS) {
+		ifs_for_each_bucket(bucket, cat, i) {
+			unsigned int slot = ifs_hist_slot(cat);
+			u64 count = ifs_take(&inbox->count[slot][bucket]);
 
-		if (count)
-			ifs_book_count(group, slot, bucket, count);
+			if (count)
+				ifs_book_count(group, slot, bucket, count);
+		}
 	}
 	ifs_book_time(group, cat, ifs_take(&inbox->own_ns[cat]),
 		      ifs_take(&inbox->passed_ns[cat]), news);

@@ -96,11 +96,15 @@ static void ifs_post(struct ifs_group *group, enum ifs_category cat,
 	unsigned int i, bucket;
 
 	atomic64_add(gain->ns, &group->inbox->own_ns[cat]);
-	ifs_for_each_bucket(bucket, i, &gain->news, cat) {
-		atomic64_t *counts = group->inbox->count[ifs_hist_slot(cat)];
+	for_each_set_bit(i, &gain->news, IFS_ROW_WORDS) {
+		ifs_for_each_bucket(bucket, cat, i) {
+			atomic64_t *counts =
+				group->inbox->count[ifs_hist_slot(cat)];
 
-		if (gain->count[bucket])
-			atomic64_add(gain->count[bucket], &counts[bucket]);
+			if (gain->count[bucket])
+				atomic64_add(gain->count[bucket],
+					     &counts[bucket]);
+		}
 	}
 	ifs_group_announce(group, cat, gain->news | IFS_NEWS_TIME);
 }

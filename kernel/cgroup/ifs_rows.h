@@ -69,11 +69,10 @@ static inline unsigned int ifs_word_end(enum ifs_category cat, unsigned int i)
 		       0;
 }
 
-/* Each bucket of @cat in the words that have a bit in *@news. */
-#define ifs_for_each_bucket(bucket, word, news, cat)       \
-	for_each_set_bit(word, news, IFS_ROW_WORDS)        \
-		for ((bucket) = IFS_WORD_BUCKETS * (word); \
-		     (bucket) < ifs_word_end(cat, word); (bucket)++)
+/* Each bucket of @cat that is in @word. */
+#define ifs_for_each_bucket(bucket, cat, word)     \
+	for ((bucket) = IFS_WORD_BUCKETS * (word); \
+	     (bucket) < ifs_word_end(cat, word); (bucket)++)
 
 DECLARE_PER_CPU_READ_MOSTLY(struct ifs_row *, ifs_rows);
 
