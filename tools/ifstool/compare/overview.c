@@ -84,11 +84,10 @@ static struct phrase word_change(const struct all_runs *all, bool moved,
 				 const struct subject *to)
 {
 	const struct subject *first = all->subjects;
+	double base = runs_rate(all, SIDE_BASE),
+	       curr = runs_rate(all, SIDE_CURR);
 	struct change change = subject_change(first);
 
-	if (subject_is_paired(first) && isnan(change.ratio))
-		return phrase(
-			"the sides cannot be compared, as they did not measure the same");
 	if (moved && all_cancel(all) &&
 	    (!first->has_changed || first == from || first == to))
 		return phrase("the loss only moved, from %s to %s", from->title,
@@ -96,7 +95,10 @@ static struct phrase word_change(const struct all_runs *all, bool moved,
 	if (!subject_is_paired(first))
 		return phrase("none is on both sides");
 	if (!first->has_changed)
-		return phrase("none that is on both sides changed much");
+		return phrase("none that is on both sides changed much%s",
+			      are_alike(base, curr) ? "" :
+			      curr > base ? ", but together they lose more" :
+					    ", but together they lose less");
 	return phrase("%s changed most%s", first->title,
 		      isnan(change_interval(&change, COMPARE_ALPHA).lo) ||
 				      first->own.has_children ||
@@ -112,7 +114,7 @@ static void tell_first(struct headline *headline, const struct subject *first)
 	struct change change = subject_change(first);
 	struct phrase *line;
 
-	if (!first->has_changed || isnan(change.ratio))
+	if (!first->has_changed)
 		return;
 	line = headline_line(headline);
 	phrase_add(line, "The %s time of %s", first->total, first->title);
@@ -132,6 +134,15 @@ static void tell_changes(struct headline *headline, const struct result *result)
 	const struct subject *first = all->subjects, *from, *to;
 	bool moved = overview_moved(all, &from, &to);
 
+	if (subject_is_paired(first) && isnan(subject_change(first).ratio)) {
+		phrase_add(&headline->text, "the %s time cannot be compared",
+			   first->total);
+		phrase_add(
+			headline_line(headline),
+			"The sides measured different parts of it, or none. With -G, compare the categories that both have.");
+		headline->first_caveat = headline->nr_lines;
+		return;
+	}
 	phrase_add(&headline->text, "%s", word_change(all, moved, from, to).s);
 	if (first->has_changed && !first->own.has_children && !moved)
 		headline->direction = subject_proven(all, first);
@@ -169,7 +180,10 @@ static void tell_losses(struct headline *headline, const struct all_runs *all)
 		troubled += !subject->is_sum &&
 			    subject->side[SIDE_BASE].finding.is_trouble;
 	}
-	if (!most_ns)
+	if (!most_ns && !subject_series(first, SIDE_BASE, first->total))
+		phrase_add(&headline->text, "the %s time was not measured",
+			   first->total);
+	else if (!most_ns)
 		phrase_add(&headline->text,
 			   "none lost any time that was measured");
 	else if (!first->weight)

@@ -184,7 +184,8 @@ class NodeView extends View {
 			return element("td");
 		const text = changeText(ns), control = button(() => this.showPair(victim, culprit, flows), "", text);
 
-		control.style.background = `color-mix(in srgb, var(--${ns > 0 ? "worse" : "base"}) ` +
+		control.style.background = culprit === ITSELF && !comparing ? "var(--grid)"
+			: `color-mix(in srgb, var(--${ns > 0 ? "worse" : "base"}) ` +
 			`${Math.round(3 + 37 * Math.sqrt(Math.abs(ns) / most))}%, var(--card))`;
 		return element("td", "", withAttributes(control, {
 			"aria-label": `${text}: what ${victim.name} lost to ${culprit}; show it over time`,
@@ -205,7 +206,8 @@ class NodeView extends View {
 
 			return {victim, culprit, flows, ns: net(flows)};
 		}));
-		const most = largest(cells.flat().map(cell => Math.abs(cell.ns)));
+		const most = largest(cells.flat().filter(cell => comparing || cell.culprit !== ITSELF)
+			.map(cell => Math.abs(cell.ns)));
 		const head = (scope, ...children) => withAttributes(element("th", "", ...children), {scope});
 
 		if (!names.length) {

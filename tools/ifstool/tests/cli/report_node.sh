@@ -155,9 +155,13 @@ is "a cgroup keeps its place in each run" "$(chart page.html '.subjects[1] | .ti
 		($time.to | unpack)[.key] + $time.origin]')" '[9,10,19,20,29,30]'
 diff_says "and counts for the time that it lived" 'All together went from 120 ms/s to 120 ms/s' runs runs
 
+synth a.csv --seconds 10 --life job=0-1 {job,web}@rundelay=100:1000000
+synth b.csv --seconds 10 {job,web}@rundelay=100:1000000
+diff_says "one that only lived longer" 'changed much, but together they lose more' a.csv b.csv
+
 synth locks.csv {a,b}@mutex=100:1000000
 outputs locks.csv
-like "cgroups with no part of lost time" "$status $page" '^0 .* b waited 400 ms for kernel locks'
+like "cgroups with no part of lost time" "$status $page" '^0 .* stolen time was not measured .* b waited 400 ms for kernel locks'
 synth a.csv a@rundelay=100:1000000 b@hardirq=100:1000
 awk -F, -v OFS=, '$2 == "b" && /total_time_ns/ && ++n == 4 { $5 = 0 } 1' a.csv >b.csv
 diff_says "the notes on every cgroup are given" 'counters of b were reset' a.csv b.csv
