@@ -29,8 +29,7 @@ struct loader {
 	struct run_files files[NR_SIDES];
 	enum pass pass;
 	const char *total; /* stays as the ranking had it */
-	struct roster
-		roster; /* has all while ranking, and then those that are shown */
+	struct roster roster;
 	int nr_captures, nr_probes;
 
 	/* Of the file being read. */

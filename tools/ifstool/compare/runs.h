@@ -32,8 +32,8 @@ struct run_set {
 /* What is left of a subject once those below it are taken out. */
 struct own_loss {
 	double rate[NR_SIDES]; /* ns for each second of that side */
-	double ns,
-		foreign_ns; /* of the base; the second leaves out its own doing */
+	double ns; /* of the base */
+	double foreign_ns; /* that, less its own doing */
 	bool has_children;
 };
 

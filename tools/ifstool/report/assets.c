@@ -20,6 +20,8 @@ __asm__(BEGIN("asset_style")
 	FILE_AT("report/assets/plot.js")
 	FILE_AT("report/assets/view.js")
 	FILE_AT("report/assets/cgroup.js")
+	FILE_AT("report/assets/flows.js")
+	FILE_AT("report/assets/ranking.js")
 	FILE_AT("report/assets/node.js")
 	FILE_AT("report/assets/page.js")
 	END);

@@ -7,6 +7,8 @@
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=tools/ifstool/tests/helpers/report.sh
 . "$TESTS_DIR/helpers/report.sh"
+# shellcheck source=tools/ifstool/tests/helpers/night.sh
+. "$TESTS_DIR/helpers/night.sh"
 
 command -v chromedriver >/dev/null || skip_all "chromium-driver is not installed"
 /usr/bin/python3 -c 'import selenium' 2>/dev/null || skip_all "python3-selenium is not installed"
@@ -40,6 +42,8 @@ synth long.csv --seconds 5000 hardirq=1000:2000 hardirq=1:500000000::3333-3334
 for name in one node late tags long; do
 	"$IFSTOOL" report $name.csv -o $name.html
 done 2>/dev/null
+night 0 record --history past -d 200 2>/dev/null
+"$IFSTOOL" report --history past -o past.html 2>/dev/null
 "$IFSTOOL" report base.csv current.csv -o change.html 2>/dev/null
 "$IFSTOOL" report before after --fail-if 'softirq.time>+10%' -o runs.html 2>/dev/null
 

@@ -268,7 +268,7 @@ def check_keyboard():
 def check_touch():
     resize(390)
     browser.execute_cdp_cmd("Emulation.setTouchEmulationEnabled", {"enabled": True, "maxTouchPoints": 2})
-    for name in "runs", "change", "node":
+    for name in "runs", "change", "past", "node":
         open_page(name, "dark")
         expect(f"{name}: on a phone nothing is cut off, and no word broken", script(CRAMPED, 390), r"^\[0\]$")
         screenshot("narrow-" + name)
@@ -341,6 +341,11 @@ def check_node():
     script("zoom.set([5, 7])")
     expect("past the end of one side, nothing has changed", find("#node").text,
            "Only one side was recorded .* web base - current 100 ms/s")
+    open_page("past")
+    expect("a history has its incidents, and then the matrix", find("main").text,
+           "^1 incident was .* Who takes from whom .* shop/db-0 ")
+    audit("a history")
+    screenshot("history")
     open_page("tags")
     click(find(".matrix button"))
     expect("names stay text among many", script(
