@@ -126,13 +126,7 @@ static bool has_own_part(const struct subject *subject, const double *span_s,
 	return !subject->own.has_children;
 }
 
-/* A pod that has no culprits of its own leaves it to its containers. */
-static bool can_speak(const struct subject *subject)
-{
-	return !subject->is_sum ||
-	       subject->side[subject_last_side(subject)].pooled->blamed;
-}
-
+/* A pod leaves it to its containers, unless some of its loss is in none of them. */
 static bool stands_alone(const struct subject *subject,
 			 const struct roster *roster, const double *span_s)
 {
@@ -141,13 +135,11 @@ static bool stands_alone(const struct subject *subject,
 		cgroup_path_workload(subject->side[side].pooled->subject);
 	const struct subject *above = subject;
 
-	if (!workload)
-		return has_own_part(subject, span_s, VICTIM_PART);
-	while ((above = parent_of(above, roster, side)) &&
+	while (workload && (above = parent_of(above, roster, side)) &&
 	       strlen(above->side[side].pooled->subject) >= workload)
-		if (can_speak(above))
+		if (has_own_part(above, span_s, VICTIM_PART))
 			return false;
-	return can_speak(subject);
+	return has_own_part(subject, span_s, VICTIM_PART);
 }
 
 static int descending(double a, double b)

@@ -221,7 +221,6 @@ static int record_step(struct gathered *g, const struct snapshot *delta,
 	g->last_mono_ns = delta->mono_ns;
 	timeline_step(tl, tl->duration_ns, tl->duration_ns + delta->span_ns);
 	tl->resets += delta->resets;
-	tl->blamed |= snapshot_has_culprits(delta);
 	tl->cpu_ns += delta->has_cpu ? delta->cpu_ns : 0;
 	g->lost_events += snapshot_missed(delta);
 	err = record_sum(tl, delta, TIMELINE_STOLEN, CATEGORY_STOLEN,

@@ -616,7 +616,6 @@ int timeline_append(struct timeline *tl, const struct timeline *run)
 	tl->nr_steps += run->nr_steps;
 	tl->cpu_ns += run->cpu_ns;
 	tl->resets += run->resets;
-	tl->blamed |= run->blamed;
 	if (tl->max_columns)
 		append_columns(tl, run, map);
 	for (size_t i = 0; !err && i < run->nr_series; i++) {

@@ -103,7 +103,6 @@ struct timeline {
 	bool has_date;
 	uint64_t cpu_ns; /* CPU time that the subject used; 0 is unknown */
 	unsigned int resets;
-	bool blamed; /* it has culprits, even where they are not kept */
 	/* Why it must not pass a gate, as "was cut short"; a constant. */
 	const char *flaw;
 	bool sound; /* despite the flaw: it ended early, but in good order */

@@ -45,7 +45,7 @@ function findVictims() {
 		const inside = subjects.filter(s => !s.sum && !s.workload && s.name.startsWith(subject.name + "/"));
 
 		victims.set(name, victim);
-		// A pod has no loss of its own to be ranked by: its containers do.
+		// A pod's own weight leaves out its containers'.
 		victim.heed = Math.max(victim.heed, ...[subject, ...subject.sum && subject.grouped ? inside : []].map(heed));
 		for (const side of subject.total.sides) {
 			victim.lost.push(side);

@@ -73,11 +73,11 @@ outputs node.csv
 both_say "containers go by their names, and a job that waits for itself does not lead" \
 	'Of 18 cgroups, shop/web-1/app lost most to others or to limits jobs/etl-7/main took 77%'
 is "culprits are rolled up by pod and service" \
-	"$(chart page.html '.subjects[] | select(.title == "shop/web-1") | [.workload,
-		(.series[] | select(.total).sides[0].culprits[] | [.name, (.mean | unpack | add / 1e9)])]')" \
-	'["shop/web-1",["system.slice/backup.service",4],["jobs/etl-7",10]]'
-is "a pod is a victim once" "$(chart page.html '[.subjects[].workload | strings | select(test("shop|jobs|kube"))]')" \
-	'["jobs/etl-7","shop/web-1"]'
+	"$(chart page.html '[.subjects[0].series[] | select(.total).sides[0].culprits[] |
+		[.name, (.mean | unpack | add / 1e9)]]')" '[["jobs/etl-7",10],["system.slice/backup.service",3]]'
+is "a pod's containers speak for it" "$(chart page.html '[.subjects[] |
+	select(.workload // "" | test("shop|kube")) | .title + " " + .workload]')" \
+	'["shop/web-1/app shop/web-1","shop/web-1/proxy shop/web-1"]'
 like "the last cgroup has a verdict too" "$page" 'quiet: misc/1 lost 1.00 ms'
 
 steady=({s0,s1,s2}@rundelay=100:2000000)

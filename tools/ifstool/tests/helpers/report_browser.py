@@ -343,7 +343,7 @@ def check_node():
            "Only one side was recorded .* web base - current 100 ms/s")
     open_page("past")
     expect("a history has its incidents, and then the matrix", find("main").text,
-           "^1 incident was .* Who takes from whom .* shop/db-0 ")
+           "^1 incident was .* Who takes from whom .* shop/db-0 3.2 s")
     audit("a history")
     screenshot("history")
     open_page("tags")
