@@ -46,7 +46,9 @@ bool overview_moved(const struct all_runs *all, const struct subject **from,
 
 	*from = all->subjects;
 	*to = all->subjects;
-	array_for_each(subject, all->subjects, all->nr_subjects) {
+	for (size_t i = 1; i < all->nr_subjects; i++) {
+		const struct subject *subject = &all->subjects[i];
+
 		*from = own_change(subject) < own_change(*from) ? subject :
 								  *from;
 		*to = own_change(subject) > own_change(*to) ? subject : *to;

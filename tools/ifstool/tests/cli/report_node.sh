@@ -150,6 +150,7 @@ is "but a real change is" "$(grep -cE 'class="(note|headline) worse">(Of|[-+0-9]
 
 synth runs --runs 3 --seconds 10 --life late=8-10 late@rundelay=100:1000000 web@rundelay=100:1000000
 outputs runs
+# shellcheck disable=SC2016 # jq's variable
 is "a cgroup keeps its place in each run" "$(chart page.html '.subjects[1] | .timelines[0] as $time |
 	[.series[] | select(.total).sides[0].mean | unpack | to_entries[] | select(.value) |
 		($time.to | unpack)[.key] + $time.origin]')" '[9,10,19,20,29,30]'
