@@ -76,6 +76,10 @@ static void test_tickless(void)
 {
 	if (!cpu_is_tickless(cpu_at(0)))
 		skip("needs nohz_full on the last CPU");
+	/* kcompactd wakes twice a second, on whichever CPU it last had. */
+	if (!access("/proc/sys/vm/compaction_proactiveness", F_OK))
+		set_vm("compaction_proactiveness", 0);
+	nap(SEC / 2);
 	set_up();
 	/* A real-time task would be interrupted for the others' sake. */
 	set_normal(0);
