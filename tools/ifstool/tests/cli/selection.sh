@@ -77,8 +77,9 @@ is "an unknown category is not quiet, and keeps its culprits" \
 is "control: a cgroup that lost none of it is quiet" \
 	"$("$IFSTOOL" explain --json newer.csv -G guest --min-share 90 | jq -r .verdict)" quiet
 run "$IFSTOOL" report newer.csv -G web -o -
-like "the report's headline says that it is left out" "$err" 'not counting gpuwait'
-like "and the page has its culprit" "$out" /batch/etl
+like "the report's headline has it, and its total says that it is left out" \
+	"$err $(grep 'class="evidence"' <<<"$out")" 'waited .* in gpuwait.*not counting gpuwait'
+check "and the page has its culprit" grep -q '>batch/etl</td>' <<<"$out"
 
 # Each category comes from the first source that has it. This kernel's file has
 # 7 ms of run delay a tick and no throttle; cpu.stat has 30 ms of throttle.
