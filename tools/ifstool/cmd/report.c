@@ -64,10 +64,7 @@ static void announce(const struct result *result, const char *output)
 	for (size_t i = 0; i < gate->nr_checks; i++)
 		msg_info("%s: %s", gate_result_name(gate->checks[i].verdict),
 			 text_check(gate, &gate->checks[i]).s);
-	if (all->nr_subjects > 1)
-		overview_write(&headline, result);
-	else
-		headline_write(&headline, result->cmp);
+	overview_write(&headline, result);
 	msg_info("wrote %s. %s.", output, headline.text.s);
 }
 

@@ -424,10 +424,7 @@ static int print_json(struct page *page)
 	const struct gate *gate = &page->result->gate;
 	struct headline headline;
 
-	if (all->nr_subjects > 1)
-		overview_write(&headline, page->result);
-	else
-		headline_write(&headline, page->cmp);
+	overview_write(&headline, page->result);
 	json_set_text(root, "verdict",
 		      gate->nr_checks ? gate_result_name(gate->verdict) : NULL);
 	json_set_text(root, "headline", headline.text.s);

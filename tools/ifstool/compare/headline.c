@@ -5,8 +5,7 @@
 #include "model/category.h"
 
 #define NOTABLE_SHARE 0.05 /* of the total, for a part's change to be told */
-#define MAIN_SHARE \
-	0.25 /* of a category, for a culprit to be called its main one */
+#define MAIN_SHARE 0.25 /* of a category, for its main culprit */
 
 /* The total; without it, the first time that is a loss, or else a tail. */
 static const struct change *lead_change(const struct comparison *cmp)

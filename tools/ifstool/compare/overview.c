@@ -211,6 +211,10 @@ void overview_write(struct headline *headline, const struct result *result)
 {
 	const struct all_runs *all = &result->all;
 
+	if (all->nr_subjects == 1) {
+		headline_write(headline, result->cmp);
+		return;
+	}
 	memset(headline, 0, sizeof(*headline));
 	phrase_add(&headline->text, "Of %zu cgroups, ", all->nr_subjects);
 	if (all->nr_sides > 1)

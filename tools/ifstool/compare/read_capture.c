@@ -49,13 +49,14 @@ static int record_culprits(struct series *s, const struct snapshot *delta,
 
 static struct phrase taker_name(const struct culprit *c)
 {
-	size_t workload = cgroup_path_workload(c->name);
+	size_t workload;
 
 	if (c->kind == CULPRIT_SELF || c->kind == CULPRIT_LIMIT)
 		return phrase(c->kind == CULPRIT_SELF ? TIMELINE_ITSELF :
 							TIMELINE_LIMITS);
 	if (c->kind != CULPRIT_CGROUP || *c->name != '/')
 		return culprit_name(c, NAME_IN_PROSE, NULL);
+	workload = cgroup_path_workload(c->name);
 	return workload ? phrase(WORKLOAD "%.*s", (int)workload, c->name) :
 			  phrase("%s", c->name);
 }

@@ -41,7 +41,7 @@ struct headline {
 
 /* Of one capture, its text is the verdict of explain. */
 void headline_write(struct headline *headline, const struct comparison *cmp);
-/* Of many subjects together. */
+/* Of all the subjects together, or of the only one. */
 void overview_write(struct headline *headline, const struct result *result);
 
 /* Whether the loss of one cgroup only went to another, and then of which. */

@@ -8,8 +8,7 @@
 #include "report/parts.h"
 
 #define RATE_DIGITS 4
-#define BRIEF_DIGITS \
-	3 /* of the rates of a cgroup that is not among the detailed */
+#define BRIEF_DIGITS 3 /* for cgroups past the detailed ones */
 #define EXACT_DIGITS 12
 
 struct pack {
