@@ -327,8 +327,6 @@ static void print_subject(struct page *page)
 		fputc('\n', page->out);
 		headline.text =
 			phrase("%s: %s", all->subjects->title, headline.text.s);
-		/* The overview has the same caveats. */
-		headline.nr_lines = headline.first_caveat;
 	}
 	print_headline(page, &headline);
 	fputc('\n', page->out);

@@ -118,7 +118,8 @@ diff_says() {
 synth a.csv big@rundelay=100:10000000 web@rundelay=100:10000
 synth b.csv big@rundelay=100:10800000 web@rundelay=100:700000
 diff_says "a busy cgroup's drift does not hide a change" 'web changed most' a.csv b.csv
-diff_says "nor does --per" 'web changed most .* ranking is per second' a.csv b.csv --per run
+diff_says "the first one's figures say what was not measured" 'web: Stolen time .* Not measured, and so left out' a.csv b.csv
+diff_says "--per does not hide that change" 'web changed most .* ranking is per second' a.csv b.csv --per run
 synth b.csv big@rundelay=100:10000000 big@softirq=100:1000000 web@rundelay=100:10000 web@softirq=1:1
 diff_says "sides that measured other parts" 'cannot be compared' a.csv b.csv
 synth a.csv a@rundelay=100:1000000 b@rundelay=100:100000 s{1..8}@rundelay=100:100000
