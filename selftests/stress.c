@@ -174,6 +174,22 @@ static bool step_culprits(void)
 	return done;
 }
 
+/* The first read arms, and may meet an rmdir. */
+static bool step_follow(void)
+{
+	int fd = open_any("interference.follow", O_RDONLY);
+	char text[TEXT_MAX];
+	bool done;
+
+	if (fd < 0)
+		return false;
+	done = !read_fd(fd, text, sizeof(text));
+	nap(pick(60) * MS);
+	done &= !read_fd(fd, text, sizeof(text));
+	close(fd);
+	return done;
+}
+
 static bool step_hotplug(void)
 {
 	int cpu = cpu_at(pick(cpu_count() - 1));
@@ -255,6 +271,7 @@ static const struct actor {
 	{ "triggers fired", step_trigger, has_v2 },
 	{ "tenants' triggers fired", step_tenant_trigger, has_v2 },
 	{ "reads of culprits", step_culprits, has_v2 },
+	{ "follows of culprits", step_follow, has_v2 },
 	{ "CPUs unplugged", step_hotplug, can_unplug },
 };
 

@@ -2,12 +2,14 @@
 /* interference.culprits: arming it, who may read it, and the names in it. */
 #include <linux/capability.h>
 #include <sched.h>
+#include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
 #include "lib/selftest.h"
 
 #define CULPRITS "interference.culprits"
+#define FOLLOW "interference.follow"
 #define STALL (20 * MS)
 
 static struct cgroup *enter_victim(void)
@@ -193,10 +195,64 @@ static void test_namespace(void)
 	expect_named(host_fd, "cgroup", secret->path);
 }
 
+/* Mounts @top, read-only, where only this process sees it. */
+static int follow_through(const struct cgroup *top, const char *below)
+{
+	char path[PATH_MAX];
+	int fd;
+
+	require(!mount(cg_file(top, V2, ""), "/tmp", NULL, MS_BIND, NULL) &&
+			!mount(NULL, "/tmp", NULL,
+			       MS_REMOUNT | MS_BIND | MS_RDONLY, NULL),
+		"mount: %m");
+	snprintf(path, sizeof(path), "/tmp/%s/" FOLLOW, below);
+	fd = open(path, O_RDONLY);
+	require(fd >= 0 && !umount2("/tmp", MNT_DETACH), "%s: %m", path);
+	return fd;
+}
+
+static void test_follow_from_container(void)
+{
+	struct cgroup *victim, *node, *pod;
+	char text[TEXT_MAX];
+	int wide, narrow;
+
+	need_v2();
+	node = cg_enter("node", cpu_at(0));
+	pod = cg_child(node, "pod");
+	victim = cg_child(pod, "victim");
+	cg_move(pod, 0);
+	if (unshare(CLONE_NEWCGROUP | CLONE_NEWNS))
+		skip("needs cgroup and mount namespaces");
+	require(!mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL), "%m");
+	wide = follow_through(node, "pod/victim");
+	narrow = follow_through(pod, "victim");
+	require(!armed(victim), "an open alone armed it");
+	read_fd(wide, text, sizeof(text));
+	require(armed(victim), "the first read did not arm it");
+
+	cg_move(victim, 0);
+	stall_from(cg_child(node, "hog"));
+	stall_from(cg_new("secret"));
+	read_fd(wide, text, sizeof(text));
+	require(strstr(text, " name=/hog\n") && !strstr(text, "secret") &&
+			strstr(text, "kind=hidden"),
+		"through the node's mount: %s", text);
+	read_fd(narrow, text, sizeof(text));
+	require(!strstr(text, "hog") && strstr(text, "kind=hidden"),
+		"through the pod's own: %s", text);
+	close(wide);
+	close(narrow);
+	require(!armed(victim), "it stays armed after the close");
+}
+
 static void require_refused(const struct cgroup *cg)
 {
-	const char *path = cg_file(cg, V2, CULPRITS);
+	const char *path = cg_file(cg, V2, FOLLOW);
 
+	require(open(path, O_RDONLY) < 0 && errno == EPERM,
+		"followed without CAP_PERFMON");
+	path = cg_file(cg, V2, CULPRITS);
 	require(open(path, O_RDONLY) < 0 && (errno == EPERM || errno == EACCES),
 		"opened for reading without CAP_PERFMON");
 	require(open(path, O_WRONLY) < 0 && (errno == EPERM || errno == EACCES),
@@ -272,6 +328,7 @@ static const struct test tests[] = {
 	{ "name_is_escaped", test_name_is_escaped },
 	{ "long_name", test_long_name },
 	{ "namespace", test_namespace },
+	{ "follow_from_container", test_follow_from_container },
 	{ "unprivileged", test_unprivileged },
 	{ "user_namespace", test_user_namespace },
 	{ "perfmon_is_enough", test_perfmon_is_enough },

@@ -11,7 +11,7 @@ static bool enabled(void)
 
 static void test_files(void)
 {
-	static const int files[HIERARCHIES] = { [V2] = 5, [V1] = 3 };
+	static const int files[HIERARCHIES] = { [V2] = 6, [V1] = 3 };
 	struct cgroup *cg = cg_new("child");
 	int hier;
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* interference.changes, and the like mode of interference.culprits. */
+/* interference.changes, and interference.follow for the culprits. */
 #include "lib/selftest.h"
 
 #define NOTHING "version 1\npartial 1\n"
@@ -134,10 +134,9 @@ static void test_culprits(void)
 
 	need_v2();
 	set_up();
-	fd = culprits_hold(victim);
+	fd = cg_open(victim, "interference.follow", O_RDONLY);
 	other = culprits_hold(victim);
 	suffer(first);
-	require(!write_fd(fd, "changes"), "changes: %m");
 	require(strstr(reread(fd), first->path) && strstr(text, " place=0 ") &&
 			strstr(text, "\nrwsem total_ns=0 "),
 		"at first it has: %s", text);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * interference.culprits: who took the time from a cgroup
+ * interference.culprits and interference.follow: who took the time from a cgroup
  *
  * Samples from ifs_blame.c are ranked for the victim and for each armed
  * ancestor. A culprit's name is copied when it enters a table, and so outlives
@@ -73,8 +73,8 @@ struct ifs_culprits {
 };
 
 /*
- * Values of seq_file::poll_event: an open file shows everything; or does so once
- * more; or else only what changed in that epoch or later.
+ * Values of seq_file::poll_event: an open file shows everything; or follows, and
+ * does so once; or else shows only what changed in that epoch or later.
  */
 enum {
 	IFS_SHOW_ALL,
@@ -504,60 +504,6 @@ static void ifs_table_show(struct seq_file *sf, struct ifs_watch *watch,
 /* These lead the file. The rest follow in the order of the other files. */
 static const u8 ifs_first[] = { IFS_RUNDELAY, IFS_HARDIRQ, IFS_SOFTIRQ };
 
-static void ifs_tables_show(struct seq_file *sf, struct cgroup_namespace *ns)
-{
-	CLASS(ifs_op, op)(sf->private);
-	struct ifs_watch *watch = op.group->watch;
-	unsigned long left = IFS_TABLE_MASK;
-	const char *ns_root;
-	unsigned int i;
-
-	guard(mutex)(&ifs_blame_mutex);
-	/*
-	 * A holder that has left must show, whether or not the worker has run.
-	 */
-	ifs_culprits_update(watch);
-	if (watch->armed_at)
-		ifs_culprits_settle(watch);
-
-	ns_root = ns == &init_cgroup_ns ?
-			  "" :
-			  ifs_cgroup_path(ns->root_cset->dfl_cgrp);
-	seq_puts(sf, "version 1\n");
-	seq_puts(sf, watch->armed_at ? "armed 1\n" : "armed 0\n");
-	for (i = 0; i < ARRAY_SIZE(ifs_first); i++) {
-		ifs_table_show(sf, watch, ifs_first[i], ns_root);
-		left &= ~BIT(ifs_first[i]);
-	}
-	for_each_set_bit(i, &left, IFS_NR_CATEGORIES)
-		ifs_table_show(sf, watch, i, ns_root);
-
-	/* After an overflow, this is called again with a larger buffer. */
-	if (sf->poll_event != IFS_SHOW_ALL && !seq_has_overflowed(sf)) {
-		ifs_epoch = max_t(u32, ifs_epoch + 1, IFS_FIRST_EPOCH);
-		sf->poll_event = ifs_epoch;
-	}
-}
-
-int ifs_culprits_show(struct seq_file *sf, void *v)
-{
-	struct kernfs_open_file *of = sf->private;
-	struct cgroup_file_ctx *ctx = of->priv;
-	struct cgroup_namespace *ns = ctx->ns;
-
-	/* The file's own reference can go in the middle of the operation. */
-	get_cgroup_ns(ns);
-	ifs_tables_show(sf, ns);
-	put_cgroup_ns(ns);
-	return 0;
-}
-
-/* Even without names, this file tells when other tenants ran. */
-int ifs_culprits_open(struct kernfs_open_file *of)
-{
-	return perfmon_capable() ? 0 : -EPERM;
-}
-
 static int ifs_tables_alloc(struct ifs_watch *watch)
 {
 	struct ifs_culprits *culprits;
@@ -577,38 +523,147 @@ static int ifs_tables_alloc(struct ifs_watch *watch)
 	return 0;
 }
 
+/* With @hold, for as long as @of is open; else as @on says. */
+static int ifs_culprits_arm(struct kernfs_open_file *of,
+			    struct ifs_watch *watch, bool hold, bool on)
+{
+	struct cgroup_file_ctx *ctx;
+
+	lockdep_assert_held(&ifs_blame_mutex);
+
+	if (ifs_tables_alloc(watch) || ((hold || on) && ifs_blame_alloc()))
+		return -ENOMEM;
+
+	guard(spinlock)(&ifs_watch_lock);
+	ctx = ifs_file_ctx(of);
+	if (!ctx)
+		return -ENODEV;
+	if (!hold) {
+		watch->culprits->on = on;
+	} else if (!ctx->ifs) {
+		ctx->ifs = watch->culprits;
+		watch->culprits->holds++;
+	}
+	return 0;
+}
+
+/*
+ * A monitor in a container is given a mount that reaches above its namespace.
+ * It can list every name there, so those are no secret from it.
+ */
+static struct cgroup *ifs_top_in_view(struct cgroup *ns_top, struct file *file)
+{
+	struct kernfs_node *mounted =
+		kernfs_node_from_dentry(file->f_path.mnt->mnt_root);
+	int level;
+
+	for (level = 0; level < ns_top->level; level++) {
+		if (ns_top->ancestors[level]->kn == mounted)
+			return ns_top->ancestors[level];
+	}
+	return ns_top;
+}
+
+static const char *ifs_view_root(struct cgroup_namespace *ns, struct file *file,
+				 bool follow)
+{
+	struct cgroup *top = ns->root_cset->dfl_cgrp;
+
+	if (ns == &init_cgroup_ns)
+		return "";
+	return ifs_cgroup_path(follow ? ifs_top_in_view(top, file) : top);
+}
+
+static int ifs_tables_show(struct seq_file *sf, struct cgroup_namespace *ns,
+			   bool follow)
+{
+	CLASS(ifs_op, op)(sf->private);
+	struct kernfs_open_file *of = sf->private;
+	struct ifs_watch *watch = op.group->watch;
+	unsigned long left = IFS_TABLE_MASK;
+	const char *ns_root;
+	unsigned int i;
+
+	guard(mutex)(&ifs_blame_mutex);
+	/* Not at the open, which cannot give up kernfs's protection to wait. */
+	if (follow && sf->poll_event == IFS_SHOW_ALL) {
+		int err = ifs_culprits_arm(of, watch, true, false);
+
+		if (err)
+			return err;
+		sf->poll_event = IFS_SHOW_ALL_ONCE;
+	}
+	/*
+	 * A holder that has left must show, whether or not the worker has run.
+	 */
+	ifs_culprits_update(watch);
+	if (watch->armed_at)
+		ifs_culprits_settle(watch);
+
+	ns_root = ifs_view_root(ns, of->file, follow);
+	seq_puts(sf, "version 1\n");
+	seq_puts(sf, watch->armed_at ? "armed 1\n" : "armed 0\n");
+	for (i = 0; i < ARRAY_SIZE(ifs_first); i++) {
+		ifs_table_show(sf, watch, ifs_first[i], ns_root);
+		left &= ~BIT(ifs_first[i]);
+	}
+	for_each_set_bit(i, &left, IFS_NR_CATEGORIES)
+		ifs_table_show(sf, watch, i, ns_root);
+
+	/* After an overflow, this is called again with a larger buffer. */
+	if (follow && !seq_has_overflowed(sf)) {
+		ifs_epoch = max_t(u32, ifs_epoch + 1, IFS_FIRST_EPOCH);
+		sf->poll_event = ifs_epoch;
+	}
+	return 0;
+}
+
+static int ifs_show_in_ns(struct seq_file *sf, bool follow)
+{
+	struct kernfs_open_file *of = sf->private;
+	struct cgroup_file_ctx *ctx = of->priv;
+	struct cgroup_namespace *ns = ctx->ns;
+	int err;
+
+	/* The file's own reference can go in the middle of the operation. */
+	get_cgroup_ns(ns);
+	err = ifs_tables_show(sf, ns, follow);
+	put_cgroup_ns(ns);
+	return err;
+}
+
+int ifs_culprits_show(struct seq_file *sf, void *v)
+{
+	return ifs_show_in_ns(sf, false);
+}
+
+int ifs_follow_show(struct seq_file *sf, void *v)
+{
+	return ifs_show_in_ns(sf, true);
+}
+
+/* Even without names, this file tells when other tenants ran. */
+int ifs_culprits_open(struct kernfs_open_file *of)
+{
+	return perfmon_capable() ? 0 : -EPERM;
+}
+
 ssize_t ifs_culprits_write(struct kernfs_open_file *of, char *buf,
 			   size_t nbytes, loff_t off)
 {
 	CLASS(ifs_op, op)(of);
 	struct ifs_watch *watch = op.group->watch;
 	bool hold = sysfs_streq(buf, "hold");
-	bool changes = sysfs_streq(buf, "changes");
 	bool on = sysfs_streq(buf, "1");
+	int err;
 
-	if (!hold && !on && !changes && !sysfs_streq(buf, "0"))
+	if (!hold && !on && !sysfs_streq(buf, "0"))
 		return -EINVAL;
 
 	guard(mutex)(&ifs_blame_mutex);
-	if (changes) {
-		of->seq_file->poll_event = IFS_SHOW_ALL_ONCE;
-		return nbytes;
-	}
-	if (ifs_tables_alloc(watch) || ((hold || on) && ifs_blame_alloc()))
-		return -ENOMEM;
-
-	scoped_guard(spinlock, &ifs_watch_lock) {
-		struct cgroup_file_ctx *ctx = ifs_file_ctx(of);
-
-		if (!ctx)
-			return -ENODEV;
-		if (!hold) {
-			watch->culprits->on = on;
-		} else if (!ctx->ifs) {
-			ctx->ifs = watch->culprits;
-			watch->culprits->holds++;
-		}
-	}
+	err = ifs_culprits_arm(of, watch, hold, on);
+	if (err)
+		return err;
 	ifs_culprits_update(watch);
 	return nbytes;
 }

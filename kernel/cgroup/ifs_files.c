@@ -302,6 +302,12 @@ struct cftype cgroup_ifs_files[] = {
 		.write = ifs_culprits_write,
 		.release = ifs_culprits_release,
 	},
+	{
+		.name = "interference.follow",
+		.open = ifs_culprits_open,
+		.seq_show = ifs_follow_show,
+		.release = ifs_culprits_release,
+	},
 #endif
 	{} /* terminate */
 };

@@ -170,6 +170,7 @@ void ifs_culprits_offline(struct ifs_watch *watch);
 void ifs_culprits_free(struct ifs_watch *watch);
 int ifs_culprits_open(struct kernfs_open_file *of);
 int ifs_culprits_show(struct seq_file *sf, void *v);
+int ifs_follow_show(struct seq_file *sf, void *v);
 ssize_t ifs_culprits_write(struct kernfs_open_file *of, char *buf,
 			   size_t nbytes, loff_t off);
 void ifs_culprits_release(struct kernfs_open_file *of);
