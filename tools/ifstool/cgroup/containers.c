@@ -15,6 +15,17 @@
 /* Users write some of these files. Thousands of containers take a few MB. */
 #define MAX_JSON_BYTES (16 << 20)
 
+/* Blame comes after a container went, and an incident is summed up later still. */
+#define REMEMBERED_S 600
+#define MOST_REMEMBERED 2048
+
+#define CONTAINER_LOGS "/var/log/containers"
+#define POD_LOGS "/var/log/pods"
+/* What CRI-O and Docker call the container that holds a pod's namespaces. */
+#define SANDBOX_NAME "POD"
+/* On a node that is itself a container. */
+#define DEEPEST_POD 6
+
 #define STORAGE "/containers/storage/*-containers"
 /* With userns-remap, Docker keeps everything in a folder named UID.GID. */
 #define DOCKER_CONFIGS "{,/[0-9]*.[0-9]*}/containers/*/config.v2.json"
@@ -23,6 +34,7 @@
 struct record {
 	struct round_entry entry; /* by a container's id or a pod's UID */
 	struct container container;
+	uint64_t met_s; /* when a scan last found it */
 	bool configured; /* its own configuration has been read */
 	/* A rename changes the file that gave the name. */
 	char *name_file;
@@ -33,6 +45,9 @@ struct record {
 struct container_index {
 	struct round_table records; /* a round is a scan */
 	uint64_t scanned_s;
+	/* Of CONTAINER_LOGS: at the last scan, and when it was last looked at. */
+	uint64_t logs_version, logs_checked_s;
+	bool has_logs; /* the kubelet was seen to name a container there */
 	const char *denied;
 };
 
@@ -70,8 +85,10 @@ static struct record *meet(struct container_index *index, const char *key)
 		record->container = (struct container){ unknown, unknown,
 							unknown, unknown,
 							unknown };
-	if (record)
+	if (record) {
 		record->entry.round = index->records.round;
+		record->met_s = index->scanned_s;
+	}
 	return record;
 }
 
@@ -252,24 +269,6 @@ static bool split_log_name(char *path, char *parts[3])
 	return parts[2] && !rest;
 }
 
-/* POD_NAMESPACE_CONTAINER-ID.log */
-static void read_container_log(struct container_index *index, char *path,
-			       const char *runtime)
-{
-	struct record *record;
-	char *parts[3], *id;
-
-	*strrchr(path, '.') = '\0';
-	id = split_log_name(path, parts) ? strrchr(parts[2], '-') : NULL;
-	record = id && cgroup_path_is_id(id + 1) ? meet(index, id + 1) : NULL;
-	if (!record)
-		return;
-	*id = '\0';
-	learn(&record->container.pod, parts[0]);
-	learn(&record->container.namespace, parts[1]);
-	learn(&record->container.kube_name, parts[2]);
-}
-
 /* NAMESPACE_POD_UID */
 static void read_pod_log(struct container_index *index, char *path,
 			 const char *runtime)
@@ -282,6 +281,41 @@ static void read_pod_log(struct container_index *index, char *path,
 		return;
 	learn(&record->container.namespace, parts[0]);
 	learn(&record->container.pod, parts[1]);
+}
+
+/* Only root may list POD_LOGS, but anyone can read the links into it. */
+static void read_log_link(struct container_index *index, const char *path)
+{
+	struct path target = {};
+	char *slash;
+
+	if (readlink(path, target.s, sizeof(target.s) - 1) <= 0)
+		return;
+	/* POD_LOGS/NAMESPACE_POD_UID/CONTAINER/RESTARTS.log */
+	for (int i = 0; i < 2 && (slash = strrchr(target.s, '/')); i++)
+		*slash = '\0';
+	if (strchr(target.s, '/'))
+		read_pod_log(index, target.s, NULL);
+}
+
+/* POD_NAMESPACE_CONTAINER-ID.log */
+static void read_container_log(struct container_index *index, char *path,
+			       const char *runtime)
+{
+	struct record *record;
+	char *parts[3], *id;
+
+	read_log_link(index, path);
+	*strrchr(path, '.') = '\0';
+	id = split_log_name(path, parts) ? strrchr(parts[2], '-') : NULL;
+	record = id && cgroup_path_is_id(id + 1) ? meet(index, id + 1) : NULL;
+	if (!record)
+		return;
+	*id = '\0';
+	index->has_logs = true;
+	learn(&record->container.pod, parts[0]);
+	learn(&record->container.namespace, parts[1]);
+	learn(&record->container.kube_name, parts[2]);
 }
 
 static const struct place {
@@ -300,8 +334,8 @@ static const struct place {
 	  NULL },
 	{ "{/run,/var/lib," HOMES "}" STORAGE "/{,volatile-}containers.json",
 	  read_storage, NULL },
-	{ "/var/log/containers/*.log", read_container_log, NULL },
-	{ "/var/log/pods/*", read_pod_log, NULL },
+	{ CONTAINER_LOGS "/*.log", read_container_log, NULL },
+	{ POD_LOGS "/*", read_pod_log, NULL },
 };
 
 static void read_docker_data_root(struct host *host)
@@ -323,7 +357,7 @@ static const char *find_denied(const struct host *host)
 		"/var/lib/docker/containers",
 		"/run/containerd/io.containerd.runtime.v2.task",
 		"/var/lib/containers/storage",
-		"/var/log/pods",
+		POD_LOGS,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(dirs); i++)
@@ -338,6 +372,30 @@ static uint64_t now_s(void)
 	return clock_mono_ns() / NSEC_PER_SEC;
 }
 
+/* The newest come first in the list. */
+static void remember_gone(struct container_index *index)
+{
+	size_t nr = 0;
+
+	for (struct round_entry *e = index->records.all; e; e = e->next)
+		if (e->round != index->records.round &&
+		    index->scanned_s <
+			    ((struct record *)e)->met_s + REMEMBERED_S &&
+		    nr++ < MOST_REMEMBERED)
+			e->round = index->records.round;
+}
+
+/* 0 while it is so fresh that another change could leave the same time. */
+static uint64_t logs_version(const struct host *host)
+{
+	struct stat st;
+
+	if (stat(path_of("%s" CONTAINER_LOGS, host->sysroot).s, &st) ||
+	    llabs(st.st_ctime - time(NULL)) <= 1)
+		return 0;
+	return st.st_ctim.tv_sec * NSEC_PER_SEC + st.st_ctim.tv_nsec;
+}
+
 void container_scan(struct host *host)
 {
 	if (!host->containers)
@@ -345,15 +403,17 @@ void container_scan(struct host *host)
 	if (!host->containers)
 		return;
 	host->containers->records.release = release_record;
+	host->containers->scanned_s = now_s();
+	host->containers->logs_version = logs_version(host);
 
 	read_docker_data_root(host);
 	array_for_each(place, places, ARRAY_SIZE(places))
 		for_each_path(found, host->sysroot, place->pattern)
 			place->read(host->containers, found.path,
 				    place->runtime);
+	remember_gone(host->containers);
 	round_table_next(&host->containers->records);
 	host->containers->denied = find_denied(host);
-	host->containers->scanned_s = now_s();
 }
 
 const struct container *container_get(const struct host *host, const char *key)
@@ -378,19 +438,34 @@ void container_index_free(struct container_index *index)
 	free(index);
 }
 
-static bool is_stale(const struct container_index *index, const char *key)
+/* A sandbox never gets a link, and must not cost a scan each second. */
+static bool has_new_logs(struct host *host)
 {
+	struct container_index *index = host->containers;
+	bool due = index->logs_checked_s != now_s();
+
+	index->logs_checked_s = now_s();
+	return due && (!index->logs_version ||
+		       logs_version(host) != index->logs_version);
+}
+
+static bool is_stale(struct host *host, const char *key, bool awaits_log)
+{
+	const struct container_index *index = host->containers;
 	const struct record *record = round_table_find(&index->records, 0, key);
 
+	if (!record && awaits_log && index->has_logs)
+		return has_new_logs(host);
 	return index->scanned_s != now_s() &&
 	       (!record || may_be_renamed(record));
 }
 
-static const struct container *get_or_scan(struct host *host, const char *key)
+static const struct container *get_or_scan(struct host *host, const char *key,
+					   bool awaits_log)
 {
 	if (!*key)
 		return NULL;
-	if (!host->containers || is_stale(host->containers, key))
+	if (!host->containers || is_stale(host, key, awaits_log))
 		container_scan(host);
 	return container_get(host, key);
 }
@@ -404,14 +479,16 @@ struct identity host_identify(struct host *host, const char *name)
 	cgroup_path_owner(name, &owner);
 	memcpy(host->identified, owner.id, sizeof(owner.id));
 	id.runtime = owner.runtime;
-	pod = get_or_scan(host, owner.id);
+	pod = get_or_scan(host, owner.id, *owner.pod_uid);
 	if (!pod || !*pod->pod)
-		pod = get_or_scan(host, owner.pod_uid);
+		pod = get_or_scan(host, owner.pod_uid, false);
 	/* Only now: a scan frees what was found before it. */
 	found = container_get(host, owner.id);
 	if (found) {
 		id.container = *found->kube_name ? found->kube_name :
 						   found->name;
+		if (!strcmp(found->kube_name, SANDBOX_NAME))
+			id.container = "";
 		id.runtime = *id.runtime ? id.runtime : found->runtime;
 	}
 	if (pod) {
@@ -419,4 +496,75 @@ struct identity host_identify(struct host *host, const char *name)
 		id.namespace = pod->namespace;
 	}
 	return id;
+}
+
+static struct identity name_on_host(const void *host, const char *path,
+				    struct phrase *buf)
+{
+	return host_identify((struct host *)host, cgroup_name(path));
+}
+
+struct namer host_namer(struct host *host)
+{
+	return (struct namer){ name_on_host, host };
+}
+
+bool host_is_sandbox(struct host *host, const char *name)
+{
+	size_t pod_len = pod_place(name).pod_len;
+	const struct record *record;
+	struct identity id;
+
+	if (!pod_len || !name[pod_len])
+		return false;
+	id = host_identify(host, name);
+	if (*id.container || !*id.pod)
+		return false;
+	record = round_table_find(&host->containers->records, 0,
+				  id.container_id);
+	return host->containers->has_logs || (record && record->configured);
+}
+
+static bool knows_a_pod(const struct container_index *index)
+{
+	for (const struct round_entry *e = index->records.all; e; e = e->next)
+		if (*((const struct record *)e)->container.pod)
+			return true;
+	return false;
+}
+
+static int find_pod(const struct target_entry *entry, void *arg)
+{
+	return is_in_pod(entry->name) ? -EEXIST : 0;
+}
+
+bool host_shows_pods(struct host *host)
+{
+	enum hier hier = host_controller(host, HIER_CPU);
+
+	return host->mount[hier].dir &&
+	       host_walk(host, hier, DEEPEST_POD, find_pod, NULL) == -EEXIST;
+}
+
+bool host_lacks_pod_names(struct host *host, struct reason *why)
+{
+	static const char *const dirs[] = { POD_LOGS, CONTAINER_LOGS };
+	struct phrase missing = {};
+
+	array_for_each(dir, dirs, ARRAY_SIZE(dirs)) {
+		struct path path = path_of("%s%s", host->sysroot, *dir);
+
+		if (access(path.s, F_OK))
+			phrase_join(&missing, " and ", path.s);
+	}
+	if (!*missing.s || !host_shows_pods(host))
+		return false;
+	container_scan(host);
+	if (!host->containers || knows_a_pod(host->containers))
+		return false;
+	reason_set(
+		why, 0,
+		"pods run here, but their names are in %s, which ifstool cannot see; in a pod, mount the node's read-only",
+		missing.s);
+	return true;
 }

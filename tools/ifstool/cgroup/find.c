@@ -164,7 +164,7 @@ static int match_name(const struct target_entry *entry, void *arg)
 	return rank == RANK_ID ? TARGET_WALK_PRUNE : 0;
 }
 
-static bool is_in_pod(struct search *search, const char *key)
+static bool is_wanted_pod(struct search *search, const char *key)
 {
 	const struct container *known = container_get(search->host, key);
 	char full[PATH_MAX];
@@ -183,8 +183,8 @@ static int match_pod(const struct target_entry *entry, void *arg)
 	struct cgroup_owner owner;
 
 	cgroup_path_owner(entry->name, &owner);
-	if (!owner.pod_uid[0] ||
-	    (!is_in_pod(search, owner.pod_uid) && !is_in_pod(search, owner.id)))
+	if (!owner.pod_uid[0] || (!is_wanted_pod(search, owner.pod_uid) &&
+				  !is_wanted_pod(search, owner.id)))
 		return 0;
 	if (owner.is_pod)
 		return note(search, RANK_NAME, entry->name, strlen(entry->name),
@@ -229,10 +229,14 @@ static int miss(const struct search *search, const char *spec, const char *what,
 		const char *remedy, struct reason *why)
 {
 	const char *denied = container_denied(search->host);
+	struct reason lack;
 
 	if (search->near.nr)
 		return reason_set(why, -ENOENT, "%s: no such %s%s", spec, what,
 				  near_names_ask(&search->near).s);
+	if (host_lacks_pod_names(search->host, &lack))
+		return reason_set(why, -ENOENT, "%s: not found: %s", spec,
+				  lack.text);
 	if (denied)
 		return reason_set(
 			why, -ENOENT,
@@ -309,6 +313,8 @@ static int find_by_name(struct host *host, const char *spec, const char *word,
 		search_all(&search, match_name);
 	if (search.nr)
 		return take_match(&search, spec, out, why);
+	if (strchr(word, '/') && !target_find_pod(host, word, out, why))
+		return 0;
 	return miss(
 		&search, spec, "cgroup, running container or unit",
 		"/proc/PID/cgroup shows a process's path, and -p PID takes it",
@@ -411,6 +417,13 @@ int target_find_pod(struct host *host, const char *pod, struct target **out,
 			"'%s' is not NAMESPACE/NAME; for example, --pod default/web-0",
 			pod);
 	search_all(&search, match_pod);
+	if (!search.nr && !host_shows_pods(host))
+		return reason_set(
+			why, -ENOENT,
+			"%s: no pod's cgroup is in %s; in a pod, mount the node's /sys/fs/cgroup there, and its /var/log/pods and /var/log/containers, read-only",
+			pod,
+			host->mount[host_controller(host, HIER_CPU)].dir ?:
+				"/sys/fs/cgroup");
 	if (!search.nr)
 		return miss(&search, pod, "pod runs on this node",
 			    "'kubectl get pod -o wide' shows where it does",

@@ -422,6 +422,39 @@ static int add_named(struct target_set_state *state, struct target *target)
 	return 0;
 }
 
+struct pod_walk {
+	struct target_set_state *state;
+	const struct target *pod;
+	size_t nr;
+};
+
+static int add_container(const struct target_entry *entry, void *arg)
+{
+	struct pod_walk *walk = arg;
+	struct host *host = walk->pod->host;
+	struct target *target;
+	int ret;
+
+	if (!*host_identify(host, entry->name).container)
+		return 0;
+	ret = target_new(host, walk->pod->hier, path_of("/%s", entry->name).s,
+			 &target);
+	walk->nr += !ret;
+	return ret == -ENOENT ? 0 : ret ?: add_named(walk->state, target);
+}
+
+/* Takes @pod over. It stands for its containers while none has a name. */
+static int add_containers(struct target_set_state *state, struct target *pod)
+{
+	struct pod_walk walk = { state, pod };
+	int ret = target_walk(pod, pod->hier, 1, add_container, &walk);
+
+	if (!ret && !walk.nr)
+		return add_named(state, pod);
+	target_free(pod);
+	return ret;
+}
+
 static int fill(struct target_set *set, struct host *host,
 		const struct selection *selection, struct reason *why)
 {
@@ -435,7 +468,11 @@ static int fill(struct target_set *set, struct host *host,
 		ret = selection_resolve(selection, i, host, &target, why);
 		if (ret || !target)
 			return ret;
-		ret = add_named(set->state, target);
+		if (selection->containers &&
+		    i >= selection_count(selection) - selection->pods.len)
+			ret = add_containers(set->state, target);
+		else
+			ret = add_named(set->state, target);
 	}
 	if (!ret)
 		ret = target_set_refresh(set, NULL, NULL);

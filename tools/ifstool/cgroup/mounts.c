@@ -189,7 +189,8 @@ static int find_mounts(struct host *host, struct reason *why)
 	if (*host->sysroot)
 		return reason_set(
 			why, -ENOENT,
-			"%s: no cgroup hierarchy under it; --sysroot takes the directory that holds proc and sys",
+			"%s: no cgroup hierarchy under it; --sysroot takes the directory that holds proc and sys, and in a pod the node's " CGROUP_DIR
+			" must be mounted below it",
 			host->sysroot);
 	return reason_set(
 		why, -ENOENT,

@@ -179,30 +179,6 @@ static bool read_container(char *part, bool under_docker,
 	return true;
 }
 
-/* podUID, or kubepods-QOS-podUID.slice with "_" for each "-" of the UID. */
-static bool read_pod(const char *part, struct cgroup_owner *owner)
-{
-	const char *uid = strstr(part, "kubepods") ? strstr(part, "-pod") :
-						     NULL;
-	size_t len;
-
-	uid = uid ? uid + 1 : part;
-	if (strncmp(uid, "pod", 3) != 0)
-		return false;
-	uid += 3;
-	len = strspn(uid, HEX "-_");
-	/* A static pod's UID is a hash of 32 digits. */
-	if (len != POD_UID_MAX && len != 32)
-		return false;
-	if (uid[len] && strcmp(uid + len, ".slice") != 0 &&
-	    strncmp(uid + len, ".slice:", 7) != 0)
-		return false;
-	for (size_t i = 0; i < len; i++)
-		owner->pod_uid[i] = (char)(uid[i] == '_' ? '-' : uid[i]);
-	owner->pod_uid[len] = '\0';
-	return true;
-}
-
 size_t cgroup_path_workload(const char *path)
 {
 	size_t pod = 0, other = 0;
@@ -216,7 +192,7 @@ size_t cgroup_path_workload(const char *path)
 		snprintf(part, sizeof(part), "%.*s", (int)len, path + at);
 		suffix = strrchr(part, '.') ?: "";
 		at += len;
-		if (read_pod(part, &owner))
+		if (pod_read_uid(part, owner.pod_uid))
 			pod = at;
 		else if (!strcmp(suffix, ".service") ||
 			 !strcmp(suffix, ".scope") ||
@@ -236,7 +212,7 @@ void cgroup_path_owner(const char *path, struct cgroup_owner *owner)
 		char part[NAME_MAX + 1];
 
 		snprintf(part, sizeof(part), "%.*s", (int)len, path);
-		owner->is_pod = read_pod(part, owner);
+		owner->is_pod = pod_read_uid(part, owner->pod_uid);
 		owner->is_container = read_container(part, under_docker, owner);
 		if (owner->is_container)
 			owner->is_pod = false;

@@ -6,7 +6,6 @@
 #include "cgroup/target.h"
 
 #define CONTAINER_ID_LEN 64
-#define POD_UID_MAX 36
 
 /* The set of hierarchies, as 1 << hier, in a list like "rw,cpu,cpuacct". */
 unsigned int cgroup_path_controllers(const char *list);

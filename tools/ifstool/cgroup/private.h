@@ -47,13 +47,15 @@ struct container {
 	const char *namespace;
 };
 
-/* Reads the files of what is new or renamed, and forgets what is gone. */
+/* Reads the files of what is new or renamed, and forgets what is long gone. */
 void container_scan(struct host *host);
 /* By a container's id or a pod's UID; NULL if unknown. Valid until the next scan. */
 const struct container *container_get(const struct host *host, const char *key);
 /* A runtime's directory that the last scan was not allowed to read, or NULL. */
 const char *container_denied(const struct host *host);
 void container_index_free(struct container_index *index);
+/* Whether any pod's cgroup is in sight. */
+bool host_shows_pods(struct host *host);
 
 /* @fd is an inotify descriptor. */
 void notify_watch(int fd, struct target *target);

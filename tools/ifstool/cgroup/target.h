@@ -166,6 +166,7 @@ struct selection {
 	struct strings pids; /* -p */
 	struct strings pods; /* --pod */
 	unsigned int max_depth; /* levels of descendants, or TARGET_ANY_DEPTH */
+	bool containers; /* --pod means each of its containers */
 };
 
 /* How many it names. */
@@ -220,10 +221,18 @@ void target_set_close(struct target_set *set);
 /*
  * Describes the container or pod that the cgroup called @name (as target.name,
  * or with a leading slash) is or lies within, from the runtimes' files. The
- * files are indexed once, and again at most once a second for an unknown id. The
- * strings last until the next call.
+ * files are indexed once, and again at most once a second for an unknown id. A
+ * name outlasts its container by ten minutes. The strings last until the next call.
  */
 struct identity host_identify(struct host *host, const char *name);
+struct namer host_namer(struct host *host);
+/*
+ * Whether that cgroup lies in a pod and has no name, though the pod's containers
+ * get theirs: the pause container, a runtime's helper, or one that is just starting.
+ */
+bool host_is_sandbox(struct host *host, const char *name);
+/* Whether there are pods, but no names for want of the kubelet's folders. @why says which. */
+bool host_lacks_pod_names(struct host *host, struct reason *why);
 
 /* A cgroup of our own, for as long as a measurement takes. */
 struct scratch {

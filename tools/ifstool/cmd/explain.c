@@ -68,8 +68,34 @@ static int worst_first(const void *left, const void *right)
 	return strcmp(b->name, a->name);
 }
 
+static bool blames_another(const struct verdict *v)
+{
+	return v->chief && v->chief->kind == CULPRIT_CGROUP;
+}
+
+/* Of a pod's containers, the one that suffers from another is the news. */
+static int sufferers_first(const void *left, const void *right)
+{
+	const struct verdict *a = &(*(struct explained *const *)left)->verdict;
+	const struct verdict *b = &(*(struct explained *const *)right)->verdict;
+
+	return verdict_is_trouble(b) - verdict_is_trouble(a) ?:
+		       blames_another(b) - blames_another(a) ?:
+		       worst_first(left, right);
+}
+
+/* How many get more than their headline. */
+static size_t shown_in_full(size_t nr, const struct explain_config *config)
+{
+	if (config->json)
+		return nr;
+	if (config->query.selection.containers && !config->verbose)
+		return 1;
+	return min_u64(nr, TEXT_CGROUPS);
+}
+
 static int print_one(const struct feed *feed, const struct explained *x,
-		     size_t rank, const struct usual *usual,
+		     size_t rank, size_t full, const struct usual *usual,
 		     const struct explain_config *config)
 {
 	const struct explanation e = {
@@ -80,11 +106,13 @@ static int print_one(const struct feed *feed, const struct explained *x,
 
 	if (config->json)
 		return explanation_print_json(&e, stdout);
-	if (rank && rank <= TEXT_CGROUPS)
-		puts(rank < TEXT_CGROUPS ?
-			     "\n" :
+	if (rank && rank < full)
+		puts("\n");
+	else if (rank == full)
+		puts(config->query.selection.containers ?
+			     "\nIts other containers:" :
 			     "\n\nThe other cgroups; choose one with -G:");
-	if (rank < TEXT_CGROUPS)
+	if (rank < full)
 		return explanation_print(&e, stdout);
 	text_line(stdout, "%s",
 		  verdict_headline(e.verdict, e.cgroup, e.meta).s);
@@ -119,7 +147,7 @@ static int conclude(const struct feed *feed,
 {
 	struct explained **ranked = NULL;
 	struct usual *usual = NULL;
-	size_t nr = 0, cap = 0;
+	size_t nr = 0, cap = 0, full;
 	int err = 0;
 
 	msg_progress_end();
@@ -145,22 +173,20 @@ static int conclude(const struct feed *feed,
 			       reason_set(
 				       feed->why, -ENODATA,
 				       "the cgroup was removed before it could be measured");
-	qsort(ranked, nr, sizeof(void *), worst_first);
+	qsort(ranked, nr, sizeof(void *),
+	      config->query.selection.containers ? sufferers_first :
+						   worst_first);
+	full = shown_in_full(nr, config);
 	if (config->thread && nr == 1 && saw_nothing(&ranked[0]->evidence.sum))
 		err = reason_set(
 			feed->why, -ENOENT,
 			"no thread called '%s' ran or waited in %s; without --thread, explain names those that did",
 			config->thread, ranked[0]->name);
 	if (!err && config->query.history)
-		err = find_usual(feed, ranked,
-				 config->json ? nr : min_u64(nr, TEXT_CGROUPS),
-				 &usual);
+		err = find_usual(feed, ranked, full, &usual);
 	for (size_t i = 0; !err && i < nr; i++)
-		err = print_one(feed, ranked[i], i,
-				usual && (config->json || i < TEXT_CGROUPS) ?
-					&usual[i] :
-					NULL,
-				config);
+		err = print_one(feed, ranked[i], i, full,
+				usual && i < full ? &usual[i] : NULL, config);
 	free(usual);
 	free(ranked);
 	return err ?: feed_status(feed);
@@ -191,6 +217,11 @@ static int run_explain(void *arg, int argc, char **argv, struct reason *why)
 		return reason_set(
 			why, -EINVAL,
 			"give a capture to explain, a cgroup with -G, or a time in the history with --from; 'ifstool top' shows which cgroups lose time");
+	if (config->query.selection.containers &&
+	    !config->query.selection.pods.len)
+		return reason_set(
+			why, -EINVAL,
+			"--containers needs a pod; name one with --pod NAMESPACE/NAME");
 	if (config->thread &&
 	    (!live || !*config->thread || *config->thread == '*'))
 		return reason_set(
@@ -227,6 +258,8 @@ static const struct opt options[] = {
 	OPT_GROUP(query_live_options, AT(query)),
 	{ 'd', "duration", "SEC", opt_time, AT(duration_ns),
 	  "how long to measure (default 5)" },
+	{ 0, "containers", NULL, opt_flag, AT(query.selection.containers),
+	  "with --pod: judge each of its containers by itself" },
 	{ 0, "thread", "NAME", opt_string, AT(thread),
 	  "only the threads of this name; a star at its end matches any text" },
 	OPT_GROUP(query_range_options, AT(query)),

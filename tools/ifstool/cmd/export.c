@@ -278,8 +278,12 @@ static int start(struct exporter *ex, struct reason *why)
 		&ex->counters, ex->intp, 0, config->max_series,
 		sampler_source(ex->feed.sampler)->ops->name
 	};
-	return counters_init(&ex->counters, config->top,
-			     prometheus_room(config->max_series, meters));
+	err = counters_init(&ex->counters, config->top,
+			    prometheus_room(config->max_series, meters));
+	/* Below --level, a culprit goes by the cgroup that stands for it. */
+	if (config->level == UINT64_MAX)
+		ex->counters.namer = host_namer(feed_host(&ex->feed));
+	return err;
 }
 
 static int run_export(void *arg, int argc, char **argv, struct reason *why)

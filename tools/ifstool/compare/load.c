@@ -45,7 +45,7 @@ static struct subject *subject_for(struct loader *loader, const char *name,
 {
 	if (loader->pass == PASS_RANK)
 		return roster_enrol(&loader->roster, name,
-				    meta ? run_title(meta, name).s : name,
+				    meta ? cgroup_title(meta, name).s : name,
 				    loader->nr_captures + loader->nr_probes);
 	if (loader->pass == PASS_DETAIL)
 		return roster_find(&loader->roster, name);
@@ -139,13 +139,13 @@ static int name_subject(struct subject *subject, const char *name,
 
 	free(subject->title);
 	free(subject->workload);
-	subject->title = strdup(meta ? run_title(meta, name).s : name);
+	subject->title = strdup(meta ? cgroup_title(meta, name).s : name);
 	subject->workload =
-		workload ?
-			strdup(run_title(meta,
-					 phrase("%.*s", (int)workload, name).s)
-				       .s) :
-			NULL;
+		workload ? strdup(cgroup_title(
+					  meta,
+					  phrase("%.*s", (int)workload, name).s)
+					  .s) :
+			   NULL;
 	return subject->title && (subject->workload || !workload) ? 0 : -ENOMEM;
 }
 

@@ -40,9 +40,6 @@ struct run_reader {
 	uint64_t folded; /* set by run_read(): cgroups that were left out */
 };
 
-/* As cgroup_title(), but it also knows a pod by its containers. @name is "a/b". */
-struct phrase run_title(const struct meta *meta, const char *name);
-
 /* Returns 0, or -errno. @why is set unless the error came from want() or take(). */
 int run_read(struct run_reader *reader, const char *path, struct reason *why);
 

@@ -352,27 +352,6 @@ static void note_ending(struct timeline *tl, const struct capture *capture,
 	}
 }
 
-struct phrase run_title(const struct meta *meta, const char *name)
-{
-	struct cgroup_owner owner;
-
-	cgroup_path_owner(name, &owner);
-	if (!owner.is_pod || container_of_cgroup(meta, name))
-		return cgroup_title(meta, name);
-	array_for_each(item, meta->item, meta->len) {
-		const char *path = text_after(item->key, META_CONTAINER);
-		const char *pod =
-			path && item->value ? strchr(item->value, '/') : NULL;
-
-		if (pod && cgroup_path_below(path, name))
-			return phrase(
-				"%.*s",
-				(int)(strchrnul(pod + 1, '/') - item->value),
-				item->value);
-	}
-	return cgroup_title(meta, name);
-}
-
 /* A container's name may come long after its first sample. */
 static int name_culprits(struct timeline *tl, const struct meta *meta)
 {
@@ -382,7 +361,7 @@ static int name_culprits(struct timeline *tl, const struct meta *meta)
 
 		if (!s->parent || *path != '/')
 			continue;
-		s->title = strdup(run_title(meta, cgroup_name(path)).s);
+		s->title = strdup(cgroup_title(meta, cgroup_name(path)).s);
 		if (!s->title)
 			return -ENOMEM;
 	}

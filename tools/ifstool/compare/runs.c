@@ -123,8 +123,12 @@ int run_set_judge(struct run_set *set, struct evidence *run,
 	}
 	/* A container has a new name in each run, and @meta knows only the last. */
 	all->victim = run->victim;
+	all->namer = meta_namer(meta);
+	culprits_join_families(&all->sum.culprits, all->victim, &all->namer,
+			       false);
 	err = err ?: finding_draw(&set->finding, all, meta);
 	all->victim = NULL;
+	all->namer = (struct namer){};
 	return err;
 }
 

@@ -160,6 +160,7 @@ static int bpf_read(struct source *src, void *handle, struct snapshot *out,
 	const struct tracer_losses *losses = &group->tree->losses;
 	int err = 0;
 
+	out->mono_ns = group->tree->drained_ns;
 	for (int cat = 0; !err && cat < TRACER_CATS; cat++)
 		if (!src->absent[cat])
 			err = read_category(group, cat, out);

@@ -349,9 +349,15 @@ static void tend_groups(struct bpf_tree *tree)
 	tree->nr_removed = 0;
 }
 
+static uint64_t own_cpu_ns(void)
+{
+	return clock_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
 int bpf_tree_refresh(struct bpf_tree *tree)
 {
-	int err = settle(tree);
+	uint64_t cpu_ns = own_cpu_ns(), start_ns = clock_mono_ns();
+	int err = settle(tree), tries = READ_TRIES;
 
 	if (tree->blame && tree->settled_ns >= tree->survey_due_ns) {
 		tree->survey_due_ns = tree->settled_ns + SURVEY_EVERY_NS;
@@ -362,6 +368,12 @@ int bpf_tree_refresh(struct bpf_tree *tree)
 	if (!err && tree->blame)
 		err = bpf_tree_charge(tree);
 	err = err ?: bpf_tree_drain(tree);
+	/* Many cgroups take long by themselves, which is no hold-up. */
+	while (!err && read_again(start_ns + own_cpu_ns() - cpu_ns, &tries)) {
+		cpu_ns = own_cpu_ns();
+		start_ns = clock_mono_ns();
+		err = settle(tree) ?: bpf_tree_drain(tree);
+	}
 	if (err)
 		return err;
 	tracer_losses(tree->tracer, &tree->losses);

@@ -116,66 +116,17 @@ static struct phrase propose_quota(struct advice *a, const struct knobs *k,
 		(uint64_t)llround(fmin(cpus, 1e6) * (double)k->now.period_us),
 		LEAST_QUOTA_US);
 
+	if (is_in_pod(k->path.s))
+		return advice_propose_resource(
+			k->path.s, "limits.cpu",
+			k->now.quota_us ? pod_cpus(cpus_of(&k->now)) :
+					  (struct short_text){},
+			pod_cpus((double)quota_us / (double)k->now.period_us));
 	return advice_propose(
 		a, k->now.mount, k->path.s, k->now.dialect->quota_file,
 		text_quota(&k->now, k->now.quota_us),
 		text_quota(&k->now, quota_us),
 		short_text("CPUQuota=%.0f%%", ceil(100 * cpus - 1e-6)).s);
-}
-
-bool advice_in_pod(const char *path)
-{
-	struct cgroup_owner owner;
-
-	cgroup_path_owner(path, &owner);
-	return *owner.pod_uid;
-}
-
-/*
- * The kubelet gives 1024 shares for each CPU requested, and maps those to a
- * weight.
- */
-static struct phrase word_resources(const struct advice *a, const char *path)
-{
-	struct knobs k = knobs_of(a, path, strlen(path));
-	double shares = (double)k.now.weight;
-	struct phrase words;
-
-	if (k.now.dialect->usual != 1024)
-		shares = 2 + (shares - 0.5) * 262142 / 9999;
-	words = phrase("%s requests ", k.title.s);
-	if (!k.now.weight)
-		return phrase("%s has resources that were not recorded",
-			      k.title.s);
-	if (k.now.weight <= k.now.dialect->least)
-		phrase_add(&words, "next to no CPU");
-	else
-		phrase_add(&words, "about %.0fm", shares * 1000 / 1024);
-	if (k.now.quota_us)
-		phrase_add(&words, " with a limit of %.0fm",
-			   1000 * cpus_of(&k.now));
-	else
-		phrase_add(&words, " with no limit");
-	return words;
-}
-
-static void advise_requests(struct advice *a, const char *victim,
-			    const char *culprit)
-{
-	struct phrase step = phrase(
-		"The kubelet resets these files, so make it last in the pods' resources: ");
-
-	if (!advice_in_pod(victim) && !advice_in_pod(culprit))
-		return;
-	if (advice_in_pod(victim))
-		phrase_add(&step, "raise requests.cpu (%s)%s",
-			   word_resources(a, victim).s,
-			   advice_in_pod(culprit) ? ", and " : "");
-	if (advice_in_pod(culprit))
-		phrase_add(&step,
-			   "lower the neighbour's, or set its limits.cpu (%s)",
-			   word_resources(a, culprit).s);
-	advice_add(a, phrase("%s.", step.s));
 }
 
 /* Returns the weight that the victim's branch will have. */
@@ -300,11 +251,12 @@ void advise_neighbour(struct advice *a, const struct verdict *v)
 			a,
 			phrase("%s runs at real-time priority, above any weight. First take that away, with 'chrt --other --all-tasks --pid 0 PID', or move it to other CPUs.",
 			       cgroup_title(a->meta, c->name).s));
-	if (cgroup_path_below(victim.s, c->name))
+	if (advice_is_kubelets(victim.s) || advice_is_kubelets(c->name))
+		advise_requests(a, v, victim.s, c->name);
+	else if (cgroup_path_below(victim.s, c->name))
 		advise_outweighing(a, &own, &other);
 	else
 		advise_weights(a, &own, &other, c->name);
-	advise_requests(a, victim.s, c->name);
 }
 
 /*
@@ -324,10 +276,15 @@ static double wanted_cpus(const struct advice *a, const struct verdict *v,
 	return fmax(wanted, 2 * cpus);
 }
 
+static const char *quota_noun(const struct knobs *k)
+{
+	return is_in_pod(k->path.s) ? "CPU limit" : "quota";
+}
+
 void advise_own_quota(struct advice *a, const struct verdict *v)
 {
 	const struct culprit *limit = verdict_limit(v);
-	struct path path = limit_cgroup(limit);
+	struct path path = advice_limit_owner(a, limit);
 	struct knobs k = knobs_of(a, path.s, strlen(path.s));
 	double cpus = wanted_cpus(a, v, cpus_of(&k.now));
 
@@ -340,21 +297,19 @@ void advise_own_quota(struct advice *a, const struct verdict *v)
 			a,
 			phrase("Its real-time threads run for longer than the kernel lets them. Have them sleep. Or raise kernel.sched_rt_runtime_us, and on cgroup v1 cpu.rt_runtime_us; from Linux 6.12, lower /sys/kernel/debug/sched/fair_server/cpu*/runtime."));
 	else if (k.now.quota_us && k.now.mount)
-		advice_add(a, phrase("Raise the quota of %s to %.3g CPUs: %s.",
-				     k.title.s, cpus,
+		advice_add(a, phrase("Raise the %s of %s to %.3g CPUs: %s.",
+				     quota_noun(&k), k.title.s, cpus,
 				     propose_quota(a, &k, cpus).s));
 	else
 		advice_add(a, phrase("Raise the CPU limit (%s) of %s.",
-				     k.now.dialect->quota_file,
+				     is_in_pod(limit ? path.s : a->victim) ?
+					     "limits.cpu" :
+					     k.now.dialect->quota_file,
 				     limit ? k.title.s :
 					     phrase("%s or of its ancestor",
 						    victim_title(a).s)
 						     .s));
-	if (k.now.quota_us && advice_in_pod(path.s))
-		advice_add(
-			a,
-			phrase("The kubelet resets that file, so set limits.cpu to %.0fm in the pod: %s.",
-			       1000 * cpus, word_resources(a, path.s).s));
+	advise_pods_limit_too(a, limit);
 }
 
 void advise_shared_quota(struct advice *a, const struct verdict *v)
@@ -374,22 +329,22 @@ void advise_shared_quota(struct advice *a, const struct verdict *v)
 			a,
 			phrase("Give %s a CPU limit (%s) of its own, well below the one that they share.",
 			       spender.title.s,
-			       spender.now.dialect->quota_file));
+			       is_in_pod(spender.path.s) ?
+				       "limits.cpu" :
+				       spender.now.dialect->quota_file));
 		return;
 	}
 	advice_add(a, phrase("Cap %s at %.3g CPUs: %s.", spender.title.s, cpus,
 			     propose_quota(a, &spender, cpus).s));
-	if (advice_in_pod(spender.path.s))
-		advice_add(
-			a,
-			phrase("The kubelet resets that file, so set limits.cpu to %.0fm in its container: %s.",
-			       1000 * cpus,
-			       word_resources(a, spender.path.s).s));
 	advice_add(
 		a,
-		phrase("If it needs that CPU time, raise the quota of %s instead, in its %s (now %s).",
-		       shared.title.s, shared.now.dialect->quota_file,
-		       text_quota(&shared.now, shared.now.quota_us).s));
+		phrase("If it needs that CPU time, raise the %s of %s instead, in its %s (now %s).",
+		       quota_noun(&shared), shared.title.s,
+		       is_in_pod(path.s) ? "spec.resources" :
+					   shared.now.dialect->quota_file,
+		       is_in_pod(path.s) ?
+			       pod_cpus(cpus_of(&shared.now)).s :
+			       text_quota(&shared.now, shared.now.quota_us).s));
 }
 
 static struct phrase word_irq(const struct advice *a, const struct culprit *c)
@@ -484,6 +439,15 @@ static void add_template(struct advice *a, const char *text)
 		advice_add(a, phrase("%s", text));
 }
 
+/* What holds for any victim of that cause, best first; NULL past the last. */
+static const char *generality(const struct advice *a, const struct cause *cause,
+			      size_t i)
+{
+	if (cause->pod_advice && is_in_pod(a->victim))
+		return i ? NULL : cause->pod_advice;
+	return cause->advice[i];
+}
+
 static void add_particulars(struct advice *a, const struct verdict *v)
 {
 	const char *of_kind = v->chief ? culprit_kinds[v->chief->kind].advice :
@@ -497,7 +461,7 @@ static void add_particulars(struct advice *a, const struct verdict *v)
 	else if (v->cause->advise)
 		v->cause->advise(a, v);
 	if (a->nr_steps == nr)
-		add_template(a, v->cause->advice[0]);
+		add_template(a, generality(a, v->cause, 0));
 }
 
 void verdict_advice(const struct verdict *v, struct advice *a)
@@ -508,6 +472,6 @@ void verdict_advice(const struct verdict *v, struct advice *a)
 	if (second.cause)
 		add_particulars(a, &second);
 	a->nr_main = a->nr_steps;
-	array_for_each(text, v->cause->advice, ARRAY_SIZE(v->cause->advice))
-		add_template(a, *text);
+	for (size_t i = 0; i < ARRAY_SIZE(v->cause->advice); i++)
+		add_template(a, generality(a, v->cause, i));
 }

@@ -129,7 +129,7 @@ void advise_disk_neighbour(struct advice *a, const struct verdict *v)
 			phrase("'iotop -o' on the host shows who uses the disk."));
 		return;
 	}
-	title = cgroup_title(a->meta, c->name);
+	title = culprit_title(a->meta, c->name);
 	mount = settings_mount(a->meta, HIER_BLKIO, &on_v1);
 	reached = settings_io(a->meta, c->name, set) >= 0;
 	if (c->via == VIA_JOURNAL) {
@@ -147,6 +147,14 @@ void advise_disk_neighbour(struct advice *a, const struct verdict *v)
 			       io_limit_names[IO_WRITE_BYTES].v1_file));
 		return;
 	}
+	if (advice_is_kubelets(c->name))
+		advice_add(
+			a,
+			phrase("Kubernetes has no limit on I/O. Give %s a volume on another disk, or keep it off this node with a podAntiAffinity.",
+			       title.s));
+	/* A cap by hand lasts as long as its cgroup, which a family lacks. */
+	if (advice_is_kubelets(c->name) && !reached)
+		return;
 	if (mount && !reached)
 		advice_add(
 			a,
@@ -160,10 +168,6 @@ void advise_disk_neighbour(struct advice *a, const struct verdict *v)
 	if (a->nr_steps == nr_steps)
 		advice_add(a, phrase("Cap the I/O of %s, with %s.", title.s,
 				     on_v1 ? LIMIT_IO_V1 ".*" : LIMIT_IO_MAX));
-	if (advice_in_pod(c->name))
-		advice_add(
-			a,
-			phrase("Kubernetes has no limit on I/O, so that lasts only as long as the pod. To make it last, give one of the two a volume on another disk."));
 }
 
 /* What it would do without the limit is not known, so no higher value is sure to help. */

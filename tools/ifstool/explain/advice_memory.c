@@ -41,6 +41,12 @@ static struct phrase propose(struct advice *a, const struct memory_knobs *k,
 	};
 	int row = table_find(properties, file);
 
+	if (is_in_pod(k->path))
+		return advice_propose_resource(k->path, "limits.memory",
+					       k->now.max == NO_MEMORY_LIMIT ?
+						       (struct short_text){} :
+						       pod_bytes(k->now.max),
+					       pod_bytes(bytes));
 	return advice_propose(
 		a, k->mount, k->path, file,
 		short_text("%s", settings_file(a->meta, k->path, file) ?: ""),
@@ -66,12 +72,24 @@ static uint64_t wanted_bytes(const struct verdict *v, uint64_t bytes)
 static void raise_limit(struct advice *a, const struct verdict *v,
 			const struct culprit *limit, const char *lead)
 {
-	struct path path = limit_cgroup(limit);
+	struct path path = advice_limit_owner(a, limit);
 	struct memory_knobs k = knobs_of(a, path.s);
 	const char *file = basename(limit->name);
 	uint64_t now = memory_limit_in(&k.now, file), bytes;
 	struct phrase writes = {};
 
+	if (is_pod_group(path.s)) {
+		advice_add(
+			a,
+			phrase("The pods use all that the node can allocate. Raise their requests.memory to what they use, so that fewer are scheduled here."));
+		return;
+	}
+	/* The kubelet derives a pod's other files from its limits.memory. */
+	if (is_in_pod(path.s)) {
+		file = "limits.memory";
+		now = k.now.max;
+		k.now.with_swap = NO_MEMORY_LIMIT;
+	}
 	if (!k.now.known || now == NO_MEMORY_LIMIT) {
 		advice_add(a,
 			   phrase("%s the %s of %s.", lead, file,
@@ -95,12 +113,7 @@ static void raise_limit(struct advice *a, const struct verdict *v,
 		a,
 		phrase("%s the memory limit of %s to %s, and see how much it then uses: %s.",
 		       lead, k.title.s, word_bytes(bytes).s, writes.s));
-	if (advice_in_pod(path.s))
-		advice_add(
-			a,
-			phrase("The kubelet resets that file, so set limits.memory to %" PRIu64
-			       "Mi in the pod.",
-			       bytes / MIB));
+	advise_pods_limit_too(a, limit);
 }
 
 void advise_memory_limit(struct advice *a, const struct verdict *v)
@@ -130,7 +143,13 @@ static void protect_victim(struct advice *a, const struct verdict *v,
 	uint64_t bytes = wanted_bytes(v, own.now.usage);
 	struct phrase writes = {};
 
-	if (!own.now.known || own.on_v1 || !bytes)
+	if (own.now.known && bytes && is_in_pod(victim.s))
+		advice_add(
+			a,
+			phrase("Raise requests.memory of %s to %s, so that the scheduler leaves it room.",
+			       own.title.s, pod_bytes(bytes).s));
+	if (!own.now.known || own.on_v1 || !bytes ||
+	    advice_is_kubelets(victim.s))
 		return;
 	for (size_t len = strlen(limit_path) + 1; len <= strlen(victim.s);
 	     len++) {
@@ -156,6 +175,13 @@ static bool cap_grower(struct advice *a, const char *path)
 	uint64_t bytes = whole_mib(max_u64(
 		k.now.usage / CACHE_RATIO + 2 * k.now.anonymous, LEAST_CAP));
 
+	if (advice_is_kubelets(path) && (!k.now.known || !is_in_pod(path))) {
+		advice_add(
+			a,
+			phrase("Set a limits.memory for %s, well below the node's memory.",
+			       culprit_title(a->meta, path).s));
+		return false;
+	}
 	if (!k.now.known) {
 		advice_add(
 			a,
@@ -169,7 +195,9 @@ static bool cap_grower(struct advice *a, const char *path)
 			a,
 			phrase("%s holds %s that is not cache. If it leaks, restart it, and give it a %s of its own.",
 			       k.title.s, word_bytes(k.now.anonymous).s,
-			       k.on_v1 ? LIMIT_MEMORY_V1 : LIMIT_MEMORY_MAX));
+			       is_in_pod(path) ? "limits.memory" :
+			       k.on_v1	       ? LIMIT_MEMORY_V1 :
+						 LIMIT_MEMORY_MAX));
 		return false;
 	}
 	advice_add(
@@ -199,10 +227,4 @@ void advise_memory_neighbour(struct advice *a, const struct verdict *v)
 			    c == limit ? "Raise" : "Meanwhile, raise");
 	else
 		protect_victim(a, v, path.s);
-	if (c && c->kind == CULPRIT_CGROUP && advice_in_pod(c->name))
-		advice_add(
-			a,
-			phrase("The kubelet resets these files, so make it last with limits.memory for %s, and requests.memory for %s.",
-			       cgroup_title(a->meta, c->name).s,
-			       cgroup_title(a->meta, a->victim).s));
 }

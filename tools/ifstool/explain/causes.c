@@ -180,6 +180,12 @@ static struct short_text word_value(const struct verdict *v,
 		uint64_t bytes =
 			memory_limit_in(&memory, basename(limit->name));
 
+		if (bytes != NO_MEMORY_LIMIT && bytes == memory.max &&
+		    is_in_pod(path.s))
+			return short_text(" (limits.memory %s)",
+					  pod_bytes(bytes).s);
+		if (bytes != NO_MEMORY_LIMIT && is_pod_group(path.s))
+			return short_text(" (%s)", pod_bytes(bytes).s);
 		if (bytes != NO_MEMORY_LIMIT)
 			return short_text(" (%s of %s)", basename(limit->name),
 					  word_bytes(bytes).s);
@@ -191,6 +197,11 @@ static struct short_text word_value(const struct verdict *v,
 				  meta_disk_name(meta, io->disk.s));
 	if (category_is(v->cat, CATEGORY_STALL) || !cpu.quota_us)
 		return (struct short_text){};
+	if (is_in_pod(path.s))
+		return short_text(
+			" (limits.cpu %s)",
+			pod_cpus((double)cpu.quota_us / (double)cpu.period_us)
+				.s);
 	return short_text(" (a limit of %.3g CPUs)",
 			  (double)cpu.quota_us / (double)cpu.period_us);
 }
@@ -207,6 +218,7 @@ static struct phrase name_limit(const struct culprit *limit, const char *victim,
 	};
 	const char *what = limit->cat == CAT_MEMSTALL ? "memory limit" :
 			   limit->cat == CAT_IOWAIT   ? "I/O limit" :
+			   is_in_pod(limit->name)     ? "CPU limit" :
 							"CPU quota";
 	int row = table_find(ownerless, limit->name);
 	struct path path = limit_cgroup(limit);
@@ -216,6 +228,10 @@ static struct phrase name_limit(const struct culprit *limit, const char *victim,
 		return phrase("%s", ownerless[row][1]);
 	if (!*path.s)
 		return phrase("the %s of a cgroup above", what);
+	if (limit->cat == CAT_MEMSTALL && is_pod_group(path.s))
+		return phrase("the node's allocatable memory");
+	if (is_in_pod(path.s) && *(text_after(victim, name.s) ?: "") == '/')
+		return phrase("its pod's %s", what);
 	return strcmp(name.s, victim) ? phrase("the %s of %s", what, name.s) :
 					phrase("its %s", what);
 }
@@ -383,11 +399,15 @@ static bool is_interrupt(const struct culprit *c)
 
 const struct cause causes[] = {
 	{ "quiet", .claims = is_own_work, .headline = word_quiet,
-	  .advice = { "If it is slow only now and then, catch a spike with 'ifstool watch'. Otherwise look at disk, memory and network with 'ifstool intp'." } },
+	  .advice = { "If it is slow only now and then, catch a spike with 'ifstool watch'. Otherwise look at disk, memory and network with 'ifstool intp'." },
+	  .pod_advice =
+		  "If it is slow only now and then, 'kubectl ifs incidents' lists the times at which it lost far more than usual." },
 	{ "neighbour",
 	  "many small neighbours",
 	  { "Give {victim} CPUs of its own, by leaving them out of its neighbours' cpuset.cpus." },
 	  .advise = advise_neighbour,
+	  .pod_advice =
+		  "Keep the two apart with a podAntiAffinity. Or give {victim} CPUs of its own: make its pod Guaranteed, in whole CPUs, under the kubelet's static CPU manager.",
 	  .culprits_advice = true },
 	{ "own-quota",
 	  "its CPU quota",
@@ -395,7 +415,9 @@ const struct cause causes[] = {
 	    "Or allow bursts, with cpu.max.burst or cpu.cfs_burst_us." },
 	  .claims = is_budget,
 	  .headline = word_quota,
-	  .advise = advise_own_quota },
+	  .advise = advise_own_quota,
+	  .pod_advice =
+		  "Run no more threads than limits.cpu has CPUs, as with GOMAXPROCS: more use it up early in each period." },
 	{ "shared-quota", "its siblings", .claims = is_spender,
 	  .headline = word_shared_quota, .advise = advise_shared_quota },
 	{ "own-threads",
@@ -403,7 +425,9 @@ const struct cause causes[] = {
 	  { "Run fewer threads in {victim}, or give it more CPUs: check cpuset.cpus and the threads' affinity.",
 	    "If it has child cgroups, 'ifstool top' shows which of them take from which." },
 	  .is_own_doing = true,
-	  .claims = is_own_thread },
+	  .claims = is_own_thread,
+	  .pod_advice =
+		  "Run fewer threads in {victim}, or more replicas of it on other nodes." },
 	{ "own-callers",
 	  "its own callers",
 	  { "Nothing unrelated is in its way, and holding its callers back would only slow {victim} down. For more throughput, give them more CPUs between them." },
@@ -434,7 +458,8 @@ const struct cause causes[] = {
 	  "other users of its disk",
 	  { "Give {victim} a disk of its own. Or share this one by io.weight, which needs io.cost.qos or the bfq scheduler." },
 	  .headline = word_disk_neighbour,
-	  .advise = advise_disk_neighbour },
+	  .advise = advise_disk_neighbour,
+	  .pod_advice = "Give {victim} a volume on a disk of its own." },
 	{ "own-memory-limit",
 	  "its memory limit",
 	  { "If the memory of {victim} only ever grows, it leaks, and more will only put the stall off." },
@@ -446,7 +471,9 @@ const struct cause causes[] = {
 	  { "'systemd-cgtop -m' shows who holds how much memory." },
 	  .claims = is_reclaim_for_other,
 	  .headline = word_memory_neighbour,
-	  .advise = advise_memory_neighbour },
+	  .advise = advise_memory_neighbour,
+	  .pod_advice =
+		  "'kubectl top pods -A --sort-by=memory' shows who holds how much memory." },
 	{ "hypervisor",
 	  "the hypervisor",
 	  { "The loss is outside this machine: ask for dedicated CPUs, or move it to another host." },

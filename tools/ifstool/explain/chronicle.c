@@ -74,11 +74,6 @@ const struct opt chronicle_options[] = {
 	{},
 };
 
-static struct host *host_of(const struct chronicle *ch)
-{
-	return sampler_get(ch->feed->sampler, 0)->target->host;
-}
-
 static struct path path_of_cgroup(const char *name)
 {
 	return path_of("/%s", name + (*name == '/'));
@@ -361,6 +356,7 @@ static int track(struct chronicle *ch, const struct feed_cgroup *cg)
 		return -ENOMEM;
 	t->name = strdup(cg->name);
 	t->detector.cgroup = t->name;
+	t->detector.namer = host_namer(feed_host(ch->feed));
 	t->born = ch->round > 1;
 	err = t->name ? name_map_add(&ch->by_name, t) : -ENOMEM;
 	if (err) {
@@ -433,7 +429,7 @@ void chronicle_gone(struct chronicle *ch, const struct feed_cgroup *cg)
 /* An IRQ's CPUs change, and a cgroup that is not tracked may be long gone. */
 static int renew_node(struct chronicle *ch)
 {
-	struct host *host = host_of(ch);
+	struct host *host = feed_host(ch->feed);
 	int err = 0;
 
 	meta_free(&ch->node);

@@ -47,12 +47,13 @@ struct episode {
 
 /*
  * While an episode lasts, the next level learns from it and watches for a worse
- * one within. Start it zeroed but for @cgroup.
+ * one within. Start it zeroed but for the first two members.
  */
 #define EPISODE_LEVELS 2
 
 struct detector {
 	const char *cgroup;
+	struct namer namer;
 	struct usual_loss usual[EPISODE_LEVELS];
 	struct episode *episode[EPISODE_LEVELS];
 };

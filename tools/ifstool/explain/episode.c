@@ -130,6 +130,20 @@ static int note(const struct episode *e, const struct verdict *v,
 	return incidents_add(found, &incident);
 }
 
+/* A pod that came and went was never described, and its name is soon forgotten. */
+static void name_chief(struct episode *e, const struct culprit *chief)
+{
+	const struct namer *namer = &e->evidence.namer;
+	struct identity id;
+	struct phrase buf;
+
+	if (!chief || !namer->name || !is_in_pod(chief->name) ||
+	    chief->kind != CULPRIT_CGROUP)
+		return;
+	id = namer->name(namer->ctx, chief->name, &buf);
+	identity_record(&e->meta, &id);
+}
+
 static int report(struct episode *e, struct incidents *found)
 {
 	static const struct verdict_limits limits = VERDICT_DEFAULTS;
@@ -140,11 +154,16 @@ static int report(struct episode *e, struct incidents *found)
 	if (!e->changed || e->excess_ns < LEAST_EXCESS_NS)
 		return 0;
 	e->changed = false;
+	culprits_join_families(&e->evidence.sum.culprits, e->evidence.victim,
+			       &e->evidence.namer, false);
 	err = evidence_copy(&ev, &e->evidence);
 	if (!err)
 		verdict_reach(&v, &ev, &limits);
-	if (!err && verdict_is_trouble(&v))
+	if (!err && verdict_is_trouble(&v)) {
+		name_chief(e, v.chief);
+		name_chief(e, v.also.chief);
 		err = note(e, &v, found);
+	}
 	evidence_free(&ev);
 	return err;
 }
@@ -194,6 +213,7 @@ static int begin(struct detector *d, int level, const struct observation *seen)
 		return -ENOMEM;
 	d->episode[level]->from_ns = seen->from_ns;
 	d->episode[level]->evidence.victim = d->cgroup;
+	d->episode[level]->evidence.namer = d->namer;
 	if (level + 1 < EPISODE_LEVELS)
 		d->usual[level + 1] = (struct usual_loss){};
 	return 0;

@@ -33,6 +33,7 @@ struct cause {
 	struct phrase (*headline)(const struct verdict *v, const char *who,
 				  const char *victim, const struct meta *meta);
 	void (*advise)(struct advice *a, const struct verdict *v);
+	const char *pod_advice; /* for a victim in a pod, in place of @advice */
 };
 
 #define CAUSES_MAX 32
@@ -68,9 +69,10 @@ struct spike {
 	struct snapshot sum;
 };
 
-/* What is known about one cgroup. Start it zeroed but for @victim. */
+/* What is known about one cgroup. Start it zeroed but for the first two members. */
 struct evidence {
 	const char *victim;
+	struct namer namer; /* optional: finds families of pods */
 	struct snapshot sum;
 	struct snapshot lead; /* the latest intervals, while a wait goes on */
 	uint64_t intervals;
@@ -238,7 +240,23 @@ struct phrase advice_propose(struct advice *a, const char *mount,
 			     const char *path, const char *file,
 			     struct short_text from, struct short_text to,
 			     const char *property);
-bool advice_in_pod(const char *path);
+/* Whether the kubelet sets its files: a pod, a part or a family of pods, or a group. */
+bool advice_is_kubelets(const char *path);
+/* Words a change of a resource, as "set limits.cpu to 2 (now 500m)". @now may be "". */
+struct phrase advice_propose_resource(const char *path, const char *resource,
+				      struct short_text now,
+				      struct short_text to);
+/*
+ * The cgroup whose limit is to be raised, where @limit held the victim: its
+ * own container, if that has the same limit as its pod.
+ */
+struct path advice_limit_owner(const struct advice *a,
+			       const struct culprit *limit);
+/* Adds a step if that was not the limit's own cgroup. */
+void advise_pods_limit_too(struct advice *a, const struct culprit *limit);
+/* For a wait for a CPU behind @culprit, where either is the kubelet's. */
+void advise_requests(struct advice *a, const struct verdict *v,
+		     const char *victim, const char *culprit);
 
 /* The cgroup of a limit, as a path; "" if it has none. */
 struct path limit_cgroup(const struct culprit *limit);

@@ -114,6 +114,7 @@ static void culprit_row(struct table *table, const struct explanation *e,
 			   sqrt((double)c->samples) /
 			   (double)max_u64(c->ns, 1));
 	struct phrase shown = phrase("%s%s", name.s, word_manner(c).s);
+	struct phrase family = pod_family_name(c->name ?: "");
 	bool is_cgroup = c->name && c->kind == CULPRIT_CGROUP;
 	const struct column row[] = {
 		{ "CATEGORY", "category", value_text(category_name(c->cat)) },
@@ -126,7 +127,9 @@ static void culprit_row(struct table *table, const struct explanation *e,
 				(double)blame_of(&s->cat[c->cat]).total_ns),
 		{ NULL, "kind", value_text(kind) },
 		{ NULL, is_cgroup ? "container" : NULL,
-		  value_text(container_of_cgroup(e->meta, name.s)) },
+		  value_text(*family.s ?
+				     family.s :
+				     container_of_cgroup(e->meta, name.s)) },
 		{ NULL,
 		  culprit_kinds[c->kind].flags & KIND_NUMBERED ? kind : NULL,
 		  value_number((double)c->id) },
@@ -314,6 +317,8 @@ static void print_scope(const struct explanation *e, FILE *out)
 	text_line(out, "Verdict: %s", verdict_label(e->verdict).s);
 	if (e->verbose && container_of_cgroup(e->meta, e->cgroup))
 		text_line(out, "Cgroup:  %s", e->cgroup);
+	if (is_in_pod(e->cgroup))
+		text_line(out, "QoS:     %s", pod_place(e->cgroup).qos);
 	text_line(out, "Span:    %s from %s%s%s", text_duration(sum->span_ns).s,
 		  text_when(e, sum->wall_ns - (int64_t)(sum->span_ns +
 							e->evidence->absent_ns))

@@ -10,6 +10,7 @@ void evidence_begin(struct evidence *ev, const char *victim,
 	uint64_t from_ns, to_ns;
 
 	ev->victim = victim;
+	ev->namer = meta_namer(meta);
 	if (cat >= 0 &&
 	    !parse_u64(meta_get(meta, META_SPIKE_FROM) ?: "", &from_ns) &&
 	    !parse_u64(meta_get(meta, META_SPIKE_TO) ?: "", &to_ns))

@@ -126,10 +126,14 @@ int evidence_add(struct evidence *ev, const struct snapshot *delta,
 		ev->absent_ns +=
 			sub_or_zero(end_ns, ev->end_ns + delta->span_ns);
 	ev->end_ns = end_ns;
-	array_for_each(sum, sums, ARRAY_SIZE(sums))
-		if ((*sum)->culprits.len > MANY_CULPRITS)
-			culprits_condense(&(*sum)->culprits, ev->victim,
-					  CULPRITS_KEPT);
+	array_for_each(sum, sums, ARRAY_SIZE(sums)) {
+		struct culprits *table = &(*sum)->culprits;
+
+		if (table->len <= MANY_CULPRITS)
+			continue;
+		culprits_join_families(table, ev->victim, &ev->namer, false);
+		culprits_condense(table, ev->victim, CULPRITS_KEPT);
+	}
 	return snapshot_add(&ev->sum, delta)				  ?:
 		       spike_follow(&ev->spike, &ev->lead, delta, end_ns) ?:
 		       follow_lead(&ev->lead, delta);
@@ -476,8 +480,9 @@ static bool judge_spike(struct verdict *v, const struct spike *spike)
 }
 
 /* A source knows each task's share of a limit, but the victim may hold them all. */
-static void settle(struct snapshot *s, const char *victim)
+static void settle(struct snapshot *s, const struct evidence *ev)
 {
+	const char *victim = ev->victim;
 	struct path path = path_of("/%s", victim + (*victim == '/'));
 
 	for_each_culprit(c, &s->culprits)
@@ -485,7 +490,7 @@ static void settle(struct snapshot *s, const char *victim)
 		    (!path.s[1] || cgroup_path_below(c->name, path.s)))
 			c->via = VIA_NONE;
 	snapshot_settle(s);
-	culprits_roll_up(&s->culprits, victim);
+	culprits_roll_up_pods(&s->culprits, victim, &ev->namer);
 }
 
 void verdict_reach(struct verdict *v, struct evidence *ev,
@@ -494,8 +499,8 @@ void verdict_reach(struct verdict *v, struct evidence *ev,
 	const struct snapshot *sum = &ev->sum;
 	double busy_ns = (double)(sum->has_cpu ? sum->cpu_ns : sum->span_ns);
 
-	settle(&ev->sum, ev->victim);
-	settle(&ev->spike.sum, ev->victim);
+	settle(&ev->sum, ev);
+	settle(&ev->spike.sum, ev);
 	if (limits->one_thread)
 		busy_ns = 0;
 	if (busy_ns < LEAST_BUSY * (double)sum->span_ns)

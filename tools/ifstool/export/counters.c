@@ -3,6 +3,8 @@
 #include "export/counters.h"
 
 #define HIST_SERIES (VICTIM_EDGES + 3) /* with +Inf, _sum and _count */
+/* A pod has time of its own only while its containers start and stop. */
+#define PARENT_IDLE_NS (600 * NSEC_PER_SEC)
 
 static struct counters_entry *entry_of(struct tree_node *node)
 {
@@ -14,6 +16,10 @@ int counters_init(struct counters *l, size_t top, size_t max_series)
 	*l = (struct counters){ top, max_series };
 	l->other.detail = &l->other_detail;
 	l->other_detail.listing.listed = true;
+	l->namer = tree_namer(&l->live);
+	/* Its series are all there from the start, and so show what is measured. */
+	memset(&l->other.debut, 1, sizeof(l->other.debut));
+	memset(l->other_detail.debut, 1, sizeof(l->other_detail.debut));
 	TAILQ_INIT(&l->retired);
 	TAILQ_INIT(&l->pool.pairs);
 	l->worst = calloc(top + 1, sizeof(*l->worst));
@@ -135,7 +141,9 @@ static int add_detail(struct counters *l, struct counters_entry *e,
 	err = err   ?:
 		      victim_sums_add(among_worst ? &e->detail->pending : sums,
 				      own);
-	err = err ?: victim_regroup(e->detail, e->node.id.name, own, &round);
+	err = err   ?:
+		      victim_regroup(e->detail, e->node.id.name, &l->namer, own,
+				     &round);
 	for_each_culprit(c, &round) {
 		bool create = c->ns &&
 			      (among_worst || pair_matters(c, own->span_ns));
@@ -145,24 +153,31 @@ static int add_detail(struct counters *l, struct counters_entry *e,
 		err = create ? need_detail(e) : 0;
 		if (!err)
 			err = victim_blame(e->detail, c, create, &l->pool,
-					   &l->live, sums);
+					   &l->live, &l->namer, sums);
 	}
 	culprits_free(&round);
 	return err;
 }
 
 /*
- * Most cgroups with children have no time of their own, and get series only
- * once they do. A topmost one has them from the start, and a former leaf keeps
- * its.
+ * A cgroup gets series once it has time of its own. One with children keeps them
+ * only while it has more now and then, unless it is topmost. Its CPU time does not
+ * count, being the difference of readings that are a moment apart.
  */
 static bool is_candidate(const struct counters_entry *e)
 {
+	bool fresh = has_time(&e->round);
+
 	if (e->removed)
-		return has_time(&e->round);
-	return !e->node.children || !e->node.parent || e->wanted ||
-	       has_time(&e->round) || has_time(&e->pending) ||
-	       has_time(&e->total);
+		return fresh;
+	if (fresh || has_time(&e->pending))
+		return true;
+	if ((e->node.children && e->node.parent) ||
+	    is_pod_group(e->node.id.name))
+		return (e->wanted || has_time(&e->total)) &&
+		       e->idle_ns < PARENT_IDLE_NS;
+	return e->wanted || has_time(&e->total) || e->total.cpu_ns ||
+	       e->round.cpu_ns;
 }
 
 /* Only the worst few deltas are held until the round shows which they are. */
@@ -216,8 +231,10 @@ int counters_sample(struct counters *l, struct counters_entry *e,
 }
 
 struct plan {
-	size_t totals, details; /* cgroups, not counting "other" */
-	size_t total_cost, detail_cost; /* in series, less a detail's pairs */
+	size_t details; /* cgroups, not counting "other" */
+	size_t detail_cost; /* in series, less its pairs */
+	size_t room,
+		reserved; /* series for the totals; of those, to be kept spare */
 };
 
 static size_t bits(unsigned int mask)
@@ -239,7 +256,7 @@ static struct plan make_plan(struct counters *l, size_t nr_candidates)
 	size_t pair_cost = 2 * bits(shape->blamed) + pairs;
 	size_t room = sub_or_zero(l->max_series, total_cost), half = room / 2;
 	size_t wanted = min_u64(l->top, nr_candidates), cost;
-	struct plan plan = { .total_cost = total_cost };
+	struct plan plan = {};
 
 	l->show_hists = 2 * (hist_cost + pair_cost) <= half;
 	l->show_pairs = 2 * pair_cost <= half;
@@ -247,15 +264,12 @@ static struct plan make_plan(struct counters *l, size_t nr_candidates)
 	       (l->show_pairs ? pair_cost : 0);
 	plan.detail_cost = cost - (l->show_pairs ? pairs : 0);
 	plan.details = cost ? min_u64(wanted, half / cost - 1) : 0;
-	room -= (plan.details + 1) * cost;
-	plan.totals = min_u64(nr_candidates,
-			      (room - min_u64(room / 8, l->clock.asked)) /
-				      total_cost);
-	plan.details = min_u64(plan.details, plan.totals);
-	l->clock.spare = room - plan.totals * total_cost;
+	plan.room = room - (plan.details + 1) * cost;
+	plan.reserved = min_u64(plan.room / 8, l->clock.asked);
+	plan.details =
+		min_u64(plan.details, (plan.room - plan.reserved) / total_cost);
 	l->clock.asked = 0;
-	l->dropped_series = (nr_candidates - plan.totals) * total_cost +
-			    (wanted + 1) * (hist_cost + pair_cost) -
+	l->dropped_series = (wanted + 1) * (hist_cost + pair_cost) -
 			    (plan.details + 1) * cost;
 	return plan;
 }
@@ -316,6 +330,7 @@ static size_t gather(struct counters *l, uint64_t claimed_ns)
 		struct counters_entry *e = entry_of(l->live.node[i]);
 
 		e->round.taken_ns = e->node.own_taken_ns;
+		e->idle_ns = has_time(&e->round) ? 0 : e->idle_ns + l->span_ns;
 		e->inflicted += (double)e->round.taken_ns;
 		claimed_ns -= e->round.taken_ns;
 		l->shown[i] = e;
@@ -336,19 +351,62 @@ static void move_totals(struct counters_totals *to,
 	*from = (struct counters_totals){};
 }
 
-static void post_totals(struct counters *l, struct counters_entry *e,
-			const struct plan *plan)
+/* Those that it has had, and those that this round brings. */
+static size_t series_of(const struct counters_entry *e)
+{
+	size_t nr = (e->debut.cpu_ns || e->round.cpu_ns) +
+		    (e->debut.taken_ns || e->round.taken_ns);
+
+	for (int cat = 0; cat < CAT_KNOWN; cat++)
+		nr += e->debut.lost_ns[cat] || e->round.lost_ns[cat];
+	return nr;
+}
+
+/* Gives the plan's room to the candidates in l->shown, in their order. */
+static void choose_totals(struct counters *l, const struct plan *plan)
+{
+	bool full = false;
+
+	l->clock.spare = plan->room;
+	for (size_t i = 0; i < l->live.len; i++) {
+		struct counters_entry *e = l->shown[i];
+		size_t cost = series_of(e);
+		bool candidate = is_candidate(e);
+
+		full |= candidate && cost + plan->reserved > l->clock.spare;
+		e->wanted = candidate && !full;
+		l->clock.spare -= e->wanted ? cost : 0;
+		l->dropped_series += candidate && full ? cost : 0;
+	}
+}
+
+static void post_series(const struct page_clock *clock, bool met,
+			uint64_t *debut, uint64_t *total, uint64_t *pending)
+{
+	if (!series_post(debut, clock, *pending) || !met)
+		return;
+	*total += *pending;
+	*pending = 0;
+}
+
+static void post_totals(struct counters *l, struct counters_entry *e)
 {
 	struct listing *listing = &e->listing;
-	bool pending;
+	bool pending, met;
 
 	move_totals(e->wanted ? &e->pending : &l->other.total, &e->round);
 	pending = has_time(&e->pending) || e->pending.cpu_ns;
 	if (!listing_update(listing, &l->clock, e->wanted, pending,
-			    plan->total_cost))
+			    series_of(e)))
 		move_totals(&l->other.total, &e->pending);
-	else if (listing_post(listing, &l->clock, pending))
-		move_totals(&e->total, &e->pending);
+	met = listing_post(listing, &l->clock, pending);
+	for (int cat = 0; cat < CAT_KNOWN; cat++)
+		post_series(&l->clock, met, &e->debut.lost_ns[cat],
+			    &e->total.lost_ns[cat], &e->pending.lost_ns[cat]);
+	post_series(&l->clock, met, &e->debut.cpu_ns, &e->total.cpu_ns,
+		    &e->pending.cpu_ns);
+	post_series(&l->clock, met, &e->debut.taken_ns, &e->total.taken_ns,
+		    &e->pending.taken_ns);
 }
 
 static enum pair_room pair_room(const struct counters *l,
@@ -375,8 +433,10 @@ static void post_detail(struct counters *l, struct counters_entry *e,
 	if (!listing_update(&d->listing, &l->clock, e->among_worst,
 			    d->pending.any, plan->detail_cost))
 		victim_sums_move(other, &d->pending);
-	else if (listing_post(&d->listing, &l->clock, d->pending.any))
-		victim_sums_move(&d->sums, &d->pending);
+	else
+		victim_post_sums(d, &l->clock,
+				 listing_post(&d->listing, &l->clock,
+					      d->pending.any));
 	if (changed || d->listing.changed == l->clock.page)
 		e->listing.changed = l->clock.page;
 }
@@ -388,14 +448,14 @@ static void post_all(struct counters *l, const struct plan *plan)
 	size_t nr = l->live.len;
 
 	qsort(l->shown, nr, sizeof(struct counters_entry *), by_standing);
+	choose_totals(l, plan);
 	l->nr_shown = 0;
 	l->nr_folded = l->nr_cgroups;
 	for (size_t i = 0; i < nr; i++) {
 		struct counters_entry *e = l->shown[i];
 
-		e->wanted = i < plan->totals;
 		l->nr_folded -= e->wanted && !e->removed;
-		post_totals(l, e, plan);
+		post_totals(l, e);
 		if (e->detail)
 			post_detail(l, e, plan, decay);
 		e->suffered *= decay;

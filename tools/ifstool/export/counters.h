@@ -57,6 +57,18 @@ static inline bool listing_update(struct listing *l, struct page_clock *clock,
 	return l->listed;
 }
 
+/*
+ * A series that was never anything but zero is left out. *@debut is the page on
+ * which it first had @pending time, or 0. Returns whether that may be added now.
+ */
+static inline bool series_post(uint64_t *debut, const struct page_clock *clock,
+			       bool pending)
+{
+	if (pending && !*debut)
+		*debut = clock->page;
+	return pending && *debut <= clock->met;
+}
+
 /* Whether its @pending time is to be added now. */
 static inline bool listing_post(struct listing *l,
 				const struct page_clock *clock, bool pending)
@@ -143,10 +155,16 @@ struct pair_pool {
 	size_t len;
 };
 
+/* For series_post(). */
+struct victim_debuts {
+	uint64_t hist, other, unknown;
+};
+
 /* Start it zeroed. */
 struct victim {
 	struct listing listing; /* of the sums */
 	struct victim_sums sums, pending;
+	struct victim_debuts debut[CAT_KNOWN];
 
 	LIST_HEAD(, pair) pairs;
 	struct culprits
@@ -165,23 +183,29 @@ int victim_sums_add(struct victim_sums *sums, const struct snapshot *delta);
 /* Adds @from to @to, and empties it. */
 void victim_sums_move(struct victim_sums *to, struct victim_sums *from);
 
+/* Adds to the sums what is pending for series that all have met, if @met. */
+void victim_post_sums(struct victim *d, const struct page_clock *clock,
+		      bool met);
+
 /*
  * Fills @round with the culprits of @own, the victim @name's, rolled up as over
  * the last minutes. So a stream of jobs is one series. @d may be NULL.
  */
 int victim_regroup(struct victim *d, const char *name,
-		   const struct snapshot *own, struct culprits *round);
+		   const struct namer *namer, const struct snapshot *own,
+		   struct culprits *round);
 
 /* Whether a victim that is not among the worst should show this culprit. */
 bool pair_matters(const struct culprit *culprit, uint64_t span_ns);
 
 /*
- * Notes this round's time of @culprit, under the name of its row in @tree.
+ * Notes this round's time of @culprit, under the name of its row in @tree; a
+ * pod that has none goes by what @namer says.
  * Without @create, it goes to @rest unless @d has such a pair. 0 or -ENOMEM.
  */
 int victim_blame(struct victim *d, const struct culprit *culprit, bool create,
 		 struct pair_pool *pool, const struct tree *tree,
-		 struct victim_sums *rest);
+		 const struct namer *namer, struct victim_sums *rest);
 
 enum pair_room {
 	PAIRS_NONE, /* the victim is not on the page */
@@ -234,6 +258,8 @@ struct counters_entry {
 	struct counters_shape shape;
 	struct listing listing;
 	struct counters_totals total, pending, round;
+	struct counters_totals debut; /* pages, for series_post() */
+	uint64_t idle_ns; /* since it last had time of its own */
 	struct victim *detail; /* NULL until it has histograms or a culprit */
 	double suffered, inflicted; /* recent ns, for its rank */
 	bool wanted, among_worst;
@@ -251,6 +277,7 @@ struct counters {
 	size_t max_series; /* for the counters' own */
 
 	struct page_clock clock; /* the caller sets met and seen */
+	struct namer namer; /* it may set one that remembers removed containers */
 
 	/* After counters_end_round(), until the next change: */
 	struct counters_entry **shown; /* sorted by name */

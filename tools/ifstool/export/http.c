@@ -332,16 +332,26 @@ static int name_socket(struct http_server *server, int fd)
 	return 0;
 }
 
+static bool is_every_address(const struct http_address *address)
+{
+	const struct sockaddr_in6 *in6 = (const void *)&address->storage;
+
+	return in6->sin6_family == AF_INET6 &&
+	       IN6_IS_ADDR_UNSPECIFIED(&in6->sin6_addr);
+}
+
 /* The library would bind for us, but would not say why it could not. */
 static int listen_on(struct http_server *server,
 		     const struct http_address *address)
 {
 	int fd = socket(address->storage.ss_family,
 			SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-	int one = 1, err;
+	int one = 1, zero = 0, err;
 
 	if (fd < 0)
 		return -errno;
+	if (is_every_address(address))
+		setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &zero, sizeof(zero));
 	if (!setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &one, sizeof(one)) &&
 	    !bind(fd, (const struct sockaddr *)&address->storage,
 		  address->len) &&
@@ -382,6 +392,17 @@ int http_open(const struct http_address *address,
 		return -ENOMEM;
 	server->source = *source;
 	fd = listen_on(server, address);
+	/* One setting then serves a fleet in which some kernels lack IPv6. */
+	if (fd == -EAFNOSUPPORT && is_every_address(address)) {
+		const struct sockaddr_in6 *in6 =
+			(const void *)&address->storage;
+		struct http_address ipv4 = { .len = sizeof(
+						     struct sockaddr_in) };
+
+		*(struct sockaddr_in *)&ipv4.storage =
+			(struct sockaddr_in){ AF_INET, in6->sin6_port };
+		fd = listen_on(server, &ipv4);
+	}
 	if (fd >= 0)
 		server->daemon = start_daemon(server, fd);
 	if (!server->daemon) {

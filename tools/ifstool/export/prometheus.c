@@ -83,7 +83,7 @@ static void write_lost(struct exposition *x, const struct counters_entry *e,
 		       size_t mark)
 {
 	for (int cat = 0; cat < CAT_KNOWN; cat++) {
-		if (!(e->shape.lost & 1U << cat))
+		if (!(e->shape.lost & 1U << cat) || !e->debut.lost_ns[cat])
 			continue;
 		label_category(x, mark, cat);
 		exposition_seconds(x, "", e->total.lost_ns[cat]);
@@ -93,14 +93,14 @@ static void write_lost(struct exposition *x, const struct counters_entry *e,
 static void write_taken(struct exposition *x, const struct counters_entry *e,
 			size_t mark)
 {
-	if (e->shape.culprits)
+	if (e->shape.culprits && e->debut.taken_ns)
 		exposition_seconds(x, "", e->total.taken_ns);
 }
 
 static void write_cpu(struct exposition *x, const struct counters_entry *e,
 		      size_t mark)
 {
-	if (e->shape.cpu)
+	if (e->shape.cpu && e->debut.cpu_ns)
 		exposition_seconds(x, "", e->total.cpu_ns);
 }
 
@@ -131,7 +131,7 @@ static void write_hists(struct exposition *x, const struct counters_entry *e,
 	static const struct victim_hist empty;
 
 	for (int cat = 0; cat < CAT_KNOWN; cat++)
-		if (e->shape.hists & 1U << cat)
+		if (e->shape.hists & 1U << cat && e->detail->debut[cat].hist)
 			write_hist(x, e->detail->sums.hist[cat] ?: &empty,
 				   label_category(x, mark, cat));
 }
@@ -171,9 +171,12 @@ static void write_pairs(struct exposition *x, const struct counters_entry *e,
 
 		if (!(e->shape.blamed & 1U << cat))
 			continue;
-		write_remainder(x, inner, OTHER, e->detail->sums.other_ns[cat]);
-		write_remainder(x, inner, "unknown",
-				e->detail->sums.unknown_ns[cat]);
+		if (e->detail->debut[cat].other)
+			write_remainder(x, inner, OTHER,
+					e->detail->sums.other_ns[cat]);
+		if (e->detail->debut[cat].unknown)
+			write_remainder(x, inner, "unknown",
+					e->detail->sums.unknown_ns[cat]);
 	}
 }
 

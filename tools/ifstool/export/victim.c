@@ -77,16 +77,43 @@ static void move_hist(struct victim_hist **to, struct victim_hist **from)
 	*from = NULL;
 }
 
+static void move_ns(uint64_t *to, uint64_t *from)
+{
+	*to += *from;
+	*from = 0;
+}
+
 void victim_sums_move(struct victim_sums *to, struct victim_sums *from)
 {
 	for (int cat = 0; cat < CAT_KNOWN; cat++) {
 		move_hist(&to->hist[cat], &from->hist[cat]);
-		to->other_ns[cat] += from->other_ns[cat];
-		to->unknown_ns[cat] += from->unknown_ns[cat];
-		from->other_ns[cat] = 0;
-		from->unknown_ns[cat] = 0;
+		move_ns(&to->other_ns[cat], &from->other_ns[cat]);
+		move_ns(&to->unknown_ns[cat], &from->unknown_ns[cat]);
 	}
 	from->any = false;
+}
+
+void victim_post_sums(struct victim *d, const struct page_clock *clock,
+		      bool met)
+{
+	struct victim_sums *to = &d->sums, *from = &d->pending;
+
+	from->any = false;
+	for (int cat = 0; cat < CAT_KNOWN; cat++) {
+		struct victim_debuts *debut = &d->debut[cat];
+
+		if (series_post(&debut->hist, clock, from->hist[cat]) && met)
+			move_hist(&to->hist[cat], &from->hist[cat]);
+		if (series_post(&debut->other, clock, from->other_ns[cat]) &&
+		    met)
+			move_ns(&to->other_ns[cat], &from->other_ns[cat]);
+		if (series_post(&debut->unknown, clock,
+				from->unknown_ns[cat]) &&
+		    met)
+			move_ns(&to->unknown_ns[cat], &from->unknown_ns[cat]);
+		from->any |= from->hist[cat] || from->other_ns[cat] ||
+			     from->unknown_ns[cat];
+	}
 }
 
 static void free_pair(struct pair_pool *pool, struct pair *pair)
@@ -98,8 +125,22 @@ static void free_pair(struct pair_pool *pool, struct pair *pair)
 	free(pair);
 }
 
-/* The result points into @tree, @culprit or @buf. */
+/* What has no name in a pod is a part of the pod. */
+static struct identity name_in_pod(const struct namer *namer, const char *path,
+				   struct phrase *buf)
+{
+	struct identity id = namer->name(namer->ctx, path, buf);
+
+	if (*id.container)
+		return id;
+	*buf = phrase("%.*s", (int)pod_place(path).pod_len, path);
+	return (struct identity){ cgroup_name(buf->s), "", "", id.pod,
+				  id.namespace };
+}
+
+/* The result points into @tree, @culprit, @buf or what @namer gave. */
 static struct identity name_culprit(const struct tree *tree,
+				    const struct namer *namer,
 				    const struct culprit *culprit,
 				    struct phrase *buf)
 {
@@ -111,11 +152,20 @@ static struct identity name_culprit(const struct tree *tree,
 		id.name = buf->s;
 		return id;
 	}
+	*buf = pod_family_name(culprit->name);
+	if (*buf->s) {
+		identity_split(&id, buf->s);
+		return id;
+	}
 	node = name_map_nearest(&tree->by_name, culprit->name);
-	if (node && (!node->children ||
-		     (*node->id.pod && !strcmp(node->id.name, id.name))))
-		return node->id;
-	return id;
+	node = node && !node->children ? node : NULL;
+	if (is_in_pod(culprit->name) && !(node && *node->id.container_id)) {
+		struct identity named = name_in_pod(namer, culprit->name, buf);
+
+		if (*named.pod)
+			return named;
+	}
+	return node ? node->id : id;
 }
 
 static struct pair *add_pair(struct victim *d, struct pair_pool *pool,
@@ -139,16 +189,16 @@ static struct pair *add_pair(struct victim *d, struct pair_pool *pool,
 }
 
 static int remember(struct culprits *recent, const char *name,
-		    const struct snapshot *own)
+		    const struct culprits *fresh, uint64_t span_ns)
 {
-	double decay = rank_decay(own->span_ns);
+	double decay = rank_decay(span_ns);
 	int err = 0;
 
 	for_each_culprit(c, recent)
 		c->ns = (double)c->ns < FADED_SCORE ?
 				0 :
 				(uint64_t)((double)c->ns * decay);
-	for_each_culprit(c, &own->culprits)
+	for_each_culprit(c, fresh)
 		if (!err && c->kind == CULPRIT_CGROUP)
 			err = culprits_append(recent, c);
 	culprits_condense(recent, name, RECENT_CULPRITS);
@@ -158,24 +208,30 @@ static int remember(struct culprits *recent, const char *name,
 }
 
 int victim_regroup(struct victim *d, const char *name,
-		   const struct snapshot *own, struct culprits *round)
+		   const struct namer *namer, const struct snapshot *own,
+		   struct culprits *round)
 {
-	const struct culprits *known = d ? &d->recent : &own->culprits;
+	const struct culprits *known = d ? &d->recent : round;
 	struct culprits names = {};
-	int err = d ? remember(&d->recent, name, own) : 0;
+	int err = 0;
 
+	for_each_culprit(c, &own->culprits)
+		err = err ?: culprits_append(round, c);
+	culprits_join_families(round, name, namer, true);
+	err = err || !d ? err : remember(&d->recent, name, round, own->span_ns);
 	for_each_culprit(c, known)
 		err = err ?: culprits_append(&names, c);
 	culprits_roll_up(&names, name);
-	for_each_culprit(c, &own->culprits) {
+	/* What stands in for a cgroup is above it, and so a start of its path. */
+	for_each_culprit(c, round) {
 		const struct culprit *above = culprits_stand_in(&names, c);
-		struct culprit renamed = *c;
 
-		renamed.name = above ? above->name : c->name;
-		err = err ?: culprits_append(round, &renamed);
+		if (above)
+			c->name[strlen(above->name)] = '\0';
 	}
 	culprits_free(&names);
 	culprits_condense(round, name, SIZE_MAX);
+	culprits_leave_families(round);
 	return err;
 }
 
@@ -186,7 +242,7 @@ bool pair_matters(const struct culprit *culprit, uint64_t span_ns)
 
 int victim_blame(struct victim *d, const struct culprit *culprit, bool create,
 		 struct pair_pool *pool, const struct tree *tree,
-		 struct victim_sums *rest)
+		 const struct namer *namer, struct victim_sums *rest)
 {
 	struct phrase buf;
 	struct pair *pair = d ? LIST_FIRST(&d->pairs) : NULL;
@@ -194,7 +250,7 @@ int victim_blame(struct victim *d, const struct culprit *culprit, bool create,
 	int renamed;
 
 	if (d)
-		who = name_culprit(tree, culprit, &buf);
+		who = name_culprit(tree, namer, culprit, &buf);
 	while (pair &&
 	       (pair->cat != culprit->cat || pair->kind != culprit->kind ||
 		pair->via != culprit->via ||

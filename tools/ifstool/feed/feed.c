@@ -171,11 +171,7 @@ struct identity feed_identify(struct feed *feed, const struct feed_cgroup *cg)
 			     container_of_cgroup(feed->meta, cg->name) ?: "");
 	rest = feed->label.s;
 	strsep(&rest, "/");
-	if (strchr(rest, '/')) {
-		id.namespace = strsep(&rest, "/");
-		id.pod = strsep(&rest, "/");
-	}
-	id.container = rest ?: "";
+	identity_split(&id, rest);
 	return id;
 }
 
@@ -185,7 +181,7 @@ int feed_rename(struct feed *feed, const struct feed_cgroup *cg,
 	struct identity now;
 
 	/* Each miss reads the runtimes' files again, so look ever less often. */
-	if (!*id->container_id ||
+	if ((!*id->container_id && (*id->pod || !is_in_pod(id->name))) ||
 	    (!*id->container && (cg->samples & (cg->samples - 1))))
 		return 0;
 	now = feed_identify(feed, cg);

@@ -74,9 +74,9 @@ struct feed_cgroup {
 };
 
 /* Beside SOURCE_*. A tree is the whole host unless named, with CPU times. */
-#define FEED_TREE 0x100U
+#define FEED_TREE 0x1000U
 /* Of a history: each step as it is stored, no sums, and facts that fit a capture. */
-#define FEED_VERBATIM 0x200U
+#define FEED_VERBATIM 0x2000U
 #define FEED_VERBATIM_FACTS 640
 
 /*
@@ -134,6 +134,9 @@ int feed_run(struct feed *feed);
 /* A live round at once, as from the wake hook. */
 int feed_round(struct feed *feed);
 void feed_close(struct feed *feed);
+
+/* Of a live feed that is open. */
+struct host *feed_host(const struct feed *feed);
 
 /* Says on stderr which times a history lacks. */
 void feed_warn_gaps(const struct feed *feed);

@@ -41,8 +41,7 @@ static int on_reading(void *ctx, struct watched *live, struct snapshot *reading)
 	const struct feed_cgroup *cg = live->user;
 
 	if (feed->flags & FEED_TREE && !reading->has_cpu)
-		reading->has_cpu =
-			!cpu_stat_usage_ns(live->target, &reading->cpu_ns);
+		watched_read_cpu(live, false);
 	if (err || !feed->metrics || !cg->metrics)
 		return err;
 	err = metrics_sample(cg->metrics, reading);
@@ -99,7 +98,10 @@ int live_open(struct feed *feed)
 	if (!selection_count(&selection))
 		selection.cgroups = (struct strings){ &root, 1 };
 	err = sampler_open(&feed->sampler, &selection, feed->query->source,
-			   feed->flags, &hooks, &why);
+			   feed->flags | (feed->flags & FEED_TREE ?
+						  SOURCE_NO_SANDBOXES :
+						  0),
+			   &hooks, &why);
 	if (err)
 		return reason_set(feed->why, err, "%s", why.text);
 	if (feed->metrics)
@@ -130,14 +132,22 @@ int feed_round(struct feed *feed)
 	return feed->round ? feed->round(feed) : 0;
 }
 
+struct host *feed_host(const struct feed *feed)
+{
+	return sampler_host(feed->sampler);
+}
+
 void feed_announce(const struct feed *feed, const char *doing)
 {
 	const struct source *src = sampler_source(feed->sampler);
+	struct reason why;
 
 	msg_info("%s, source %s%s%s", doing, src->ops->name,
 		 src->ops->note ? ": " : "", src->ops->note ?: "");
 	if (src->no_culprits)
 		msg_warn("no culprits: %s", src->no_culprits);
+	if (host_lacks_pod_names(feed_host(feed), &why))
+		msg_warn("%s", why.text);
 }
 
 static bool is_listed(const struct extra *e, void *unused)
@@ -177,9 +187,7 @@ static void name_container(struct meta *meta, struct host *host,
 	if (meta->len >= MAX_NAMES || container_of_cgroup(meta, path))
 		return;
 	id = host_identify(host, cgroup_name(path));
-	if (*id.container || *id.pod)
-		meta_text(meta, phrase(META_CONTAINER "%s", id.name).s,
-			  container_name(&id).s);
+	identity_record(meta, &id);
 }
 
 void feed_describe_path(struct meta *meta, struct host *host, const char *path)

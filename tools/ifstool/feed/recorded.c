@@ -8,7 +8,7 @@
 /* One -G or --pod. */
 struct wish {
 	const char *text;
-	bool pod, met;
+	bool pod, containers, met;
 	int least; /* the rank that a cgroup needs */
 };
 
@@ -32,7 +32,7 @@ static int rank(const struct wish *wish, const struct meta *names,
 	rest = container && strchr(wish->text, '/') ?
 		       text_after(container, wish->text) :
 		       NULL;
-	return rest && (!*rest || *rest == '/');
+	return rest && (*rest ? *rest == '/' : !wish->containers);
 }
 
 static int survey_sample(void *ctx, struct capture_cgroup *cg,
@@ -286,7 +286,7 @@ int recorded_run(struct feed *feed)
 			i < cgroups->len ?
 				cgroups->item[i] :
 				selection->pods.item[i - cgroups->len],
-			i >= cgroups->len, .least = 1
+			i >= cgroups->len, selection->containers, .least = 1
 		};
 	feed->capture.release = may_fold;
 	err = feed->query->history ? read_history(&c) : read_capture(&c);

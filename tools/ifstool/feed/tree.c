@@ -111,6 +111,21 @@ uint64_t tree_settle(struct tree *tree)
 	return claimed_ns;
 }
 
+static struct identity name_from_tree(const void *ctx, const char *path,
+				      struct phrase *buf)
+{
+	const struct tree *tree = ctx;
+	const struct tree_node *node = name_map_nearest(&tree->by_name, path);
+
+	return node ? node->id :
+		      (struct identity){ cgroup_name(path), "", "", "", "" };
+}
+
+struct namer tree_namer(const struct tree *tree)
+{
+	return (struct namer){ name_from_tree, tree };
+}
+
 void tree_free(struct tree *tree)
 {
 	free(tree->node);

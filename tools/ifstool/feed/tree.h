@@ -47,6 +47,9 @@ int tree_claim(struct tree *tree, struct tree_node *victim,
  */
 uint64_t tree_settle(struct tree *tree);
 
+/* Names a cgroup as the nearest node at or above it. */
+struct namer tree_namer(const struct tree *tree);
+
 /* Remove the nodes first. */
 void tree_free(struct tree *tree);
 

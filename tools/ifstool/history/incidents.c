@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The incidents that the recorder noted, and the commands that explain them. */
-#include "cgroup/target.h"
+#include "cgroup/path.h"
 #include "history/store.h"
 
 #define PLAIN_BYTES \
@@ -163,7 +163,13 @@ static struct phrase quote(const char *text)
 struct phrase incident_command(const struct incident *incident, const char *dir)
 {
 	struct phrase command = phrase("ifstool explain");
+	struct cgroup_owner owner;
+	bool by_name;
 
+	/* A pod's path would take three lines. */
+	cgroup_path_owner(incident->cgroup, &owner);
+	by_name = (owner.is_pod || owner.is_container) &&
+		  strchr(incident->container, '/');
 	if (strcmp(dir, HISTORY_DIR) != 0)
 		phrase_add(&command, " --history %s", quote(dir).s);
 	if (incident->recording)
@@ -172,6 +178,6 @@ struct phrase incident_command(const struct incident *incident, const char *dir)
 	/* Whole seconds would take in a sample more, and give other figures. */
 	phrase_add(&command, " --from %.23sZ --to %.23sZ -G %s",
 		   text_utc(incident->from_ns).s, text_utc(incident->to_ns).s,
-		   quote(incident->cgroup).s);
+		   quote(by_name ? incident->container : incident->cgroup).s);
 	return command;
 }

@@ -4,6 +4,8 @@
 #include "model/culprit.h"
 
 #define NAMING_SHARE 0.8
+/* Nobody can act on a QoS class, so a pod in one is named from less. */
+#define POD_NAMING_SHARE 0.25
 
 /* Sorted culprits whose paths share their first @len bytes. */
 struct subtree {
@@ -108,17 +110,28 @@ static void absorb(struct culprit *into, struct culprit *from, size_t len)
 	from->ns = 0;
 }
 
+static double naming_share(struct subtree tree)
+{
+	const char *name = tree.first->name;
+
+	return pod_place(name).group_len >= tree.len &&
+			       is_pod_group(
+				       phrase("%.*s", (int)tree.len, name).s) ?
+		       POD_NAMING_SHARE :
+		       NAMING_SHARE;
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): PATH_MAX bounds the depth */
 static void roll(struct subtree tree, uint64_t branch_ns)
 {
+	double least_ns = naming_share(tree) * (double)branch_ns;
 	struct subtree child;
 	bool deeper = false;
 
 	for (struct culprit *c = tree.first; c < tree.end; c = child.end) {
 		child = child_at(tree, c);
 		deeper |= child.len > tree.len &&
-			  (double)time_of(child) >=
-				  NAMING_SHARE * (double)branch_ns;
+			  (double)time_of(child) >= least_ns;
 	}
 	for (struct culprit *c = tree.first; deeper && c < tree.end;
 	     c = child.end) {

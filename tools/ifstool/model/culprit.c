@@ -63,6 +63,18 @@ bool culprit_same(const struct culprit *a, const struct culprit *b)
 	       !strcmp(a->name, b->name);
 }
 
+/* "the CPU limit of shop/web-0/app" */
+static struct phrase name_pod_limit(const struct culprit *c,
+				    const struct meta *meta)
+{
+	struct phrase path = phrase("%s", c->name);
+
+	*(strrchr(path.s, '/') ?: path.s) = '\0';
+	return phrase("the %s limit of %s",
+		      c->cat == CAT_MEMSTALL ? "memory" : "CPU",
+		      cgroup_title(meta, path.s).s);
+}
+
 struct phrase culprit_name(const struct culprit *c, enum name_style style,
 			   const struct meta *meta)
 {
@@ -76,6 +88,9 @@ struct phrase culprit_name(const struct culprit *c, enum name_style style,
 			      meta_disk_name(meta, c->name));
 	if (c->kind == CULPRIT_SELF && c->via && style < NAME_IN_LABEL)
 		return phrase("work done for it");
+	if (c->kind == CULPRIT_LIMIT && style == NAME_IN_PROSE &&
+	    is_in_pod(c->name) && c->cat != CAT_IOWAIT)
+		return name_pod_limit(c, meta);
 	if (c->kind == CULPRIT_LIMIT && style < NAME_IN_LABEL)
 		return phrase("%s %s", kind->words, cgroup_name(c->name));
 	if (kind->flags & KIND_ANONYMOUS)
@@ -94,7 +109,7 @@ struct phrase culprit_name(const struct culprit *c, enum name_style style,
 					    c->name);
 	if (c->kind != CULPRIT_CGROUP)
 		return phrase("%s %s", kind->words, c->name);
-	return *c->name ? cgroup_title(meta, c->name) :
+	return *c->name ? culprit_title(meta, c->name) :
 			  phrase("%s %" PRIu64, kind->words, c->id);
 }
 

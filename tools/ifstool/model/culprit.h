@@ -156,7 +156,8 @@ size_t shared_len(const char *a, const char *b);
 
 /*
  * Gives the deepest cgroup that holds 80% of a branch the time of its subtree,
- * and sorts. It gets the time of the whole branch as its rank_ns.
+ * and sorts. It gets the time of the whole branch as its rank_ns. The kubelet's
+ * groups are named only if no pod in them stands out.
  */
 void culprits_roll_up(struct culprits *table, const char *victim);
 
@@ -171,5 +172,18 @@ void culprits_condense(struct culprits *table, const char *victim, size_t room);
  */
 const struct culprit *culprits_stand_in(const struct culprits *table,
 					const struct culprit *c);
+
+/*
+ * Moves each pod with a generated name into its family's made-up cgroup, where
+ * the calls above sum it as any subtree. With @for_good, a CronJob's pods are no
+ * longer told apart. A pod that cannot be named or moved stays where it is.
+ */
+void culprits_join_families(struct culprits *table, const char *victim,
+			    const struct namer *namer, bool for_good);
+/* Gives the pods that still stand by themselves their own paths back. */
+void culprits_leave_families(struct culprits *table);
+/* Both, around culprits_roll_up(). */
+void culprits_roll_up_pods(struct culprits *table, const char *victim,
+			   const struct namer *namer);
 
 #endif

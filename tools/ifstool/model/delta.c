@@ -168,6 +168,7 @@ int snapshot_delta(struct snapshot *delta, const struct snapshot *now,
 	delta->has_cpu = now->has_cpu && before->has_cpu &&
 			 now->cpu_ns >= before->cpu_ns;
 	delta->cpu_ns = delta->has_cpu ? now->cpu_ns - before->cpu_ns : 0;
+	delta->cpu_late_ns = now->cpu_late_ns - before->cpu_late_ns;
 	err = diff_categories(delta, now, before);
 	if (!err && now->wrap32 && !delta->resets && count_fell(delta)) {
 		delta->resets = 1;

@@ -108,6 +108,7 @@ struct snapshot {
 	bool wrap32; /* bucket counts are modulo 2^32, as openEuler prints them */
 	bool has_cpu;
 	uint64_t cpu_ns; /* CPU time that the cgroup used */
+	int64_t cpu_late_ns; /* that was read so much after the rest, or for so much longer */
 	struct cat_stat cat[CAT_MAX];
 	struct culprits culprits;
 	struct extra *extra;

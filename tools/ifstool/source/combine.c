@@ -127,6 +127,7 @@ static int combined_read(struct source *src, void *handle, struct snapshot *out,
 		snapshot_clear(&all->reading);
 		err = all->part[i].ops->read(&all->part[i], h->of[i], &all->reading, why) ?:
 			      take_part(all, i, out);
+		out->mono_ns = out->mono_ns ?: all->reading.mono_ns;
 	}
 	return err;
 }

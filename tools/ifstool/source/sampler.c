@@ -115,23 +115,32 @@ static void unwatch(struct sampler *s, struct target *target, bool gone)
 	target->priv = NULL;
 }
 
+static bool is_left_to_pod(const struct sampler *s, const struct target *target)
+{
+	return s->source.flags & SOURCE_NO_SANDBOXES &&
+	       host_is_sandbox(s->host, target->name);
+}
+
 /* A descendant that cannot be measured must not end a long run. */
 static void on_added(struct target *target, void *sampler)
 {
 	struct reason why;
-	int err = watch(sampler, target, &why);
+	int err = is_left_to_pod(sampler, target) ?
+			  0 :
+			  watch(sampler, target, &why);
 
 	if (err && err != -ENODEV)
 		skip(sampler, &why);
 }
 
-/* Those that were refused count in an ancestor until there is room for them. */
+/* These count in an ancestor until there is room for them, or they have a name. */
 static void watch_refused(struct sampler *s)
 {
 	struct reason why;
 
 	for (size_t i = 0; i < s->set->nr; i++)
 		if (!s->set->targets[i]->priv && s->set->targets[i]->depth &&
+		    !is_left_to_pod(s, s->set->targets[i]) &&
 		    watch(s, s->set->targets[i], &why) == -ENOSPC)
 			return;
 }
@@ -387,6 +396,22 @@ static bool has_moved(const struct snapshot *before, const struct snapshot *now)
 	return false;
 }
 
+void watched_read_cpu(struct watched *cg, bool often)
+{
+	struct snapshot *now = &cg->now;
+	int tries = READ_TRIES;
+	uint64_t start_ns;
+
+	do {
+		start_ns = clock_mono_ns();
+		now->has_cpu =
+			!(often ? cpu_stat_usage_again(cg->target, &cg->cpu_fd,
+						       &now->cpu_ns) :
+				  cpu_stat_usage_ns(cg->target, &now->cpu_ns));
+	} while (read_again(start_ns, &tries));
+	now->cpu_late_ns = (int64_t)(start_ns - now->mono_ns);
+}
+
 /*
  * Each file costs an open, and most cgroups of a node are idle. The counters are
  * cumulative, so what is passed over comes with the next reading.
@@ -403,8 +428,7 @@ static int add_context_thriftily(struct sampler *s, struct watched *cg)
 	now->has_cpu = before->has_cpu;
 	now->cpu_ns = before->cpu_ns;
 	if (busy || !(turn % IDLE_CPU_ROUNDS))
-		now->has_cpu = !cpu_stat_usage_again(cg->target, &cg->cpu_fd,
-						     &now->cpu_ns);
+		watched_read_cpu(cg, true);
 	/* A parent's pressure rises with that of any task below it. */
 	if (!cg->samples ||
 	    (!(parent && parent->calm) &&
@@ -420,8 +444,7 @@ static int add_context(struct sampler *s, struct watched *cg)
 	int err = wanted ? add_node_steal(s, &cg->now) : 0;
 
 	if (cg->selected)
-		cg->now.has_cpu =
-			!cpu_stat_usage_ns(cg->target, &cg->now.cpu_ns);
+		watched_read_cpu(cg, false);
 	if (wanted && !cg->selected)
 		err = err ?: add_context_thriftily(s, cg);
 	else if (wanted || !cg->now.cat[CAT_IOWAIT].present)
@@ -437,6 +460,7 @@ static int add_context(struct sampler *s, struct watched *cg)
 static int take_reading(struct sampler *s, struct watched *cg,
 			struct reason *why)
 {
+	uint64_t now_ns;
 	int err;
 
 	snapshot_clear(&cg->now);
@@ -445,8 +469,9 @@ static int take_reading(struct sampler *s, struct watched *cg,
 	err = err ?: count_from_origin(s, cg);
 	if (err)
 		return err;
-	cg->now.mono_ns = clock_mono_ns();
-	cg->now.wall_ns = clock_wall_ns();
+	now_ns = clock_mono_ns();
+	cg->now.mono_ns = cg->now.mono_ns ?: now_ns;
+	cg->now.wall_ns = clock_wall_ns() - (int64_t)(now_ns - cg->now.mono_ns);
 	err = add_context(s, cg);
 	if (err || !(s->source.flags & SOURCE_CULPRITS))
 		return err;
@@ -673,6 +698,11 @@ struct watched *sampler_get(const struct sampler *s, size_t index)
 struct source *sampler_source(struct sampler *s)
 {
 	return &s->source;
+}
+
+struct host *sampler_host(struct sampler *s)
+{
+	return s->host;
 }
 
 uint64_t sampler_skipped(const struct sampler *s)

@@ -95,6 +95,9 @@ struct watched {
 	struct snapshot *origin; /* what to count from, if not from zero */
 };
 
+/* Adds its CPU time to cg->now. @often keeps the file open. */
+void watched_read_cpu(struct watched *cg, bool often);
+
 struct sampler;
 
 struct sampler_hooks {
@@ -130,6 +133,7 @@ size_t sampler_count(const struct sampler *sampler);
 struct watched *sampler_get(const struct sampler *sampler, size_t index);
 
 struct source *sampler_source(struct sampler *sampler);
+struct host *sampler_host(struct sampler *sampler);
 
 /* Readings skipped so far. */
 uint64_t sampler_skipped(const struct sampler *sampler);

@@ -50,8 +50,8 @@ struct source_ops {
 	int (*refresh)(struct source *src);
 
 	/*
-	 * Fills the cleared @out with cumulative counters; the caller sets the
-	 * times. -ENODEV means that the cgroup is gone. It is called once more
+	 * Fills the cleared @out with cumulative counters, and its mono_ns with
+	 * when they were taken. -ENODEV means that the cgroup is gone. It is called once more
 	 * after a removal, for the source that still has the last counts.
 	 */
 	int (*read)(struct source *src, void *handle, struct snapshot *out,
@@ -97,6 +97,20 @@ struct source_ops {
 #define SOURCE_BORROW 32U /* and get them from BPF if it cannot */
 #define SOURCE_LISTS_ONLY 64U /* nothing else of it will be used */
 #define SOURCE_EVERY_VICTIM 128U /* descendants get all that a verdict needs */
+#define SOURCE_NO_SANDBOXES \
+	256U /* what has no name in a pod counts as the pod's own */
+
+/*
+ * A monitor is starved when it is needed most. If it lost the CPU in a reading,
+ * nobody knows when the counters held those values, so it reads them again.
+ */
+#define READ_TRIES 4
+#define HELD_UP_NS (10 * NSEC_PER_MSEC)
+
+static inline bool read_again(uint64_t start_ns, int *tries)
+{
+	return clock_mono_ns() > start_ns + HELD_UP_NS && --*tries;
+}
 
 /*
  * Unless NULL, only threads of this name are victims, and only a source that

@@ -5,6 +5,7 @@
 struct subtree_walk {
 	struct subtrees *trees;
 	enum hier hier;
+	uint64_t start_ns;
 };
 
 static struct subtree_node *find(const struct subtrees *trees, enum hier hier,
@@ -39,6 +40,7 @@ static int meet(const struct target_entry *entry, void *arg)
 	node->hier = walk->hier;
 	node->parent = parent;
 	node->depth = entry->depth;
+	node->walked_ns = walk->start_ns;
 	node->first = !node->entry.round;
 	node->born = node->first && parent && (!parent->first || parent->born);
 	node->entry.round = trees->nodes.round;
@@ -64,7 +66,7 @@ int subtrees_walk(struct subtrees *trees, const struct target *target,
 {
 	const struct target_entry top = { .dir = target->dir[hier],
 					  .id = target->id[hier] };
-	struct subtree_walk walk = { trees, hier };
+	struct subtree_walk walk = { trees, hier, clock_mono_ns() };
 	int err;
 
 	trees->nr_met = 0;

@@ -17,6 +17,7 @@ struct subtree_node {
 	char *dir;
 	struct subtree_node *parent; /* NULL at the top of a walk */
 	unsigned int depth; /* below that top */
+	uint64_t walked_ns; /* when that walk began */
 
 	bool first; /* this round met it for the first time */
 	bool born; /* and its top was walked before, so it is new since then */

@@ -10,20 +10,41 @@ static struct phrase name_culprit(const struct rows *rows,
 				  const struct top_row *row)
 {
 	const struct culprit *culprit = rows_culprit(row);
+	struct meta names __cleanup(meta_free) = {};
 	const struct tree_node *node = NULL;
 
 	if (!culprit)
 		return (row->by_own && row->own ? row->own : &row->delta)
 				       ->cat[CAT_THROTTLE]
 				       .total_ns ?
-			       (struct phrase){ "its CPU quota" } :
+			       phrase("its CPU %s",
+				      is_in_pod(row->node.id.name) ? "limit" :
+								     "quota") :
 			       (struct phrase){};
 	if (culprit->kind == CULPRIT_CGROUP)
 		node = name_map_find(&rows->tree.by_name,
 				     cgroup_name(culprit->name));
 	if (node && (*node->id.container || *node->id.pod))
 		return container_name(&node->id);
-	return culprit_name(culprit, NAME_IN_PROSE, NULL);
+	node = is_in_pod(culprit->name) ?
+		       name_map_nearest(&rows->tree.by_name, culprit->name) :
+		       NULL;
+	if (node)
+		identity_record(&names, &node->id);
+	return culprit_name(culprit, NAME_IN_PROSE, &names);
+}
+
+static struct phrase name_row(const struct top_row *row)
+{
+	struct meta names __cleanup(meta_free) = {};
+	const struct identity *id = &row->node.id;
+	struct phrase name = phrase("%s", id->name);
+
+	identity_record(&names, id);
+	if (names.len)
+		name = cgroup_title(&names, id->name);
+	phrase_add(&name, "%s", row->own_only ? " (own)" : "");
+	return name;
 }
 
 void top_cells_fill(struct top_cells *cells, const struct rows *rows,
@@ -33,8 +54,9 @@ void top_cells_fill(struct top_cells *cells, const struct rows *rows,
 	struct phrase *text = cells->text;
 	struct column *next = cells->column;
 
-	text[0] = phrase("%s%s", id->name, row->own_only ? " (own)" : "");
-	text[1] = container_name(id);
+	text[0] = name_row(row);
+	text[1] = phrase("%s",
+			 is_in_pod(id->name) ? pod_place(id->name).qos : "");
 	text[2] = name_culprit(rows, row);
 	*next++ = (struct column){ NULL, "cgroup", value_text(id->name) };
 	*next++ =
@@ -52,8 +74,9 @@ void top_cells_fill(struct top_cells *cells, const struct rows *rows,
 				   rate < 999.95, rate)
 		};
 	}
-	*next++ = (struct column){ "CGROUP", NULL, value_text(text[0].s) };
-	*next++ = (struct column){ "CONTAINER", NULL, value_text(text[1].s) };
+	*next++ = (struct column){ "NAME", NULL, value_text(text[0].s) };
+	*next++ = (struct column){ rows->has_pods ? "QOS" : NULL, NULL,
+				   value_text(text[1].s) };
 	*next++ = (struct column){ "CULPRIT", NULL, value_text(text[2].s) };
 	*next++ = (struct column){ NULL, "own", value_bool(row->own_only) };
 	*next++ = (struct column){ NULL, "lower_bound",

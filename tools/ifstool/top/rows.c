@@ -3,6 +3,7 @@
 #include "top/top.h"
 
 #define BIT(cat) (1U << (cat))
+#define SHELL_LEAST_RATE 10 /* ms a second */
 
 struct top_rate top_rates[TOP_MAX_RATES + 1];
 int nr_top_rates;
@@ -107,11 +108,22 @@ void rows_begin_round(struct rows *rows)
 static int remember(struct rows *rows, const struct snapshot *delta)
 {
 	rows->evidence.victim = rows->opened->node.id.name;
+	rows->evidence.namer = tree_namer(&rows->tree);
 	return evidence_add(&rows->evidence, delta,
 			    rows->evidence.sum.span_ns + delta->span_ns);
 }
 
-static int keep_own(struct top_row *row, const struct snapshot *own)
+static void settle(const struct rows *rows, const struct top_row *row,
+		   struct snapshot *s)
+{
+	const struct namer namer = tree_namer(&rows->tree);
+
+	snapshot_settle(s);
+	culprits_roll_up_pods(&s->culprits, row->node.id.name, &namer);
+}
+
+static int keep_own(const struct rows *rows, struct top_row *row,
+		    const struct snapshot *own)
 {
 	bool all = own->cpu_ns == row->delta.cpu_ns;
 
@@ -122,8 +134,7 @@ static int keep_own(struct top_row *row, const struct snapshot *own)
 	row->own = calloc(1, sizeof(*row->own));
 	if (!row->own || snapshot_add(row->own, own))
 		return -ENOMEM;
-	snapshot_settle(row->own);
-	culprits_roll_up(&row->own->culprits, row->node.id.name);
+	settle(rows, row, row->own);
 	return 0;
 }
 
@@ -141,11 +152,10 @@ int rows_sample(struct rows *rows, struct top_row *row,
 		rows->wall_ns = delta->wall_ns;
 		rows->span_ns = delta->span_ns;
 	}
-	if (snapshot_copy(&row->delta, delta) || keep_own(row, own) ||
+	if (snapshot_copy(&row->delta, delta) || keep_own(rows, row, own) ||
 	    (row == rows->opened && remember(rows, delta)))
 		return -ENOMEM;
-	snapshot_settle(&row->delta);
-	culprits_roll_up(&row->delta.culprits, row->node.id.name);
+	settle(rows, row, &row->delta);
 	return tree_claim(&rows->tree, &row->node, own);
 }
 
@@ -210,6 +220,8 @@ static void set_rates(const struct rows *rows, struct top_row *row)
 		 */
 		uint64_t span_ns = row->delta.span_ns ?: rows->span_ns;
 
+		if (key == nr_top_rates - 1)
+			span_ns += row->delta.cpu_late_ns;
 		row->rate[key] = known && span_ns ?
 					 1e3 * (double)ns / (double)span_ns :
 					 NAN;
@@ -240,10 +252,15 @@ static int compare_rows(const void *left, const void *right, void *arg)
 	return strcmp(a->node.id.name, b->node.id.name);
 }
 
+/* The kubelet's own cgroups hold no work, only what lies between two readings. */
 static bool has_time(const struct top_row *row)
 {
+	const char *name = row->node.id.name;
+	bool is_shell = row->own_only && !*row->node.id.container &&
+			(is_in_pod(name) || is_pod_group(name));
+
 	for (int key = 0; key < nr_top_rates - 1; key++)
-		if (row->rate[key] > 0)
+		if (row->rate[key] > (is_shell ? SHELL_LEAST_RATE : 0))
 			return true;
 	return false;
 }
@@ -254,6 +271,12 @@ static bool is_shown(const struct top_view *view, const struct top_row *row)
 
 	if (view->leaves && node->children && !has_time(row))
 		return false;
+	/* A capture may have a pod's pause container, and no QoS class is a workload. */
+	if (!has_time(row) && !node->children &&
+	    (is_pod_group(node->id.name) ||
+	     (*node->id.pod && *node->id.container_id && !*node->id.container &&
+	      node->parent)))
+		return false;
 	/* One that went before it could be read has no figures to show. */
 	if (row->removed && !row->delta.span_ns && !has_time(row))
 		return false;
@@ -263,6 +286,7 @@ static bool is_shown(const struct top_view *view, const struct top_row *row)
 
 int rows_arrange(struct rows *rows)
 {
+	rows->has_pods = false;
 	rows->nr_shown = 0;
 	if (array_reserve(rows->shown, rows->shown_cap, rows->tree.len + 1))
 		return -ENOMEM;
@@ -270,8 +294,10 @@ int rows_arrange(struct rows *rows)
 		struct top_row *row = (struct top_row *)rows->tree.node[i];
 
 		set_rates(rows, row);
-		if (is_shown(&rows->view, row))
-			rows->shown[rows->nr_shown++] = row;
+		if (!is_shown(&rows->view, row))
+			continue;
+		rows->shown[rows->nr_shown++] = row;
+		rows->has_pods |= is_in_pod(row->node.id.name);
 	}
 	qsort_r(rows->shown, rows->nr_shown, sizeof(struct top_row *),
 		compare_rows, &rows->view.sort);

@@ -51,6 +51,7 @@ struct rows {
 	struct top_view view;
 	struct top_row **shown; /* after rows_arrange(), until the next round */
 	size_t nr_shown, shown_cap;
+	bool has_pods; /* among those */
 	bool dated; /* the heading gives the day too */
 	uint64_t gap_ns; /* of a history: not recorded, just before this interval */
 	int64_t wall_ns,
@@ -86,7 +87,7 @@ void rows_free(struct rows *rows);
 
 /* The rows of top as text and JSON, and the page of an opened row. */
 
-/* After the rates come the cgroup, its container and its culprit. */
+/* After the rates come its name, its QoS class and its culprit. */
 #define TOP_TEXTS 3
 #define TOP_MAX_COLUMNS (TOP_MAX_RATES + TOP_TEXTS + 7)
 #define TOP_FIRST_SHOWN 4

@@ -34,7 +34,7 @@ struct layout {
 
 static const char *title_of(int column)
 {
-	static const char *const texts[TOP_TEXTS] = { "CGROUP", "CONTAINER",
+	static const char *const texts[TOP_TEXTS] = { "NAME", "QOS",
 						      "CULPRIT" };
 
 	return column < nr_top_rates ? top_rates[column].title.s :
@@ -111,7 +111,7 @@ static void lay_out_texts(struct layout *layout, const struct tui *b,
 					     screen_width(cells.text[which].s));
 	}
 	for (int which = 0; which < TOP_TEXTS; which++) {
-		/* Without any container, that column is left out. */
+		/* Without any pod, that column is left out. */
 		if (width[which] || which != 1)
 			width[which] = (int)max_u64(
 				width[which],

@@ -112,9 +112,13 @@ int flat_read(struct flat_reader *flat, const struct target *target,
 		err = sum_up(flat, (struct flat_node *)flat->trees.met[i]);
 	n = (struct flat_node *)node;
 	err = err ?: n->err ?: snapshot_copy(out, &n->file);
-	if (err || !n->had_children)
+	if (err)
 		return err;
-	err = snapshot_add(out, &n->below);
+	if (n->had_children)
+		err = snapshot_add(out, &n->below);
+	out->mono_ns = node->walked_ns;
+	if (!n->had_children)
+		return 0;
 	out->span_ns = 0;
 	out->resets = 0;
 	return err   ?:

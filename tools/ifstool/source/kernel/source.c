@@ -10,6 +10,7 @@
 #define CHANGES "interference.changes"
 #define STAT KERNEL_STAT
 #define CULPRITS "interference.culprits"
+#define FOLLOW "interference.follow"
 #define TRIGGER "interference.trigger"
 
 /* Beside those for sampling, some descriptors are left for scrapers. */
@@ -27,6 +28,8 @@ struct kernel_cgroup {
 	int fd; /* -1: opened for each read */
 	int culprits_fd; /* holds blame armed, or -1 */
 	bool changes; /* both descriptors give only what is not in @known */
+	bool follows; /* @culprits_fd is of FOLLOW */
+	bool missed; /* a read of that failed, so it is to be replaced */
 	struct snapshot known;
 	int *trigger_fd;
 	size_t nr_triggers, trigger_cap;
@@ -104,8 +107,7 @@ static const char *why_no_culprits(int err)
 		return "the cgroup has no " CULPRITS
 		       ", which needs cgroup v2 and our patches; try --source bpf";
 	if (err == -EACCES || err == -EPERM || err == -EROFS)
-		return "arming " CULPRITS
-		       " needs write access to it and CAP_PERFMON; run as root";
+		return "arming " CULPRITS " needs CAP_PERFMON; run as root";
 	return "the kernel refused to arm " CULPRITS;
 }
 
@@ -128,8 +130,14 @@ static void kernel_remove(struct source *src, void *handle)
 static int arm_culprits(struct source *src, struct kernel_cgroup *cg,
 			struct reason *why)
 {
-	int fd = cg->hier == HIER_V2 ? hold_culprits(cg->target) : -ENOENT;
+	int fd = -ENOENT;
 
+	if (cg->hier == HIER_V2 && cg->raw)
+		fd = target_open_on(cg->target, HIER_V2, FOLLOW, O_RDONLY);
+	cg->follows = fd >= 0;
+	cg->changes = cg->follows;
+	if (cg->hier == HIER_V2 && fd == -ENOENT)
+		fd = hold_culprits(cg->target);
 	cg->culprits_fd = fd;
 	if (fd < 0 && src->probe)
 		src->no_culprits = why_no_culprits(fd);
@@ -142,22 +150,15 @@ static int arm_culprits(struct source *src, struct kernel_cgroup *cg,
 	return 0;
 }
 
-/* The next read of the culprits has them all, and later ones what changed. */
-static bool ask_for_changes(const struct kernel_cgroup *cg)
-{
-	return cg->culprits_fd < 0 || write(cg->culprits_fd, "changes", 7) == 7;
-}
-
 static void follow_changes(struct kernel_cgroup *cg)
 {
 	int fd = target_open_on(cg->target, cg->hier, CHANGES, O_RDONLY);
 
 	if (fd < 0)
 		return;
-	cg->changes = ask_for_changes(cg);
-	close(cg->changes ? cg->fd : fd);
-	if (cg->changes)
-		cg->fd = fd;
+	close(cg->fd);
+	cg->fd = fd;
+	cg->changes = true;
 }
 
 static int kernel_add(struct source *src, const struct target *target,
@@ -174,7 +175,7 @@ static int kernel_add(struct source *src, const struct target *target,
 	err = find_file(cg, why);
 	if (!err && src->flags & SOURCE_CULPRITS)
 		err = arm_culprits(src, cg, why);
-	if (!err && cg->fd >= 0)
+	if (!err && cg->fd >= 0 && (cg->follows || cg->culprits_fd < 0))
 		follow_changes(cg);
 	if (err)
 		kernel_remove(src, cg);
@@ -225,7 +226,21 @@ static int explain(const struct kernel_cgroup *cg, const char *file, int err,
 			  cg->target->dir[cg->hier], file, cause);
 }
 
-static int read_files(struct kernel *k, const struct kernel_cgroup *cg,
+/* The old descriptor keeps blame armed until the new one's first read does. */
+static int follow_anew(struct kernel_cgroup *cg, struct buffer *text)
+{
+	int fd = target_open_on(cg->target, HIER_V2, FOLLOW, O_RDONLY);
+	int err = fd < 0 ? fd : file_read_record(fd, text);
+
+	if (fd >= 0)
+		close(err ? fd : cg->culprits_fd);
+	if (!err)
+		cg->culprits_fd = fd;
+	cg->missed = err;
+	return err;
+}
+
+static int read_files(struct kernel *k, struct kernel_cgroup *cg,
 		      struct snapshot *out, struct reason *why)
 {
 	int err = cg->raw ? read_counters(cg, &k->text) :
@@ -237,9 +252,13 @@ static int read_files(struct kernel *k, const struct kernel_cgroup *cg,
 		return explain(cg, file_name(cg), err, why);
 	if (cg->culprits_fd < 0)
 		return 0;
-	err = file_read_record(cg->culprits_fd, &k->text);
+	err = cg->missed ? follow_anew(cg, &k->text) :
+			   file_read_record(cg->culprits_fd, &k->text);
+	/* The kernel had no memory to arm it, which need not end the run. */
+	if (err == -ENOMEM && cg->follows)
+		err = -EAGAIN;
 	err = err ?: kernel_parse_culprits(k->text.data, out);
-	return err ? explain(cg, CULPRITS, err, why) : 0;
+	return err ? explain(cg, cg->follows ? FOLLOW : CULPRITS, err, why) : 0;
 }
 
 /* What a failed read held is not given again, so the next must have it all. */
@@ -249,20 +268,27 @@ static void forget_changes(struct kernel_cgroup *cg)
 	if (cg->fd >= 0)
 		close(cg->fd);
 	cg->fd = -1;
-	ask_for_changes(cg);
+	cg->missed = cg->follows;
 }
 
 static int kernel_read(struct source *src, void *handle, struct snapshot *out,
 		       struct reason *why)
 {
 	struct kernel_cgroup *cg = handle;
-	int err =
-		read_files(src->priv, cg, cg->changes ? &cg->known : out, why);
+	int err, tries = READ_TRIES;
+	uint64_t start_ns;
 
+	do {
+		snapshot_clear(out);
+		start_ns = clock_mono_ns();
+		err = read_files(src->priv, cg, cg->changes ? &cg->known : out,
+				 why);
+	} while (!err && cg->raw && read_again(start_ns, &tries));
 	if (cg->changes && err && err != -ENODEV)
 		forget_changes(cg);
 	if (cg->changes && !err && snapshot_copy(out, &cg->known))
 		return no_memory(why);
+	out->mono_ns = cg->raw ? start_ns : out->mono_ns;
 	kernel_fold_unknown_kinds(out);
 	return err;
 }

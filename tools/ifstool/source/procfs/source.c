@@ -443,6 +443,7 @@ static int procfs_read(struct source *src, void *handle, struct snapshot *out,
 					     stalls_store(&g->stalls, out);
 	if (err)
 		return reason_set(why, err, "%s: %m", target->name);
+	out->mono_ns = node->walked_ns;
 	out->cat[CAT_RUNDELAY].present = g->has_waits;
 	out->cat[CAT_RUNDELAY].total_ns = g->rundelay_ns;
 	out->cat[CAT_THROTTLE].present = g->has_throttle;

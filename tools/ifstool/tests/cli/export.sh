@@ -13,7 +13,7 @@ cd "$TMP" || exit
 mock_node
 pod_container shop web-0 app
 ODD=('quo"te' 'back\slash' $'bad\xffbyte' 'bad\xffbyte' $'esc\e[2J' 'unit\x2dname' other)
-for name in shop batch batch/etl "${ODD[@]}"; do
+for name in shop idle batch batch/etl "${ODD[@]}"; do
 	waited "$name" 0
 done
 EXPORT=("${MOCK[@]}" export --metrics none)
@@ -49,17 +49,21 @@ like "a bare port is on loopback" "$(<"$log")" "http://127.0.0.1:$port/metrics, 
 waited shop 150
 waited batch 7
 waited batch/etl 7
+for name in "$container_cgroup" "${ODD[@]}"; do
+	waited "$name" 1
+done
 scrape
 is "totals are in seconds" "$(lost shop) $(lost batch/etl)" "1.5 0.07"
+is "a cgroup that has lost nothing is left out" "$(lost idle)" ""
 is "a parent with no time of its own is left out" "$(lost batch)" ""
 check "a host's service says that it has no pod" \
 	grep -qF '{cgroup="shop",container="",pod="",namespace="",' "$page"
 is "the worst has a histogram" "$(bucket shop 0.008388608) $(bucket shop 0.016777216)" "0 150"
-is "the rest are in other's" "$(bucket batch/etl +Inf) $(bucket other +Inf)" " 7"
+is "the rest are in other's" "$(bucket batch/etl +Inf) $(bucket other +Inf)" " 15"
 check "containers have labels" grep -qF \
 	"{cgroup=\"$container_cgroup\",container=\"app\",pod=\"web-0\",namespace=\"shop\"," "$page"
 for label in 'quo\"te' 'back\\slash' 'bad\\xffbyte' 'bad\\x5cxffbyte' 'esc\\x1b[2J' 'unit\\x2dname' /other; do
-	is "an odd name is the label $label" "$(lost "$label")" 0
+	is "an odd name is the label $label" "$(lost "$label")" 0.01
 done
 unlike "what is not measured has no series" "$(<"$page")" 'hardirq"|ifs_taken'
 
@@ -68,7 +72,7 @@ waited batch 1007
 waited batch/etl 1007
 scrape
 is "ranks change, and the newcomer starts at zero" \
-	"$(bucket shop +Inf) $(bucket batch/etl +Inf) $(bucket other +Inf)" " 0 9"
+	"$(bucket shop +Inf) $(bucket batch/etl +Inf) $(bucket other +Inf)" " 0 17"
 scrape
 is "and shows its events once the scraper has met it" "$(bucket batch/etl +Inf)" 1000
 rm -r "$ROOT$CG/shop"
@@ -88,12 +92,20 @@ fetch "$port" /metrics -A another >/dev/null
 scrape
 is "which then shows it, and not its child's" "$(lost batch) $(lost batch/etl)" "3 10.07"
 
+waited idle 25
+scrape
+is "a first loss brings a series, at zero" "$(lost idle)" 0
+fetch "$port" /metrics -A another >/dev/null
+scrape
+is "so that increase() sees all of it" "$(lost idle)" 0.25
+
 web=$(printf 'c0%.0s' {1..32})
 name_container() {
 	put "/var/lib/docker/containers/$web/config.v2.json" "{\"Name\": \"/$1\"}"
 }
 
 page_names() {
+	waited "docker/$web" $((++events))
 	scrape
 	grep -q "cgroup=\"docker/$web\",container=\"$1\"" "$page"
 }
@@ -135,6 +147,9 @@ for i in {1..60}; do
 	waited "job$i" 0
 done
 start_exporter "${EXPORT[@]}" --max-series 50
+for i in {1..60}; do
+	waited "job$i" 1
+done
 waited job59 100
 scrape
 is "under the least limit, the worst is still shown" "$(lost job59)" 1
@@ -148,6 +163,8 @@ for _ in {1..150}; do
 done
 waited late 0
 scrape
+waited late 1
+scrape
 is "with 60 descriptors, stalled clients leave enough to find new cgroups" \
 	"$(lost late) $(value "$page" ifs_export_skipped_readings_total)" "0 0"
 stop_process "$exporter"
@@ -156,13 +173,15 @@ mkdir out
 page=out/ifs.prom
 (umask 022 && "${EXPORT[@]}" --textfile $page --level 1 -i 1ms -d 500ms 2>log) &
 wait_for 30 test -e $page
+waited batch 1407
+waited batch/etl 1107
 for i in {1..20}; do
 	page_faults $page
 done >faults
 wait $!
 is "a textfile is whole whenever it is read" "$?$(<faults)" 0
 is "anyone can read it, and no draft is left" "$(stat -c '%a %n' out/*)" "644 $page"
-is "--level 1 stops at the children" "$(lost batch) $(lost batch/etl)" "0 "
+is "--level 1 stops at the children" "$(lost batch) $(lost batch/etl)" "1 "
 
 refuses "a host's name" "names are not looked up" "${EXPORT[@]}" --listen example:80
 refuses "a port out of range" "expected PORT" "${EXPORT[@]}" --listen 65536

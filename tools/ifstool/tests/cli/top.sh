@@ -24,7 +24,7 @@ at_exit "kill $!; wait $!"
 run "${MOCK[@]}" top --batch -i 500ms
 like "--batch puts the worst first, and a dash for what is not measured" "$out" \
 	$'CULPRIT\n *[1-9][0-9.]+ +- +[0-9.]+( +-){6} +busy\n'
-like "it names containers" "$out" "$container_cgroup +shop/web-0/app"
+like "it names containers" "$out" $' shop/web-0 +Guaranteed\n[^\n]* shop/web-0/app +Guaranteed\n'
 like "it escapes control codes" "$out" 'evil\\x1b\[2J\\x1b]2;pwned\\x07\\xff'
 run "${MOCK[@]}" top --json -i 10ms -n 2 --filter WEB-0/ --leaves
 is "--json, -n and a filter on the container" \
@@ -54,13 +54,13 @@ terminal new-session -d -x 130 -y 20 bash -c \
 	'before=$(stty -g); "$@"; echo "exit $? $([ "$before" = "$(stty -g)" ] && echo restored)"; read -r' \
 	top "${MOCK[@]}" top -i 300ms
 at_exit "terminal kill-server"
-sees "the list has every column, and the worst first" $'LOST +TAKEN +RUNDELAY .* CPU CGROUP +CONTAINER +CULPRIT\n[^\n]* busy\n'
+sees "the list has every column, and the worst first" $'LOST +TAKEN +RUNDELAY .* CPU NAME +QOS +CULPRIT\n[^\n]* busy\n'
 sees "escape codes in a name are shown as text" 'evil\\x1b\[2J\\x1b]2;pwned'
 unlike "and do not reach the terminal" "$(terminal display-message -p '#{pane_title}')" pwned
 
 terminal resize-window -x 50 -y 12
 sees "a narrow window drops columns, and keeps the status line last" \
-	$'LOST +TAKEN CGROUP[^\n]*(\n[^\n]*){9}\nBy lost'
+	$'LOST +TAKEN NAME[^\n]*(\n[^\n]*){9}\nBy lost'
 sees "wide characters are cut by their width" '~[^ ]*です'
 terminal resize-window -x 3 -y 2
 terminal send-keys Down End

@@ -7,11 +7,26 @@
 #include "cgroup/path.h"
 #include "tests/fuzz/fuzz.h"
 
+static void check_pod(const char *path)
+{
+	struct pod_place place = pod_place(path);
+	size_t len = strlen(path);
+	bool scheduled;
+
+	assert(place.group_len <= len && place.family_len <= len &&
+	       place.pod_len <= len);
+	assert(!place.pod_len ||
+	       (*place.qos && place.group_len < place.pod_len));
+	assert(!*pod_family_name(path).s || place.family_len == len);
+	assert(pod_stem(path, &scheduled) < len + !len);
+}
+
 static void check_path(char *path)
 {
 	struct cgroup_owner owner;
 	const char *rest = path;
 
+	check_pod(path);
 	assert(cgroup_path_workload(path) <= strlen(path));
 	cgroup_path_owner(path, &owner);
 	assert(!owner.id[0] ||

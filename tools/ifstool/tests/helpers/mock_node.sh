@@ -37,7 +37,8 @@ pod_container() {
 
 	id=3f2a$(printf %060d 1)
 	container_cgroup=$pod/$id
-	put "/var/log/containers/$2_$1_$3-$id.log" ""
+	mkdir -p "$ROOT/var/log/containers"
+	ln -s "/var/log/pods/$1_$2_${pod#*/pod}/$3/0.log" "$ROOT/var/log/containers/$2_$1_$3-$id.log"
 	waited kubepods 0
 	waited $pod 0
 	waited "$container_cgroup" 0

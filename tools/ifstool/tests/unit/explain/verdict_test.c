@@ -371,20 +371,88 @@ TEST(two_causes_are_both_given)
 		"systemctl set-property etl.service CPUShares=51");
 }
 
+#define WEB_POD "kubepods/pod11111111-2222-3333-4444-555555555555"
+#define ETL_POD "kubepods/burstable/pod99999999-2222-3333-4444-555555555555"
+
+static void be_a_pod(void)
+{
+	ev.victim = WEB_POD;
+	set("cpu_v2", "/cg");
+	set("/" WEB_POD "/cpu.weight", "10");
+	set("/" ETL_POD "/cpu.weight", "79");
+	meta_text(&meta, META_CONTAINER WEB_POD, "shop/web");
+	meta_text(&meta, META_CONTAINER ETL_POD, "batch/etl");
+}
+
 TEST(a_pod_is_told_of_its_requests)
 {
-	ev.victim = "kubepods/pod11111111-2222-3333-4444-555555555555";
-	set("cpu_v2", "/cg");
-	set("/kubepods/pod11111111-2222-3333-4444-555555555555/cpu.weight",
-	    "10");
-	set("/kubepods/besteffort/cpu.weight", "1");
-	meta_text(&meta, phrase(META_CONTAINER "%s", ev.victim).s, "shop/web");
-	take(CAT_RUNDELAY, CULPRIT_CGROUP, "/kubepods/besteffort", 400);
+	be_a_pod();
+	take(CAT_RUNDELAY, CULPRIT_CGROUP, "/" ETL_POD, 400);
 	expect("neighbour",
-	       "kubepods/besteffort took 100% of the 400 ms that shop/web lost");
+	       "batch/etl took 100% of the 400 ms that shop/web lost");
 	expect_advice(
-		"/cg/kubepods/pod11111111-2222-3333-4444-555555555555/cpu.weight 10>100",
-		"raise requests.cpu (shop/web requests about 245m with no limit)");
+		"",
+		"Raise requests.cpu and limits.cpu of shop/web to 2, as CPU time is shared out by requests. Its pod is Guaranteed and requests about 250m; the culprit's is Burstable and requests about 2.");
+}
+
+TEST(but_not_to_request_more_than_the_node_has)
+{
+	be_a_pod();
+	meta_text(&meta, "cpus", "2");
+	take(CAT_RUNDELAY, CULPRIT_CGROUP, "/" ETL_POD, 400);
+	expect("neighbour",
+	       "batch/etl took 100% of the 400 ms that shop/web lost");
+	expect_advice("", "of shop/web to 1, as");
+}
+
+TEST(a_pod_is_not_told_to_starve_the_kubelet)
+{
+	be_a_pod();
+	set("/kubepods/cpu.weight", "79");
+	set("/system.slice/cpu.weight", "100");
+	take(CAT_RUNDELAY, CULPRIT_CGROUP, "/system.slice/backup.service", 400);
+	expect("neighbour",
+	       "system.slice/backup.service took 100% of the 400 ms that shop/web lost");
+	expect_advice("", "backup.service runs outside Kubernetes");
+}
+
+TEST(a_service_is_told_to_limit_the_pod)
+{
+	be_a_pod();
+	ev.victim = "db.service";
+	take(CAT_RUNDELAY, CULPRIT_CGROUP, "/" ETL_POD, 400);
+	expect("neighbour",
+	       "batch/etl took 100% of the 400 ms that db.service lost");
+	expect_advice(
+		"",
+		"Hold back batch/etl: set its limits.cpu to the 2 that its pod requests.");
+}
+
+TEST(a_pods_quota_is_its_limit)
+{
+	be_a_pod();
+	set("/" WEB_POD "/cpu.max", "25000 100000");
+	take(CAT_THROTTLE, CULPRIT_LIMIT, "/" WEB_POD "/cpu.max", 150);
+	expect("own-quota",
+	       "its CPU limit took 100% of the 150 ms that shop/web lost (limits.cpu 250m)");
+	expect_advice(
+		"",
+		"set limits.cpu to 500m (now 250m), in the pod's spec.resources or as the sum of its containers', with a request to match");
+}
+
+TEST(a_limit_that_a_pod_has_from_its_container_is_raised_there)
+{
+	be_a_pod();
+	ev.victim = ETL_POD "/c";
+	meta_text(&meta, META_CONTAINER ETL_POD "/c", "batch/etl/worker");
+	set("/" ETL_POD "/cpu.max", "25000 100000");
+	set("/" ETL_POD "/c/cpu.max", "25000 100000");
+	take(CAT_THROTTLE, CULPRIT_LIMIT, "/" ETL_POD "/cpu.max", 150);
+	expect("own-quota",
+	       "its pod's CPU limit took 100% of the 150 ms that batch/etl/worker (c) lost (limits.cpu 250m)");
+	expect_advice(
+		"",
+		"of batch/etl/worker (c) to 0.5 CPUs: set limits.cpu to 500m (now 250m). If its pod has");
 }
 
 TEST(a_managed_irq_is_not_to_be_moved)
