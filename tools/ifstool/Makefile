@@ -163,7 +163,8 @@ MAN_SRC := ../../Documentation/man
 MAN_PAGES := $(patsubst $(MAN_SRC)/%.rst,$(B)/man/%.1, \
 	$(wildcard $(MAN_SRC)/ifstool*.rst))
 SERVICES := $(wildcard contrib/*.service)
-RULES := $(wildcard contrib/*.rules.yml)
+DATA := $(wildcard contrib/kubernetes/ifs/files/*)
+PLUGIN := contrib/kubernetes/kubectl-ifs
 # The commands that also run through a link with their name.
 LINKS := intp cpujitter memjitter irqjitter
 
@@ -175,9 +176,9 @@ $(B)/man/%.1: $(MAN_SRC)/%.rst $(wildcard $(MAN_SRC)/*/*)
 man: $(MAN_PAGES)
 
 install: $(BIN) man
-	install -D -t "$(DESTDIR)$(BINDIR)" $(BIN)
+	install -D -t "$(DESTDIR)$(BINDIR)" $(BIN) $(PLUGIN)
 	install -D -m 644 -t "$(DESTDIR)$(MANDIR)/man1" $(MAN_PAGES)
-	install -D -m 644 -t "$(DESTDIR)$(DATADIR)" $(RULES)
+	install -D -m 644 -t "$(DESTDIR)$(DATADIR)" $(DATA)
 	install -D -m 644 -t "$(DESTDIR)$(UNITDIR)" $(SERVICES)
 	install -D -m 644 completion/ifstool.bash \
 		"$(DESTDIR)$(COMPLETIONDIR)/ifstool"
@@ -193,10 +194,10 @@ install: $(BIN) man
 remove = $(RM) $(addprefix "$(DESTDIR)$(1)"/,$(notdir $(2)))
 
 uninstall:
-	$(call remove,$(BINDIR),ifstool $(LINKS))
+	$(call remove,$(BINDIR),ifstool $(PLUGIN) $(LINKS))
 	$(call remove,$(COMPLETIONDIR),ifstool $(LINKS))
 	$(call remove,$(MANDIR)/man1,$(MAN_PAGES) $(LINKS:=.1))
-	$(call remove,$(DATADIR),$(RULES))
+	$(call remove,$(DATADIR),$(DATA))
 	$(call remove,$(UNITDIR),$(SERVICES))
 
 # For clang-tidy.

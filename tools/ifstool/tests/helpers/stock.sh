@@ -17,7 +17,7 @@ download_kernel() {
 	apt-get -qq -o APT::Sandbox::User=root download "${package:?not found}"
 }
 
-# unpack_kernel SERIES ARCH DIR: only the kernel and the modules that a guest needs.
+# unpack_kernel SERIES ARCH DIR
 unpack_kernel() (
 	rm -rf "$3.new"
 	mkdir -p "$3.new" && cd "$3.new" || exit
@@ -26,18 +26,20 @@ unpack_kernel() (
 	else
 		download_kernel "$1" "$2"
 	fi || exit
-	dpkg-deb --fsys-tarfile ./*.deb | tar -x --wildcards '*/vmlinuz*' \
-		'*/modules.*' '*/9p/*' '*/fs/*fs*/*fs*.ko*' '*/virtio*' '*/veth.ko*' &&
-		rm ./*.deb && mv "$3.new" "$3"
+	dpkg -x ./*.deb . && rm ./*.deb && mv "$3.new" "$3"
 )
+
+# fetch_stock NAME SERIES ARCH: sets $stock, or skips the test NAME and fails.
+fetch_stock() {
+	stock=$CACHE/debian-linux/$2-$3
+	[ -d "$stock" ] || unpack_kernel "$2" "$3" "$stock" >"$TMP/log" 2>&1 ||
+		! skip "$1" "cannot fetch Debian's kernel: $(tail -n 1 "$TMP/log")"
+}
 
 # on_stock SERIES ARCH CGROUP_MODE COMMAND...: relays its TAP.
 on_stock() {
-	local name="Linux $1 on $2, cgroup $3" dir=$CACHE/stock/$1-$2
+	local name="Linux $1 on $2, cgroup $3"
 
-	if [ ! -d "$dir" ] && ! unpack_kernel "$1" "$2" "$dir" >"$TMP/log" 2>&1; then
-		skip "$name" "cannot fetch Debian's kernel: $(tail -n 1 "$TMP/log")"
-		return
-	fi
-	relay "$name" "$TOP/scripts/vm" --timeout 1200 --kernel "$dir" --cgroup "$3" -- "${@:4}"
+	fetch_stock "$name" "$1" "$2" || return 0
+	relay "$name" "$TOP/scripts/vm" --timeout 1200 --kernel "$stock" --cgroup "$3" -- "${@:4}"
 }

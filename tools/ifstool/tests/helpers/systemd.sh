@@ -13,11 +13,14 @@ is_booted() {
 	[ "$init" ] && inside systemctl is-active -q basic.target 2>/dev/null
 }
 
-# As process 1 of a namespace, with no unit but ours and empty targets.
+# boot_systemd [/]: as process 1 of a namespace, with no unit but ours and empty
+# targets. It gets a cgroup and a /var of its own, or with / the machine's.
 boot_systemd() {
-	local target unit
+	local target unit cgroup=/sys/fs/cgroup${1:-/node} own_var=true
 
-	mkdir -p /sys/fs/cgroup/node
+	[ $# -gt 0 ] || own_var='mount -t tmpfs -o mode=755 var /var &&
+		mkdir -p /var/tmp /var/lib && ln -s /run /var/run'
+	mkdir -p "$cgroup"
 	cp "$IFSTOOL" /run/ifstool
 	for unit in "$CONTRIB"/*.service; do
 		mkdir -p "$UNITS/${unit##*/}.d"
@@ -27,9 +30,8 @@ boot_systemd() {
 		printf '[Unit]\nDescription=%s\n' $target >$UNITS/$target.target
 	done
 	(
-		echo 0 >/sys/fs/cgroup/node/cgroup.procs
-		exec unshare --pid --fork --mount-proc sh -c "mount -t tmpfs -o mode=755 var /var &&
-			mkdir -p /var/tmp /var/lib && ln -s /run /var/run &&
+		echo 0 >"$cgroup/cgroup.procs"
+		exec unshare --pid --fork --mount-proc sh -c "$own_var &&
 			mount -t tmpfs default /etc/default && cd / &&
 			exec env -i container=test SYSTEMD_UNIT_PATH=$UNITS \
 				/lib/systemd/systemd --unit=basic.target"
