@@ -527,22 +527,22 @@ static int ifs_tables_alloc(struct ifs_watch *watch)
 static int ifs_culprits_arm(struct kernfs_open_file *of,
 			    struct ifs_watch *watch, bool hold, bool on)
 {
-	struct cgroup_file_ctx *ctx;
-
 	lockdep_assert_held(&ifs_blame_mutex);
 
 	if (ifs_tables_alloc(watch) || ((hold || on) && ifs_blame_alloc()))
 		return -ENOMEM;
 
-	guard(spinlock)(&ifs_watch_lock);
-	ctx = ifs_file_ctx(of);
-	if (!ctx)
-		return -ENODEV;
-	if (!hold) {
-		watch->culprits->on = on;
-	} else if (!ctx->ifs) {
-		ctx->ifs = watch->culprits;
-		watch->culprits->holds++;
+	scoped_guard(spinlock, &ifs_watch_lock) {
+		struct cgroup_file_ctx *ctx = ifs_file_ctx(of);
+
+		if (!ctx)
+			return -ENODEV;
+		if (!hold) {
+			watch->culprits->on = on;
+		} else if (!ctx->ifs) {
+			ctx->ifs = watch->culprits;
+			watch->culprits->holds++;
+		}
 	}
 	return 0;
 }

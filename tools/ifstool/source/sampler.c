@@ -36,6 +36,8 @@ struct sampler {
 	struct quota_survey quotas;
 	struct buffer diskstats; /* of this round */
 	uint64_t rounds, skipped;
+	uint64_t mono_ns; /* of the latest reading, as is @wall_ns */
+	int64_t wall_ns;
 	uint64_t steal_ns, steal_round; /* the node's, and when it was read */
 	bool recursive;
 	bool hybrid; /* it counts cgroups in both versions */
@@ -457,10 +459,22 @@ static int add_context(struct sampler *s, struct watched *cg)
 	return pressure_add_disks(&cg->now, &s->diskstats);
 }
 
+/* Two hierarchies are counted a moment apart, but a capture's times never fall. */
+static void date_reading(struct sampler *s, struct snapshot *now)
+{
+	uint64_t now_ns = clock_mono_ns(), taken_ns = now->mono_ns ?: now_ns;
+
+	if (taken_ns > s->mono_ns) {
+		s->mono_ns = taken_ns;
+		s->wall_ns = clock_wall_ns() - (int64_t)(now_ns - taken_ns);
+	}
+	now->mono_ns = s->mono_ns;
+	now->wall_ns = s->wall_ns;
+}
+
 static int take_reading(struct sampler *s, struct watched *cg,
 			struct reason *why)
 {
-	uint64_t now_ns;
 	int err;
 
 	snapshot_clear(&cg->now);
@@ -469,9 +483,7 @@ static int take_reading(struct sampler *s, struct watched *cg,
 	err = err ?: count_from_origin(s, cg);
 	if (err)
 		return err;
-	now_ns = clock_mono_ns();
-	cg->now.mono_ns = cg->now.mono_ns ?: now_ns;
-	cg->now.wall_ns = clock_wall_ns() - (int64_t)(now_ns - cg->now.mono_ns);
+	date_reading(s, &cg->now);
 	err = add_context(s, cg);
 	if (err || !(s->source.flags & SOURCE_CULPRITS))
 		return err;

@@ -11,7 +11,7 @@
 # shellcheck source=tools/ifstool/tests/helpers/pods.sh
 . "$TESTS_DIR/helpers/pods.sh"
 
-own_logs
+own_logs "$@"
 stage_open
 need_bpf
 cd "$TMP" || exit

@@ -13,12 +13,12 @@ is_booted() {
 	[ "$init" ] && inside systemctl is-active -q basic.target 2>/dev/null
 }
 
-# boot_systemd [/]: as process 1 of a namespace, with no unit but ours and empty
-# targets. It gets a cgroup and a /var of its own, or with / the machine's.
+# boot_systemd CGROUP: as process 1 of a namespace, with no unit but ours and empty
+# targets. It gets a /var of its own, unless CGROUP is / and so the machine is its.
 boot_systemd() {
-	local target unit cgroup=/sys/fs/cgroup${1:-/node} own_var=true
+	local target unit cgroup=/sys/fs/cgroup$1 own_var=true
 
-	[ $# -gt 0 ] || own_var='mount -t tmpfs -o mode=755 var /var &&
+	[ "$1" = / ] || own_var='mount -t tmpfs -o mode=755 var /var &&
 		mkdir -p /var/tmp /var/lib && ln -s /run /var/run'
 	mkdir -p "$cgroup"
 	cp "$IFSTOOL" /run/ifstool

@@ -48,7 +48,7 @@ has_llcmr() {
 	[[ $out == *'metric="llcmr"'* ]]
 }
 
-boot_systemd
+boot_systemd /node
 inside mkdir -p $COLLECTOR
 echo 3 >/proc/sys/kernel/perf_event_paranoid
 

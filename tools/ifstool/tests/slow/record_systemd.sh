@@ -23,7 +23,7 @@ has_samples() {
 	[ "$(inside /run/ifstool summary --from=-1h -G / --json | jq '.cgroups[0].samples')" -ge "$1" ]
 } 2>/dev/null
 
-boot_systemd
+boot_systemd /node
 stage_open
 groups "docker/$ID" jobs
 weight jobs 10000
