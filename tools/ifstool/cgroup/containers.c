@@ -34,7 +34,7 @@
 struct record {
 	struct round_entry entry; /* by a container's id or a pod's UID */
 	struct container container;
-	uint64_t met_s; /* when a scan last found it */
+	uint64_t missed_s; /* when a scan first did not find it, or 0 */
 	bool configured; /* its own configuration has been read */
 	/* A rename changes the file that gave the name. */
 	char *name_file;
@@ -87,7 +87,7 @@ static struct record *meet(struct container_index *index, const char *key)
 							unknown };
 	if (record) {
 		record->entry.round = index->records.round;
-		record->met_s = index->scanned_s;
+		record->missed_s = 0;
 	}
 	return record;
 }
@@ -377,12 +377,16 @@ static void remember_gone(struct container_index *index)
 {
 	size_t nr = 0;
 
-	for (struct round_entry *e = index->records.all; e; e = e->next)
-		if (e->round != index->records.round &&
-		    index->scanned_s <
-			    ((struct record *)e)->met_s + REMEMBERED_S &&
+	for (struct round_entry *e = index->records.all; e; e = e->next) {
+		struct record *record = (struct record *)e;
+
+		if (e->round == index->records.round)
+			continue;
+		record->missed_s = record->missed_s ?: index->scanned_s;
+		if (index->scanned_s < record->missed_s + REMEMBERED_S &&
 		    nr++ < MOST_REMEMBERED)
 			e->round = index->records.round;
+	}
 }
 
 /* 0 while it is so fresh that another change could leave the same time. */

@@ -121,7 +121,8 @@ static struct phrase propose_quota(struct advice *a, const struct knobs *k,
 			k->path.s, "limits.cpu",
 			k->now.quota_us ? pod_cpus(cpus_of(&k->now)) :
 					  (struct short_text){},
-			pod_cpus((double)quota_us / (double)k->now.period_us));
+			pod_cpus((double)quota_us / (double)k->now.period_us),
+			!k->now.quota_us || quota_us < k->now.quota_us);
 	return advice_propose(
 		a, k->now.mount, k->path.s, k->now.dialect->quota_file,
 		text_quota(&k->now, k->now.quota_us),

@@ -46,7 +46,8 @@ static struct phrase propose(struct advice *a, const struct memory_knobs *k,
 					       k->now.max == NO_MEMORY_LIMIT ?
 						       (struct short_text){} :
 						       pod_bytes(k->now.max),
-					       pod_bytes(bytes));
+					       pod_bytes(bytes),
+					       bytes < k->now.max);
 	return advice_propose(
 		a, k->mount, k->path, file,
 		short_text("%s", settings_file(a->meta, k->path, file) ?: ""),
@@ -143,11 +144,14 @@ static void protect_victim(struct advice *a, const struct verdict *v,
 	uint64_t bytes = wanted_bytes(v, own.now.usage);
 	struct phrase writes = {};
 
-	if (own.now.known && bytes && is_in_pod(victim.s))
+	/* A request may not pass the limit, and a Guaranteed pod has reached it. */
+	if (own.now.known && bytes && is_in_pod(victim.s) &&
+	    strcmp(pod_place(victim.s).qos, "Guaranteed") != 0)
 		advice_add(
 			a,
 			phrase("Raise requests.memory of %s to %s, so that the scheduler leaves it room.",
-			       own.title.s, pod_bytes(bytes).s));
+			       own.title.s,
+			       pod_bytes(min_u64(bytes, own.now.max)).s));
 	if (!own.now.known || own.on_v1 || !bytes ||
 	    advice_is_kubelets(victim.s))
 		return;
@@ -202,9 +206,12 @@ static bool cap_grower(struct advice *a, const char *path)
 	}
 	advice_add(
 		a,
-		phrase("What %s reads and writes pushes other pages out. Cap its memory at %s: %s.",
+		phrase("What %s reads and writes pushes other pages out. Cap its memory at %s: %s.%s",
 		       k.title.s, word_bytes(bytes).s,
-		       propose(a, &k, file, bytes).s));
+		       propose(a, &k, file, bytes).s,
+		       is_in_pod(path) ?
+			       " It is killed if it needs more than that beside its cache." :
+			       ""));
 	return true;
 }
 

@@ -9,6 +9,7 @@
 #define SHARES_A_WEIGHT (262142.0 / 9999)
 #define LEAST_SHARES 2
 #define REQUEST_STEP 0.1
+#define SMALL_REQUEST 0.5
 
 bool advice_is_kubelets(const char *path)
 {
@@ -19,7 +20,7 @@ bool advice_is_kubelets(const char *path)
 
 struct phrase advice_propose_resource(const char *path, const char *resource,
 				      struct short_text now,
-				      struct short_text to)
+				      struct short_text to, bool lowers)
 {
 	struct pod_place place = pod_place(path);
 	struct phrase words = phrase("set %s to %s (now %s)", resource, to.s,
@@ -33,6 +34,8 @@ struct phrase advice_propose_resource(const char *path, const char *resource,
 		phrase_add(
 			&words,
 			", with a request to match so that it stays Guaranteed");
+	else if (lowers)
+		phrase_add(&words, ", with a request that is no higher");
 	return words;
 }
 
@@ -112,20 +115,37 @@ static struct phrase word_standing(const struct advice *a, const char *path)
 	return words;
 }
 
-/* What its threads asked for, and enough to outweigh the culprit, if the node has that. */
+/*
+ * What its threads asked for; and towards outweighing the culprit, up to twice that.
+ * No more than the node has left, or the pod could not be placed.
+ */
 static double wanted_request(const struct advice *a, const struct verdict *v,
 			     const char *victim, const char *culprit)
 {
 	const struct snapshot *s = v->basis;
 	double asked = (double)(s->cpu_ns + s->cat[CAT_RUNDELAY].total_ns) /
 		       (double)max_u64(s->span_ns, 1);
-	double cpus = fmax(fmax(asked, 2 * pod_request(a, victim)),
-			   pod_request(a, culprit));
+	double theirs = fmax(pod_request(a, culprit), 0);
+	double cpus = fmax(asked, fmin(fmax(theirs, 2 * pod_request(a, victim)),
+				       fmax(2 * asked, SMALL_REQUEST)));
 	uint64_t online;
 
 	if (a->meta && !parse_u64(meta_get(a->meta, "cpus") ?: "", &online))
-		cpus = fmin(cpus, fmax((double)online - 1, (double)online / 2));
+		cpus = fmin(cpus, (double)online - theirs - SMALL_REQUEST);
 	return fmax(round(cpus / REQUEST_STEP), 1) * REQUEST_STEP;
+}
+
+static double limit_cpus(const struct advice *a, const char *path)
+{
+	struct cpu_settings now = settings_cpu(a->meta, path);
+
+	return now.quota_us ? (double)now.quota_us / (double)now.period_us :
+			      INFINITY;
+}
+
+static bool is_guaranteed(const char *path)
+{
+	return !strcmp(pod_place(path).qos, "Guaranteed");
 }
 
 static void raise_request(struct advice *a, const struct verdict *v,
@@ -135,7 +155,9 @@ static void raise_request(struct advice *a, const struct verdict *v,
 	struct pod_place place = pod_place(victim);
 	struct phrase step = phrase(
 		"Raise requests.cpu%s of %s to %s, as CPU time is shared out by requests.",
-		strcmp(place.qos, "Guaranteed") ? "" : " and limits.cpu",
+		is_guaranteed(victim) || cpus > limit_cpus(a, victim) ?
+			" and limits.cpu" :
+			"",
 		cgroup_title(a->meta, victim).s, pod_cpus(cpus).s);
 
 	if (cpus < pod_request(a, victim) + REQUEST_STEP / 2)
@@ -150,7 +172,6 @@ static void raise_request(struct advice *a, const struct verdict *v,
 
 static void limit_culprit(struct advice *a, const char *culprit)
 {
-	struct cpu_settings now = settings_cpu(a->meta, culprit);
 	struct phrase title = culprit_title(a->meta, culprit);
 	const char *lead = a->nr_steps ? "Or hold" : "Hold";
 	double request = pod_request(a, culprit);
@@ -165,13 +186,12 @@ static void limit_culprit(struct advice *a, const char *culprit)
 			a,
 			phrase("%s back %s: set limits.cpu in the template of those pods, or run fewer at once.",
 			       lead, title.s));
-	else if (now.quota_us)
-		advice_add(a,
-			   phrase("%s back %s: lower its limits.cpu (now %s).",
-				  lead, title.s,
-				  pod_cpus((double)now.quota_us /
-					   (double)now.period_us)
-					  .s));
+	else if (isfinite(limit_cpus(a, culprit)))
+		advice_add(
+			a,
+			phrase("%s back %s: lower its limits.cpu (now %s), and its request if that is then higher.",
+			       lead, title.s,
+			       pod_cpus(limit_cpus(a, culprit)).s));
 	else
 		advice_add(
 			a,
@@ -184,17 +204,57 @@ static void limit_culprit(struct advice *a, const char *culprit)
 				       ""));
 }
 
+/* "shop/web-*" for a pod that has a family, or is one; else "". */
+static struct phrase family_of(const struct advice *a, const char *path)
+{
+	const struct namer namer = meta_namer(a->meta);
+	struct phrase buf;
+	struct identity id = namer.name(namer.ctx, path, &buf);
+	bool scheduled;
+	int stem = (int)pod_stem(id.pod, &scheduled);
+
+	return stem ? phrase("%s/%.*s" FAMILY_END, id.namespace, stem, id.pod) :
+		      pod_family_name(path);
+}
+
+static bool are_replicas(const struct advice *a, const char *victim,
+			 const char *culprit)
+{
+	struct phrase family = family_of(a, victim);
+
+	return *family.s &&
+	       shared_len(victim, culprit) < pod_place(victim).pod_len &&
+	       !strcmp(family.s, family_of(a, culprit).s);
+}
+
+static void confine_outsider(struct advice *a, const char *culprit)
+{
+	const char *type = strrchr(basename(culprit), '.') ?: "";
+
+	advice_add(
+		a,
+		phrase("The processes of %s are outside Kubernetes, where no request reaches them. Keep them to CPUs that the kubelet's reservedSystemCPUs sets aside.%s",
+		       cgroup_title(a->meta, culprit).s,
+		       strcmp(type, ".service") ?
+			       "" :
+			       " Unless it is the kubelet or the runtime, CPUQuota= can cap it too."));
+}
+
 void advise_requests(struct advice *a, const struct verdict *v,
 		     const char *victim, const char *culprit)
 {
-	/* Between the kubelet's cgroups and the rest, no request counts. */
-	if (is_in_pod(victim) && advice_is_kubelets(culprit))
-		raise_request(a, v, victim, culprit);
-	if (advice_is_kubelets(culprit))
-		limit_culprit(a, culprit);
-	else
+	if (!advice_is_kubelets(culprit)) {
+		confine_outsider(a, culprit);
+		return;
+	}
+	if (are_replicas(a, victim, culprit)) {
 		advice_add(
 			a,
-			phrase("%s runs outside Kubernetes, where no request reaches it. Cap it, as with CPUQuota= for a unit, or move it to the kubelet's reservedSystemCPUs.",
-			       cgroup_title(a->meta, culprit).s));
+			phrase("The pods of %s compete with each other, so a request or a limit would change both sides. Spread them over more nodes, with topologySpreadConstraints.",
+			       family_of(a, victim).s));
+		return;
+	}
+	if (is_in_pod(victim))
+		raise_request(a, v, victim, culprit);
+	limit_culprit(a, culprit);
 }

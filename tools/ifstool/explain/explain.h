@@ -245,7 +245,7 @@ bool advice_is_kubelets(const char *path);
 /* Words a change of a resource, as "set limits.cpu to 2 (now 500m)". @now may be "". */
 struct phrase advice_propose_resource(const char *path, const char *resource,
 				      struct short_text now,
-				      struct short_text to);
+				      struct short_text to, bool lowers);
 /*
  * The cgroup whose limit is to be raised, where @limit held the victim: its
  * own container, if that has the same limit as its pod.

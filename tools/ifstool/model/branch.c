@@ -121,33 +121,40 @@ static double naming_share(struct subtree tree)
 		       NAMING_SHARE;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): PATH_MAX bounds the depth */
-static void roll(struct subtree tree, uint64_t branch_ns)
+/*
+ * Shares are of @whole_ns. Whoever is named for most of @tree gets @rank_ns.
+ * NOLINTNEXTLINE(misc-no-recursion): PATH_MAX bounds the depth
+ */
+static void roll(struct subtree tree, uint64_t whole_ns, uint64_t rank_ns)
 {
-	double least_ns = naming_share(tree) * (double)branch_ns;
+	double least_ns = naming_share(tree) * (double)whole_ns;
+	const struct culprit *largest = NULL;
 	struct subtree child;
-	bool deeper = false;
 
 	for (struct culprit *c = tree.first; c < tree.end; c = child.end) {
 		child = child_at(tree, c);
-		deeper |= child.len > tree.len &&
-			  (double)time_of(child) >= least_ns;
+		if (child.len > tree.len &&
+		    (double)time_of(child) >= least_ns) {
+			least_ns = (double)time_of(child);
+			largest = c;
+		}
 	}
-	for (struct culprit *c = tree.first; deeper && c < tree.end;
+	for (struct culprit *c = tree.first; largest && c < tree.end;
 	     c = child.end) {
 		uint64_t ns;
 
 		child = child_at(tree, c);
 		ns = time_of(child);
-		roll(child, (double)ns >= NAMING_SHARE * (double)branch_ns ?
-				    branch_ns :
-				    ns);
+		roll(child,
+		     (double)ns >= NAMING_SHARE * (double)whole_ns ? whole_ns :
+								     ns,
+		     c == largest ? rank_ns : ns);
 	}
-	if (deeper)
+	if (largest)
 		return;
 	for (struct culprit *c = tree.first + 1; c < tree.end; c++)
 		absorb(tree.first, c, tree.len);
-	tree.first->rank_ns = branch_ns;
+	tree.first->rank_ns = rank_ns;
 }
 
 /*
@@ -212,7 +219,7 @@ void culprits_roll_up(struct culprits *table, const char *victim)
 	for (size_t at = 0; at < table->len; at = branch.end - table->item) {
 		branch = branch_at(table, &table->item[at], victim);
 		if (branch.end - branch.first > 1)
-			roll(branch, time_of(branch));
+			roll(branch, time_of(branch), time_of(branch));
 	}
 	culprits_drop_empty(table);
 	culprits_sort(table);

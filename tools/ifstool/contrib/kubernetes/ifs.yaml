@@ -36,6 +36,7 @@ spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
       nodeSelector:
+        kubernetes.io/arch: amd64
         kubernetes.io/os: linux
       tolerations:
       - operator: Exists

@@ -40,6 +40,8 @@ is "only the history is writable" \
 	"$(rendered DaemonSet "$POD.containers[].volumeMounts[] | select(.readOnly | not).name")" '"history"'
 is "it requests CPU, and has no limit on it" \
 	"$(rendered DaemonSet "$POD.containers[].resources | [.requests.cpu, .limits.cpu]")" '["100m",null]'
+is "it runs only where its image can" "$(rendered DaemonSet "$POD.nodeSelector" --set image.arch=arm64)" \
+	'{"kubernetes.io/arch":"arm64","kubernetes.io/os":"linux"}'
 unlike "an older cluster gets no field that it lacks" "$(rendered DaemonSet . --kube-version 1.27)" recursive
 
 mapfile -t arguments < <(rendered DaemonSet "$POD.containers[].args[]" | jq -r .)

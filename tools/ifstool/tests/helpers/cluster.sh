@@ -6,7 +6,7 @@
 NODE=node1 NODE_IP=10.9.0.1 STATE=/run/cluster
 export KUBECONFIG=$STATE/kubeconfig KUBECACHEDIR=$STATE/cache HELM_CACHE_HOME=$STATE/cache
 
-# must NAME SECONDS COMMAND...: waits for what the rest of the test needs.
+# must NAME SECONDS COMMAND...: waits for what the rest of the test needs. -1 tries once.
 must() {
 	local end=$((SECONDS + $2))
 
@@ -31,6 +31,7 @@ prepare_machine() {
 	local dir
 
 	[ -d /run/vm/job ] || skip_all "a kubelet runs only in a guest of scripts/vm"
+	[[ ! $TOP =~ ^/var/(lib|log|tmp)/ ]] || skip_all "the guest needs a ${BASH_REMATCH[0]} of its own; move the checkout"
 	[ -z "${IFS_STOCK-}" ] || modprobe -d "$IFS_STOCK" -a crc32c_generic ext4 overlay
 	mount /dev/vda /var/lib
 	for dir in /var/log /var/tmp; do

@@ -4,6 +4,8 @@
 image:
   repository: localhost/ifstool
   tag: ""
+  # Only nodes of this architecture get an agent; "" is all of them.
+  arch: amd64
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 

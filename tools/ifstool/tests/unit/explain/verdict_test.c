@@ -392,17 +392,52 @@ TEST(a_pod_is_told_of_its_requests)
 	       "batch/etl took 100% of the 400 ms that shop/web lost");
 	expect_advice(
 		"",
-		"Raise requests.cpu and limits.cpu of shop/web to 2, as CPU time is shared out by requests. Its pod is Guaranteed and requests about 250m; the culprit's is Burstable and requests about 2.");
+		"Raise requests.cpu and limits.cpu of shop/web to 800m, as CPU time is shared out by requests. Its pod is Guaranteed and requests about 250m; the culprit's is Burstable and requests about 2.");
 }
 
 TEST(but_not_to_request_more_than_the_node_has)
 {
 	be_a_pod();
-	meta_text(&meta, "cpus", "2");
+	meta_text(&meta, "cpus", "3");
 	take(CAT_RUNDELAY, CULPRIT_CGROUP, "/" ETL_POD, 400);
 	expect("neighbour",
 	       "batch/etl took 100% of the 400 ms that shop/web lost");
-	expect_advice("", "of shop/web to 1, as");
+	expect_advice("", "of shop/web to 500m, as");
+}
+
+TEST(nor_more_than_its_limit_alone)
+{
+	be_a_pod();
+	ev.victim = ETL_POD;
+	set("/" ETL_POD "/cpu.weight", "4");
+	set("/" ETL_POD "/cpu.max", "30000 100000");
+	take(CAT_RUNDELAY, CULPRIT_CGROUP, "/" WEB_POD, 400);
+	expect("neighbour",
+	       "shop/web took 100% of the 400 ms that batch/etl lost");
+	expect_advice("",
+		      "Raise requests.cpu and limits.cpu of batch/etl to 400m");
+}
+
+TEST(replicas_are_told_to_spread)
+{
+	be_a_pod();
+	meta_text(&meta, META_CONTAINER WEB_POD, "shop/web-7d9f8c6b5-bbbbb");
+	meta_text(&meta, META_CONTAINER ETL_POD, "shop/web-7d9f8c6b5-ccccc");
+	take(CAT_RUNDELAY, CULPRIT_CGROUP, "/" ETL_POD, 400);
+	expect("neighbour",
+	       "shop/web-7d9f8c6b5-ccccc took 100% of the 400 ms that shop/web-7d9f8c6b5-bbbbb lost");
+	expect_advice("", "The pods of shop/web-* compete with each other");
+}
+
+TEST(a_qos_class_weighs_as_one_branch_though_a_pod_is_named)
+{
+	be_a_pod();
+	take(CAT_RUNDELAY, CULPRIT_CGROUP, "/" ETL_POD, 260);
+	take(CAT_RUNDELAY, CULPRIT_CGROUP, "/kubepods/burstable/a", 240);
+	take(CAT_RUNDELAY, CULPRIT_CGROUP, "/kubepods/burstable/b", 200);
+	take(CAT_RUNDELAY, CULPRIT_CGROUP, "/system.slice", 300);
+	expect("neighbour",
+	       "batch/etl took 26% of the 1.00 s that shop/web lost");
 }
 
 TEST(a_pod_is_not_told_to_starve_the_kubelet)
@@ -413,7 +448,7 @@ TEST(a_pod_is_not_told_to_starve_the_kubelet)
 	take(CAT_RUNDELAY, CULPRIT_CGROUP, "/system.slice/backup.service", 400);
 	expect("neighbour",
 	       "system.slice/backup.service took 100% of the 400 ms that shop/web lost");
-	expect_advice("", "backup.service runs outside Kubernetes");
+	expect_advice("", "backup.service are outside Kubernetes");
 }
 
 TEST(a_service_is_told_to_limit_the_pod)

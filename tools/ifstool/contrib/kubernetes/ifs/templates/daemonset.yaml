@@ -22,7 +22,10 @@ spec:
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
-      {{- range $key := list "imagePullSecrets" "nodeSelector" "priorityClassName" "tolerations" }}
+      nodeSelector:
+        {{- $arch := empty .Values.image.arch | ternary dict (dict "kubernetes.io/arch" .Values.image.arch) }}
+        {{- merge dict .Values.nodeSelector $arch | toYaml | nindent 8 }}
+      {{- range $key := list "imagePullSecrets" "priorityClassName" "tolerations" }}
       {{- with get $.Values $key }}
       {{- toYaml (dict $key .) | nindent 6 }}
       {{- end }}
