@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# The Helm chart, and the manifest made from it. slow/kubernetes.sh installs it.
+# The Helm chart, and the manifest made from it. helpers/kubernetes installs it.
 
 # shellcheck source=tools/ifstool/tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
