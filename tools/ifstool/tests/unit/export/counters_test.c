@@ -279,3 +279,28 @@ TEST(a_scraper_that_left_is_not_waited_for_unless_it_was_the_last)
 	scrapers_report(&scrapers, 60 * NSEC_PER_SEC, &clock);
 	ck_assert_uint_eq(clock.seen, 10 + 2 * SCRAPERS_MAX);
 }
+
+TEST(a_categorys_series_comes_with_its_first_loss_and_starts_at_zero)
+{
+	static const char series[] =
+		"ifs_lost_seconds_total{cgroup=\"c0\",container=\"\",pod=\"\",namespace=\"\",category=\"throttle\"} ";
+	static const double shown[] = { -1, -1, 0, 2 };
+	struct counters_entry *e = NULL;
+	struct snapshot s = {};
+	struct counters l;
+
+	ck_assert_int_eq(counters_init(&l, 1, 1000), 0);
+	for (size_t page = 0; page < ARRAY_SIZE(shown); page++) {
+		fill(&s, 1000, 1);
+		s.cat[CAT_THROTTLE].present = true;
+		s.cat[CAT_THROTTLE].total_ns = page == 2 ? 2 * NSEC_PER_SEC : 0;
+		e = e ?: add(&l, 0, &s);
+		l.clock.met = page;
+		ck_assert_int_eq(counters_sample(&l, e, &s) ?:
+					 counters_end_round(&l),
+				 0);
+		ck_assert_double_eq(value_of(&l, series), shown[page]);
+	}
+	snapshot_free(&s);
+	counters_free(&l);
+}
