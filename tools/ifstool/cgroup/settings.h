@@ -24,6 +24,11 @@ struct cpu_settings {
 	uint64_t quota_us, period_us; /* a quota of 0 is none */
 };
 
+static inline double quota_cpus(const struct cpu_settings *s)
+{
+	return (double)s->quota_us / (double)s->period_us;
+}
+
 #define SETTING_NO_FILE "none"
 
 /* The key under which a cgroup's file is recorded. */

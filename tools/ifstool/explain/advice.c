@@ -104,11 +104,6 @@ static struct short_text text_quota(const struct cpu_settings *s,
 			  short_text("max %" PRIu64, s->period_us);
 }
 
-static double cpus_of(const struct cpu_settings *s)
-{
-	return (double)s->quota_us / (double)s->period_us;
-}
-
 static struct phrase propose_quota(struct advice *a, const struct knobs *k,
 				   double cpus)
 {
@@ -119,7 +114,7 @@ static struct phrase propose_quota(struct advice *a, const struct knobs *k,
 	if (is_in_pod(k->path.s))
 		return advice_propose_resource(
 			k->path.s, "limits.cpu",
-			k->now.quota_us ? pod_cpus(cpus_of(&k->now)) :
+			k->now.quota_us ? pod_cpus(quota_cpus(&k->now)) :
 					  (struct short_text){},
 			pod_cpus((double)quota_us / (double)k->now.period_us),
 			!k->now.quota_us || quota_us < k->now.quota_us);
@@ -287,7 +282,7 @@ void advise_own_quota(struct advice *a, const struct verdict *v)
 	const struct culprit *limit = verdict_limit(v);
 	struct path path = advice_limit_owner(a, limit);
 	struct knobs k = knobs_of(a, path.s, strlen(path.s));
-	double cpus = wanted_cpus(a, v, cpus_of(&k.now));
+	double cpus = wanted_cpus(a, v, quota_cpus(&k.now));
 
 	if (limit && !strcmp(limit->name, LIMIT_DEADLINE))
 		advice_add(
@@ -317,7 +312,7 @@ void advise_shared_quota(struct advice *a, const struct verdict *v)
 {
 	struct path path = limit_cgroup(verdict_limit(v));
 	struct knobs shared = knobs_of(a, path.s, strlen(path.s)), spender;
-	double cpus = cpus_of(&shared.now) / CAP_RATIO;
+	double cpus = quota_cpus(&shared.now) / CAP_RATIO;
 
 	if (!v->chief ||
 	    cgroup_path_below(path_of("/%s", a->victim).s, v->chief->name)) {
@@ -344,7 +339,7 @@ void advise_shared_quota(struct advice *a, const struct verdict *v)
 		       is_in_pod(path.s) ? "spec.resources" :
 					   shared.now.dialect->quota_file,
 		       is_in_pod(path.s) ?
-			       pod_cpus(cpus_of(&shared.now)).s :
+			       pod_cpus(quota_cpus(&shared.now)).s :
 			       text_quota(&shared.now, shared.now.quota_us).s));
 }
 

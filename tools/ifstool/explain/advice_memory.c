@@ -146,7 +146,7 @@ static void protect_victim(struct advice *a, const struct verdict *v,
 
 	/* A request may not pass the limit, and a Guaranteed pod has reached it. */
 	if (own.now.known && bytes && is_in_pod(victim.s) &&
-	    strcmp(pod_place(victim.s).qos, "Guaranteed") != 0)
+	    !is_guaranteed(victim.s))
 		advice_add(
 			a,
 			phrase("Raise requests.memory of %s to %s, so that the scheduler leaves it room.",

@@ -30,7 +30,7 @@ struct phrase advice_propose_resource(const char *path, const char *resource,
 		phrase_add(
 			&words,
 			", in the pod's spec.resources or as the sum of its containers'");
-	if (!strcmp(place.qos, "Guaranteed"))
+	if (is_guaranteed(path))
 		phrase_add(
 			&words,
 			", with a request to match so that it stays Guaranteed");
@@ -139,13 +139,7 @@ static double limit_cpus(const struct advice *a, const char *path)
 {
 	struct cpu_settings now = settings_cpu(a->meta, path);
 
-	return now.quota_us ? (double)now.quota_us / (double)now.period_us :
-			      INFINITY;
-}
-
-static bool is_guaranteed(const char *path)
-{
-	return !strcmp(pod_place(path).qos, "Guaranteed");
+	return now.quota_us ? quota_cpus(&now) : INFINITY;
 }
 
 static void raise_request(struct advice *a, const struct verdict *v,

@@ -158,15 +158,6 @@ static struct phrase word_hypervisor(const struct verdict *v, const char *who,
 		      victim);
 }
 
-struct path limit_cgroup(const struct culprit *limit)
-{
-	const char *slash = limit ? strrchr(limit->name, '/') : NULL;
-
-	return slash ? path_of("%.*s", (int)(slash - limit->name),
-			       limit->name) :
-		       (struct path){};
-}
-
 static struct short_text word_value(const struct verdict *v,
 				    const struct meta *meta)
 {
@@ -198,12 +189,9 @@ static struct short_text word_value(const struct verdict *v,
 	if (category_is(v->cat, CATEGORY_STALL) || !cpu.quota_us)
 		return (struct short_text){};
 	if (is_in_pod(path.s))
-		return short_text(
-			" (limits.cpu %s)",
-			pod_cpus((double)cpu.quota_us / (double)cpu.period_us)
-				.s);
-	return short_text(" (a limit of %.3g CPUs)",
-			  (double)cpu.quota_us / (double)cpu.period_us);
+		return short_text(" (limits.cpu %s)",
+				  pod_cpus(quota_cpus(&cpu)).s);
+	return short_text(" (a limit of %.3g CPUs)", quota_cpus(&cpu));
 }
 
 /* "its CPU quota", or "the memory limit of shop" */

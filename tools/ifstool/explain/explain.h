@@ -258,9 +258,6 @@ void advise_pods_limit_too(struct advice *a, const struct culprit *limit);
 void advise_requests(struct advice *a, const struct verdict *v,
 		     const char *victim, const char *culprit);
 
-/* The cgroup of a limit, as a path; "" if it has none. */
-struct path limit_cgroup(const struct culprit *limit);
-
 /* Threads, processes and lock sites, as far as the source listed them. */
 
 #define LISTED_MAX 8

@@ -63,16 +63,22 @@ bool culprit_same(const struct culprit *a, const struct culprit *b)
 	       !strcmp(a->name, b->name);
 }
 
+struct path limit_cgroup(const struct culprit *limit)
+{
+	const char *slash = limit ? strrchr(limit->name, '/') : NULL;
+
+	return slash ? path_of("%.*s", (int)(slash - limit->name),
+			       limit->name) :
+		       (struct path){};
+}
+
 /* "the CPU limit of shop/web-0/app" */
 static struct phrase name_pod_limit(const struct culprit *c,
 				    const struct meta *meta)
 {
-	struct phrase path = phrase("%s", c->name);
-
-	*(strrchr(path.s, '/') ?: path.s) = '\0';
 	return phrase("the %s limit of %s",
 		      c->cat == CAT_MEMSTALL ? "memory" : "CPU",
-		      cgroup_title(meta, path.s).s);
+		      cgroup_title(meta, limit_cgroup(c).s).s);
 }
 
 struct phrase culprit_name(const struct culprit *c, enum name_style style,

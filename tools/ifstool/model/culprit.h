@@ -4,6 +4,7 @@
 #define MODEL_CULPRIT_H
 
 #include "model/identity.h"
+#include "util/file.h"
 
 /* Rows of culprit_kinds[]. One that no code singles out needs no name here. */
 enum culprit_kind {
@@ -102,6 +103,9 @@ bool culprit_same(const struct culprit *a, const struct culprit *b);
 struct short_text culprit_words(const struct culprit *c);
 /* Takes one of those words, and ignores any other. */
 void culprit_take_word(struct culprit *c, const char *word);
+
+/* The cgroup of a limit, as a path; "" if it has none. */
+struct path limit_cgroup(const struct culprit *limit);
 
 /* Programs rely on each of these spellings. */
 enum name_style {

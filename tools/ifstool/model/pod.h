@@ -15,8 +15,8 @@ bool pod_read_uid(const char *part, char uid[POD_UID_MAX + 1]);
  * its path which names that ancestor, or 0.
  */
 struct pod_place {
-	const char *
-		qos; /* "Burstable" and so on; "" for kubepods itself, and outside */
+	/* "Burstable" and so on; "" for kubepods itself, and outside it. */
+	const char *qos;
 	size_t group_len; /* kubepods, or its child for a QoS class */
 	size_t family_len;
 	size_t pod_len;
@@ -27,6 +27,11 @@ struct pod_place pod_place(const char *path);
 static inline bool is_in_pod(const char *path)
 {
 	return pod_place(path).pod_len;
+}
+
+static inline bool is_guaranteed(const char *path)
+{
+	return !strcmp(pod_place(path).qos, "Guaranteed");
 }
 
 /* Whether it is kubepods, or holds the pods of one QoS class. */
